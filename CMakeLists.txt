@@ -1,0 +1,80 @@
+cmake_minimum_required(VERSION 3.25)
+project(drover VERSION 0.1.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  message(FATAL_ERROR "GCC 12 and older miscompile some C++20. Use GCC 13 or Clang 19: "
+                      "./dev build picks a compiler that works.")
+endif()
+
+option(DROVER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(DROVER_WERROR "Treat warnings as errors" OFF)
+option(DROVER_TESTS "Build the unit tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    -ffunction-sections -fdata-sections -fstack-protector-strong)
+add_link_options(-Wl,--gc-sections)
+if(DROVER_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(DROVER_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+include(cmake/libraries.cmake)
+include(cmake/module.cmake)
+
+# One target for each folder of src/. USES lists the only other folders that it may include.
+drover_module(base LINKS ${JSON_LIBRARIES} ${YAML_LIBRARIES})
+drover_module(model)
+drover_module(formats USES model LINKS ${ARCHIVE_LIBRARIES})
+drover_module(scheduler USES model)
+drover_module(os)
+drover_module(net)
+drover_module(protocol)
+drover_module(runner USES protocol os)
+drover_module(store USES model LINKS ${SQLITE_LIBRARIES} ${SODIUM_LIBRARIES})
+drover_module(telemetry USES model LINKS ${CMAKE_DL_LIBS})
+drover_module(engines USES model protocol os)
+drover_module(files USES model formats os)
+drover_module(control USES model scheduler store engines)
+drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES})
+drover_module(api USES model control auth files store engines net)
+drover_module(client USES model net)
+drover_module(cli USES model client formats os)
+drover_module(app USES model formats os net store telemetry engines files control auth api client cli)
+
+target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")
+
+add_executable(drover-runner src/runner/main.cc)
+target_link_libraries(drover-runner PRIVATE drover_runner)
+add_executable(drover src/app/main.cc src/app/embedded_runner.cc)
+target_link_libraries(drover PRIVATE drover_app)
+if(NOT DROVER_SANITIZE)
+  # Start-up time counts, so only glibc stays dynamic: user look-up and NVML need it.
+  target_link_options(drover PRIVATE -static-libstdc++ -static-libgcc)
+  target_link_options(drover-runner PRIVATE -static -s)
+endif()
+
+add_dependencies(drover drover-runner)
+set_source_files_properties(src/app/embedded_runner.cc PROPERTIES
+  COMPILE_DEFINITIONS DROVER_RUNNER_FILE="${CMAKE_BINARY_DIR}/drover-runner"
+  OBJECT_DEPENDS ${CMAKE_BINARY_DIR}/drover-runner)
+
+install(TARGETS drover)

@@ -1,0 +1,10 @@
+# Fails if a file under FOLDER includes a folder of src/ that the pattern ALLOWED does not name.
+file(GLOB_RECURSE files ${FOLDER}/*.cc ${FOLDER}/*.h)
+foreach(file IN LISTS files)
+  file(STRINGS ${file} lines REGEX "^#include \"")
+  list(FILTER lines EXCLUDE REGEX "^#include \"(${ALLOWED})/")
+  if(lines)
+    message(FATAL_ERROR "${file}: ${lines}\nThis folder may use only: ${ALLOWED}")
+  endif()
+endforeach()
+file(WRITE ${STAMP} "")

@@ -1,0 +1,25 @@
+# Finds the distribution's libraries, static where it has them.
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+
+function(find_static variable)
+  set(found "")
+  foreach(name IN LISTS ARGN)
+    find_library(LIBRARY_${name} NAMES lib${name}.a ${name} REQUIRED)
+    list(APPEND found ${LIBRARY_${name}})
+  endforeach()
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+find_static(JSON_LIBRARIES boost_json boost_container)
+find_static(YAML_LIBRARIES yaml)
+find_static(SQLITE_LIBRARIES sqlite3)
+find_static(SODIUM_LIBRARIES sodium)
+find_static(ARCHIVE_LIBRARIES archive nettle acl lzma zstd lz4 bz2 z)
+
+if(DROVER_TESTS)
+  find_package(GTest REQUIRED)
+  enable_testing()
+  add_custom_target(unit_tests)
+endif()

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace drover {
+
+/// Unpredictable bytes from the kernel.
+std::string random_bytes(std::size_t count);
+
+/// A version 7 UUID: random, but ordered by time, which keeps an index on it compact.
+std::string new_uuid();
+
+}  // namespace drover

@@ -1,0 +1,39 @@
+#include "model/home.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace drover {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+Result<Home> Home::of_this_account() {
+  if (const std::string given = variable("DROVER_HOME"); !given.empty()) {
+    std::error_code error;
+    std::string root = std::filesystem::absolute(given, error).lexically_normal();
+    if (error) return fail_errno("cannot find DROVER_HOME", error.value());
+    if (root.size() > 1 && root.ends_with('/')) root.pop_back();
+    return Home(root);
+  }
+  if (::geteuid() == 0) return of_machine();
+  if (const std::string state = variable("XDG_STATE_HOME"); state.starts_with('/')) {
+    return Home(state + "/drover");
+  }
+  std::string directory = variable("HOME");
+  if (const passwd* entry = directory.empty() ? ::getpwuid(::geteuid()) : nullptr) {
+    directory = entry->pw_dir;
+  }
+  if (directory.starts_with('/')) return Home(directory + "/.local/state/drover");
+  return fail(ErrorCode::Invalid, "this account has no home directory", "set DROVER_HOME");
+}
+
+}  // namespace drover

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/resources.h"
+
+namespace drover {
+
+struct Gpu {
+  int index = 0;  ///< Its number on the node, as nvidia-smi shows it.
+  std::string model;
+  std::string uuid;
+  Bytes memory;
+  bool placeholder = false;         ///< Configured, but not detected.
+  bool foreign_process = false;     ///< In use by a process that Drover did not start.
+  std::optional<int> device_minor;  ///< The N of /dev/nvidiaN.
+
+  bool operator==(const Gpu&) const = default;
+};
+DROVER_RECORD(Gpu, (), index, model, uuid, memory, placeholder, foreign_process)
+
+/// Whether one kind of limit is enforced, and by what means or why not.
+struct Enforcement {
+  bool enforced = false;
+  std::string detail;
+
+  bool operator==(const Enforcement&) const = default;
+};
+
+struct Enforcements {
+  Enforcement cpus;
+  Enforcement memory;
+  Enforcement gpus;
+
+  bool operator==(const Enforcements&) const = default;
+};
+
+/// A machine, as an engine reports it. The pool and the name together identify it.
+struct Node {
+  std::string pool;
+  std::string name;
+  Milli cpus;
+  Bytes memory;
+  std::vector<Gpu> gpus;
+  std::int64_t most_pods = INT64_MAX;
+  Enforcements limits;
+
+  bool operator==(const Node&) const = default;
+  [[nodiscard]] Resources capacity() const { return {whole(std::ssize(gpus)), cpus, memory}; }
+};
+
+/// Where a pod runs, and what it holds there.
+struct Placement {
+  std::string pool;
+  std::string node;
+  Resources resources;
+  std::vector<int> gpus;
+
+  bool operator==(const Placement&) const = default;
+};
+DROVER_RECORD(Placement, (), pool, node, resources, gpus)
+
+}  // namespace drover

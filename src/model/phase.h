@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/describe.h"
+
+namespace drover {
+
+BOOST_DEFINE_ENUM_CLASS(Phase, Creating, Pending, Initializing, Running, Degraded, Debugging,
+                        Stopping, Stopped, Resuming, Deleting, Completed, Failed)
+
+/// Why a workload is in its phase. docs/workloads.md says what each means.
+BOOST_DEFINE_ENUM_CLASS(Reason,
+                        // Pending
+                        Resources, Priority, Dependency, BeginTime, BackOff, ArrayLimit, NeverFits,
+                        // Stopping and Stopped
+                        Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
+                        // Failed
+                        NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure,
+                        // Running
+                        Unreachable)
+
+/// Stopped, Completed or Failed: nothing more happens until somebody asks.
+constexpr bool has_ended(Phase phase) {
+  return phase == Phase::Stopped || phase == Phase::Completed || phase == Phase::Failed;
+}
+
+/// Whether a run in this phase has a pod, and so holds resources.
+constexpr bool has_pod(Phase phase) {
+  return phase == Phase::Initializing || phase == Phase::Running || phase == Phase::Degraded ||
+         phase == Phase::Debugging || phase == Phase::Stopping;
+}
+
+}  // namespace drover

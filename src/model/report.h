@@ -1,0 +1,272 @@
+#pragma once
+
+// What the API answers. docs/api.md describes the routes.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/node.h"
+#include "model/phase.h"
+#include "model/spec.h"
+
+namespace drover {
+
+/// The name of a workload's combined output among its files.
+inline constexpr std::string_view combined_output_name = "process_output.log";
+
+struct ErrorDetail {
+  std::string code;
+  std::string message;
+  std::string hint;
+  std::optional<std::string> field;
+  std::optional<int> line;
+};
+DROVER_RECORD(ErrorDetail, (), code, message, hint, field, line)
+
+struct ErrorReport {
+  ErrorDetail error;
+};
+DROVER_RECORD(ErrorReport, (), error)
+
+/// Where a workload, a run or a pod stands.
+struct Standing {
+  Phase phase = Phase::Creating;
+  std::optional<Reason> reason;
+  std::string message;
+  std::optional<int> exit_code;  ///< 128 + N after signal N.
+  int attempt = 1;
+  std::optional<TimePoint> started_at;
+  std::optional<TimePoint> finished_at;
+};
+DROVER_RECORD(Standing, (), phase, reason, message, exit_code, attempt, started_at, finished_at)
+
+/// How many of an array's runs are in each phase. `running` counts every run that has a pod.
+struct RunCounts {
+  std::int64_t total = 0;
+  std::int64_t pending = 0;
+  std::int64_t running = 0;
+  std::int64_t completed = 0;
+  std::int64_t failed = 0;
+  std::int64_t stopped = 0;
+};
+DROVER_RECORD(RunCounts, (), total, pending, running, completed, failed, stopped)
+
+/// The pod of one attempt.
+struct PodReport : Standing {
+  std::string name;
+  std::optional<std::int64_t> index;  ///< Of its run, in an array.
+  std::string pool;
+  std::string node;
+  std::vector<int> gpus;
+  int revision = 1;
+};
+DROVER_RECORD(PodReport, (Standing), name, index, pool, node, gpus, revision)
+
+struct PodList {
+  std::vector<PodReport> pods;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(PodList, (), pods, total)
+
+struct Connection {
+  std::string name;
+  std::string url;
+};
+DROVER_RECORD(Connection, (), name, url)
+
+struct WorkloadIdentity {
+  std::int64_t id = 0;
+  std::optional<std::int64_t> index;  ///< Set when one run of an array was asked for.
+  std::optional<std::string> engine_id;
+  std::string uuid;
+  std::string name;
+  WorkloadType type = WorkloadType::batch;
+  std::string project;
+  std::string user;
+  std::optional<std::string> pool;
+  std::string queue;
+  Priority priority = Priority::medium;
+  bool preemptible = false;
+};
+DROVER_RECORD(WorkloadIdentity, (), id, index, engine_id, uuid, name, type, project, user, pool,
+              queue, priority, preemptible)
+
+struct WorkloadReport : WorkloadIdentity, Standing {
+  TimePoint created_at;
+  std::optional<TimePoint> deleted_at;
+  std::optional<TimePoint> expected_start;
+  double run_seconds = 0;
+  double pending_seconds = 0;
+  std::string cost;
+  Resources resources;            ///< What each pod counts for.
+  std::optional<RunCounts> runs;  ///< Set for an array as a whole.
+  int revision = 1;
+  std::string work_dir;
+  WorkloadSpec spec;
+  std::vector<PodReport> pods;  ///< Of the latest attempt; of an array, up to 100 live ones.
+  std::vector<Connection> connections;
+  std::vector<std::string> warnings;  ///< About the request that this answers.
+};
+DROVER_RECORD(WorkloadReport, (WorkloadIdentity, Standing), created_at, deleted_at, expected_start,
+              run_seconds, pending_seconds, cost, resources, runs, revision, work_dir, spec, pods,
+              connections, warnings)
+
+struct WorkloadList {
+  std::vector<WorkloadReport> workloads;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(WorkloadList, (), workloads, total)
+
+struct RunReport : Standing {
+  std::int64_t index = 0;
+};
+DROVER_RECORD(RunReport, (Standing), index)
+
+struct RunList {
+  std::vector<RunReport> runs;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(RunList, (), runs, total)
+
+BOOST_DEFINE_ENUM_CLASS(EventType, Normal, Warning)
+
+struct Event {
+  std::int64_t id = 0;
+  TimePoint created_at;
+  EventType type = EventType::Normal;
+  std::optional<Phase> phase;  ///< Set if the event is the entry into that phase.
+  std::string reason;
+  std::string message;
+  int attempt = 1;
+};
+DROVER_RECORD(Event, (), id, created_at, type, phase, reason, message, attempt)
+
+struct EventList {
+  std::vector<Event> events;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(EventList, (), events, total)
+
+/// The events that changed the phase.
+struct History {
+  std::vector<Event> history;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(History, (), history, total)
+
+BOOST_DEFINE_ENUM_CLASS(FileType, file, directory, link, other)
+
+struct FileEntry {
+  std::string name;
+  FileType type = FileType::file;
+  std::int64_t size = 0;
+  TimePoint modified_at;
+  bool executable = false;
+};
+DROVER_RECORD(FileEntry, (), name, type, size, modified_at, executable)
+
+struct FileList {
+  std::vector<FileEntry> files;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(FileList, (), files, total)
+
+struct UploadReport {
+  std::string input;  ///< What to put in a spec's `inputs`.
+  std::int64_t size = 0;
+};
+DROVER_RECORD(UploadReport, (), input, size)
+
+struct GpuReport : Gpu {
+  std::optional<std::int64_t> workload;
+};
+DROVER_RECORD(GpuReport, (Gpu), workload)
+
+/// Which limits a node's engine can enforce; for each that it cannot, why not.
+struct EnforcementReport {
+  std::string limit;  ///< cpus, memory or gpus.
+  bool enforced = false;
+  std::string detail;
+};
+DROVER_RECORD(EnforcementReport, (), limit, enforced, detail)
+
+struct NodeReport {
+  std::string name;
+  Resources capacity;
+  Resources allocated;
+  std::vector<GpuReport> gpus;
+  std::vector<EnforcementReport> limits;
+};
+DROVER_RECORD(NodeReport, (), name, capacity, allocated, gpus, limits)
+
+struct PoolReport {
+  std::string name;
+  std::string engine;
+  std::vector<NodeReport> nodes;
+};
+DROVER_RECORD(PoolReport, (), name, engine, nodes)
+
+struct PoolList {
+  std::vector<PoolReport> pools;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(PoolList, (), pools, total)
+
+struct QueueReport {
+  std::string name;
+  bool is_default = false;
+};
+DROVER_RECORD(QueueReport, (), name, is_default)
+
+struct QueueList {
+  std::vector<QueueReport> queues;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(QueueList, (), queues, total)
+
+struct ServerStatus {
+  std::string version;
+  std::string host;
+  int pid = 0;
+  std::string home;
+  std::string url;
+  TimePoint started_at;
+  std::string user;  ///< The caller.
+  bool administrator = false;
+  std::int64_t pending = 0;  ///< Runs, as is `running`.
+  std::int64_t running = 0;
+  std::vector<std::string> warnings;
+};
+DROVER_RECORD(ServerStatus, (), version, host, pid, home, url, started_at, user, administrator,
+              pending, running, warnings)
+
+struct TokenRequest {
+  std::string user;  ///< The caller, if empty.
+  std::string name;
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(TokenRequest, (), user, name)
+
+struct TokenReport {
+  std::int64_t id = 0;
+  std::string name;
+  std::string user;
+  TimePoint created_at;
+  std::optional<std::string> token;  ///< Only in the reply that creates it.
+};
+DROVER_RECORD(TokenReport, (), id, name, user, created_at, token)
+
+struct TokenList {
+  std::vector<TokenReport> tokens;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(TokenList, (), tokens, total)
+
+struct SnapshotReport {
+  std::string path;  ///< A consistent copy of the database, for the caller to remove.
+};
+DROVER_RECORD(SnapshotReport, (), path)
+
+}  // namespace drover

@@ -1,0 +1,38 @@
+#pragma once
+
+// What a pod sees of Slurm: its variables, and the % patterns in its files' names.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/node.h"
+#include "model/spec.h"
+
+namespace drover {
+
+/// One attempt of a workload, as Slurm would name it.
+struct SlurmJob {
+  const WorkloadSpec& spec;
+  std::int64_t id = 0;        ///< The workload's.
+  std::int64_t position = 0;  ///< In its array.
+  int attempt = 1;
+  std::string user;
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::string work_dir;
+  Placement placement;
+};
+
+/// A run's own job id. An array holds one id for each run, and as under Slurm its last run has the
+/// array's own.
+std::int64_t job_id_of(const SlurmJob& job);
+
+/// Sets the variables of a batch step in `env`, after removing those that it inherited from a job
+/// that submitted it. The spec must have `batch`.
+void set_slurm_variables(const SlurmJob& job, Environment& env);
+
+/// Fills in %j, %a, %x and the rest, as sbatch does for --output.
+std::string expand_file_pattern(std::string_view pattern, const SlurmJob& job);
+
+}  // namespace drover

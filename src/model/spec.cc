@@ -1,0 +1,181 @@
+#include "model/spec.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "model/limits.h"
+
+namespace drover {
+namespace {
+
+Result<> check_argument(std::string_view field, std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) {
+    return fail_field(field, "it holds a NUL byte, which no program can be given", "remove it");
+  }
+  if (std::ssize(text) > limits::argument.count) {
+    return fail_field(field, "it is over Linux's limit of 128Ki for one argument or variable",
+                      "pass it in a file", ErrorCode::TooLarge);
+  }
+  return {};
+}
+
+Result<> check_name(std::string_view field, std::string_view name) {
+  if (name.size() > limits::name_length) {
+    return fail_field(field, formatted("it is longer than {} bytes", limits::name_length),
+                      "shorten it");
+  }
+  if (printable(name) != name) {
+    return fail_field(field, quote(name) + " has a control character or is not UTF-8",
+                      "use printable text");
+  }
+  return {};
+}
+
+Result<> check_count(std::string_view field, std::size_t count, std::size_t most) {
+  if (count <= most) return {};
+  return fail_field(field, formatted("{} entries are over the limit of {}", count, most),
+                    "give fewer", ErrorCode::TooLarge);
+}
+
+Result<> check_program(const WorkloadSpec& spec) {
+  if (trim(spec.command.text).empty() && spec.command.arguments.empty() && spec.script.empty() &&
+      spec.image.empty()) {
+    return fail_field("command", "there is nothing to run",
+                      "give a command, as in: drover submit -- python train.py");
+  }
+  if (!spec.command.empty() && !spec.script.empty()) {
+    return fail_field("command", "a workload runs a command or a script, not both", "remove one");
+  }
+  if (!spec.command.arguments.empty() && spec.command.arguments[0].empty()) {
+    return fail_field("command", "the program's name is empty", "name a program");
+  }
+  if (spec.script.empty()) {
+    if (spec.args.empty()) return {};
+    return fail_field("args", "these are a script's arguments, and there is no script",
+                      "put them in the command");
+  }
+  if (std::ssize(spec.script) > limits::script.count) {
+    return fail_field("script", "it is over the limit of " + format_bytes(limits::script),
+                      "move its data to a file of its own", ErrorCode::TooLarge);
+  }
+  const std::string_view first_line =
+      std::string_view(spec.script).substr(0, spec.script.find('\n'));
+  if (!first_line.starts_with("#!") || trim(first_line.substr(2)).empty()) {
+    return fail_field("script", "its first line does not name an interpreter",
+                      "begin it with #!/bin/bash");
+  }
+  return check_argument("script", first_line);
+}
+
+/// Everything that is handed to execve, one by one and in all.
+Result<> check_arguments(const WorkloadSpec& spec) {
+  std::size_t total = 0;
+  const auto check = [&](std::string_view field, std::string_view text) {
+    total += text.size() + 1 + sizeof(char*);
+    return check_argument(field, text);
+  };
+  const auto check_all = [&](std::string_view field, const Environment& variables) -> Result<> {
+    for (const auto& [name, value] : variables) {
+      if (name.empty() || name.find('=') != std::string::npos) {
+        return fail_field(field, quote(name) + " cannot be a variable's name",
+                          "give a name that is not empty and has no =");
+      }
+      TRY(check(formatted("{}.{}", field, printable(name.substr(0, 100))),
+                formatted("{}={}", name, value)));
+    }
+    return {};
+  };
+  TRY(check("command", spec.command.text));
+  for (const auto& argument : spec.command.arguments) TRY(check("command", argument));
+  for (const auto& argument : spec.args) TRY(check("args", argument));
+  TRY(check("workDir", spec.work_dir));
+  TRY(check("streams.input", spec.streams.input));
+  TRY(check("streams.output", spec.streams.output));
+  TRY(check("streams.error", spec.streams.error));
+  TRY(check("origin.directory", spec.origin.directory));
+  TRY(check("origin.host", spec.origin.host));
+  TRY(check_all("env", spec.env));
+  TRY(check_all("origin.env", spec.origin.env));
+  if (spec.batch) TRY(check_all("batch.variables", spec.batch->variables));
+  if (total > static_cast<std::size_t>(limits::arguments_and_environment.count)) {
+    return fail_field("env",
+                      "the arguments and variables together are over the limit of " +
+                          format_bytes(limits::arguments_and_environment),
+                      "pass large values in a file", ErrorCode::TooLarge);
+  }
+  return {};
+}
+
+Result<> check_resources(const WorkloadSpec& spec) {
+  const ResourceRequest& resources = spec.resources;
+  if (resources.cpus && *resources.cpus < Milli{10}) {
+    return fail_field("resources.cpus", "a pod needs at least 0.01 CPUs",
+                      "give more, or leave it out for no limit");
+  }
+  if (resources.memory && *resources.memory < mebibytes(1)) {
+    return fail_field("resources.memory", "a pod needs at least 1Mi",
+                      "give more, or leave it out for no limit");
+  }
+  if (resources.gpus > whole(1) && resources.gpus->count % 1000 != 0) {
+    return fail_field("resources.gpus", "a fraction must be less than one GPU",
+                      "give a whole number");
+  }
+  if (spec.distributed &&
+      (spec.distributed->nodes < 1 || spec.distributed->nodes > limits::nodes)) {
+    return fail_field("distributed.nodes", formatted("it must be from 1 to {}", limits::nodes),
+                      "give the number of pods");
+  }
+  if (spec.time_limit == Duration::zero()) {
+    return fail_field("timeLimit", "it is zero", "leave it out for no limit");
+  }
+  if (spec.retries && (*spec.retries < 0 || *spec.retries > limits::retries)) {
+    return fail_field("retries", formatted("it must be from 0 to {}", limits::retries),
+                      "give how many times to try again after a failure");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> validate(const WorkloadSpec& spec) {
+  TRY(check_name("name", spec.name));
+  TRY(check_count("labels", spec.labels.size(), limits::labels));
+  for (const auto& [key, value] : spec.labels) {
+    TRY(check_name("labels", key));
+    TRY(check_name("labels." + key, value));
+  }
+  TRY(check_program(spec));
+  TRY(check_arguments(spec));
+  TRY(check_resources(spec));
+  TRY(check_count("inputs", spec.inputs.size(), limits::inputs));
+  TRY(check_count("dependsOn", spec.depends_on.size(), limits::dependencies));
+  for (std::size_t i = 0; i < spec.depends_on.size(); ++i) {
+    if (!spec.depends_on[i].workload.empty()) continue;
+    return fail_field(formatted("dependsOn[{}]", i), "it names no workload",
+                      "write it as {workload: 41, outcome: success}");
+  }
+  if (!spec.inputs.empty() && !spec.work_dir.empty()) {
+    return fail_field("inputs", "a workload with inputs gets a directory of its own",
+                      "remove workDir, or put the files there yourself");
+  }
+  return {};
+}
+
+Value Codec<Command>::write(const Command& source) {
+  return source.arguments.empty() ? Value::of(source.text) : to_value(source.arguments);
+}
+
+Result<> Codec<Command>::read(const Value& value, Command& target, const Place& place) {
+  if (value.kind == Value::Kind::list) {
+    return Codec<decltype(target.arguments)>::read(value, target.arguments, place);
+  }
+  return Codec<std::string>::read(value, target.text, place);
+}
+
+Value Codec<Command>::schema(Value& definitions) {
+  Value choices = Value::list();
+  choices.items = {schema_of_type("string"), Codec<std::vector<std::string>>::schema(definitions)};
+  return Value::map().add("anyOf", std::move(choices));
+}
+
+}  // namespace drover

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+
+#include "base/fd.h"
+#include "base/time.h"
+#include "net/http.h"
+
+namespace drover::net {
+
+struct Request {
+  std::string method;
+  std::string target;
+  Fields headers;
+  std::optional<std::uint64_t> content_length;
+  std::optional<std::uint32_t> peer_uid;  ///< Known on a Unix socket.
+  bool wants_websocket = false;
+};
+
+/// One request and its reply. Every call blocks its connection's thread, and fails if the peer has
+/// gone or the server is stopping.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+
+  [[nodiscard]] virtual const Request& request() const = 0;
+
+  /// The next bytes of the request's body; 0 at its end. The first call answers
+  /// "Expect: 100-continue". A peer that sends nothing for a minute is an error.
+  virtual Result<std::size_t> read_body(std::span<char> buffer) = 0;
+
+  /// The whole reply. A client still gets it if its request's body was left unread.
+  virtual Result<> respond(int status, const Fields& headers, std::string_view body) = 0;
+
+  /// Begins a reply whose body follows by `write`. Unless `finish` is called the connection is
+  /// cut, so that the client can tell a part from the whole. A reader may stall for any time.
+  virtual Result<> begin(int status, const Fields& headers) = 0;
+  virtual Result<> write(std::string_view bytes) = 0;
+  virtual Result<> finish() = 0;
+
+  /// Whether a handler that is waiting for something should give up. Does not block.
+  [[nodiscard]] virtual bool abandoned() = 0;
+
+  /// Accepts the WebSocket, then relays its binary messages to and from `frames`, a stream socket
+  /// that carries them as in base/frame.h. Returns when either side has closed.
+  virtual Result<> relay_websocket(Fd frames) = 0;
+};
+
+/// Listens on TCP. Port 0 takes any free one. A port that is in use is a Conflict.
+Result<Fd> listen_tcp(const HostPort& address);
+
+/// The numeric address that a TCP socket is bound to.
+Result<HostPort> local_address(int socket);
+bool is_loopback(const HostPort& numeric_address);
+
+/// An HTTP/1.1 server with a thread for each connection, so that handlers may block.
+class Server {
+ public:
+  using Handler = std::function<void(Exchange&)>;
+
+  /// Past `most_connections`, idle ones are closed to make room, and then new ones wait.
+  Server(Handler handler, std::size_t most_connections);
+
+  /// Stops listening, cuts the connections that are idle or waiting, and waits for the handlers.
+  ~Server();
+
+  /// Accepts from `listener`, in place of the earlier one of that name. Thread-safe.
+  void listen(const std::string& name, Fd listener);
+
+ private:
+  class Implementation;
+  std::unique_ptr<Implementation> implementation_;
+};
+
+}  // namespace drover::net
