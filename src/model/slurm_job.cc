@@ -1,0 +1,184 @@
+#include "model/slurm_job.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace drover {
+namespace {
+
+/// What Slurm writes for %a outside an array.
+constexpr std::int64_t no_array_index = 4294967294;
+constexpr std::int64_t widest_number = 10;
+
+/// Settings for Slurm's commands, which say nothing about any one job.
+constexpr std::string_view settings[] = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT",
+                                         "SLURM_MPI_TYPE", "SLURM_TIME_FORMAT"};
+
+std::int64_t rounded_up(Milli amount) {
+  return (amount.count + 999) / 1000;
+}
+
+void remove_inherited(const WorkloadSpec& spec, Environment& env) {
+  std::erase_if(env, [&](const auto& variable) {
+    const std::string& name = variable.first;
+    return (name.starts_with("SLURM_") || name.starts_with("SLURMD_")) &&
+           std::ranges::count(settings, name) == 0 && !spec.env.contains(name);
+  });
+}
+
+void set_identity(const SlurmJob& job, Environment& env) {
+  const WorkloadSpec& spec = job.spec;
+  env["SLURM_JOB_ID"] = env["SLURM_JOBID"] = std::to_string(job_id_of(job));
+  env["SLURM_JOB_NAME"] = spec.name;
+  env["SLURM_JOB_USER"] = job.user;
+  env["SLURM_JOB_UID"] = std::to_string(job.uid);
+  env["SLURM_JOB_GID"] = std::to_string(job.gid);
+  env["SLURM_JOB_ACCOUNT"] = spec.project;
+  env["SLURM_JOB_PARTITION"] = spec.queue;
+  env["SLURM_JOB_QOS"] = "normal";
+  env["SLURM_CLUSTER_NAME"] = "drover";
+  env["SLURM_SUBMIT_DIR"] = spec.origin.directory.empty() ? job.work_dir : spec.origin.directory;
+  env["SLURM_SUBMIT_HOST"] = spec.origin.host.empty() ? job.placement.node : spec.origin.host;
+  if (job.attempt > 1) env["SLURM_RESTART_COUNT"] = std::to_string(job.attempt - 1);
+  env["ENVIRONMENT"] = "BATCH";
+  env.try_emplace("TMPDIR", "/tmp");
+}
+
+void set_node(const std::string& node, Environment& env) {
+  for (const char* name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST", "SLURMD_NODENAME",
+                           "SLURM_TOPOLOGY_ADDR", "HOSTNAME"}) {
+    env[name] = node;
+  }
+  for (const char* name :
+       {"SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_GTIDS", "SLURM_PRIO_PROCESS"}) {
+    env[name] = "0";
+  }
+  env["SLURM_JOB_NUM_NODES"] = env["SLURM_NNODES"] = "1";
+  env["SLURM_NODE_ALIASES"] = "(null)";
+  env["SLURM_TOPOLOGY_ADDR_PATTERN"] = "node";
+}
+
+void set_tasks_and_cpus(const SlurmJob& job, Environment& env) {
+  const BatchOptions& batch = *job.spec.batch;
+  const std::optional<int> given_tasks = batch.ntasks ? batch.ntasks : batch.ntasks_per_node;
+  const int tasks = std::max(1, given_tasks.value_or(1));
+  if (given_tasks) env["SLURM_NTASKS"] = env["SLURM_NPROCS"] = std::to_string(tasks);
+  if (batch.ntasks_per_node) env["SLURM_NTASKS_PER_NODE"] = std::to_string(*batch.ntasks_per_node);
+  env["SLURM_TASKS_PER_NODE"] = std::to_string(tasks);
+
+  const std::int64_t cpus = std::max<std::int64_t>(1, rounded_up(job.placement.resources.cpus));
+  env["SLURM_CPUS_ON_NODE"] = env["SLURM_JOB_CPUS_PER_NODE"] = std::to_string(cpus);
+  if (!batch.cpus_per_task) return;
+  const std::optional<Milli>& asked = job.spec.resources.cpus;
+  const std::int64_t per_task = asked ? rounded_up(*asked) / tasks : *batch.cpus_per_task;
+  env["SLURM_CPUS_PER_TASK"] = std::to_string(std::max<std::int64_t>(1, per_task));
+}
+
+void set_memory(const WorkloadSpec& spec, Environment& env) {
+  if (!spec.resources.memory) return;
+  const std::int64_t memory = spec.resources.memory->count / mebibytes(1).count;
+  const std::int64_t cpus = std::max<std::int64_t>(1, rounded_up(spec.resources.counted().cpus));
+  if (memory % cpus == 0 && spec.batch->memory_per_cpu_mi_b == memory / cpus) {
+    env["SLURM_MEM_PER_CPU"] = std::to_string(memory / cpus);
+  } else if (!spec.batch->variables.contains("SLURM_MEM_PER_GPU")) {
+    env["SLURM_MEM_PER_NODE"] = std::to_string(memory);
+  }
+}
+
+void set_gpus(const SlurmJob& job, Environment& env) {
+  std::vector<std::string> numbers;
+  numbers.reserve(job.placement.gpus.size());
+  for (const int gpu : job.placement.gpus) numbers.push_back(std::to_string(gpu));
+  const std::string count = std::to_string(numbers.size());
+  if (!numbers.empty()) {
+    env["SLURM_JOB_GPUS"] = join(numbers, ",");
+    env["SLURM_GPUS_ON_NODE"] = count;
+  }
+  // These repeat an option, such as "a100:2", unless a flag has changed the count since.
+  for (const char* name : {"SLURM_GPUS", "SLURM_GPUS_PER_NODE"}) {
+    const auto given = env.find(name);
+    if (given == env.end() || job.spec.resources.exclusive) continue;
+    if (split(given->second, ':').back() != count) given->second = count;
+  }
+}
+
+void set_array(const SlurmJob& job, Environment& env) {
+  const Array& array = *job.spec.array;
+  env["SLURM_ARRAY_JOB_ID"] = std::to_string(job.id);
+  env["SLURM_ARRAY_TASK_ID"] = std::to_string(array.index_at(job.position));
+  env["SLURM_ARRAY_TASK_COUNT"] = std::to_string(array.size());
+  env["SLURM_ARRAY_TASK_MIN"] = std::to_string(array.index_at(0));
+  env["SLURM_ARRAY_TASK_MAX"] = std::to_string(array.index_at(array.size() - 1));
+  env["SLURM_ARRAY_TASK_STEP"] = std::to_string(array.step());
+}
+
+/// What a pattern's letter stands for; nothing if it is unknown.
+std::optional<std::string> replacement(char letter, std::int64_t width, const SlurmJob& job) {
+  const auto padded = [&](std::int64_t number) { return formatted("{:0{}}", number, width); };
+  const auto index = job.spec.array ? job.spec.array->index_at(job.position) : no_array_index;
+  switch (letter) {
+    case 'j':
+    case 'J': return padded(job_id_of(job));
+    case 'A': return padded(job.id);
+    case 'a': return padded(index);
+    case 'b': return padded(index % 10);
+    case 'r': return padded(job.attempt - 1);
+    case 'n':
+    case 't': return padded(0);
+    case 's': return "batch";
+    case 'N': return job.placement.node.substr(0, job.placement.node.find('.'));
+    case 'u': return job.user;
+    case 'x': return job.spec.name;
+    case '%': return "%";
+    default: return std::nullopt;
+  }
+}
+
+std::string without_backslashes(std::string_view pattern) {
+  std::string name;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] == '\\' && ++at == pattern.size()) break;
+    name += pattern[at];
+  }
+  return name;
+}
+
+}  // namespace
+
+std::int64_t job_id_of(const SlurmJob& job) {
+  const bool is_last = !job.spec.array || job.position == job.spec.array->size() - 1;
+  return is_last ? job.id : job.id + 1 + job.position;
+}
+
+void set_slurm_variables(const SlurmJob& job, Environment& env) {
+  remove_inherited(job.spec, env);
+  set_identity(job, env);
+  set_node(job.placement.node, env);
+  set_tasks_and_cpus(job, env);
+  set_memory(job.spec, env);
+  for (const auto& [name, value] : job.spec.batch->variables) env[name] = value;
+  set_gpus(job, env);
+  if (job.spec.array) set_array(job, env);
+}
+
+std::string expand_file_pattern(std::string_view pattern, const SlurmJob& job) {
+  if (pattern.find('\\') != std::string_view::npos) return without_backslashes(pattern);
+  std::string name;
+  for (;;) {
+    const auto percent = pattern.find('%');
+    const auto letter = percent == std::string_view::npos
+                            ? percent
+                            : pattern.find_first_not_of("0123456789", percent + 1);
+    if (letter == std::string_view::npos) return name.append(pattern);
+    const auto digits = pattern.substr(percent + 1, letter - percent - 1);
+    const std::int64_t width = digits.empty() ? 1 : parse_integer(digits).value_or(widest_number);
+    const auto text =
+        replacement(pattern[letter], std::clamp<std::int64_t>(width, 1, widest_number), job);
+    name += pattern.substr(0, text ? percent : letter + 1);
+    name += text.value_or("");
+    pattern.remove_prefix(letter + 1);
+  }
+}
+
+}  // namespace drover
