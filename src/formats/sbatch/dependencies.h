@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/spec.h"
+
+namespace drover::formats::sbatch {
+
+struct Dependencies {
+  std::vector<Dependency> workloads;
+  bool singleton = false;
+  std::vector<std::string> approximations;  ///< Where these differ from what was asked for.
+};
+
+/// Reads a value of --dependency, such as "afterok:41:42,singleton".
+Result<Dependencies> parse_dependencies(std::string_view text);
+
+}  // namespace drover::formats::sbatch

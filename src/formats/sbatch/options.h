@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/sbatch/option_table.h"
+
+namespace drover::formats::sbatch {
+
+/// One use of an option.
+struct Option {
+  const OptionKind* kind = nullptr;
+  std::string value;
+  int line = 0;  ///< In the script; 0 if it came from elsewhere.
+
+  /// `error` as said of this option: "--time: ...", at its line.
+  [[nodiscard]] Error blame(Error error) const;
+};
+
+/// A value, and the option that gave it.
+template <class T>
+struct Given {
+  T value;
+  const Option* option = nullptr;
+};
+
+/// Options from the weakest to the strongest: a script's, then the environment's, then flags.
+class Options {
+ public:
+  /// Adds the options that `words` begins with, read as getopt_long would. Returns the rest.
+  Result<std::span<const std::string>> parse(std::span<const std::string> words, int line);
+
+  /// Adds the option of that long name.
+  Result<> add(std::string_view name, std::string value, int line);
+  void append(const Options& stronger);
+
+  [[nodiscard]] const std::vector<Option>& all() const { return all_; }
+
+  /// The use that counts, or null.
+  [[nodiscard]] const Option* last(std::string_view name) const;
+
+  /// The value that counts. As under Slurm, those that it overrides must be valid too.
+  template <class T>
+  Result<std::optional<Given<T>>> read(std::string_view name,
+                                       Result<T> (*parse_value)(std::string_view)) const {
+    std::optional<Given<T>> given;
+    for (const Option& option : all_) {
+      if (option.kind->name != name) continue;
+      Result<T> value = parse_value(option.value);
+      if (!value) return fail(option.blame(std::move(value.error())));
+      given = Given<T>{std::move(*value), &option};
+    }
+    return given;
+  }
+
+ private:
+  using Words = std::span<const std::string>;
+  Result<> parse_long(std::string_view word, Words& rest, int line);
+  Result<> parse_letters(std::string_view letters, Words& rest, int line);
+  Result<> add_with_next_word(const OptionKind* kind, Words& rest, int line);
+
+  std::vector<Option> all_;
+};
+
+}  // namespace drover::formats::sbatch

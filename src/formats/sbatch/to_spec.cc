@@ -1,0 +1,210 @@
+#include "formats/sbatch/to_spec.h"
+
+#include "base/text.h"
+#include "formats/sbatch/begin_time.h"
+#include "formats/sbatch/dependencies.h"
+#include "formats/sbatch/values.h"
+#include "model/limits.h"
+
+namespace drover::formats::sbatch {
+namespace {
+
+/// Options that Slurm repeats in a variable, as they were given.
+constexpr std::pair<std::string_view, std::string_view> repeated_in_variables[] = {
+    {"cpus-per-gpu", "SLURM_CPUS_PER_GPU"},
+    {"dependency", "SLURM_JOB_DEPENDENCY"},
+    {"distribution", "SLURM_DISTRIBUTION"},
+    {"export", "SLURM_EXPORT_ENV"},
+    {"gpus", "SLURM_GPUS"},
+    {"gpus-per-node", "SLURM_GPUS_PER_NODE"},
+    {"gpus-per-socket", "SLURM_GPUS_PER_SOCKET"},
+    {"gpus-per-task", "SLURM_GPUS_PER_TASK"},
+    {"ntasks-per-core", "SLURM_NTASKS_PER_CORE"},
+    {"ntasks-per-gpu", "SLURM_NTASKS_PER_GPU"},
+    {"ntasks-per-socket", "SLURM_NTASKS_PER_SOCKET"},
+    {"qos", "SLURM_JOB_QOS"},
+    {"threads-per-core", "SLURM_THREADS_PER_CORE"},
+    {"tres-per-task", "SLURM_TRES_PER_TASK"},
+};
+
+/// Copies the text of an option, if it was given, to `target`, which is the spec's `field`.
+const Option* copy_text(const Options& options, std::string_view name, SpecFile& file,
+                        std::string_view field, std::string& target) {
+  const Option* option = options.last(name);
+  if (option == nullptr || option->value.empty()) return option;
+  target = option->value;
+  note_source(file, field, *option);
+  if (option->line > 0 && target.find('$') != std::string::npos) {
+    warn(file, *option, quote(target) + " is taken as it is: a directive expands no variables",
+         "write the value out; in a file's name, %j is the job's id and %u the user");
+  }
+  return option;
+}
+
+void apply_names(const Options& options, SpecFile& file) {
+  WorkloadSpec& spec = file.spec;
+  if (const Option* name = copy_text(options, "job-name", file, "name", spec.name)) {
+    spec.batch->job_name = name->value;
+  }
+  if (const Option* account = copy_text(options, "account", file, "project", spec.project)) {
+    spec.batch->account = account->value;
+  }
+  if (const Option* partition = copy_text(options, "partition", file, "queue", spec.queue)) {
+    spec.batch->partition = partition->value;
+    spec.queue = spec.queue.substr(0, spec.queue.find(','));
+    if (spec.queue != partition->value) {
+      warn(file, *partition, "of several partitions only the first is used: " + quote(spec.queue));
+    }
+  }
+  if (const Option* comment = options.last("comment")) {
+    std::string text = printable(comment->value);
+    if (text.size() > limits::name_length) {
+      std::size_t end = limits::name_length;
+      while (utf8_length(std::string_view(text).substr(end)) == 0) --end;
+      text.resize(end);
+      warn(file, *comment, formatted("it is cut to a label's {} bytes", limits::name_length));
+    }
+    spec.labels["comment"] = text;
+    note_source(file, "labels", *comment);
+  }
+}
+
+Result<> apply_times(const Options& options, TimePoint now, SpecFile& file) {
+  const auto limit = TRY(options.read("time", parse_time_limit));
+  if (limit && limit->value > 0s) {
+    file.spec.time_limit = limit->value;
+    file.spec.batch->time_limit_seconds = limit->value / 1s;
+    note_source(file, "timeLimit", *limit->option);
+  }
+  if (const Option* begin = options.last("begin")) {
+    const Result<TimePoint> time = parse_begin_time(begin->value, now);
+    if (!time) return fail(begin->blame(time.error()));
+    file.spec.begin = *time;
+    note_source(file, "begin", *begin);
+  }
+  return {};
+}
+
+Result<> apply_dependencies(const Options& options, SpecFile& file) {
+  const auto given = TRY(options.read("dependency", parse_dependencies));
+  if (!given) return {};
+  file.spec.depends_on = given->value.workloads;
+  file.spec.singleton = given->value.singleton;
+  if (!file.spec.depends_on.empty()) note_source(file, "dependsOn", *given->option);
+  if (file.spec.singleton) note_source(file, "singleton", *given->option);
+  for (const std::string& how : given->value.approximations) warn(file, *given->option, how);
+  return {};
+}
+
+Result<> apply_queueing(const Options& options, SpecFile& file) {
+  if (const auto array = TRY(options.read("array", Array::parse))) {
+    file.spec.array = array->value;
+    file.spec.batch->array = array->option->value;
+    note_source(file, "array", *array->option);
+  }
+  file.spec.hold = options.last("hold") != nullptr;
+  for (const Option& option : options.all()) {
+    if (option.kind->name != "requeue" && option.kind->name != "no-requeue") continue;
+    file.spec.preemptible = option.kind->name == "requeue";
+    note_source(file, "preemptible", option);
+  }
+  return apply_dependencies(options, file);
+}
+
+Result<bool> parse_appends(std::string_view text) {
+  const std::string mode = to_lower(text);
+  if (mode.starts_with('a') || mode.starts_with('t')) return mode.starts_with('a');
+  return fail(ErrorCode::Invalid, quote(text) + " is not a mode", "write append or truncate");
+}
+
+Result<> apply_files(const Options& options, SpecFile& file) {
+  Streams& streams = file.spec.streams;
+  streams.output = file.spec.array ? "slurm-%A_%a.out" : "slurm-%j.out";
+  copy_text(options, "input", file, "streams.input", streams.input);
+  copy_text(options, "output", file, "streams.output", streams.output);
+  copy_text(options, "error", file, "streams.error", streams.error);
+  copy_text(options, "chdir", file, "workDir", file.spec.work_dir);
+  for (std::string* name : {&streams.input, &streams.output, &streams.error}) {
+    if (to_lower(*name) == "none") *name = "/dev/null";
+  }
+  if (streams.error == streams.output) streams.error.clear();
+  if (const auto mode = TRY(options.read("open-mode", parse_appends))) streams.append = mode->value;
+  return {};
+}
+
+/// Splits at commas that are outside quotes, and drops the quotes.
+std::vector<std::string> split_export_list(std::string_view list) {
+  std::vector<std::string> items(1);
+  char open_quote = 0;
+  for (std::size_t at = 0; at < list.size(); ++at) {
+    const char c = list[at];
+    if (open_quote != 0 && c == open_quote) {
+      open_quote = 0;
+    } else if (open_quote == 0 && (c == '"' || c == '\'') && list.find(c, at + 1) < list.size()) {
+      open_quote = c;
+    } else if (open_quote == 0 && c == ',') {
+      items.emplace_back();
+    } else {
+      items.back() += c;
+    }
+  }
+  return items;
+}
+
+void apply_export(const Options& options, const Environment& callers, SpecFile& file) {
+  Environment& passed_on = file.spec.origin.env;
+  const Option* option = options.last("export");
+  if (option == nullptr) {
+    passed_on = callers;
+    return;
+  }
+  for (const auto& variable : callers) {
+    if (variable.first.starts_with("SLURM_")) passed_on.insert(variable);
+  }
+  for (const std::string& item : split_export_list(option->value)) {
+    if (const auto equals = item.find('='); equals != std::string::npos) {
+      file.spec.env[item.substr(0, equals)] = item.substr(equals + 1);
+      note_source(file, "env", *option);
+    } else if (to_lower(item) == "all") {
+      passed_on = callers;
+    } else if (const auto variable = callers.find(item); variable != callers.end()) {
+      passed_on.insert(*variable);
+    }
+  }
+}
+
+}  // namespace
+
+void note_source(SpecFile& file, std::string_view field, const Option& option) {
+  Value* part = &file.lines;
+  for (const std::string_view key : split(field, '.')) part = &part->at(key);
+  part->line = option.line;
+}
+
+void warn(SpecFile& file, const Option& option, std::string message, std::string hint) {
+  file.warnings.push_back(option.blame({.message = std::move(message), .hint = std::move(hint)}));
+}
+
+Result<> apply_options(const Options& options, const Surroundings& surroundings, SpecFile& file) {
+  file.spec.batch.emplace();
+  apply_names(options, file);
+  TRY(apply_times(options, surroundings.now, file));
+  TRY(apply_resource_options(options, file));
+  TRY(apply_queueing(options, file));
+  TRY(apply_files(options, file));
+  apply_export(options, surroundings.env, file);
+  for (const auto& [name, variable] : repeated_in_variables) {
+    const Option* option = options.last(name);
+    if (option != nullptr) file.spec.batch->variables[std::string(variable)] = option->value;
+  }
+  for (const Option& option : options.all()) {
+    const OptionKind& kind = *option.kind;
+    if (kind.why_idle.empty()) continue;
+    file.warnings.push_back(
+        {.message = formatted("--{} has no effect here: {}", kind.name, kind.why_idle),
+         .line = option.line});
+  }
+  return {};
+}
+
+}  // namespace drover::formats::sbatch

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "formats/sbatch/options.h"
+#include "formats/spec_file.h"
+
+namespace drover::formats::sbatch {
+
+/// Fills in the spec, its lines and the warnings of `file` from options. Errors and warnings carry
+/// the option's line, but no file name.
+Result<> apply_options(const Options& options, const Surroundings& surroundings, SpecFile& file);
+
+/// The part of that which sizes the job: nodes, tasks, CPUs, GPUs and memory.
+Result<> apply_resource_options(const Options& options, SpecFile& file);
+
+/// Notes that `option` gave a field such as "resources.gpus".
+void note_source(SpecFile& file, std::string_view field, const Option& option);
+
+void warn(SpecFile& file, const Option& option, std::string message, std::string hint = {});
+
+}  // namespace drover::formats::sbatch
