@@ -33,9 +33,15 @@ Value text_schema(std::string_view example) {
   return schema_of_type("string").add("examples", std::move(examples));
 }
 
-bool is_empty(const Value& value) {
+bool is_optional(const detail::Member& member) {
+  Value definitions;
+  return member.schema(definitions).find("anyOf") != nullptr;
+}
+
+/// An optional member that is false says something: `preemptible: false` overrides a default.
+bool is_empty(const detail::Member& member, const Value& value) {
   switch (value.kind) {
-    case Value::Kind::boolean: return value.text == "false";
+    case Value::Kind::boolean: return value.text == "false" && !is_optional(member);
     case Value::Kind::number: return false;
     default: return value.text.empty() && value.items.empty();
   }
@@ -219,7 +225,7 @@ Value Record::write(const void* record) const {
   map.items.reserve(members.size());
   for (const Member& member : members) {
     Value item = member.write(record);
-    if (!sparse || !is_empty(item)) map.add(member.key, std::move(item));
+    if (!sparse || !is_empty(member, item)) map.add(member.key, std::move(item));
   }
   return map;
 }
