@@ -28,7 +28,8 @@ bool looks_like_script(std::string_view name, std::string_view text) {
                                           ".pbs", ".lsf",  ".py"};
   constexpr std::string_view markers[] = {"#!", "# !", "!#", "#SBATCH", "#PBS ", "#BSUB "};
   return std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); }) ||
-         std::ranges::any_of(markers, [&](auto start) { return line_beginning(text, start) > 0; });
+         std::ranges::any_of(markers,
+                             [&](auto start) { return line_beginning(trim(text), start) > 0; });
 }
 
 Failure missing_interpreter(std::string_view text) {

@@ -140,8 +140,7 @@ class Unpacker {
         errno != EEXIST) {
       return fail_errno("cannot create it");
     }
-    directories_.push_back(entry);
-    return {};
+    return postpone(entry, directories_);
   }
 
   Result<> finish_directory(const ArchiveEntry& entry) {
@@ -177,11 +176,16 @@ class Unpacker {
   /// Links are made last, since their check needs every directory to be there.
   Result<> postpone_link(const ArchiveEntry& entry, const EntryPath& path) {
     TRY(parent_of(path));
-    link_bytes_ += entry.name.size() + entry.target.size();
-    if (link_bytes_ > most_link_bytes) {
-      return fail(ErrorCode::TooLarge, "the archive has too many links", "store fewer");
+    return postpone(entry, links_);
+  }
+
+  Result<> postpone(const ArchiveEntry& entry, std::vector<ArchiveEntry>& list) {
+    postponed_bytes_ += entry.name.size() + entry.target.size();
+    if (!trusted_ && postponed_bytes_ > most_postponed_bytes) {
+      return fail(ErrorCode::TooLarge, "the paths of directories and links are over 256Mi in all",
+                  "store fewer");
     }
-    links_.push_back(entry);
+    list.push_back(entry);
     return {};
   }
 
@@ -213,7 +217,7 @@ class Unpacker {
 
   [[nodiscard]] bool keeps_owners() const { return trusted_ && ::geteuid() == 0; }
 
-  static constexpr std::size_t most_link_bytes = 256U << 20U;
+  static constexpr std::size_t most_postponed_bytes = 256U << 20U;
 
   ArchiveReader reader_;
   Destination destination_;
@@ -221,7 +225,7 @@ class Unpacker {
   bool trusted_;
   std::vector<ArchiveEntry> directories_;
   std::vector<ArchiveEntry> links_;
-  std::size_t link_bytes_ = 0;
+  std::size_t postponed_bytes_ = 0;
 };
 
 Result<> check_and_unpack(int archive, int directory, UnpackBudget& budget, bool trusted) {

@@ -1,0 +1,225 @@
+#include "base/testing.h"
+#include "formats/spec_file.h"
+
+namespace drover::formats {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::StartsWith;
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+Result<SpecFile> read(const std::string& body) {
+  return read_spec_file("jobs/p.sh", "#!/bin/sh\n" + body,
+                        {.env = {{"A", "1"}, {"B", "2"}, {"SLURM_CONF", "c"}}});
+}
+
+WorkloadSpec spec_of(const std::string& options) {
+  return must(read("#SBATCH " + options)).spec;
+}
+
+std::vector<std::string> warnings_of(const std::string& body) {
+  std::vector<std::string> warnings;
+  for (const Error& warning : must(read(body)).warnings) {
+    warnings.push_back(formatted("{}: {}", warning.line, warning.message));
+  }
+  return warnings;
+}
+
+TEST(Directives, AreReadAsSlurmReadsThem) {
+  for (const auto& [body, name] : Cases{{"true\n#SBATCH -J late", "p.sh"},
+                                        {"\n# c\n   # c\n\n#SBATCH -J a", "a"},
+                                        {"  #SBATCH -J a", "p.sh"},
+                                        {"\t#SBATCH -J a\n#SBATCH -J b", "b"},
+                                        {"# SBATCH -J a", "p.sh"},
+                                        {"##SBATCH -J a", "p.sh"},
+                                        {"#sbatch -J a", "p.sh"},
+                                        {"#SBATCH-J a", "a"},
+                                        {"#SBATCH\t-J\ta", "a"},
+                                        {"#SBATCH\n#SBATCH -J a", "a"},
+                                        {"#SBATCH -J \"a b\"", "a b"},
+                                        {"#SBATCH --job-name='a b'", "a b"},
+                                        {"#SBATCH -J a # it's -J b", "a"},
+                                        {"#SBATCH -J a#b", "a"},
+                                        {"#SBATCH -J \"a#b\"", "a#b"},
+                                        {"#SBATCH -J a\\#b", "a#b"},
+                                        {"#SBATCH -J $USER", "$USER"},
+                                        {"#SBATCH --job-name=", "p.sh"},
+                                        {"#SBATCH --job-name x -t5 -N2", "x"},
+                                        {"#SBATCH --job=a --part=main", "a"},
+                                        {"#SBATCH -J a\n#SBATCH -J b", "b"},
+                                        {"#SBATCH -J=eq", "=eq"},
+                                        {"#SBATCH -HOJa", "a"},
+                                        {"#SBATCH --nice -k -J a", "a"},
+                                        {"#SBATCH -J a \\\n -J b", "a"},
+                                        {"#SLURM -J old", "old"},
+                                        {"#SLURM settings follow", "p.sh"},
+                                        {"#PBS -N pbs", "pbs"},
+                                        {"#BSUB -J lsf", "lsf"},
+                                        {"#SBATCH -J a\n#PBS -N pbs", "a"},
+                                        {"#PBS -N pbs\n#SBATCH --ignore-pbs", "p.sh"}}) {
+    EXPECT_EQ(must(read(body)).spec.name, name) << body;
+  }
+}
+
+TEST(Directives, AreRefusedWithLineAndHint) {
+  for (const auto& [options, complaint] :
+       Cases{{"-J a\\ b", "\"b\" is not an option"},
+             {"-J a b", "put quotes around"},
+             {"--job-name = x", "\"x\" is not an option"},
+             {"-J \"open", "never closed"},
+             {"--tim=5", "--time, --time-min"},
+             {"--node=2", "--nodefile, --nodelist, --nodes"},
+             {"--partion=a", "did you mean --partition?"},
+             {"-Z", "\"-Z\" is not an option"},
+             {"-J", "needs a value"},
+             {"--hold=yes", "takes no value"},
+             {"–J dash", "typographic"},
+             {"-t junk\n#SBATCH -t 5", "--time: \"junk\""},
+             {"-t <hours>", "placeholder"},
+             {"-d afterok:$ID", "expands no variables"},
+             {"-n0", "--ntasks"},
+             {"-a 5-1", "backwards"},
+             {"--mem=1G --mem-per-cpu=1G", "together with --mem"},
+             {"-n 1000000 -c 1000000", "more CPUs"},
+             {"--open-mode=x", "append or truncate"},
+             {"hetjob", "heterogeneous"}}) {
+    EXPECT_THAT(error_of(read("#SBATCH " + options)),
+                AllOf(StartsWith("jobs/p.sh:2: "), HasSubstr(complaint), HasSubstr("hint: ")));
+  }
+}
+
+TEST(Options, SizeThePod) {
+  for (const auto& [options, resources] :
+       Cases{{"-N1", "{}"},
+             {"--mem=0", "{}"},
+             {"-n4 -c2", R"({"cpus":8})"},
+             {"-N2 -n5", R"({"cpus":3})"},
+             {"--tasks-per-node 2 --mem-per-cpu=1G", R"({"cpus":2,"memory":"2Gi"})"},
+             {"--mem-per-cpu=500", R"({"memory":"500Mi"})"},
+             {"-n8 -c2 --overcommit", R"({"cpus":2})"},
+             {"-c2 --mincpus=6", R"({"cpus":6})"},
+             {"--gres=gpu:1 --gres=gpu:2", R"({"gpus":2})"},
+             {"-N2 -G8", R"({"gpus":4})"},
+             {"-n2 --gpus-per-task=l40s:2", R"({"gpus":4,"cpus":2})"},
+             {"-G2 --cpus-per-gpu=3 --mem-per-gpu=4G", R"({"gpus":2,"cpus":6,"memory":"8Gi"})"},
+             {"-G2 --ntasks-per-gpu=2", R"({"gpus":2,"cpus":4})"},
+             {"-n4 --ntasks-per-gpu=2", R"({"gpus":2,"cpus":4})"},
+             {"-n2 --tres-per-task=cpu=3,gres/gpu=1", R"({"gpus":2,"cpus":6})"},
+             {"--exclusive", R"({"exclusive":true})"},
+             {"--exclusive=user", "{}"}}) {
+    EXPECT_EQ(to_json(spec_of(options).resources), resources) << options;
+  }
+}
+
+TEST(Options, AskForTheFewestNodesThatHoldTheJob) {
+  EXPECT_FALSE(spec_of("-N 1-2").distributed);
+  EXPECT_FALSE(spec_of("-N2 -n1").distributed);
+  EXPECT_EQ(spec_of("-N2").distributed->nodes, 2);
+  EXPECT_EQ(spec_of("-n9 --ntasks-per-node=4").distributed->nodes, 3);
+}
+
+TEST(Options, AreReportedAsGivenOrNull) {
+  EXPECT_EQ(to_json(spec_of("-J a -t 1:01 -c4 --gres=gpu:2 --mem=0 -p x,y -a [0-4]").batch),
+            R"({"jobName":"a","timeLimitSeconds":120,"nodes":null,"ntasks":null,)"
+            R"("ntasksPerNode":null,"cpusPerTask":4,"gpusPerNode":2,"memoryPerNodeMiB":0,)"
+            R"("memoryPerCpuMiB":null,"partition":"x,y","account":null,"array":"[0-4]",)"
+            R"("variables":{}})");
+}
+
+TEST(Options, FillTheSpec) {
+  const WorkloadSpec spec = spec_of("-p x,y -A lab -t0 -D sub -H --requeue --comment=hi -b now+5");
+  EXPECT_EQ(
+      formatted("{} {} {} {}", spec.queue, spec.project, spec.work_dir, spec.labels.at("comment")),
+      "x lab sub hi");
+  EXPECT_TRUE(spec.hold && spec.preemptible == true && !spec.time_limit);
+  EXPECT_TRUE(spec.begin == TimePoint(5s));
+  EXPECT_EQ(spec_of("--requeue --no-requeue").preemptible, false);
+  must(validate(spec_of("--comment=" + std::string(254, 'x') + "é")));
+}
+
+TEST(Options, NameTheOutputFiles) {
+  EXPECT_EQ(to_json(spec_of("").streams), R"({"output":"slurm-%j.out"})");
+  EXPECT_EQ(to_json(spec_of("-a 1-3").streams), R"({"output":"slurm-%A_%a.out"})");
+  EXPECT_EQ(to_json(spec_of("-o a -e a").streams), R"({"output":"a"})");
+  EXPECT_EQ(to_json(spec_of("-i i -o o -e e --open-mode=append").streams),
+            R"({"input":"i","output":"o","error":"e","append":true})");
+}
+
+TEST(Options, GiveDependencies) {
+  const WorkloadSpec spec = spec_of("-d afterok:1:2_*,singleton,afternotok:3");
+  EXPECT_TRUE(spec.singleton);
+  EXPECT_EQ(to_json(spec.depends_on),
+            R"([{"workload":"1","outcome":"success"},{"workload":"2","outcome":"success"},)"
+            R"({"workload":"3","outcome":"failure"}])");
+  EXPECT_THAT(warnings_of("#SBATCH -d aftercorr:1?after:2+5"), testing::SizeIs(3));
+}
+
+TEST(Options, ChooseWhatIsExported) {
+  EXPECT_EQ(spec_of("").origin.env.size(), 3);
+  EXPECT_EQ(spec_of("--export=ALL,C=3").origin.env.size(), 3);
+  EXPECT_EQ(to_json(spec_of("--export=NONE").origin.env), R"({"SLURM_CONF":"c"})");
+  const WorkloadSpec spec = spec_of("--export=\"A,C='x,y',D=a=b\"");
+  EXPECT_EQ(to_json(spec.origin.env), R"({"A":"1","SLURM_CONF":"c"})");
+  EXPECT_EQ(to_json(spec.env), R"({"C":"x,y","D":"a=b"})");
+}
+
+TEST(Options, LocateARefusalAtTheirLine) {
+  const SpecFile file = must(
+      read("#SBATCH -p q\n#SBATCH -A a\n#SBATCH -G2\n#SBATCH -c2\n#SBATCH --mem=1\n#SBATCH -t1\n"
+           "#SBATCH -N2\n#SBATCH -d afterok:1\n#SBATCH -o o\n#SBATCH -D d\n"));
+  int line = 1;
+  for (const char* field :
+       {"queue", "project", "resources.gpus", "resources.cpus", "resources.memory", "timeLimit",
+        "distributed.nodes", "dependsOn[0].workload", "streams.output", "workDir"}) {
+    EXPECT_EQ(file.locate({.field = field}).line, ++line) << field;
+  }
+  EXPECT_EQ(file.locate({.field = "streams.error"}).file, "");
+}
+
+TEST(Warnings, NameEachOptionWithNoEffect) {
+  EXPECT_THAT(warnings_of("#SBATCH --mail-type=END\n#SBATCH --gres=gpu:v100:1,nvme:9\n"
+                          "#SBATCH --res=a\n#SBATCH --stepmgr\n#SBATCH --image=a"),
+              ElementsAre(StartsWith("2: --mail-type has no effect"), HasSubstr("nvme:9"),
+                          HasSubstr("v100"), StartsWith("4: --reservation"),
+                          StartsWith("5: --stepmgr"), StartsWith("6: --image")));
+}
+
+TEST(Warnings, NameIgnoredDirectivesOutsideHereDocuments) {
+  EXPECT_THAT(warnings_of(" #SBATCH -t1\ncat <<-'EOF' >next.sh\n#SBATCH -t2\nsrun a\n\tEOF\n"
+                          "x=$((1 << 3))\n#SBATCH -t3"),
+              ElementsAre("2: this #SBATCH line is ignored, because it is indented",
+                          HasSubstr("8: this #SBATCH line is ignored, because it follows the "
+                                    "command on line 3")));
+}
+
+TEST(Warnings, NameMissingCommandsOnce) {
+  EXPECT_THAT(warnings_of("srun a\nsrun b\nh=$(scontrol show hostnames)"),
+              ElementsAre(HasSubstr("2: the script calls srun"), HasSubstr("4: the script calls")));
+  EXPECT_THAT(warnings_of("# srun a\n./my_srun a # no srun\necho \"no srun here\""), IsEmpty());
+}
+
+TEST(OtherSchedulers, PbsIsTranslated) {
+  const std::string body =
+      "#PBS -l nodes=1:ppn=4:gpus=2,mem=4gb,walltime=90 -q gpu\n#PBS -V -j oe -M me\n"
+      "cd $PBS_O_WORKDIR";
+  const WorkloadSpec spec = must(read(body)).spec;
+  EXPECT_EQ(to_json(spec.resources), R"({"gpus":2,"cpus":4,"memory":"4Gi"})");
+  EXPECT_TRUE(spec.time_limit == 2min && spec.queue == "gpu");
+  EXPECT_THAT(warnings_of(body), ElementsAre("3: #PBS \"-M me\" has no effect here",
+                                             "4: PBS_* variables are not set here"));
+}
+
+TEST(OtherSchedulers, LsfIsTranslated) {
+  const WorkloadSpec spec =
+      must(read("#BSUB -J \"a[1-4]%2\" -W 1:30 -n 2\n#BSUB -o %J.%I -gpu \"num=1\"")).spec;
+  EXPECT_EQ(to_json(spec.resources), R"({"gpus":1,"cpus":2})");
+  EXPECT_EQ(formatted("{} {} {}", spec.name, spec.array->text(), spec.streams.output),
+            "a 1-4%2 %A.%a");
+  EXPECT_TRUE(spec.time_limit == 90min);
+}
+
+}  // namespace
+}  // namespace drover::formats
