@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# What ./dev needs from the system, and how it gets it.
+
+ruff_version=0.16.9
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+has() { command -v "$1" >/dev/null; }
+
+# Prints the likes of debian-12.
+system_name() (
+  # shellcheck source=/dev/null
+  [[ ! -r /etc/os-release ]] || source /etc/os-release
+  echo "${ID:-unknown}-${VERSION_ID:-}"
+)
+
+# packages_for SYSTEM PURPOSE
+packages_for() {
+  case $2 in
+    build)
+      [[ -n ${CXX:-} ]] || echo clang-19
+      echo cmake ninja-build ccache mold
+      if [[ $1 == debian-12 ]]; then
+        echo libboost1.81-dev libboost-json1.81-dev libboost-container1.81-dev
+      else
+        echo libboost-dev libboost-json-dev libboost-container-dev
+      fi
+      echo libexpected-dev libcli11-dev libfmt-dev libyaml-dev libsqlite3-dev libsodium-dev
+      echo libarchive-dev libacl1-dev nettle-dev liblzma-dev libzstd-dev liblz4-dev libbz2-dev
+      echo zlib1g-dev
+      ;;
+    unit) echo libgtest-dev libgmock-dev ;;
+    end_to_end)
+      echo python3-pytest gcc libc6-dev bindfs mount util-linux
+      [[ $1 == ubuntu-24.04 ]] || echo python3-torch
+      ;;
+    lint)
+      echo clang-format-19 clang-tidy-19 clang-tools-19 libclang-rt-19-dev shellcheck mypy
+      has ruff || has micromamba || echo python3-venv ca-certificates
+      ;;
+    bench) echo python3 gcc libc6-dev ;;
+  esac
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  if ((EUID != 0)); then
+    if ! has sudo; then
+      say "Packages are missing and there is no sudo. Have root run:"
+      echo "apt-get update && apt-get install $*" >&2
+      return 1
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing with apt-get: $*"
+  "${apt[@]}" update || say "Some package lists could not be updated; trying with the others"
+  local displaced
+  displaced=$(apt-get --simulate install --no-install-recommends "$@" |
+    sed -n 's/^Remv \([^ ]*\).*/\1/p' | xargs)
+  [[ -z $displaced ]] || say "They take the place of: $displaced"
+  "${apt[@]}" install --yes --no-install-recommends "$@"
+}
+
+# need PURPOSE...: installs what is missing, or on another system lists what is needed.
+need() {
+  local system purpose package wanted=() missing=()
+  system=$(system_name)
+  for purpose; do
+    for package in $(packages_for "$system" "$purpose"); do
+      wanted+=("$package")
+    done
+  done
+  case $system in
+    debian-12 | debian-13 | ubuntu-24.04) ;;
+    *)
+      say "./dev installs packages only on Debian 12 and 13 and Ubuntu 24.04."
+      say "It goes on as if you had your system's equivalents of these (GCC 13 will do for Clang):"
+      echo "${wanted[*]}" | fold --spaces --width=96 | sed 's/^/    /' >&2
+      return
+      ;;
+  esac
+  for package in "${wanted[@]}"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# find_ruff PYTHON: prints the path of ruff, which these systems do not package.
+find_ruff() {
+  command -v ruff && return
+  local prefix=$PWD/build/ruff-$ruff_version
+  if [[ ! -x $prefix/bin/ruff ]]; then
+    say "Installing ruff $ruff_version into $prefix"
+    if has micromamba; then
+      micromamba create --yes --quiet --prefix "$prefix" --override-channels \
+        --channel conda-forge "ruff=$ruff_version" >&2 || return
+    else
+      "$1" -m venv "$prefix" >&2 || return
+      "$prefix/bin/pip" install --quiet "ruff==$ruff_version" >&2 || return
+    fi
+  fi
+  echo "$prefix/bin/ruff"
+}
