@@ -1,0 +1,208 @@
+#include "net/connection.h"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <boost/describe/enum_to_string.hpp>
+
+#include "base/json.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "net/message_reader.h"
+#include "net/message_text.h"
+#include "net/tcp.h"
+#include "net/websocket.h"
+
+namespace drover::net {
+namespace {
+
+constexpr Duration idle_patience = 2min;
+constexpr Duration head_patience = 20s;
+constexpr Duration peer_patience = 1min;
+
+/// The caller's account on a Unix socket. Any other socket is TCP, and is tuned as such.
+std::optional<std::uint32_t> meet_peer(int socket) {
+  int domain = 0;
+  socklen_t size = sizeof domain;
+  if (::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size) != 0 || domain != AF_UNIX) {
+    tune_tcp(socket);
+    return std::nullopt;
+  }
+  ucred peer{};
+  size = sizeof peer;
+  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
+  return peer.uid;
+}
+
+/// Closing a socket with unread bytes resets it, which can destroy the reply on its way.
+void drain(Stream& stream) {
+  ::shutdown(stream.descriptor(), SHUT_WR);
+  const Deadline end = Clock::now() + 30s;
+  std::array<char, 65536> discarded;
+  while (Clock::now() < end && stream.receive(discarded, Clock::now() + 2s).value_or(0) > 0) {
+  }
+}
+
+bool header_is(const Fields& headers, std::string_view name, std::string_view value) {
+  return to_lower(find_header(headers, name).value_or("")) == value;
+}
+
+class HttpExchange final : public Exchange {
+ public:
+  HttpExchange(Stream& stream, MessageReader& reader, Head head, std::optional<std::uint32_t> uid,
+               const StopSignal& stop)
+      : stream_(stream),
+        reader_(reader),
+        stop_(stop),
+        chunked_(!head.is_http_1_0),
+        keep_alive_(head.keep_alive && !head.is_http_1_0),
+        expects_continue_(!head.is_http_1_0 && header_is(head.headers, "Expect", "100-continue")) {
+    const bool websocket = head.upgrade && header_is(head.headers, "Upgrade", "websocket");
+    request_ = {.method = std::move(head.method),
+                .target = std::move(head.target),
+                .headers = std::move(head.headers),
+                .content_length = head.content_length,
+                .peer_uid = uid,
+                .wants_websocket = websocket};
+  }
+
+  [[nodiscard]] const Request& request() const override { return request_; }
+
+  Result<std::size_t> read_body(std::span<char> buffer) override {
+    const Deadline deadline = Clock::now() + peer_patience;
+    if (std::exchange(expects_continue_, false) && state_ == State::unanswered) {
+      TRY(stream_.send("HTTP/1.1 100 Continue\r\n\r\n", deadline));
+    }
+    return reader_.read_body(buffer, deadline);
+  }
+
+  Result<> respond(int status, const Fields& headers, std::string_view body) override {
+    TRY(require(State::unanswered));
+    const bool bodiless = status == 204 || status == 304;
+    std::string message = head_text(status, headers, bodiless ? "" : framing_line(body.size()));
+    if (!bodiless && request_.method != "HEAD") message += body;
+    return send(message, State::answered, Clock::now() + peer_patience);
+  }
+
+  Result<> begin(int status, const Fields& headers) override {
+    TRY(require(State::unanswered));
+    return send(head_text(status, headers, chunked_ ? framing_line(std::nullopt) : ""),
+                State::streaming);
+  }
+
+  Result<> write(std::string_view bytes) override {
+    TRY(require(State::streaming));
+    if (stream_.stopping()) {
+      state_ = State::broken;
+      return fail(ErrorCode::Unavailable, "the server is stopping");
+    }
+    if (bytes.empty() || request_.method == "HEAD") return {};
+    return chunked_ ? send(chunk(bytes), State::streaming) : send(bytes, State::streaming);
+  }
+
+  Result<> finish() override {
+    TRY(require(State::streaming));
+    return send(chunked_ && request_.method != "HEAD" ? chunk({}) : "", State::answered);
+  }
+
+  bool abandoned() override {
+    return state_ == State::broken || stream_.stopping() || stream_.peer_has_closed();
+  }
+
+  Result<> relay_websocket(Fd frames) override {
+    TRY(require(State::unanswered));
+    if (!request_.wants_websocket || !find_header(request_.headers, "Sec-WebSocket-Key") ||
+        !header_is(request_.headers, "Sec-WebSocket-Version", "13")) {
+      return fail(ErrorCode::Invalid, "this route is a WebSocket",
+                  "connect with a WebSocket client");
+    }
+    state_ = State::broken;
+    WebSocket websocket = TRY(WebSocket::accept(stream_.release(), request_.headers));
+    return websocket.relay(std::move(frames), stop_);
+  }
+
+  /// Answers in the API's shape, unless a reply has begun.
+  void refuse(int status, const Error& error) {
+    keep_alive_ = false;
+    Value detail = Value::map()
+                       .add("code", Value::of(boost::describe::enum_to_string(error.code, "")))
+                       .add("message", Value::of(error.message))
+                       .add("hint", Value::of(error.hint));
+    static_cast<void>(respond(status, {{"Content-Type", "application/json"}},
+                              write_json(Value::map().add("error", std::move(detail)))));
+  }
+
+  /// Ends the exchange. True if the connection can take another request.
+  bool conclude() {
+    if (state_ == State::unanswered && !abandoned()) {
+      refuse(500, {.code = ErrorCode::Internal,
+                   .message = "the server failed to answer",
+                   .hint = "see the server's log"});
+    }
+    if (state_ != State::answered) return false;
+    if (!reader_.at_end()) drain(stream_);
+    return keep_alive_;
+  }
+
+ private:
+  enum class State { unanswered, streaming, answered, broken };
+
+  [[nodiscard]] Result<> require(State state) const {
+    if (state_ == state) return {};
+    if (state_ == State::broken) return fail(ErrorCode::Unavailable, "the connection was lost");
+    return fail(ErrorCode::Internal, "the parts of a reply came out of order");
+  }
+
+  std::string head_text(int status, const Fields& headers, std::string_view framing) {
+    keep_alive_ = keep_alive_ && reader_.at_end() && !stream_.stopping();
+    return formatted("{}{}{}{}\r\n", status_line(status), header_lines(headers), framing,
+                     keep_alive_ ? "" : "Connection: close\r\n");
+  }
+
+  Result<> send(std::string_view bytes, State next, Deadline deadline = never) {
+    Result<> sent = stream_.send(bytes, deadline);
+    state_ = sent ? next : State::broken;
+    return sent;
+  }
+
+  Stream& stream_;
+  MessageReader& reader_;
+  const StopSignal& stop_;
+  Request request_;
+  State state_ = State::unanswered;
+  bool chunked_;
+  bool keep_alive_;
+  bool expects_continue_;
+};
+
+}  // namespace
+
+void serve_connection(Stream& stream, const StopSignal& stop, const Server::Handler& handler,
+                      const Occupancy& occupancy) {
+  const auto uid = meet_peer(stream.descriptor());
+  MessageReader reader(stream);
+  Duration patience = head_patience;
+  while (reader.await_message(Clock::now() + patience).value_or(false)) {
+    Result<Head> head = reader.read_request(Clock::now() + head_patience);
+    if (!head) {
+      if (head.error().code == ErrorCode::Unavailable) return;
+      HttpExchange exchange(stream, reader, {}, uid, stop);
+      exchange.refuse(head.error().code == ErrorCode::TooLarge ? 431 : 400, head.error());
+      exchange.conclude();
+      return;
+    }
+    if (!occupancy.begin_request()) return;
+    HttpExchange exchange(stream, reader, std::move(*head), uid, stop);
+    try {
+      handler(exchange);
+    } catch (const std::exception& error) {
+      log_warning(formatted("{} {} failed: {}", exchange.request().method,
+                            quote(exchange.request().target), error.what()));
+    }
+    if (!exchange.conclude()) return;
+    occupancy.between_requests();
+    patience = idle_patience;
+  }
+}
+
+}  // namespace drover::net

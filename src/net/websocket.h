@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "net/http.h"
+#include "net/stream.h"
+
+namespace drover::net {
+
+/// A server's ordinary reply to a request for a WebSocket.
+struct Refusal {
+  int status = 0;
+  std::string body;
+};
+
+/// Either end of an open WebSocket.
+class WebSocket {
+ public:
+  /// Answers a request that has been read from `socket`, and had these headers.
+  static Result<WebSocket> accept(Fd socket, const Fields& headers);
+
+  static Result<std::variant<WebSocket, Refusal>> connect(Fd socket, const std::string& host,
+                                                          const std::string& target,
+                                                          const Fields& headers);
+
+  WebSocket(WebSocket&&) noexcept;
+  WebSocket& operator=(WebSocket&&) noexcept;
+  ~WebSocket();
+
+  /// Carries messages to and from `frames`, a stream socket that holds them as in base/frame.h.
+  /// Each direction goes at its reader's pace, whatever the other does. Returns on `stop`, or when
+  /// either side has closed and what it sent has been passed on. Call it once.
+  Result<> relay(Fd frames, const StopSignal& stop);
+
+ private:
+  class Implementation;
+  explicit WebSocket(std::unique_ptr<Implementation> implementation);
+
+  std::unique_ptr<Implementation> implementation_;
+};
+
+}  // namespace drover::net
