@@ -138,8 +138,8 @@ std::optional<std::string> replacement(char letter, std::int64_t width, const Sl
 std::string without_backslashes(std::string_view pattern) {
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] == '\\' && ++at == pattern.size()) break;
-    name += pattern[at];
+    if (pattern[at] == '\\') ++at;
+    name += pattern.substr(at, 1);
   }
   return name;
 }
