@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "base/fd.h"
+#include "net/http.h"
+
+namespace drover::client {
+
+/// Where a server is, and how to be known there.
+struct Address {
+  std::string socket;  ///< A Unix socket's path; if empty, the server is at `tcp`.
+  net::HostPort tcp;
+  std::string path_prefix;
+  std::string token;
+
+  [[nodiscard]] Result<Fd> connect() const;
+};
+
+/// Reads "http://HOST[:PORT][/PREFIX]".
+Result<Address> parse_url(std::string_view url);
+
+struct FoundServer {
+  Address address;
+  Fd connection;
+};
+
+/// Connects to DROVER_URL if set, else to the socket in DROVER_HOME if that is set, else to this
+/// account's server, else to the machine's. An error says where it looked.
+Result<FoundServer> find_server();
+
+std::string this_host();
+
+}  // namespace drover::client

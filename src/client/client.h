@@ -1,0 +1,120 @@
+#pragma once
+
+#include "client/exec_channel.h"
+#include "client/transport.h"
+#include "model/report.h"
+
+namespace drover::client {
+
+/// A reply, and the JSON that it was read from.
+template <class T>
+struct Reply {
+  T value;
+  std::string json;
+
+  const T* operator->() const { return &value; }
+};
+
+using WorkloadReply = Reply<WorkloadReport>;
+
+/// A part of a list. What is not given is the server's default.
+struct Page {
+  std::optional<std::int64_t> limit;
+  std::int64_t offset = 0;
+};
+inline constexpr std::int64_t largest_page = 10'000;
+
+struct ListQuery {
+  std::string search;
+  std::vector<std::string> filters;
+  std::string sort_by;
+  std::string sort_order;
+  bool deleted = false;
+  Page page;
+};
+
+/// Which bytes of a log or a file.
+struct Extent {
+  std::optional<std::int64_t> last_lines;
+  bool follow = false;
+};
+
+struct LogQuery {
+  std::optional<std::int64_t> attempt;
+  bool previous = false;
+  std::string pod;
+  Extent extent;
+};
+
+/// "12", or "12_3" for one run of an array.
+std::string reference_to(const WorkloadReport& workload);
+
+/// The API as typed calls, for one thread. A `workload` is an id, ID_INDEX or a name. An empty
+/// idempotency `key` stands for a new one.
+class Client {
+ public:
+  explicit Client(Address address, Fd connection = {})
+      : transport_(std::move(address), std::move(connection)) {}
+
+  /// A client of the server that find_server finds.
+  static Result<Client> connect();
+
+  [[nodiscard]] const Address& address() const { return transport_.address(); }
+
+  /// See Transport::outlast_restarts.
+  void outlast_restarts(std::function<void()> on_loss, net::Deadline deadline = net::never) {
+    transport_.outlast_restarts(std::move(on_loss), deadline);
+  }
+
+  Result<WorkloadReply> submit(const WorkloadSpec& spec, const std::string& key);
+  Result<WorkloadReply> copy(std::string_view workload, const Value& patch, const std::string& key);
+  Result<WorkloadReply> update(std::string_view workload, const Value& patch);
+  Result<WorkloadReply> stop(std::string_view workload);
+  Result<WorkloadReply> resume(std::string_view workload, const std::string& key);
+  Result<WorkloadReply> restart(std::string_view workload, const std::string& key);
+  Result<WorkloadReply> remove(std::string_view workload);
+
+  Result<WorkloadReply> get(std::string_view workload);
+
+  /// The workload once it has ended, stopped or been deleted, or as it is after `timeout`.
+  Result<WorkloadReply> wait(std::string_view workload, Duration timeout);
+
+  Result<Reply<WorkloadList>> list(const ListQuery& query);
+  Result<> list_as_csv(const ListQuery& query, const net::BodySink& sink);
+  Result<Reply<EventList>> events(std::string_view workload, const std::string& search, Page page);
+  Result<Reply<PodList>> pods(std::string_view workload, Page page);
+  Result<Reply<RunList>> runs(std::string_view workload, const std::string& phase, Page page);
+  Result<std::string> yaml(std::string_view workload);
+
+  Result<> read_log(std::string_view workload, const LogQuery& query, const net::BodySink& sink);
+  Result<Reply<FileList>> files(std::string_view workload, const std::string& path, Page page);
+  Result<> read_file(std::string_view workload, const std::string& path, Extent extent,
+                     const net::BodySink& sink);
+  Result<> write_file(std::string_view workload, const std::string& path, bool executable,
+                      const net::StreamedBody& body);
+  Result<Reply<UploadReport>> upload(const std::string& name, bool executable,
+                                     const net::StreamedBody& body);
+
+  Result<std::unique_ptr<ExecChannel>> open_exec(std::string_view workload);
+
+  Result<Reply<ServerStatus>> status();
+  Result<Reply<ServerStatus>> reload();
+  Result<Reply<SnapshotReport>> snapshot();
+  Result<> shut_down();
+  Result<Reply<PoolList>> pools();
+  Result<Reply<QueueList>> queues();
+
+  Result<Reply<TokenReport>> create_token(const TokenRequest& request);
+  Result<Reply<TokenList>> tokens(Page page);
+
+  /// The reply's body.
+  Result<std::string> revoke_token(std::int64_t id);
+
+ private:
+  template <class T>
+  Result<Reply<T>> ask(const Call& call);
+
+  Transport transport_;
+};
+
+}  // namespace drover::client

@@ -1,0 +1,171 @@
+#include "client/transport.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/text.h"
+#include "client/refusal.h"
+
+namespace drover::client {
+namespace {
+
+using net::Clock;
+
+constexpr Duration repeat_window = 10s;
+constexpr Duration longest_pause = 250ms;
+
+net::Deadline deadline_of(const Call& call) {
+  return call.timeout ? Clock::now() + *call.timeout : net::never;
+}
+
+void remove_parameter(net::Fields& query, const std::string& name) {
+  std::erase_if(query, [&](const auto& parameter) { return parameter.first == name; });
+}
+
+void set_parameter(net::Fields& query, const std::string& name, std::string value) {
+  remove_parameter(query, name);
+  query.emplace_back(name, std::move(value));
+}
+
+Failure lost_server(const Call& call, const Error& cause) {
+  std::string hint = "see whether it is up with `drover status`";
+  if (!call.idempotency_key.empty()) {
+    hint = formatted(
+        "the request may have taken effect: see `drover list`, or repeat it safely with "
+        "--idempotency-key {}",
+        shell_quote(call.idempotency_key));
+  }
+  return fail(ErrorCode::Unavailable, "the server stopped answering: " + cause.message, hint);
+}
+
+}  // namespace
+
+Transport::Transport(Address address, Fd connection)
+    : address_(std::move(address)), unused_socket_(std::move(connection)) {}
+
+void Transport::outlast_restarts(std::function<void()> on_loss, net::Deadline deadline) {
+  outlasts_restarts_ = true;
+  on_loss_ = std::move(on_loss);
+  deadline_ = deadline;
+}
+
+std::string Transport::host() const {
+  return address_.socket.empty() ? address_.tcp.text() : "drover";
+}
+
+net::Fields Transport::credentials() const {
+  if (address_.token.empty()) return {};
+  return {{"Authorization", "Bearer " + address_.token}};
+}
+
+Result<std::string> Transport::read_whole(net::Deadline deadline) {
+  std::string body;
+  const Result<> read = connection_->read_body(
+      [&](std::string_view bytes) -> Result<> {
+        body += bytes;
+        return {};
+      },
+      deadline);
+  if (connection_->was_lost()) setback_ = Setback::lost;
+  TRY(read);
+  return body;
+}
+
+Result<net::Head> Transport::begin(const Call& call) {
+  setback_ = Setback::lost;
+  if (!connection_ || !connection_->is_reusable()) {
+    Fd socket = unused_socket_ ? std::move(unused_socket_) : TRY(address_.connect());
+    connection_ = std::make_unique<net::ClientConnection>(std::move(socket));
+  }
+  net::ClientRequest request{.method = call.method,
+                             .target = address_.path_prefix + "/api/v1" + call.path,
+                             .headers = credentials(),
+                             .body = call.json,
+                             .streamed = call.streamed};
+  if (!call.query.empty()) request.target += '?' + net::encode_query(call.query);
+  request.headers.emplace_back("Host", host());
+  if (!call.json.empty()) request.headers.emplace_back("Content-Type", "application/json");
+  if (!call.idempotency_key.empty()) {
+    request.headers.emplace_back("Idempotency-Key", call.idempotency_key);
+  }
+  Result<net::Head> head = connection_->request(request, deadline_of(call));
+  if (head || !connection_->was_lost()) setback_ = Setback::none;
+  if (!head || head->status < 300) return head;
+
+  const std::string body = TRY(read_whole(deadline_of(call)));
+  if (head->status >= 502 && head->status <= 504) setback_ = Setback::busy;
+  return fail(read_refusal(head->status, body));
+}
+
+Result<> Transport::repeat(const Call& call, const std::function<Result<>()>& try_once) {
+  const bool patient = outlasts_restarts_ && call.method == "GET";
+  const bool has_key = !call.idempotency_key.empty();
+  std::optional<net::Deadline> window_end;
+  for (Duration pause = 0ms;; pause = std::min(pause * 2 + 10ms, longest_pause)) {
+    Result<> outcome = try_once();
+    if (outcome || setback_ == Setback::none) return outcome;
+    const bool lost = setback_ == Setback::lost;
+    const bool first = !window_end;
+    // A server that is starting or stopping answers 503, but not for long.
+    if (first || (patient && lost)) window_end = Clock::now() + repeat_window;
+    const bool in_time = Clock::now() < std::min(*window_end, deadline_);
+    // A kept connection may have been closed just as it was used.
+    const bool harmless_once = first && lost && call.method == "GET" && !call.timeout;
+    if (!harmless_once && !(in_time && (patient || (has_key && (lost || !first))))) {
+      return lost || (has_key && !first) ? lost_server(call, outcome.error()) : outcome;
+    }
+    if (patient && lost && !first && on_loss_) std::exchange(on_loss_, nullptr)();
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+Result<std::string> Transport::fetch(const Call& call) {
+  std::string body;
+  TRY(repeat(call, [&]() -> Result<> {
+    TRY(begin(call));
+    body = TRY(read_whole(deadline_of(call)));
+    return {};
+  }));
+  return body;
+}
+
+Result<> Transport::download(Call call, const net::BodySink& sink) {
+  std::optional<std::int64_t> position;
+  bool delivered = false;
+  return repeat(call, [&]() -> Result<> {
+    if (delivered && !(position && outlasts_restarts_)) {
+      setback_ = Setback::none;
+      return lost_server(call, {.message = "the connection was cut"});
+    }
+    if (position) {
+      remove_parameter(call.query, "tail");
+      set_parameter(call.query, "offset", std::to_string(*position));
+    }
+    const net::Head head = TRY(begin(call));
+    position = parse_integer(net::find_header(head.headers, "Drover-Offset").value_or(""));
+    const auto attempt = net::find_header(head.headers, "Drover-Attempt");
+    if (attempt && call.path.ends_with("/logs") && !net::find_header(call.query, "pod")) {
+      remove_parameter(call.query, "previous");
+      set_parameter(call.query, "attempt", *attempt);
+    }
+    Result<> read = connection_->read_body([&](std::string_view bytes) {
+      delivered = true;
+      if (position) *position += std::ssize(bytes);
+      return sink(bytes);
+    });
+    if (connection_->was_lost()) setback_ = Setback::lost;
+    return read;
+  });
+}
+
+Result<net::WebSocket> Transport::open_websocket(const std::string& path) {
+  Fd socket = unused_socket_ ? std::move(unused_socket_) : TRY(address_.connect());
+  auto answer = TRY(net::WebSocket::connect(
+      std::move(socket), host(), address_.path_prefix + "/api/v1" + path, credentials()));
+  if (const auto* refusal = std::get_if<net::Refusal>(&answer)) {
+    return fail(read_refusal(refusal->status, refusal->body));
+  }
+  return std::get<net::WebSocket>(std::move(answer));
+}
+
+}  // namespace drover::client
