@@ -1,0 +1,19 @@
+#pragma once
+
+// Each function is defined in the file of its name.
+
+#include "cli/command.h"
+
+namespace drover::cli {
+
+std::vector<Command> submit_commands();
+std::vector<Command> list_commands();
+std::vector<Command> inspect_commands();
+std::vector<Command> output_commands();
+std::vector<Command> cp_commands();
+std::vector<Command> life_cycle_commands();
+std::vector<Command> exec_commands();
+std::vector<Command> server_commands();
+std::vector<Command> token_commands();
+
+}  // namespace drover::cli

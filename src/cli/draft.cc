@@ -1,0 +1,183 @@
+#include "cli/draft.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <filesystem>
+
+#include "base/encoding.h"
+#include "base/fd.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "cli/spec_flags.h"
+#include "client/address.h"
+#include "model/limits.h"
+
+namespace drover::cli {
+namespace {
+
+std::string name_of_file(const std::string& path) {
+  return path == "-" ? "stdin" : path;
+}
+
+Result<std::string> read_file(const std::string& path) {
+  const std::string doing = "cannot read " + name_of_file(path);
+  const Fd file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                            : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return fail_errno(doing);
+  std::string bytes;
+  std::array<char, 65536> buffer;
+  while (std::ssize(bytes) <= limits::spec_file.count) {
+    const auto count = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data(), buffer.size()));
+    if (count < 0) return fail_errno(doing);
+    if (count == 0) return bytes;
+    bytes.append(buffer.data(), static_cast<std::size_t>(count));
+  }
+  return fail({.code = ErrorCode::TooLarge,
+               .message = "the file is over the limit of " + format_bytes(limits::spec_file),
+               .hint = "give data with --input, not inside the spec or script",
+               .file = name_of_file(path)});
+}
+
+Environment own_environment() {
+  Environment variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto equals = text.find('=');
+    if (equals == 0 || equals == std::string_view::npos) continue;
+    variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+bool is_job_script(const formats::SpecFile& file, std::string_view bytes) {
+  return file.spec.batch && decode_text(bytes).text.starts_with("#!");
+}
+
+std::string input_directory_for(const Invocation& invocation, const std::string& path) {
+  return invocation.has("--input") ? "" : path.substr(0, path.rfind('/') + 1);
+}
+
+/// A YAML patch cannot go through a spec, which has no place for the nulls that remove fields.
+Result<formats::SpecFile> read_patch_file(const std::string& path, Value& patch) {
+  const std::string bytes = TRY(read_file(path));
+  const std::string name = name_of_file(path);
+  if (decode_text(bytes).text.starts_with("#!")) {
+    auto file = TRY(formats::read_spec_file(name, bytes, {now()}));
+    patch = to_value(file.spec);
+    patch.erase("origin");
+    patch.erase("type");
+    patch.set("command", {});
+    return file;
+  }
+  Result<Value> document = parse_yaml(bytes);
+  if (document && document->kind != Value::Kind::map) {
+    document = fail(ErrorCode::Invalid, "the file is not a map of the fields to change",
+                    "write it as `timeLimit: 4h`");
+  }
+  if (!document) {
+    document.error().file = name;
+    return fail(document.error());
+  }
+  patch = *document;
+  return formats::SpecFile{.name = name, .lines = std::move(*document)};
+}
+
+}  // namespace
+
+Failure Source::blame(Error error, const Invocation& invocation) const {
+  error.line = 0;  // The server counts the lines of the request.
+  if (const auto flag = flag_that_gave(error.field, invocation)) {
+    if (error.message.starts_with(error.field + ": "))
+      error.message.erase(0, error.field.size() + 2);
+    error.message = formatted("{}: {}", *flag, error.message);
+    return fail(std::move(error));
+  }
+  const bool in_vector =
+      !invocation.argument_vector.empty() && (error.field == "command" || error.field == "args");
+  return fail(file && !in_vector && !error.field.empty() ? file->locate(std::move(error)) : error);
+}
+
+void set_argument_vector(Value& patch, const std::vector<std::string>& words, bool is_script) {
+  if (!words.empty()) patch.set(is_script ? "args" : "command", to_value(words));
+}
+
+Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path) {
+  Value patch = TRY(patch_from_flags(invocation, now()));
+  SpecDraft draft;
+  if (!path.empty()) {
+    const std::string bytes = TRY(read_file(path));
+    draft.file =
+        TRY(formats::read_spec_file(name_of_file(path), bytes, {now(), own_environment()}));
+    draft.input_directory = input_directory_for(invocation, path);
+    draft.is_job_script = is_job_script(*draft.file, bytes);
+    draft.spec = std::move(draft.file->spec);
+  } else if (invocation.argument_vector.empty() && !invocation.has("--image")) {
+    return invocation.misuse("there is nothing to run",
+                             "give a command after --, or a spec or job script with -f FILE");
+  }
+  set_argument_vector(patch, invocation.argument_vector, !draft.spec.script.empty());
+
+  Origin origin = std::exchange(draft.spec.origin, {});
+  Value merged = to_value(draft.spec);
+  merge_patch(merged, patch);
+  draft.spec = TRY(from_value<WorkloadSpec>(merged));
+  if (draft.is_job_script) draft.spec.origin.env = std::move(origin.env);
+  if (draft.spec.batch && draft.spec.array && draft.spec.streams.output == "slurm-%j.out" &&
+      invocation.has("--array")) {
+    draft.spec.streams.output = "slurm-%A_%a.out";
+  }
+
+  if (const Result<> valid = validate(draft.spec); !valid) {
+    if (flag_that_gave(valid.error().field, invocation)) invocation.note_misuse();
+    return draft.blame(valid.error(), invocation);
+  }
+  return draft;
+}
+
+Result<PatchDraft> draft_patch(Invocation& invocation) {
+  const Value flags = TRY(patch_from_flags(invocation, now()));
+  PatchDraft draft{{}, Value::map()};
+  if (const std::string path = invocation.value("--file"); !path.empty()) {
+    draft.file = TRY(read_patch_file(path, draft.patch));
+    draft.input_directory = input_directory_for(invocation, path);
+  }
+  // merge_patch would drop the file's nulls, which are meant for the server.
+  for (const Value& field : flags.items) {
+    if (field.kind != Value::Kind::map) {
+      draft.patch.set(field.key, field);
+      continue;
+    }
+    for (const Value& part : field.items) draft.patch.at(field.key).set(part.key, part);
+  }
+  return draft;
+}
+
+Result<std::string> absolute_path(const std::string& path) {
+  std::error_code error;
+  std::filesystem::path absolute = path;
+  if (absolute.is_relative()) absolute = std::filesystem::current_path(error) / absolute;
+  if (error) return fail_errno("cannot find the current directory", error.value());
+  std::string text = absolute.lexically_normal();
+  if (text.size() > 1 && text.ends_with('/')) text.pop_back();
+  return text;
+}
+
+Result<> settle_origin(SpecDraft& draft, bool on_this_machine) {
+  WorkloadSpec& spec = draft.spec;
+  if (!on_this_machine || !spec.inputs.empty()) {
+    spec.origin = {};
+    return {};
+  }
+  spec.work_dir = TRY(absolute_path(spec.work_dir));
+  spec.origin.directory = absolute_path(".").value_or(spec.work_dir);
+  spec.origin.host = client::this_host();
+  const mode_t mask = ::umask(0);
+  ::umask(mask);
+  spec.origin.umask = mask;
+  if (!draft.is_job_script) spec.origin.env = own_environment();
+  return {};
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+// From a file, flags and an argument vector to what the API takes.
+
+#include "cli/command.h"
+#include "formats/spec_file.h"
+
+namespace drover::cli {
+
+/// The file, if any, that a request was made from.
+struct Source {
+  std::optional<formats::SpecFile> file;
+
+  /// What relative inputs are relative to; empty for the current directory.
+  std::string input_directory;
+
+  /// Points `error` at the flag or the file's line that gave its field.
+  [[nodiscard]] Failure blame(Error error, const Invocation& invocation) const;
+};
+
+struct SpecDraft : Source {
+  WorkloadSpec spec;
+  bool is_job_script = false;
+};
+
+struct PatchDraft : Source {
+  Value patch;
+};
+
+/// The valid spec that the flags make of the file at `path`, or of nothing if that is empty.
+Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path);
+
+/// The merge patch of --file and the flags.
+Result<PatchDraft> draft_patch(Invocation& invocation);
+
+/// Makes the argument vector the patch's command, or a script's arguments.
+void set_argument_vector(Value& patch, const std::vector<std::string>& words, bool is_script);
+
+/// On the server's machine and with no inputs, a workload gets the caller's directory, environment
+/// and umask. Anywhere else it gets none of them.
+Result<> settle_origin(SpecDraft& draft, bool on_this_machine);
+
+Result<std::string> absolute_path(const std::string& path);
+
+}  // namespace drover::cli

@@ -1,0 +1,82 @@
+#include "cli/help.h"
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/text_width.h"
+
+namespace drover::cli {
+namespace {
+
+std::size_t page_width() {
+  return std::clamp<std::size_t>(terminal_width(Channel::output).value_or(100), 50, 100);
+}
+
+std::string heading(std::string_view text) {
+  return formatted("\n{}\n", styled(text, Style::bold, Channel::output));
+}
+
+/// `term`, and `text` wrapped in a column that begins at `indent`.
+std::string entry(std::string term, std::size_t indent, std::string_view text) {
+  std::string lines;
+  if (!term.empty() && term.size() + 2 > indent) lines = std::exchange(term, "") + '\n';
+  for (const std::string& line : wrap(text, page_width() - indent)) {
+    lines += formatted("{:{}}{}\n", std::exchange(term, ""), indent, line);
+  }
+  return lines;
+}
+
+Section section(std::string_view heading, std::initializer_list<std::vector<Command> (*)()> parts) {
+  Section made{heading};
+  for (const auto part : parts) std::ranges::move(part(), std::back_inserter(made.commands));
+  return made;
+}
+
+}  // namespace
+
+std::vector<Section> all_sections() {
+  std::vector<Section> sections;
+  sections.push_back(section("Submit", {submit_commands}));
+  sections.push_back(section("Look", {list_commands, inspect_commands}));
+  sections.push_back(section("Output and files", {output_commands, cp_commands}));
+  sections.push_back(section("Control", {life_cycle_commands, exec_commands}));
+  sections.push_back(section("Server", {server_commands, token_commands}));
+  return sections;
+}
+
+std::string overview(const std::vector<Section>& sections, std::string_view prefix) {
+  std::string text = "Usage: drover COMMAND [flags]\n";
+  for (const Section& section : sections) {
+    std::string entries;
+    for (const Command& command : section.commands) {
+      if (!command.name.starts_with(prefix)) continue;
+      entries += entry(formatted("  {}", command.name), 16, command.summary);
+    }
+    if (!entries.empty()) text += heading(section.heading) + entries;
+  }
+  if (prefix.empty()) {
+    text += heading("To begin") + "  drover up\n  drover run -- echo hello\n";
+  }
+  return text + '\n' +
+         entry("", 0,
+               "`drover help COMMAND` shows a command's flags and examples. A workload W is an id, "
+               "ID_INDEX for one run of an array, or a name.");
+}
+
+std::string help_for(const Command& command) {
+  std::string text = formatted("Usage: drover {}{}{}\n\n", command.name,
+                               command.usage.empty() ? "" : " ", command.usage);
+  text += entry("", 0, formatted("{}. {}", command.summary, command.details));
+  text += heading("Flags");
+  for (const Flag& flag : flags_of(command)) {
+    if (flag.help.empty()) continue;
+    const std::string letter = flag.letter == 0 ? "" : formatted("-{},", flag.letter);
+    text += entry(formatted("  {:3} {} {}", letter, flag.name, flag.value), 30, flag.help);
+  }
+  text += heading("Examples");
+  for (const std::string_view example : command.examples) text += formatted("  {}\n", example);
+  return text;
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,167 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/display.h"
+
+namespace drover::cli {
+namespace {
+
+std::string runs_text(const WorkloadReport& workload) {
+  if (!workload.runs) return "";
+  const RunCounts& runs = *workload.runs;
+  return formatted("{}: {} pending, {} running, {} completed, {} failed, {} stopped", runs.total,
+                   runs.pending, runs.running, runs.completed, runs.failed, runs.stopped);
+}
+
+std::string dependencies_text(const WorkloadSpec& spec) {
+  std::vector<std::string> each;
+  each.reserve(spec.depends_on.size());
+  for (const Dependency& dependency : spec.depends_on) {
+    each.push_back(formatted("{}:{}", dependency.workload, name_of(dependency.outcome)));
+  }
+  return join(each, ", ");
+}
+
+Table pod_table(const std::vector<PodReport>& pods) {
+  Table table({"POD", "ATTEMPT", "PHASE", "REASON", "EXIT", "NODE", "GPU_IDS", "TIME"});
+  for (const PodReport& pod : pods) {
+    table.add({pod.name, std::to_string(pod.attempt), phase_cell(pod.phase), reason_text(pod),
+               number_text(pod.exit_code), pod.node, numbers_text(pod.gpus), running_time(pod)});
+  }
+  return table;
+}
+
+Result<> print_workload(const WorkloadReport& workload) {
+  const WorkloadSpec& spec = workload.spec;
+  TRY(print_facts({
+      {"Id", client::reference_to(workload)},
+      {"Name", workload.name},
+      {"Phase", phase_cell(workload.phase)},
+      {"Reason", reason_text(workload)},
+      {"Message", workload.message},
+      {"Exit code", number_text(workload.exit_code)},
+      {"Attempt", std::to_string(workload.attempt)},
+      {"Array", spec.array ? spec.array->text() : ""},
+      {"Runs", runs_text(workload)},
+      {"Command", command_text(spec)},
+      {"Directory", workload.work_dir},
+      {"Resources", resources_text(workload.resources)},
+      {"Time limit", spec.time_limit ? format_duration(*spec.time_limit) : ""},
+      {"Retries", number_text(spec.retries)},
+      {"Depends on", dependencies_text(spec)},
+      {"Not before", local_time(spec.begin)},
+      {"Labels", labels_text(spec)},
+      {"Type", name_of(workload.type)},
+      {"User", workload.user},
+      {"Project", workload.project},
+      {"Queue", workload.queue},
+      {"Pool", workload.pool.value_or("")},
+      {"Priority", name_of(workload.priority) + (workload.preemptible ? ", preemptible" : "")},
+      {"Created", local_time(workload.created_at)},
+      {"Expected", local_time(workload.expected_start)},
+      {"Started", local_time(workload.started_at)},
+      {"Finished", local_time(workload.finished_at)},
+      {"Deleted", local_time(workload.deleted_at)},
+      {"Waited", rough_seconds(workload.pending_seconds)},
+      {"Ran", rough_seconds(workload.run_seconds)},
+      {"Revision", std::to_string(workload.revision)},
+      {"UUID", workload.uuid},
+  }));
+  if (workload.pods.empty()) return {};
+  TRY(print("\n"));
+  return pod_table(workload.pods).print();
+}
+
+Result<int> get(Invocation& invocation) {
+  TRY(invocation.not_both("--yaml", "--json"));
+  auto client = TRY(client::Client::connect());
+  if (invocation.is_on("--yaml")) return done(print(TRY(client.yaml(invocation.operands[0]))));
+  const auto reply = TRY(client.get(invocation.operands[0]));
+  return done(invocation.json() ? print_line(reply.json) : print_workload(reply.value));
+}
+
+Result<int> events(Invocation& invocation) {
+  const client::Page page = TRY(page_of(invocation));
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.events(invocation.operands[0], invocation.value("--search"), page));
+  if (invocation.json()) return done(print_line(reply.json));
+  Table table({"TIME", "ATTEMPT", "PHASE", "REASON", "MESSAGE"});
+  table.wrap_last_column();
+  for (const Event& event : reply->events) {
+    table.add({local_time(event.created_at),
+               std::to_string(event.attempt),
+               event.phase ? phase_cell(*event.phase) : "",
+               {event.reason, event.type == EventType::Warning ? Style::yellow : Style::plain},
+               event.message});
+  }
+  return done(print_page(invocation, std::move(table), page, reply->events.size(), reply->total));
+}
+
+Result<int> pods(Invocation& invocation) {
+  const client::Page page = TRY(page_of(invocation));
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.pods(invocation.operands[0], page));
+  if (invocation.json()) return done(print_line(reply.json));
+  return done(
+      print_page(invocation, pod_table(reply->pods), page, reply->pods.size(), reply->total));
+}
+
+Result<int> runs(Invocation& invocation) {
+  const client::Page page = TRY(page_of(invocation));
+  std::string phase;
+  if (invocation.has("--phase")) {
+    const auto parsed = parse_enum<Phase>(invocation.value("--phase"));
+    if (!parsed) return invocation.misuse_of("--phase", parsed.error());
+    phase = name_of(*parsed);
+  }
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.runs(invocation.operands[0], phase, page));
+  if (invocation.json()) return done(print_line(reply.json));
+  Table table({"INDEX", "PHASE", "REASON", "EXIT", "ATTEMPT", "STARTED", "TIME"});
+  for (const RunReport& run : reply->runs) {
+    table.add({std::to_string(run.index), phase_cell(run.phase), reason_text(run),
+               number_text(run.exit_code), std::to_string(run.attempt), local_time(run.started_at),
+               running_time(run)});
+  }
+  return done(print_page(invocation, std::move(table), page, reply->runs.size(), reply->total));
+}
+
+}  // namespace
+
+std::vector<Command> inspect_commands() {
+  return {
+      {.name = "get",
+       .usage = "W [flags]",
+       .summary = "Show one workload",
+       .examples = {"drover get 12", "drover get resnet --yaml > resnet.yaml"},
+       .flags = {{"--yaml", "", "Print its spec, as YAML that can be submitted again"}},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = get},
+      {.name = "events",
+       .usage = "W [flags]",
+       .summary = "Show what has happened to a workload, oldest first",
+       .examples = {"drover events 12", "drover events 12 --search memory"},
+       .flags = with_page_flags({{"--search", "TEXT", "Only events with this text"}}),
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = events},
+      {.name = "pods",
+       .usage = "W [flags]",
+       .summary = "List the pod of every attempt",
+       .examples = {"drover pods 12"},
+       .flags = with_page_flags({}),
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = pods},
+      {.name = "runs",
+       .usage = "W [flags]",
+       .summary = "List an array's runs",
+       .examples = {"drover runs 12", "drover runs 12 --phase Failed"},
+       .flags = with_page_flags({{"--phase", "PHASE", "Only runs in this phase"}}),
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = runs},
+  };
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,197 @@
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/commands.h"
+#include "cli/display.h"
+
+namespace drover::cli {
+namespace {
+
+Result<ServerOptions> server_options(Invocation& invocation) {
+  if (invocation.has("--listen")) {
+    const auto address = net::parse_host_port(invocation.value("--listen"));
+    if (!address) return invocation.misuse_of("--listen", address.error());
+  }
+  return ServerOptions{invocation.value("--config"), invocation.value("--listen")};
+}
+
+Result<int> server(Invocation& invocation) {
+  return done(invocation.home->server(TRY(server_options(invocation))));
+}
+
+Result<int> up(Invocation& invocation) {
+  return done(invocation.home->up(TRY(server_options(invocation)), invocation.json()));
+}
+
+Result<int> down(Invocation& invocation) {
+  return done(invocation.home->down());
+}
+
+Result<int> doctor(Invocation& invocation) {
+  const Result<> outcome = invocation.home->doctor(invocation.value("--config"), invocation.json());
+  if (outcome) return 0;
+  // With --json, the findings are all that standard output may hold.
+  report_error(outcome.error());
+  return 1;
+}
+
+Result<int> backup(Invocation& invocation) {
+  return done(invocation.home->backup(invocation.operands[0], !invocation.is_on("--no-work-dirs")));
+}
+
+Result<int> restore(Invocation& invocation) {
+  return done(invocation.home->restore(invocation.operands[0]));
+}
+
+Result<int> status(Invocation& invocation) {
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.status());
+  if (invocation.json()) return done(print_line(reply.json));
+  TRY(print_facts({
+      {"Server", formatted("drover {} on {}, pid {}", reply->version, reply->host, reply->pid)},
+      {"Address", reply->url},
+      {"Home", reply->home},
+      {"Started", local_time(reply->started_at)},
+      {"You", reply->user + (reply->administrator ? " (administrator)" : "")},
+      {"Runs", formatted("{} running, {} pending", reply->running, reply->pending)},
+  }));
+  show_warnings(reply->warnings);
+  return 0;
+}
+
+Result<int> reload(Invocation& invocation) {
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.reload());
+  show_warnings(reply->warnings);
+  return done(print_line(invocation.json() ? reply.json : "The configuration is in force."));
+}
+
+std::string gpu_use(const GpuReport& gpu) {
+  if (gpu.workload) return formatted("workload {}", *gpu.workload);
+  return gpu.foreign_process ? "a foreign process" : "free";
+}
+
+Result<> print_pools(const std::vector<PoolReport>& pools) {
+  Table nodes({"POOL", "ENGINE", "NODE", "GPUS", "CPUS", "MEMORY"});
+  Table gpus({"POOL", "GPU", "MODEL", "MEMORY", "USE"});
+  Table unenforced({"POOL", "NOT_ENFORCED", "WHY"});
+  unenforced.wrap_last_column();
+  for (const PoolReport& pool : pools) {
+    for (const NodeReport& node : pool.nodes) {
+      const Resources& used = node.allocated;
+      const Resources& all = node.capacity;
+      nodes.add({pool.name, pool.engine, node.name,
+                 format_milli(used.gpus) + '/' + format_milli(all.gpus),
+                 format_milli(used.cpus) + '/' + format_milli(all.cpus),
+                 format_bytes_roughly(used.memory) + '/' + format_bytes_roughly(all.memory)});
+      for (const GpuReport& gpu : node.gpus) {
+        gpus.add({pool.name, std::to_string(gpu.index),
+                  std::string(trim(gpu.model + (gpu.placeholder ? " (placeholder)" : ""))),
+                  gpu.memory.count > 0 ? format_bytes_roughly(gpu.memory) : "", gpu_use(gpu)});
+      }
+      for (const EnforcementReport& limit : node.limits) {
+        if (!limit.enforced) unenforced.add({pool.name, limit.limit, limit.detail});
+      }
+    }
+  }
+  TRY(nodes.print());
+  for (const Table* table : {&gpus, &unenforced}) {
+    if (table->empty()) continue;
+    TRY(print("\n"));
+    TRY(table->print());
+  }
+  return {};
+}
+
+Result<int> list_pools(Invocation& invocation) {
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.pools());
+  return done(invocation.json() ? print_line(reply.json) : print_pools(reply->pools));
+}
+
+Result<int> list_queues(Invocation& invocation) {
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.queues());
+  if (invocation.json()) return done(print_line(reply.json));
+  Table table({"QUEUE", "DEFAULT"});
+  for (const QueueReport& queue : reply->queues) {
+    table.add({queue.name, queue.is_default ? "yes" : "no"});
+  }
+  return done(table.print());
+}
+
+Result<int> print_version(Invocation& invocation) {
+  return done(print_line(invocation.json()
+                             ? write_json(Value::map().add("version", Value::of(version())))
+                             : formatted("drover {}", version())));
+}
+
+}  // namespace
+
+std::vector<Command> server_commands() {
+  const Flag config{"--config", "FILE", "The configuration (default: config.yaml in DROVER_HOME)"};
+  const Flag listen{"--listen", "HOST:PORT", "Where to listen; port 0 takes any free one"};
+  return {
+      {.name = "up",
+       .usage = "[flags]",
+       .summary = "Start the server in the background",
+       .examples = {"drover up", "drover up --listen 127.0.0.1:8000"},
+       .flags = {config, listen},
+       .run = up},
+      {.name = "down",
+       .summary = "Stop the server; workloads go on",
+       .examples = {"drover down"},
+       .run = down},
+      {.name = "server",
+       .usage = "[flags]",
+       .summary = "Run the server in the foreground",
+       .examples = {"drover server --config /etc/drover/config.yaml"},
+       .flags = {config, listen},
+       .run = server},
+      {.name = "status",
+       .summary = "Show whether the server answers, and who you are to it",
+       .examples = {"drover status"},
+       .run = status},
+      {.name = "doctor",
+       .usage = "[flags]",
+       .summary = "Check the machine and the configuration",
+       .details = "Says how to mend each finding.",
+       .examples = {"drover doctor"},
+       .flags = {config},
+       .run = doctor},
+      {.name = "reload",
+       .summary = "Make the server read its configuration again",
+       .examples = {"drover reload"},
+       .run = reload},
+      {.name = "backup",
+       .usage = "FILE [flags]",
+       .summary = "Write the server's state to an archive",
+       .details = "The server may be running.",
+       .examples = {"drover backup drover.tar.gz"},
+       .flags = {{"--no-work-dirs", "", "Leave out workloads' own directories"}},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = backup},
+      {.name = "restore",
+       .usage = "FILE",
+       .summary = "Unpack a backup into an empty DROVER_HOME",
+       .examples = {"DROVER_HOME=/srv/drover drover restore drover.tar.gz"},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = restore},
+      {.name = "pool list",
+       .summary = "Show nodes and GPUs, and how much of each is allocated",
+       .details = "Also names the limits that cannot be enforced.",
+       .examples = {"drover pool list"},
+       .run = list_pools},
+      {.name = "queue list",
+       .summary = "List the queues",
+       .examples = {"drover queue list"},
+       .run = list_queues},
+      {.name = "version",
+       .summary = "Print this program's version",
+       .examples = {"drover version"},
+       .run = print_version},
+  };
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,267 @@
+#include "base/text.h"
+#include "base/yaml.h"
+#include "cli/attendant.h"
+#include "cli/commands.h"
+#include "cli/display.h"
+#include "cli/draft.h"
+#include "cli/following.h"
+#include "cli/spec_flags.h"
+#include "cli/upload.h"
+
+namespace drover::cli {
+namespace {
+
+using client::Client;
+using client::WorkloadReply;
+
+void show_file_warnings(const Source& source) {
+  if (!source.file) return;
+  for (const Error& warning : source.file->warnings) warn(warning);
+}
+
+Result<WorkloadReply> reported(Result<WorkloadReply> reply, const Source& source,
+                               const Invocation& invocation) {
+  if (!reply) return source.blame(reply.error(), invocation);
+  for (const std::string& text : reply->value.warnings) {
+    // A warning begins with its field, if it has one.
+    warn(source.blame({.message = text, .field = text.substr(0, text.find(": "))}, invocation)
+             .value());
+  }
+  return reply;
+}
+
+Result<> print_id(const Invocation& invocation, const WorkloadReply& reply) {
+  return print_line(invocation.json() ? reply.json : std::to_string(reply->id));
+}
+
+/// A spec that needs only to be sent.
+struct Submission {
+  Client client;
+  SpecDraft draft;
+
+  Result<WorkloadReply> send(const Invocation& invocation) {
+    return reported(client.submit(draft.spec, invocation.value("--idempotency-key")), draft,
+                    invocation);
+  }
+};
+
+Result<Submission> prepare(Invocation& invocation) {
+  SpecDraft draft = TRY(draft_spec(invocation, invocation.value("--file")));
+  show_file_warnings(draft);
+  Client client = TRY(Client::connect());
+  TRY(settle_origin(draft, !client.address().socket.empty()));
+  auto inputs = upload_inputs(client, draft.spec.inputs, draft.input_directory);
+  if (!inputs) return draft.blame(inputs.error(), invocation);
+  draft.spec.inputs = std::move(*inputs);
+  return Submission{std::move(client), std::move(draft)};
+}
+
+Result<int> submit(Invocation& invocation) {
+  Submission submission = TRY(prepare(invocation));
+  return done(print_id(invocation, TRY(submission.send(invocation))));
+}
+
+/// Passes on the output of each attempt of one run, and returns the run as it ended.
+Result<WorkloadReply> stream_attempts(Client& client, const std::string& run, Attendant& attendant,
+                                      const net::BodySink& sink) {
+  for (int attempt = 1;; ++attempt) {
+    const auto read = client.read_log(run, {.attempt = attempt, .extent = {.follow = true}}, sink);
+    if (!read && !means_no_log(read.error())) return fail(read.error());
+    const auto is_over = [&](const WorkloadReport& report) {
+      return is_settled(report) || report.attempt > attempt;
+    };
+    WorkloadReply latest = TRY(wait_until(client, TRY(client.get(run)), is_over, 250ms));
+    if (latest->attempt <= attempt || latest->deleted_at) return latest;
+    note(formatted("{} goes on with attempt {}", run, attempt + 1));
+    attendant.expect_attempt();
+  }
+}
+
+int exit_status_of(const WorkloadReport& workload) {
+  if (workload.phase == Phase::Completed) return 0;
+  const bool failed = workload.phase == Phase::Failed || workload.phase == Phase::Debugging;
+  return failed && workload.exit_code > 0 ? *workload.exit_code : 1;
+}
+
+Result<int> run_to_end(Invocation& invocation) {
+  Submission submission = TRY(prepare(invocation));
+  Client& client = submission.client;
+  Attendant attendant(client.address());
+  const WorkloadReply submitted = TRY(submission.send(invocation));
+  attendant.attend(client::reference_to(submitted.value));
+  outlast_restarts(client);
+
+  const int stream = invocation.json() ? STDERR_FILENO : STDOUT_FILENO;
+  const auto sink = [&](std::string_view bytes) { return write_all(stream, bytes, "the output"); };
+  WorkloadReply last = submitted;
+  TRY(for_each_run(submitted.value, [&](const std::string& run) -> Result<bool> {
+    last = TRY(stream_attempts(client, run, attendant, sink));
+    return !last->deleted_at && (last->started_at || !Attendant::interrupted());
+  }));
+  if (submitted->runs) last = TRY(wait_until(client, submitted, is_settled, 1min));
+
+  if (last->phase != Phase::Completed) {
+    note(
+        formatted("{} {}", last->id, last->deleted_at ? "was deleted" : standing_text(last.value)));
+  }
+  if (invocation.json()) TRY(print_line(last.json));
+  return exit_status_of(last.value);
+}
+
+Result<int> check(Invocation& invocation) {
+  if (invocation.operands.empty() == !invocation.has("--file")) {
+    return invocation.misuse("check needs one file", "write: drover check FILE");
+  }
+  SpecDraft draft =
+      TRY(draft_spec(invocation, invocation.operands.empty() ? invocation.value("--file")
+                                                             : invocation.operands[0]));
+  WorkloadSpec& spec = draft.spec;
+  spec.origin = {};
+  const std::int64_t pods = spec.distributed ? spec.distributed->nodes : 1;
+  const Milli gpus{spec.resources.counted().gpus.count * pods};
+  if (invocation.json()) {
+    Value warnings = Value::list();
+    if (draft.file) {
+      for (const Error& each : draft.file->warnings) {
+        warnings.items.push_back(Value::of(describe(each)));
+      }
+    }
+    return done(print_line(write_json(
+        Value::map()
+            .add("spec", to_value(spec))
+            .add("totals", Value::map().add("pods", to_value(pods)).add("gpus", to_value(gpus)))
+            .add("warnings", std::move(warnings))
+            .add("batch", to_value(spec.batch)))));
+  }
+  show_file_warnings(draft);
+  Value shown = to_value(spec);
+  shown.erase("script");
+  shown.erase("batch");
+  return done(print(
+      formatted("# Valid: {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
+                spec.array ? formatted(" for each of {}", count_of(spec.array->size(), "run")) : "",
+                write_yaml(shown))));
+}
+
+/// Puts in the argument vector, whose meaning depends on what the workload runs.
+Result<> add_argument_vector(Client& client, const Invocation& invocation, Value& patch) {
+  if (invocation.argument_vector.empty()) return {};
+  const Value* script = patch.find("script");
+  const bool is_script = script != nullptr
+                             ? !script->text.empty()
+                             : !TRY(client.get(invocation.operands[0]))->spec.script.empty();
+  set_argument_vector(patch, invocation.argument_vector, is_script);
+  return {};
+}
+
+/// Turns the paths in a patch into what the server takes.
+Result<> resolve_paths(Client& client, PatchDraft& draft) {
+  Value& patch = draft.patch;
+  const Value* directory = patch.find("workDir");
+  if (directory != nullptr && directory->is_scalar() && !client.address().socket.empty()) {
+    patch.set("workDir", Value::of(TRY(absolute_path(directory->text))));
+  }
+  const Value* inputs = patch.find("inputs");
+  if (inputs == nullptr || inputs->items.empty()) return {};
+  const auto paths = TRY(from_value<std::vector<std::string>>(*inputs));
+  patch.set("inputs", to_value(TRY(upload_inputs(client, paths, draft.input_directory))));
+  if (patch.find("workDir") == nullptr) patch.set("workDir", {});
+  return {};
+}
+
+Result<int> copy(Invocation& invocation) {
+  PatchDraft draft = TRY(draft_patch(invocation));
+  show_file_warnings(draft);
+  Client client = TRY(Client::connect());
+  TRY(add_argument_vector(client, invocation, draft.patch));
+  if (const Result<> resolved = resolve_paths(client, draft); !resolved) {
+    return draft.blame(resolved.error(), invocation);
+  }
+  auto reply =
+      client.copy(invocation.operands[0], draft.patch, invocation.value("--idempotency-key"));
+  return done(print_id(invocation, TRY(reported(std::move(reply), draft, invocation))));
+}
+
+Result<int> update(Invocation& invocation) {
+  PatchDraft draft = TRY(draft_patch(invocation));
+  if (draft.patch.items.empty() && invocation.argument_vector.empty()) {
+    return invocation.misuse("there is nothing to change", "give flags, a command, or -f FILE");
+  }
+  show_file_warnings(draft);
+  Client client = TRY(Client::connect());
+  TRY(add_argument_vector(client, invocation, draft.patch));
+  const WorkloadReply reply =
+      TRY(reported(client.update(invocation.operands[0], draft.patch), draft, invocation));
+  if (invocation.json()) return done(print_line(reply.json));
+  return done(print_line(
+      formatted("{} has revision {}, in force from its next attempt", reply->id, reply->revision)));
+}
+
+std::vector<Flag> with_spec_flags(std::string_view file_help, bool takes_key) {
+  std::vector<Flag> flags = spec_flags();
+  flags.insert(flags.begin(), {"--file", "FILE", file_help, 'f'});
+  if (takes_key) {
+    flags.push_back({"--idempotency-key", "KEY", "Makes a repeat of this command change nothing"});
+  }
+  return flags;
+}
+
+}  // namespace
+
+std::vector<Command> submit_commands() {
+  constexpr auto spec_file = "Drover YAML or a job script; - for standard input";
+  constexpr auto patch_file = "YAML with the fields to change; null removes one";
+  return {
+      {.name = "submit",
+       .usage = "[flags] -- COMMAND... | -f FILE [flags] [-- ARGUMENT...]",
+       .summary = "Queue a workload and print its id",
+       .details = "Flags override the file. On the server's machine it runs in the current "
+                  "directory with your environment, unless it has inputs.",
+       .examples = {"drover submit --name resnet -g 2 --time-limit 4h -- python train.py",
+                    "drover submit -f job.sbatch",
+                    "drover submit --array 1-100%10 --input data.zip --input solve -- ./solve"},
+       .flags = with_spec_flags(spec_file, true),
+       .takes_argument_vector = true,
+       .run = submit},
+      {.name = "run",
+       .usage = "[flags] -- COMMAND... | -f FILE [flags] [-- ARGUMENT...]",
+       .summary = "Submit, print the output, and exit with the workload's status",
+       .details = "Ctrl-C stops the workload, and a second one detaches. With --json the output "
+                  "goes to standard error.",
+       .examples = {"drover run -g 1 -- nvidia-smi", "drover run -f train.yaml -e EPOCHS=1"},
+       .flags = with_spec_flags(spec_file, true),
+       .takes_argument_vector = true,
+       .run = run_to_end},
+      {.name = "check",
+       .usage = "FILE [flags]",
+       .summary = "Show how a spec or job script is read; needs no server",
+       .examples = {"drover check job.sbatch", "drover check train.yaml --gpus 4 --json"},
+       .flags = with_spec_flags("", false),
+       .most_operands = 1,
+       .takes_argument_vector = true,
+       .run = check},
+      {.name = "copy",
+       .usage = "W [flags] [-- COMMAND...]",
+       .summary = "Submit a workload's spec again, and print the new id",
+       .details = "Flags change the copy. It takes a fresh name unless --name is given.",
+       .examples = {"drover copy 12", "drover copy resnet -e LR=0.01 --name resnet-slow"},
+       .flags = with_spec_flags(patch_file, true),
+       .least_operands = 1,
+       .most_operands = 1,
+       .takes_argument_vector = true,
+       .run = copy},
+      {.name = "update",
+       .usage = "W [flags] [-- COMMAND...]",
+       .summary = "Change a workload's spec, from its next attempt on",
+       .details = "Its type, project, inputs, directory, dependencies and indexes cannot change.",
+       .examples = {"drover update 12 --memory 32Gi && drover resume 12",
+                    "echo 'timeLimit: null' | drover update 12 -f -"},
+       .flags = with_spec_flags(patch_file, false),
+       .least_operands = 1,
+       .most_operands = 1,
+       .takes_argument_vector = true,
+       .run = update},
+  };
+}
+
+}  // namespace drover::cli
