@@ -94,9 +94,8 @@ class WebSocket::Implementation {
     read_message();
     forward_frame();
     context_.run();
-    error_code ignored;
-    frames_.close(ignored);
-    peer_.next_layer().close(ignored);
+    frames_.close();
+    peer_.next_layer().close();
     return outcome_;
   }
 
