@@ -1,0 +1,136 @@
+"""Fixtures. Each test has a sandbox, and fails if any process outlives the servers in it."""
+
+import contextlib
+import os
+import pwd
+import shutil
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import MountNamespace, Server, processes_using, require, wait_until  # noqa: E402
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+@contextlib.contextmanager
+def public_directory():
+    # Not pytest's own: other accounts must reach it, and a socket's path must stay short.
+    with tempfile.TemporaryDirectory(prefix="drover-", dir="/tmp") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def binary():
+    """A copy of DROVER_BINARY, or else of build/drover, that every account may run."""
+    os.umask(0o022)
+    source = Path(os.environ.get("DROVER_BINARY", REPOSITORY / "build/drover"))
+    if not source.exists():
+        pytest.exit(f"{source} does not exist; run ./dev build")
+    with public_directory() as directory:
+        copy = Path(shutil.copy(source, directory / "drover"))
+        copy.chmod(0o755)
+        yield copy
+
+
+@pytest.fixture
+def sandbox():
+    with public_directory() as directory:
+        yield directory
+
+
+@pytest.fixture
+def cleanup(sandbox):
+    """What is put on this stack is undone after the servers have stopped, and before the sweep."""
+
+    def survivors():
+        commands = {}
+        for pid in processes_using(sandbox):
+            with contextlib.suppress(OSError):
+                commands[pid] = Path(f"/proc/{pid}/cmdline").read_text()
+        return commands
+
+    try:
+        with contextlib.ExitStack() as stack:
+            yield stack
+        wait_until(lambda: not survivors(), lambda: f"the end of {survivors()}", patience=15)
+    finally:
+        for pid in survivors():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def new_server(binary, sandbox, cleanup):
+    """Makes servers that have not been configured or started."""
+    servers = []
+
+    def close(server):
+        try:
+            server.close()
+        finally:
+            for log in (server.output, server.visible_home / "server.log"):
+                if log.exists():
+                    print(f"--- {log}\n{log.read_text(errors='replace')[-4000:]}")
+
+    def make(**options):
+        servers.append(Server(binary, sandbox / str(len(servers)), **options))
+        cleanup.callback(close, servers[-1])
+        return servers[-1]
+
+    return make
+
+
+@pytest.fixture
+def start_server(new_server):
+    """Starts a server with the settings that `Server.configure` takes."""
+    return lambda **settings: new_server().configure(**settings).start()
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def cli(server):
+    return server.cli
+
+
+@pytest.fixture
+def api(server):
+    return server.api
+
+
+@pytest.fixture
+def offline(new_server):
+    """A home and a CLI, with no server running."""
+    return new_server()
+
+
+@pytest.fixture
+def root():
+    require(os.geteuid() == 0, "root")
+
+
+@pytest.fixture
+def accounts(root):
+    """Two ordinary accounts that the system already has."""
+    names = ("nobody", "daemon")
+    require(set(names) <= {entry.pw_name for entry in pwd.getpwall()}, f"the accounts {names}")
+    return names
+
+
+@pytest.fixture
+def mounts(root, cleanup):
+    return cleanup.enter_context(contextlib.closing(MountNamespace()))
+
+
+@pytest.fixture
+def examples():
+    return REPOSITORY / "examples"

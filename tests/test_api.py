@@ -1,0 +1,144 @@
+"""What holds for every route: errors, idempotency, and the OpenAPI document."""
+
+import contextlib
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import FOREVER, Api
+
+SPEC = {"command": "true"}
+
+
+def submit_with_key(api, key, spec=SPEC):
+    return api.request("POST", "workloads", spec, {"Idempotency-Key": key})
+
+
+def test_a_repeated_key_changes_nothing_even_at_once_or_after_a_crash(server, api):
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda _: submit_with_key(api, "key"), range(8)))
+    server.kill()
+    server.start()
+    replies.append(submit_with_key(api, "key"))
+
+    assert len({reply.json["id"] for reply in replies}) == 1
+    assert len(server.list()) == 1
+
+
+def test_a_key_cannot_be_used_for_another_request(api):
+    submit_with_key(api, "key")
+
+    assert submit_with_key(api, "key", {"command": "false"}).refusal == (409, "Conflict")
+
+
+def test_the_cli_takes_a_key_so_that_a_script_may_repeat_it(server, cli):
+    printed = {cli("submit", "--idempotency-key", "key", "--", "true") for _ in range(2)}
+
+    assert len(printed) == len(server.list()) == 1
+
+
+def test_keys_are_each_users_own(server, accounts):
+    apis = [Api(server.url, server.token(user=name)) for name in accounts]
+
+    assert [submit_with_key(api, "key").json["user"] for api in apis] == list(accounts)
+
+
+def test_a_repeated_restart_begins_one_attempt(server, api):
+    job = server.submit("true")
+    for _ in range(2):
+        job.wait()
+        api.succeed("POST", f"{job.route}/restart", headers={"Idempotency-Key": "again"})
+
+    assert job.wait()["attempt"] == 2
+
+
+@pytest.mark.parametrize(
+    ("route", "query", "refusal"),
+    [
+        ("workloads/999", {}, (404, "NotFound")),
+        ("workloads/" + "9" * 30, {}, (404, "NotFound")),
+        ("nothing", {}, (404, "NotFound")),
+        ("workloads", {"limt": 1}, (400, "Invalid")),
+        ("workloads", {"limit": -1}, (400, "Invalid")),
+        ("workloads", {"limit": 10_001}, (400, "Invalid")),
+        ("workloads", {"sortBy": "id; DROP TABLE workloads"}, (400, "Invalid")),
+        ("workloads", {"filterBy": "phase==Runing"}, (400, "Invalid")),
+        ("workloads", {"filterBy": "no operator"}, (400, "Invalid")),
+    ],
+)
+def test_an_error_has_a_fitting_status_and_one_shape(api, route, query, refusal):
+    reply = api.request("GET", route, **query)
+
+    assert reply.refusal == refusal
+    assert reply.error["message"]
+    assert "hint" in reply.error
+    assert reply.headers["Content-Type"].startswith("application/json")
+
+
+def test_wait_answers_with_the_workload_as_it_is_when_the_time_is_up(server):
+    assert server.submit(FOREVER).wait_for_log().get("wait", timeout="1s")["phase"] == "Running"
+
+
+def test_one_connection_serves_many_requests(api):
+    with contextlib.closing(api.connect()) as connection:
+        for route, status in [("status", 200), ("nothing", 404), ("workloads", 200)]:
+            connection.request("GET", f"/api/v1/{route}")
+            response = connection.getresponse()
+            response.read()
+            assert (response.status, response.will_close) == (status, False)
+
+
+def test_a_client_that_sends_nonsense_or_half_a_request_harms_nothing(server, api):
+    half = b'POST /api/v1/workloads HTTP/1.1\r\nContent-Length: 99\r\n\r\n{"command": "true"}'
+    for sent in (b"\x16\x03\x01 not HTTP\r\n\r\n", half):
+        with contextlib.closing(api.connect()) as connection:
+            connection.sock.sendall(sent)
+
+    server.submit("true").wait()
+    assert len(server.list()) == 1
+
+
+@pytest.fixture
+def document(api):
+    return api.get("openapi.json")
+
+
+def operations_of(document):
+    return {
+        (method.upper(), path.removeprefix("/api/v1")): operation
+        for path, item in document["paths"].items()
+        for method, operation in item.items()
+        if method != "parameters"
+    }
+
+
+def test_the_openapi_document_describes_every_route_of_the_guide(document, examples):
+    guide = (examples.parent / "docs/api.md").read_text()
+    documented = set(re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (/[^` ]+)`", guide))
+    operations = operations_of(document)
+
+    assert document["openapi"].startswith("3.")
+    assert len(documented) > 20
+    assert documented - {("GET", "/healthz")} <= operations.keys()
+    assert all(operation["summary"] and operation["responses"] for operation in operations.values())
+
+
+def test_every_reference_in_the_openapi_document_resolves(api, document):
+    text = api.succeed("GET", "openapi.json").body.decode()
+    names = set(re.findall(r'"\$ref":\s*"#/components/schemas/([^"]+)"', text))
+
+    assert "WorkloadSpec" in names
+    assert names <= document["components"]["schemas"].keys()
+
+
+def test_a_reply_has_the_fields_that_its_schema_names(server, document):
+    schema = document["components"]["schemas"]["WorkloadReport"]
+
+    assert server.submit("true").wait().keys() == schema["properties"].keys()
+
+
+def test_every_described_route_needs_a_token(server, document):
+    anonymous = Api(server.url)
+    for method, path in operations_of(document).keys() - {("GET", "/healthz")}:
+        assert anonymous.request(method, path.replace("{id}", "1").lstrip("/")).status == 401
