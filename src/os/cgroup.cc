@@ -1,0 +1,127 @@
+#include "os/cgroup.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/text.h"
+#include "os/cgroup_layout.h"
+#include "os/device_filter.h"
+#include "os/file.h"
+#include "os/process_tree.h"
+
+namespace drover::os {
+namespace {
+
+constexpr int nvidia_major = 195;
+constexpr std::int64_t cpu_period_microseconds = 100'000;
+
+/// An empty cgroup still shows what the kernel charges ahead for each CPU.
+constexpr Bytes clean_usage = mebibytes(2);
+
+Result<> limit_cpus(const std::string& directory, Milli cpus) {
+  const std::int64_t quota = cpus.count * cpu_period_microseconds / 1000;
+  if (is_cgroup_v2(directory)) {
+    return write_setting(directory + "/cpu.max",
+                         formatted("{} {}", quota, cpu_period_microseconds));
+  }
+  const Result<> set = write_setting(directory + "/cpu.cfs_quota_us", std::to_string(quota));
+  // v1 refuses a quota above its parent's, which then is the tighter limit anyway.
+  return set || errno == EINVAL ? Result<>() : set;
+}
+
+std::string read_again(const Fd& file) {
+  return file ? read_at(file.get(), 0, 512).value_or("") : "";
+}
+
+}  // namespace
+
+Result<Cgroup> Cgroup::create(const CgroupPlan& plan, const std::string& name) {
+  Cgroup cgroup(plan);
+  if (!plan.members_parent.empty()) TRY(cgroup.make_under(plan.members_parent, name));
+  if (!plan.memory_parent.empty()) {
+    TRY(cgroup.set_up_memory(TRY(cgroup.make_under(plan.memory_parent, name))));
+  }
+  if (!plan.cpu_parent.empty() && plan.cpus) {
+    TRY(limit_cpus(TRY(cgroup.make_under(plan.cpu_parent, name)), *plan.cpus));
+  }
+  if (!plan.devices_parent.empty() && !plan.denied_gpus.empty()) {
+    TRY(deny_devices(TRY(cgroup.make_under(plan.devices_parent, name)), nvidia_major,
+                     plan.denied_gpus));
+  }
+  return cgroup;
+}
+
+Cgroup::~Cgroup() {
+  remove_cgroups(directories_);
+}
+
+Result<std::string> Cgroup::make_under(const std::string& parent, const std::string& name) {
+  std::string directory = formatted("{}/{}", parent, name);
+  if (std::ranges::count(directories_, directory) > 0) return directory;
+  TRY(make_directory(directory, 0755));
+  directories_.push_back(directory);
+  // v1's `tasks` moves one thread, which spares a lock across the whole machine.
+  const char* entrance = is_cgroup_v2(directory) ? "/cgroup.procs" : "/tasks";
+  entrances_.push_back(TRY(open_file(directory + entrance, O_WRONLY)));
+  return directory;
+}
+
+Result<> Cgroup::set_up_memory(const std::string& directory) {
+  const bool v2 = is_cgroup_v2(directory);
+  const auto file = [&](const char* of_v2, const char* of_v1) {
+    return formatted("{}/memory.{}", directory, v2 ? of_v2 : of_v1);
+  };
+  memory_events_ = TRY(open_file(file("events", "oom_control"), O_RDONLY));
+  memory_usage_ = TRY(open_file(file("current", "usage_in_bytes"), O_RDONLY));
+  if (!plan_.memory) return {};
+  const std::string limit = std::to_string(plan_.memory->count);
+  TRY(write_setting(file("max", "limit_in_bytes"), limit));
+  const std::string swap = file("swap.max", "memsw.limit_in_bytes");
+  if (exists(swap)) return write_setting(swap, v2 ? "0" : limit);
+  return v2 ? Result<>() : write_setting(directory + "/memory.swappiness", "0");
+}
+
+Result<> Cgroup::join() const {
+  for (const Fd& entrance : entrances_) {
+    if (::write(entrance.get(), "0", 1) != 1) return fail_errno("cannot join the pod's cgroup");
+  }
+  return {};
+}
+
+std::int64_t Cgroup::out_of_memory_kills() const {
+  const std::string events = read_again(memory_events_);
+  constexpr std::string_view name = "oom_kill ";
+  for (const auto line : split(events, '\n')) {
+    if (line.starts_with(name)) return parse_integer(line.substr(name.size())).value_or(0);
+  }
+  return 0;
+}
+
+bool Cgroup::is_reusable_for(const CgroupPlan& plan) const {
+  if (plan != plan_) return false;
+  if (!memory_usage_) return true;
+  const auto usage = parse_integer(trim(read_again(memory_usage_)));
+  return usage && *usage <= clean_usage.count && out_of_memory_kills() == 0;
+}
+
+std::vector<pid_t> members_of(const std::vector<std::string>& directories) {
+  std::string list;
+  for (const auto& directory : directories) {
+    list += read_file(directory + "/cgroup.procs").value_or("");
+  }
+  return parse_pids(list);
+}
+
+void remove_cgroups(const std::vector<std::string>& directories) {
+  for (const std::string& directory : directories) {
+    if (::rmdir(directory.c_str()) == 0 || errno != EBUSY) continue;
+    for (const auto& name : list_directory(directory).value_or(std::vector<std::string>{})) {
+      remove_cgroups({formatted("{}/{}", directory, name)});
+    }
+    ::rmdir(directory.c_str());
+  }
+}
+
+}  // namespace drover::os

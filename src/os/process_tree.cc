@@ -1,0 +1,86 @@
+#include "os/process_tree.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "base/text.h"
+#include "os/file.h"
+
+namespace drover::os {
+namespace {
+
+std::vector<pid_t> numbered_entries(const std::string& directory) {
+  return parse_pids(join(list_directory(directory).value_or(std::vector<std::string>{}), " "));
+}
+
+std::vector<pid_t> listed_children(pid_t pid) {
+  std::string list;
+  for (const pid_t thread : numbered_entries(formatted("/proc/{}/task", pid))) {
+    list += read_file(formatted("/proc/{}/task/{}/children", pid, thread)).value_or("");
+  }
+  return parse_pids(list);
+}
+
+std::map<pid_t, std::vector<pid_t>> children_by_scanning() {
+  std::map<pid_t, std::vector<pid_t>> children;
+  for (const pid_t pid : numbered_entries("/proc")) {
+    const std::string stat = read_file(formatted("/proc/{}/stat", pid)).value_or("");
+    // "pid (name) state parent ...", where the name may hold anything.
+    const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+    if (fields.size() > 2) {
+      children[static_cast<pid_t>(parse_integer(fields[2]).value_or(0))].push_back(pid);
+    }
+  }
+  return children;
+}
+
+}  // namespace
+
+std::vector<pid_t> descendants_of(pid_t root) {
+  const bool kernel_lists_them = exists("/proc/thread-self/children");
+  std::map<pid_t, std::vector<pid_t>> scanned;
+  if (!kernel_lists_them) scanned = children_by_scanning();
+  std::vector<pid_t> found{root};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const auto children =
+        kernel_lists_them ? listed_children(found[i]) : std::exchange(scanned[found[i]], {});
+    found.insert(found.end(), children.begin(), children.end());
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+std::vector<pid_t> processes_with_variable(std::string_view variable) {
+  std::vector<pid_t> found;
+  for (const pid_t pid : numbered_entries("/proc")) {
+    const std::string environment = read_file(formatted("/proc/{}/environ", pid)).value_or("");
+    if (std::ranges::count(split(environment, '\0'), variable) > 0) found.push_back(pid);
+  }
+  return found;
+}
+
+std::vector<pid_t> parse_pids(std::string_view list) {
+  std::vector<pid_t> pids;
+  for (const auto line : split(list, '\n')) {
+    for (const auto word : split(line, ' ')) {
+      if (const auto pid = parse_integer(word); pid > 0) pids.push_back(static_cast<pid_t>(*pid));
+    }
+  }
+  return pids;
+}
+
+int exit_code_of(int wait_status) {
+  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void reset_signals() {
+  for (int number = 1; number < SIGRTMIN; ++number) std::signal(number, SIG_DFL);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+}  // namespace drover::os

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string_view>
+#include <vector>
+
+namespace drover::os {
+
+/// Every process below `root` at this moment.
+std::vector<pid_t> descendants_of(pid_t root);
+
+/// Every process that began with this "NAME=value" in its environment, as far as we may look.
+std::vector<pid_t> processes_with_variable(std::string_view variable);
+
+/// The numbers in a list such as cgroup.procs.
+std::vector<pid_t> parse_pids(std::string_view list);
+
+/// A status from wait() as a shell reports it: 128 + N for signal N.
+int exit_code_of(int wait_status);
+
+/// Gives a child the signal state of a fresh process: none ignored, none blocked.
+void reset_signals();
+
+}  // namespace drover::os

@@ -1,0 +1,141 @@
+#pragma once
+
+// What a server and a runner say to each other, as frames with JSON payloads.
+//
+// A runner may outlive many versions of the server. So readers ignore fields and frames that they
+// do not know, nothing here is ever renamed, and a change of meaning needs a new `version`.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/describe.h"
+#include "base/quantity.h"
+#include "base/time.h"
+
+namespace drover::protocol {
+
+inline constexpr int version = 1;
+
+/// The descriptors that a runner starts with: its record file and its listening socket.
+inline constexpr int records_descriptor = 3;
+inline constexpr int listener_descriptor = 4;
+
+/// In each pod's environment, with its key, so that its processes can be found without the runner.
+inline constexpr std::string_view pod_variable = "DROVER_POD_UID";
+
+namespace frame {
+// A connection's first frame says what it is for.
+inline constexpr char control = 'C';  ///< Replaces any earlier control connection.
+inline constexpr char exec = 'X';     ///< Holds a pod's key. base/exec_stream.h follows.
+// From the server.
+inline constexpr char launch = 'L';   ///< A Launch.
+inline constexpr char stop = 'T';     ///< A pod's key.
+inline constexpr char release = 'R';  ///< A pod's key: its exit is stored, so forget it.
+// From the runner.
+inline constexpr char state = 'S';    ///< A State: on connecting, and after each change.
+inline constexpr char refusal = 'N';  ///< Why it did not claim a launch, which may be tried again.
+}  // namespace frame
+
+/// Parents of the pod's cgroups, empty where there is none, and what they allow.
+struct Limits {
+  std::string members_parent;
+  std::string memory_parent;
+  std::string cpu_parent;
+  std::string devices_parent;
+  std::optional<Milli> cpus;
+  std::optional<Bytes> memory;
+  std::vector<int> denied_gpus;
+};
+DROVER_RECORD(Limits, (), members_parent, memory_parent, cpu_parent, devices_parent, cpus, memory,
+              denied_gpus)
+
+/// Files that the owner opens for the standard streams; empty where there is none.
+struct Redirections {
+  std::string input;
+  std::string output;
+  std::string error;
+  bool append = false;
+};
+DROVER_RECORD(Redirections, (), input, output, error, append)
+
+struct Launch {
+  std::string key;
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::vector<std::uint32_t> groups;
+  std::string shell;
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;  ///< "NAME=value"
+  int umask = 022;
+
+  std::string work_dir;
+  bool make_work_dir = false;
+  std::string script;  ///< If any, it is at `script_path` while the pod runs.
+  std::string script_path;
+
+  std::string log_path;
+  std::string log_link;  ///< A name for the log in the working directory, if it should have one.
+  Bytes log_cap;
+  Redirections redirections;
+
+  std::optional<Duration> time_limit;
+  Duration grace_period{};
+  Limits limits;
+
+  /// Whether a server on another host may ask for a stop, by creating the runner's stop file.
+  bool watch_stop_file = false;
+};
+DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, umask, work_dir,
+              make_work_dir, script, script_path, log_path, log_link, log_cap, redirections,
+              time_limit, grace_period, limits, watch_stop_file)
+
+/// Written before a pod's first process starts. With it, the pod is never started again.
+struct Claim {
+  int version = protocol::version;
+  std::string key;
+  std::string host;
+  std::string boot;
+  TimePoint started_at;
+  Duration grace_period{};
+  std::vector<std::string> cgroups;
+  std::string script_path;
+};
+DROVER_RECORD(Claim, (), version, key, host, boot, started_at, grace_period, cgroups, script_path)
+
+/// What ended a pod. `Terminated` is a TERM to the runner itself, as at a shutdown.
+BOOST_DEFINE_ENUM_CLASS(Cause, Exited, Stopped, TimeLimit, LaunchFailed, Terminated)
+
+/// Written when a pod's last process has gone and its log is on disk.
+struct Exit {
+  std::string key;
+  Cause cause = Cause::Exited;
+  int exit_code = 0;
+  int signal = 0;
+  bool out_of_memory = false;
+  std::string message;
+  TimePoint finished_at;
+  std::int64_t lost_output = 0;  ///< Bytes that are not in the log.
+};
+DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
+              lost_output)
+
+struct State {
+  std::optional<Claim> claim;  ///< None while the runner is idle.
+  int pid = 0;                 ///< Of the command, once it has started.
+  std::optional<Exit> exit;
+};
+DROVER_RECORD(State, (), claim, pid, exit)
+
+/// The files of the runner whose path, without an ending, is `base`.
+inline std::string records_path(const std::string& base) {
+  return base + ".records";
+}
+inline std::string socket_path(const std::string& base) {
+  return base + ".sock";
+}
+inline std::string stop_path(const std::string& base) {
+  return base + ".stop";
+}
+
+}  // namespace drover::protocol

@@ -1,0 +1,61 @@
+#include "runner/child.h"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "base/text.h"
+#include "os/file.h"
+#include "os/identity.h"
+#include "os/process_tree.h"
+
+namespace drover::runner {
+namespace {
+
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup,
+                   std::vector<int> kept) {
+  TRY(cgroup.join());
+  os::close_all_but(std::move(kept));
+  ::setsid();
+  TRY(os::become({launch.uid, launch.gid, launch.groups}));
+  ::umask(static_cast<mode_t>(launch.umask));
+  if (::chdir(launch.work_dir.c_str()) != 0) {
+    return fail_errno("cannot enter the working directory " + quote(launch.work_dir));
+  }
+  return {};
+}
+
+ExecFailure exec_program(std::vector<std::string> arguments, std::vector<std::string> environment) {
+  const auto argument_pointers = pointers_to(arguments);
+  auto environment_pointers = pointers_to(environment);
+  os::reset_signals();
+  environ = environment_pointers.data();
+  ::execvp(argument_pointers[0], argument_pointers.data());
+
+  const int reason = errno;
+  const std::string& program = arguments[0];
+  std::string message = fail_errno("cannot run " + quote(program), reason).value().message;
+  if (reason == ENOENT && program.find('/') != std::string::npos && os::exists(program)) {
+    message = formatted(
+        "cannot run {}: the interpreter on its #! line is missing, or the file has "
+        "Windows line ends",
+        quote(program));
+  } else if (reason == ENOENT && program.find(' ') != std::string::npos) {
+    message += "; to run a line of shell, use: sh -c '...'";
+  } else if (reason == ENOENT && os::exists(program)) {
+    message += formatted("; it is not on the PATH, so write {}", quote("./" + program));
+  }
+  return {reason == ENOENT ? 127 : 126, std::move(message)};
+}
+
+}  // namespace drover::runner

@@ -1,0 +1,23 @@
+#pragma once
+
+// What runs between fork and exec in a process of a pod.
+
+#include "os/cgroup.h"
+#include "protocol/messages.h"
+
+namespace drover::runner {
+
+/// Joins the pod's cgroups, leaves the runner's session, and takes on the owner's rights, umask
+/// and working directory. It keeps the standard descriptors and `kept`.
+Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup, std::vector<int> kept);
+
+/// Why a program did not start, with the exit code that a shell would give.
+struct ExecFailure {
+  int exit_code = 126;
+  std::string message;
+};
+
+/// Becomes the program, found by the PATH in `environment`. Returns only if that fails.
+ExecFailure exec_program(std::vector<std::string> arguments, std::vector<std::string> environment);
+
+}  // namespace drover::runner
