@@ -190,6 +190,7 @@ struct EnforcementReport {
   std::string detail;
 };
 DROVER_RECORD(EnforcementReport, (), limit, enforced, detail)
+std::vector<EnforcementReport> report_on(const Enforcements& limits);
 
 struct NodeReport {
   std::string name;

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "model/config.h"
+#include "model/node.h"
+#include "model/phase.h"
+#include "model/spec.h"
+
+namespace drover::engines {
+
+/// What an engine cannot do is refused at submission.
+struct Capabilities {
+  bool images = false;
+  bool several_nodes = false;
+  bool gpu_fractions = false;
+};
+
+/// One attempt's pod.
+struct PodRequest {
+  std::string key;  ///< Names the attempt. A key is started at most once.
+  std::int64_t id = 0;
+  std::string uuid;
+  std::int64_t position = 0;
+  int attempt = 1;
+  std::uint32_t uid = 0;
+  std::shared_ptr<const WorkloadSpec> spec;  ///< With its captured environment.
+  Placement placement;
+  Bytes log_cap;
+};
+
+/// A pod whose start was committed, and whose exit was not.
+struct KnownPod {
+  std::string key;
+  std::string handle;
+  Placement placement;
+  bool stopping = false;
+};
+
+struct Observation {
+  enum class Kind : std::uint8_t {
+    started,
+    exited,       ///< Its last process has gone.
+    absent,       ///< It never started, and will not unless `start` is called.
+    delayed,      ///< It cannot start yet; the engine keeps trying.
+    unreachable,  ///< It may still be running.
+  };
+  Kind kind = Kind::started;
+  std::string key;
+  std::string message;
+  std::string engine_id;
+  std::optional<TimePoint> started_at;
+
+  // Of an exit:
+  TimePoint finished_at;
+  std::optional<int> exit_code;
+  std::optional<Reason> reason;  ///< None for success, and Cancelled if `stop` ended it.
+  std::int64_t lost_output = 0;
+};
+
+/// Called on the engine's own thread. An observation may be repeated.
+struct Observer {
+  std::function<void(std::vector<Node>)> on_nodes;
+  std::function<void(Observation)> on_pod;
+};
+
+/// Runs pods. Every call is thread-safe and safe to repeat, and takes effect in order. Only
+/// `configure` and `exec` wait.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual Capabilities capabilities() const = 0;
+
+  /// Comes first. After a call with no functions, the earlier ones are not called again.
+  virtual void observe(Observer observer) = 0;
+
+  /// Returns when the observer has been told of the nodes.
+  virtual void configure(const std::vector<PoolConfig>& pools) = 0;
+
+  /// Versioned text to commit before a start, and to give back to `recover`.
+  [[nodiscard]] virtual std::string handle() const = 0;
+
+  /// Reports afresh on each of these pods, and stops and removes any other that it finds.
+  virtual void recover(std::vector<KnownPod> pods) = 0;
+
+  virtual void start(PodRequest request) = 0;
+
+  /// TERM, the grace period, then KILL.
+  virtual void stop(const std::string& key) = 0;
+
+  /// Forgets a pod. Call it once its exit is committed.
+  virtual void remove(const std::string& key) = 0;
+
+  /// A stream into a running pod, which carries the frames of base/exec_stream.h.
+  virtual Result<Fd> exec(const std::string& key) = 0;
+};
+
+}  // namespace drover::engines

@@ -1,0 +1,125 @@
+#pragma once
+
+// A workload and its runs, as the server keeps them. The store has a column for each member.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+
+namespace drover {
+
+/// A Standing, and the time spent so far.
+struct Status : Standing {
+  TimePoint since;          ///< When it entered its phase.
+  Duration run_time{};      ///< Of the attempts that have finished.
+  Duration pending_time{};  ///< Before `since`.
+
+  void enter(Phase next, std::optional<Reason> why, std::string text, TimePoint at);
+  void finish(TimePoint at);
+
+  /// Forgets the last attempt's outcome, ahead of another.
+  void reopen();
+
+  [[nodiscard]] Duration run_time_at(TimePoint moment) const;
+  [[nodiscard]] Duration pending_time_at(TimePoint moment) const;
+};
+DROVER_RECORD(Status, (Standing), since, run_time, pending_time)
+
+/// The part of a workload that only `update` changes: what lists and the queue need of its spec.
+struct WorkloadHeader : Resources {
+  std::int64_t id = 0;
+  std::string uuid;
+  std::string name;
+  WorkloadType type = WorkloadType::batch;
+  std::string project;
+  std::string user;
+  std::uint32_t uid = 0;
+  std::string queue;
+  Priority priority = Priority::medium;
+  bool preemptible = false;
+  TimePoint created_at;
+  int revision = 1;
+  bool exclusive = false;
+  std::vector<std::string> pools;
+  int retries = 0;
+  std::optional<Duration> time_limit;
+  std::optional<TimePoint> begin;
+  std::optional<Array> array;
+
+  [[nodiscard]] const Resources& resources() const { return *this; }
+  [[nodiscard]] std::int64_t run_count() const { return array ? array->size() : 1; }
+};
+DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
+              priority, preemptible, created_at, revision, exclusive, pools, retries, time_limit,
+              begin, array)
+
+/// A dependency that is not met yet.
+struct Wait {
+  std::int64_t workload = 0;
+  Outcome outcome = Outcome::success;
+};
+DROVER_RECORD(Wait, (), workload, outcome)
+
+/// The runs of an array that nothing has happened to singly. They have no rows, so that an array
+/// costs the same whatever its length.
+struct UntouchedRuns {
+  std::int64_t first = 0;                ///< All before this position have rows,
+  std::vector<std::int64_t> exceptions;  ///< and so have these, in order.
+  std::optional<Reason> stopped;         ///< Why they are stopped; none if they are pending.
+
+  [[nodiscard]] bool contains(std::int64_t position) const;
+  [[nodiscard]] std::int64_t count(std::int64_t total) const {
+    return total - first - std::ssize(exceptions);
+  }
+  void remove(std::int64_t position);
+};
+DROVER_RECORD(UntouchedRuns, (), first, exceptions, stopped)
+
+/// The part that changes as it runs. Its Status is that of its one run, or sums up an array's.
+struct WorkloadState : Status {
+  std::optional<std::string> pool;
+  RunCounts runs;
+  UntouchedRuns untouched;
+  std::vector<Wait> waits;
+  std::optional<int> worst_exit_code;  ///< Among the failed runs, as is `worst_reason`.
+  std::optional<Reason> worst_reason;
+  std::int64_t event_count = 0;
+  std::optional<TimePoint> deleted_at;
+};
+DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, worst_exit_code, worst_reason,
+              event_count, deleted_at)
+
+struct Workload : WorkloadHeader, WorkloadState {};
+
+/// One attempt of one run. A workload that is no array has a single run, at position 0.
+struct Run : Status {
+  std::int64_t workload = 0;
+  std::int64_t position = 0;
+  bool superseded = false;  ///< By a later attempt.
+  int failures = 0;         ///< Since it was submitted or resumed.
+  std::optional<TimePoint> not_before;
+
+  // Set when the attempt is given a pod.
+  std::optional<Placement> placement;
+  int revision = 0;
+  std::string handle;
+  std::string engine_id;
+};
+DROVER_RECORD(Run, (Status), workload, position, superseded, failures, not_before, placement,
+              revision, handle, engine_id)
+
+/// What an untouched run looks like.
+Run untouched_run(const Workload& workload, std::int64_t position);
+
+/// Names a run's attempt to its engine.
+std::string pod_key(const WorkloadHeader& workload, const Run& run);
+
+/// A whole workload, or one run of an array.
+struct Target {
+  std::int64_t workload = 0;
+  std::optional<std::int64_t> position;
+};
+
+}  // namespace drover

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+
+#include "model/node.h"
+
+namespace drover::scheduler {
+
+/// What pods hold on one node.
+struct NodeUse {
+  Resources allocated;
+  std::int64_t pods = 0;
+  std::map<int, std::int64_t> gpu_holders;  ///< The workload on each GPU, by index.
+
+  void add(std::int64_t workload, const Placement& placement);
+  void remove(const Placement& placement);
+
+  /// The GPUs that neither a pod nor a foreign process has, in order.
+  [[nodiscard]] std::vector<int> free_gpus(const Node& node) const;
+
+  /// Never negative, even on a node that has shrunk.
+  [[nodiscard]] Resources free(const Node& node) const;
+};
+
+}  // namespace drover::scheduler
