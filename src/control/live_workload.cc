@@ -1,0 +1,228 @@
+// The bookkeeping of LiveWorkload. Its verbs are in run_commands.cc and run_observations.cc.
+
+#include "control/live_workload.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace drover::control {
+namespace {
+
+std::int64_t& count_for(RunCounts& counts, Phase phase) {
+  if (has_pod(phase)) return counts.running;
+  switch (phase) {
+    case Phase::Completed: return counts.completed;
+    case Phase::Failed: return counts.failed;
+    case Phase::Stopped: return counts.stopped;
+    default: return counts.pending;
+  }
+}
+
+std::string describe_counts(const RunCounts& runs) {
+  std::vector<std::string> parts;
+  for (const auto& [count, word] : {std::pair{runs.running, "running"},
+                                    {runs.pending, "pending"},
+                                    {runs.completed, "completed"},
+                                    {runs.failed, "failed"},
+                                    {runs.stopped, "stopped"}}) {
+    if (count > 0) parts.push_back(formatted("{} {}", count, word));
+  }
+  return formatted("{}: {}", count_of(runs.total, "run"), join(parts, ", "));
+}
+
+Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& live) {
+  if (runs.running > 0) {
+    const auto goes_on = [](const auto& entry) {
+      return has_pod(entry.second.phase) && entry.second.reason != Reason::Cancelled;
+    };
+    return runs.pending > 0 || std::ranges::any_of(live, goes_on) ? Phase::Running
+                                                                  : Phase::Stopping;
+  }
+  if (runs.pending > 0) return Phase::Pending;
+  if (runs.stopped > 0) return Phase::Stopped;
+  return runs.failed > 0 ? Phase::Failed : Phase::Completed;
+}
+
+}  // namespace
+
+LiveWorkload::LiveWorkload(store::LoadedWorkload loaded) : record_(std::move(loaded.workload)) {
+  add_runs(std::move(loaded.runs));
+}
+
+LiveWorkload::LiveWorkload(const WorkloadHeader& header, std::vector<Wait> waits, Step step)
+    : record_{header, {.waits = std::move(waits)}}, has_new_header_(true) {
+  record_.runs.total = record_.runs.pending = header.run_count();
+  record_.enter(Phase::Creating, {}, "Submitted by " + header.user, step.now);
+  note_phase(nullptr, record_, step.journal);
+  record_.enter(Phase::Pending, {}, "Queued in " + header.queue, step.now);
+  note_phase(nullptr, record_, step.journal);
+  if (!header.array) touch(0);
+}
+
+void LiveWorkload::add_runs(std::vector<Run> runs) {
+  for (Run& run : runs) {
+    const auto [entry, is_new] = runs_.try_emplace(run.position, std::move(run));
+    if (is_new) index(entry->second);
+  }
+}
+
+/// The run at `position`, which gets a row if it was untouched.
+Run& LiveWorkload::touch(std::int64_t position) {
+  if (record_.untouched.contains(position)) {
+    index(runs_.emplace(position, untouched_run(record_, position)).first->second);
+    record_.untouched.remove(position);
+  }
+  changed_runs_.insert(position);
+  has_changed_ = true;
+  return runs_.at(position);
+}
+
+std::vector<Run*> LiveWorkload::runs_at(std::optional<std::int64_t> position) {
+  if (position) {
+    // One that has ended and was not loaded is not here, and nothing is to be done to it.
+    if (!record_.untouched.contains(*position) && !runs_.contains(*position)) return {};
+    return {&touch(*position)};
+  }
+  std::vector<Run*> all;
+  all.reserve(runs_.size());
+  for (auto& [at, run] : runs_) all.push_back(&run);
+  return all;
+}
+
+void LiveWorkload::index(const Run& run) {
+  if (run.phase != Phase::Pending) return;
+  if (run.not_before) {
+    backing_off_.emplace(*run.not_before, run.position);
+  } else {
+    ready_.insert(run.position);
+  }
+}
+
+/// Every change of a run's phase passes here.
+void LiveWorkload::move(Run& run, Phase phase, std::optional<Reason> reason, std::string message,
+                        TimePoint at, Journal& journal) {
+  touch(run.position);
+  if (run.phase == Phase::Pending) {
+    ready_.erase(run.position);
+    if (run.not_before) backing_off_.erase({*run.not_before, run.position});
+    run.not_before.reset();
+  }
+  --count_for(record_.runs, run.phase);
+  ++count_for(record_.runs, phase);
+  run.enter(phase, reason, std::move(message), at);
+  index(run);
+  note_phase(&run, run, journal);
+}
+
+void LiveWorkload::set_untouched(std::optional<Reason> stopped) {
+  const std::int64_t count = record_.untouched.count(record_.runs.total);
+  (record_.untouched.stopped ? record_.runs.stopped : record_.runs.pending) -= count;
+  (stopped ? record_.runs.stopped : record_.runs.pending) += count;
+  record_.untouched.stopped = stopped;
+  has_changed_ = true;
+}
+
+std::int64_t LiveWorkload::demand(TimePoint now) const {
+  if (!record_.waits.empty() || record_.begin > now) return 0;
+  const std::int64_t ready = record_.runs.pending - std::ssize(backing_off_);
+  if (!record_.array || !record_.array->parallel()) return ready;
+  return std::min(ready, *record_.array->parallel() - record_.runs.running);
+}
+
+std::optional<TimePoint> LiveWorkload::next_wake(TimePoint now) const {
+  if (record_.runs.pending > 0 && record_.begin > now) return record_.begin;
+  if (backing_off_.empty()) return std::nullopt;
+  return backing_off_.begin()->first;
+}
+
+void LiveWorkload::wake(TimePoint now) {
+  while (!backing_off_.empty() && backing_off_.begin()->first <= now) {
+    Run& run = touch(backing_off_.extract(backing_off_.begin()).value().second);
+    run.not_before.reset();
+    run.reason.reset();
+    index(run);
+  }
+}
+
+void LiveWorkload::sum_up(Step step) {
+  if (!has_changed_) return;
+  const bool is_deleting = record_.phase == Phase::Deleting;
+  if (record_.array) {
+    sum_up_array(step);
+  } else {
+    static_cast<Status&>(record_) = runs_.at(0);
+  }
+  if (!is_deleting || record_.deleted_at) return;
+  record_.phase = Phase::Deleting;
+  if (!is_active() && !std::exchange(is_clearing_, true)) {
+    step.journal.actions.emplace_back(ClearFiles{record_.id, record_.uuid, record_.uid});
+  }
+}
+
+void LiveWorkload::sum_up_array(Step step) {
+  const Phase phase = phase_of_array(record_.runs, runs_);
+  std::string message = describe_counts(record_.runs);
+  if (phase == record_.phase) {
+    if (!has_ended(phase)) record_.message = std::move(message);
+    return;
+  }
+  std::optional<Reason> reason;
+  if (phase == Phase::Stopped || phase == Phase::Stopping) {
+    reason = stop_reason_.value_or(record_.reason.value_or(Reason::Cancelled));
+    if (!stop_message_.empty()) message = formatted("{}. {}", stop_message_, message);
+  }
+  if (phase == Phase::Failed) reason = record_.worst_reason.value_or(Reason::NonZeroExit);
+  if (phase == Phase::Failed) record_.exit_code = record_.worst_exit_code;
+  if (phase == Phase::Completed) record_.exit_code = 0;
+
+  TimePoint at = step.now;
+  if (has_ended(phase) && !record_.finished_at) {
+    // Its last runs may have ended while the server was away.
+    std::optional<TimePoint> last;
+    for (const std::int64_t position : changed_runs_)
+      last = std::max(last, runs_.at(position).finished_at);
+    at = last.value_or(at);
+    record_.finish(at);
+  }
+  const bool is_deleting = record_.phase == Phase::Deleting;
+  record_.enter(phase, reason, std::move(message), at);
+  if (!is_deleting) note_phase(nullptr, record_, step.journal);
+}
+
+void LiveWorkload::note(const Run* run, Event event, Journal& journal) {
+  event.id = ++record_.event_count;
+  event.attempt = run == nullptr ? record_.attempt : run->attempt;
+  const bool is_of_one_run = run != nullptr && record_.array;
+  journal.changes.events.push_back(
+      {std::move(event), record_.id,
+       is_of_one_run ? run->position : store::EventRow::whole_workload});
+  has_changed_ = true;
+}
+
+void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& journal) {
+  const bool is_bad = status.phase == Phase::Failed || status.reason == Reason::Restored ||
+                      status.reason == Reason::DependencyNeverSatisfied;
+  note(run,
+       {.created_at = status.since,
+        .type = is_bad ? EventType::Warning : EventType::Normal,
+        .phase = status.phase,
+        .reason = status.reason ? name_of(*status.reason) : name_of(status.phase),
+        .message = status.message},
+       journal);
+}
+
+void LiveWorkload::flush(Journal& journal, bool keep_runs) {
+  if (std::exchange(has_new_header_, false)) {
+    journal.changes.workloads.push_back(record_);
+  } else if (has_changed_) {
+    journal.changes.states.emplace_back(record_.id, record_);
+  }
+  has_changed_ = false;
+  for (const std::int64_t position : std::exchange(changed_runs_, {})) {
+    journal.changes.runs.push_back(runs_.at(position));
+    if (record_.array && !keep_runs && has_ended(runs_.at(position).phase)) runs_.erase(position);
+  }
+}
+
+}  // namespace drover::control

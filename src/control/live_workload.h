@@ -1,0 +1,109 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "control/journal.h"
+#include "store/queries.h"
+
+namespace drover::control {
+
+/// What one step of the control loop works with.
+struct Step {
+  TimePoint now;
+  Journal& journal;
+};
+
+/// A workload in memory with those of its runs that matter now, and the rules of their life cycle.
+/// It knows nothing of other workloads or of nodes.
+///
+/// Changes to runs come first; `sum_up` then gives the workload its own phase.
+class LiveWorkload {
+ public:
+  /// One that is already in the store.
+  explicit LiveWorkload(store::LoadedWorkload loaded);
+
+  /// A new one, with its first events.
+  LiveWorkload(const WorkloadHeader& header, std::vector<Wait> waits, Step step);
+
+  [[nodiscard]] const Workload& record() const { return record_; }
+  [[nodiscard]] const std::map<std::int64_t, Run>& runs() const { return runs_; }
+
+  /// Takes in runs from the store. Those already here are newer, and stay.
+  void add_runs(std::vector<Run> runs);
+
+  /// Whether any run is pending or has a pod.
+  [[nodiscard]] bool is_active() const { return record_.runs.pending + record_.runs.running > 0; }
+
+  /// How many runs could start now, if there were room.
+  [[nodiscard]] std::int64_t demand(TimePoint now) const;
+
+  /// When its begin time comes or a back-off ends; call `wake` then.
+  [[nodiscard]] std::optional<TimePoint> next_wake(TimePoint now) const;
+  void wake(TimePoint now);
+
+  /// Gives the next run in line a pod.
+  void place(Placement placement, const std::string& handle, Step step);
+
+  /// Applies what the engine saw of a run's pod. Returns the placement if that has ended.
+  std::optional<Placement> observe(std::int64_t position, const engines::Observation& seen,
+                                   Step step);
+
+  // These act on the run at `position`, or on all. Runs that have ended must have been loaded.
+  void stop(std::optional<std::int64_t> position, Reason reason, const std::string& message,
+            Step step);
+  Result<> resume(std::optional<std::int64_t> position, Step step);
+  void restart(std::optional<std::int64_t> position, Step step);
+
+  /// Stops what may have run further than the store knows, unless its engine still has it.
+  void distrust(Step step);
+
+  void revise(WorkloadHeader header, Step step);
+  void set_waits(std::vector<Wait> waits);
+  void begin_deletion(const std::string& message, Step step);
+  void finish_deletion(const std::string& problem, Step step);
+
+  void sum_up(Step step);
+
+  /// Adds what has changed to the journal. Unless `keep_runs`, ended runs leave memory.
+  void flush(Journal& journal, bool keep_runs);
+
+ private:
+  static constexpr const char* restored_message =
+      "The database is older than what may have happened to it; resume it if it still has to run";
+
+  Run& touch(std::int64_t position);
+  std::vector<Run*> runs_at(std::optional<std::int64_t> position);
+  void move(Run& run, Phase phase, std::optional<Reason> reason, std::string message, TimePoint at,
+            Journal& journal);
+  void set_untouched(std::optional<Reason> stopped);
+  void index(const Run& run);
+  void begin_attempt(Run& run, Journal& journal);
+  void reopen_array();
+  void retry(Run& run, Step step);
+  void run_again(Run& run, Step step);
+  void ask_to_stop(Run& run, Reason reason, const std::string& message, Step step);
+  [[nodiscard]] StartPod start_action(const Run& run) const;
+
+  void on_started(Run& run, const engines::Observation& seen, Step step);
+  void on_exited(Run& run, const engines::Observation& seen, Step step);
+  void on_trouble(Run& run, const engines::Observation& seen, Step step);
+  [[nodiscard]] std::string describe_exit(const engines::Observation& seen) const;
+
+  void sum_up_array(Step step);
+  void note(const Run* run, Event event, Journal& journal);
+  void note_phase(const Run* run, const Status& status, Journal& journal);
+
+  Workload record_;
+  std::map<std::int64_t, Run> runs_;
+  std::set<std::int64_t> ready_;                              ///< Pending, with no back-off left.
+  std::set<std::pair<TimePoint, std::int64_t>> backing_off_;  ///< Until when, and which.
+  std::set<std::int64_t> changed_runs_;
+  bool has_new_header_ = false;
+  bool has_changed_ = false;
+  bool is_clearing_ = false;
+  std::optional<Reason> stop_reason_;  ///< Of the latest stop, for an array's own status.
+  std::string stop_message_;
+};
+
+}  // namespace drover::control

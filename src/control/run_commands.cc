@@ -1,0 +1,191 @@
+// What users and the scheduler ask of a LiveWorkload.
+
+#include "base/text.h"
+#include "control/live_workload.h"
+
+namespace drover::control {
+namespace {
+
+std::string describe(const Placement& placement) {
+  std::vector<std::string> gpus;
+  gpus.reserve(placement.gpus.size());
+  for (const int gpu : placement.gpus) gpus.push_back(std::to_string(gpu));
+  return formatted("Placed on {} in pool {}{}{}", placement.node, placement.pool,
+                   gpus.empty()       ? ""
+                   : gpus.size() == 1 ? ", on GPU "
+                                      : ", on GPUs ",
+                   join(gpus, ","));
+}
+
+}  // namespace
+
+void LiveWorkload::place(Placement placement, const std::string& handle, Step step) {
+  Run& run = touch(ready_.empty() ? record_.untouched.first : *ready_.begin());
+  record_.pool = placement.pool;
+  run.placement = std::move(placement);
+  run.revision = record_.revision;
+  run.handle = handle;
+  move(run, Phase::Initializing, {}, describe(*run.placement), step.now, step.journal);
+  step.journal.actions.emplace_back(start_action(run));
+}
+
+StartPod LiveWorkload::start_action(const Run& run) const {
+  return {{.key = pod_key(record_, run),
+           .id = record_.id,
+           .uuid = record_.uuid,
+           .position = run.position,
+           .attempt = run.attempt,
+           .uid = record_.uid,
+           .placement = *run.placement},
+          run.revision};
+}
+
+void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
+                        const std::string& message, Step step) {
+  if (!is_active()) return;
+  stop_reason_ = reason;
+  stop_message_ = position ? "" : message;
+  if (!position && !record_.untouched.stopped) set_untouched(reason);
+  for (Run* run : runs_at(position)) {
+    if (run->phase == Phase::Pending) {
+      run->finish(step.now);
+      move(*run, Phase::Stopped, reason, message, step.now, step.journal);
+    } else if (has_pod(run->phase) && run->reason != Reason::Cancelled) {
+      ask_to_stop(*run, Reason::Cancelled, message, step);
+    }
+  }
+}
+
+/// The reason says what is to follow the exit: Cancelled or Restarting.
+void LiveWorkload::ask_to_stop(Run& run, Reason reason, const std::string& message, Step step) {
+  move(run, Phase::Stopping, reason, message, step.now, step.journal);
+  step.journal.actions.emplace_back(StopPod{pod_key(record_, run)});
+}
+
+Result<> LiveWorkload::resume(std::optional<std::int64_t> position, Step step) {
+  const std::int64_t pending_before = record_.runs.pending;
+  bool will_restart = false;
+  if (!position) set_untouched(std::nullopt);
+  Phase phase = record_.phase;
+  for (Run* run : runs_at(position)) {
+    if (position) phase = run->phase;
+    if (run->phase == Phase::Stopped || run->phase == Phase::Failed) {
+      run_again(*run, step);
+    } else if (run->phase == Phase::Stopping) {
+      ask_to_stop(*run, Reason::Restarting, "It will be queued again once it has stopped", step);
+      will_restart = true;
+    }
+  }
+  if (record_.runs.pending == pending_before && !will_restart) {
+    return fail(
+        ErrorCode::Conflict,
+        formatted("it is {}, and only what has stopped or failed can be resumed", name_of(phase)),
+        "`drover restart` runs it again from any phase");
+  }
+  reopen_array();
+  return {};
+}
+
+void LiveWorkload::restart(std::optional<std::int64_t> position, Step step) {
+  if (!position) set_untouched(std::nullopt);
+  for (Run* run : runs_at(position)) {
+    if (has_ended(run->phase)) {
+      run_again(*run, step);
+    } else if (has_pod(run->phase)) {
+      ask_to_stop(*run, Reason::Restarting, "It will be queued again once it has stopped", step);
+    }
+  }
+  reopen_array();
+}
+
+void LiveWorkload::reopen_array() {
+  if (!record_.array || !is_active()) return;
+  if (record_.runs.failed == 0) {
+    record_.worst_exit_code.reset();
+    record_.worst_reason.reset();
+  }
+  if (!has_ended(record_.phase)) return;
+  if (record_.started_at) ++record_.attempt;
+  record_.reopen();
+}
+
+void LiveWorkload::run_again(Run& run, Step step) {
+  run.failures = 0;
+  begin_attempt(run, step.journal);
+  move(run, Phase::Resuming, {}, "It will run in the same directory", step.now, step.journal);
+  move(run, Phase::Pending, {}, "Queued in " + record_.queue, step.now, step.journal);
+}
+
+/// Closes the attempt that has ended, if it had a pod, and opens the next.
+void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
+  if (run.placement) {
+    journal.changes.runs.emplace_back(run).superseded = true;
+    ++run.attempt;
+  }
+  run.reopen();
+  run.placement.reset();
+  run.handle.clear();
+  run.engine_id.clear();
+}
+
+void LiveWorkload::distrust(Step step) {
+  if (record_.runs.pending > 0) {
+    stop_reason_ = Reason::Restored;
+    if (!record_.untouched.stopped) set_untouched(Reason::Restored);
+  }
+  for (Run* run : runs_at(std::nullopt)) {
+    if (has_pod(run->phase)) {
+      touch(run->position)
+          .handle.clear();  // So that its engine will not vouch that it never began.
+    } else if (run->phase == Phase::Pending) {
+      run->finish(step.now);
+      move(*run, Phase::Stopped, Reason::Restored, restored_message, step.now, step.journal);
+    }
+  }
+}
+
+void LiveWorkload::revise(WorkloadHeader header, Step step) {
+  header.id = record_.id;
+  header.created_at = record_.created_at;
+  header.revision = record_.revision + 1;
+  static_cast<WorkloadHeader&>(record_) = std::move(header);
+  has_new_header_ = true;
+  note(nullptr,
+       {.created_at = step.now,
+        .reason = "Updated",
+        .message = formatted("Revision {} is in force from the next attempt", record_.revision)},
+       step.journal);
+}
+
+void LiveWorkload::set_waits(std::vector<Wait> waits) {
+  record_.waits = std::move(waits);
+  has_changed_ = true;
+}
+
+void LiveWorkload::begin_deletion(const std::string& message, Step step) {
+  if (record_.phase != Phase::Deleting) {
+    note(nullptr,
+         {.created_at = step.now,
+          .phase = Phase::Deleting,
+          .reason = "Deleting",
+          .message = message},
+         step.journal);
+  }
+  record_.phase = Phase::Deleting;
+  has_changed_ = true;
+  stop(std::nullopt, Reason::Cancelled, message, step);
+}
+
+void LiveWorkload::finish_deletion(const std::string& problem, Step step) {
+  if (record_.phase != Phase::Deleting || is_active()) return;
+  record_.deleted_at = step.now;
+  note(nullptr,
+       {.created_at = step.now,
+        .type = problem.empty() ? EventType::Normal : EventType::Warning,
+        .reason = "Deleted",
+        .message = problem.empty() ? "The files that Drover kept for it are removed"
+                                   : "Some of its files are left: " + problem},
+       step.journal);
+}
+
+}  // namespace drover::control

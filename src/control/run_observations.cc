@@ -1,0 +1,139 @@
+// What an engine reports of a LiveWorkload's pods.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "control/live_workload.h"
+
+namespace drover::control {
+namespace {
+
+using engines::Observation;
+using Kind = Observation::Kind;
+
+Duration back_off_after(int failures) {
+  return std::min<Duration>(1s * (1 << std::min(failures - 1, 10)), 5min);
+}
+
+}  // namespace
+
+std::optional<Placement> LiveWorkload::observe(std::int64_t position, const Observation& seen,
+                                               Step step) {
+  const auto entry = runs_.find(position);
+  if (entry == runs_.end()) return std::nullopt;
+  Run& run = entry->second;
+  if (!has_pod(run.phase) || pod_key(record_, run) != seen.key) return std::nullopt;
+
+  std::optional<Placement> placement = run.placement;
+  if (seen.started_at) on_started(run, seen, step);
+  if (seen.kind == Kind::exited) {
+    on_exited(run, seen, step);
+  } else if (seen.kind == Kind::absent && (run.started_at || run.phase == Phase::Stopping)) {
+    on_exited(
+        run,
+        {.key = seen.key,
+         .message = run.started_at ? "Its runner has gone, and so have the runner's records" : "",
+         .finished_at = step.now,
+         .reason = run.started_at ? Reason::NodeFailure : Reason::Cancelled},
+        step);
+  } else {
+    if (seen.kind == Kind::absent) step.journal.actions.emplace_back(start_action(run));
+    if (seen.kind == Kind::delayed || seen.kind == Kind::unreachable) on_trouble(run, seen, step);
+    placement.reset();
+  }
+  return placement;
+}
+
+void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
+  if (run.started_at && run.reason != Reason::Unreachable) return;
+  touch(run.position);
+  run.started_at = seen.started_at;
+  if (!seen.engine_id.empty()) run.engine_id = seen.engine_id;
+  if (record_.array && !record_.started_at) record_.started_at = seen.started_at;
+  const std::string message = "Started on " + run.placement->node;
+  if (run.reason == Reason::Unreachable && seen.kind != Kind::unreachable) {
+    run.reason.reset();
+    run.message = message;
+  }
+  if (run.phase == Phase::Initializing && seen.reason != Reason::LaunchFailure) {
+    move(run, Phase::Running, {}, message, *seen.started_at, step.journal);
+  }
+}
+
+void LiveWorkload::on_trouble(Run& run, const Observation& seen, Step step) {
+  const bool is_delay = seen.kind == Kind::delayed;
+  const std::string message = is_delay ? "It cannot start yet: " + seen.message : seen.message;
+  if (run.message == message) return;
+  touch(run.position).message = message;
+  if (run.phase == Phase::Running && !is_delay) run.reason = Reason::Unreachable;
+  note(&run,
+       {.created_at = step.now,
+        .type = EventType::Warning,
+        .reason = is_delay ? "Delayed" : "Unreachable",
+        .message = message},
+       step.journal);
+}
+
+void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
+  step.journal.actions.emplace_back(RemovePod{seen.key});
+  const std::optional<Reason> intent = run.phase == Phase::Stopping ? run.reason : std::nullopt;
+  const TimePoint at = seen.finished_at;
+  run.exit_code = seen.exit_code;
+  run.finish(at);
+  if (seen.lost_output > 0) {
+    note(&run,
+         {.created_at = at,
+          .type = EventType::Warning,
+          .reason = "LogTruncated",
+          .message = formatted("{} of output is not in the log, which reached limits.logSize or "
+                               "found the disk full",
+                               format_bytes_roughly({seen.lost_output}))},
+         step.journal);
+  }
+
+  if (run.handle.empty() && !seen.started_at && seen.reason == Reason::NodeFailure) {
+    stop_reason_ = Reason::Restored;
+    return move(run, Phase::Stopped, Reason::Restored, restored_message, at, step.journal);
+  }
+  if (seen.reason == Reason::Cancelled) {
+    const std::string who = intent == Reason::Cancelled ? run.message : "Stopped";
+    move(run, Phase::Stopped, intent.value_or(Reason::Cancelled),
+         seen.message.empty() ? who : formatted("{}. {}", who, seen.message), at, step.journal);
+  } else {
+    move(run, seen.reason ? Phase::Failed : Phase::Completed, seen.reason, describe_exit(seen), at,
+         step.journal);
+  }
+
+  if (intent == Reason::Restarting) return run_again(run, step);
+  if (run.phase != Phase::Failed) return;
+  if (!intent && run.failures < record_.retries) return retry(run, step);
+  if (!record_.worst_reason || run.exit_code > record_.worst_exit_code) {
+    record_.worst_exit_code = run.exit_code;
+    record_.worst_reason = run.reason;
+  }
+}
+
+void LiveWorkload::retry(Run& run, Step step) {
+  const Duration delay = back_off_after(++run.failures);
+  const std::string message =
+      formatted("Attempt {} failed as {}; retry {} of {} follows after {}", run.attempt,
+                name_of(*run.reason), run.failures, record_.retries, format_duration(delay));
+  run.not_before = *run.finished_at + delay;
+  begin_attempt(run, step.journal);
+  move(run, Phase::Pending, Reason::BackOff, message, step.now, step.journal);
+}
+
+std::string LiveWorkload::describe_exit(const Observation& seen) const {
+  if (seen.reason == Reason::TimeLimit) {
+    return "It reached its time limit. " + seen.message;
+  }
+  if (seen.reason != Reason::OutOfMemory) return seen.message;
+  if (record_.memory == Bytes{}) {
+    return "The machine ran out of memory, and the kernel killed one of its processes. " +
+           seen.message;
+  }
+  return formatted("It ran out of memory at its limit of {}; ask for more with --memory. {}",
+                   format_bytes(record_.memory), seen.message);
+}
+
+}  // namespace drover::control

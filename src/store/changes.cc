@@ -1,0 +1,94 @@
+#include "store/changes.h"
+
+#include <sodium.h>
+
+#include "store/columns.h"
+
+namespace drover::store {
+namespace {
+
+constexpr std::size_t longest_search_text = 2000;
+
+template <class T>
+Result<> put(Database& database, const char* table, const std::vector<T>& records) {
+  static const std::string sql = formatted("INSERT OR REPLACE INTO {} ({}) VALUES ({})", table,
+                                           column_names<T>(), placeholders(column_count<T>));
+  for (const T& record : records) {
+    Cells cells;
+    append_cells(cells, record);
+    TRY(database.run(sql, cells));
+  }
+  return {};
+}
+
+Result<> put_workload(Database& database, const Workload& workload) {
+  static const std::string sql =
+      formatted("INSERT OR REPLACE INTO workloads ({}, {}) VALUES ({})",
+                column_names<WorkloadHeader>(), column_names<WorkloadState>(),
+                placeholders(column_count<WorkloadHeader> + column_count<WorkloadState>));
+  Cells cells;
+  append_cells<WorkloadHeader>(cells, workload);
+  append_cells<WorkloadState>(cells, workload);
+  return database.run(sql, cells);
+}
+
+Result<> put_state(Database& database, std::int64_t id, const WorkloadState& state) {
+  static const std::string sql =
+      formatted("UPDATE workloads SET ({}) = ({}) WHERE id = ?", column_names<WorkloadState>(),
+                placeholders(column_count<WorkloadState>));
+  Cells cells;
+  append_cells(cells, state);
+  cells.emplace_back(id);
+  return database.run(sql, cells);
+}
+
+Result<> put_revision(Database& database, const Revision& revision) {
+  const StoredSpec& spec = revision.spec;
+  Cell environment;
+  if (!spec.environment_hash.empty()) {
+    environment = spec.environment_hash;
+    TRY(database.run("INSERT OR IGNORE INTO environments VALUES (?, ?)",
+                     {environment, spec.environment_json}));
+  }
+  for (const std::string& input : spec.inputs) {
+    TRY(database.run("INSERT OR IGNORE INTO inputs VALUES (?, ?)", {input, revision.workload}));
+  }
+  return database.run(
+      "INSERT INTO specs VALUES (?, ?, ?, ?, ?)",
+      {revision.workload, revision.number, spec.search_text, environment, spec.json});
+}
+
+}  // namespace
+
+std::string digest(std::string_view bytes) {
+  std::string hash(crypto_generichash_BYTES, 0);
+  crypto_generichash(reinterpret_cast<unsigned char*>(hash.data()), hash.size(),
+                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr,
+                     0);
+  return to_hex(hash);
+}
+
+StoredSpec StoredSpec::of(WorkloadSpec spec) {
+  StoredSpec stored{.inputs = spec.inputs};
+  if (!spec.origin.env.empty()) {
+    stored.environment_json = to_json(std::exchange(spec.origin.env, {}));
+    stored.environment_hash = digest(stored.environment_json);
+  }
+  stored.json = to_json(spec);
+  for (const auto& [key, value] : spec.labels)
+    stored.search_text += formatted("{}={}\n", key, value);
+  stored.search_text += spec.command.text + join(spec.command.arguments, " ");
+  stored.search_text.resize(std::min(stored.search_text.size(), longest_search_text));
+  return stored;
+}
+
+Result<> write_changes(Database& database, const Changes& changes) {
+  for (const Workload& workload : changes.workloads) TRY(put_workload(database, workload));
+  for (const auto& [id, state] : changes.states) TRY(put_state(database, id, state));
+  for (const Revision& revision : changes.revisions) TRY(put_revision(database, revision));
+  TRY(put(database, "runs", changes.runs));
+  TRY(put(database, "events", changes.events));
+  return put(database, "receipts", changes.receipts);
+}
+
+}  // namespace drover::store

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "model/workload.h"
+#include "store/database.h"
+
+namespace drover::store {
+
+/// A spec, made ready for its rows.
+struct StoredSpec {
+  std::string json;  ///< Without the captured environment.
+  std::string search_text;
+  std::string environment_json;
+  std::string environment_hash;
+  std::vector<std::string> inputs;
+
+  static StoredSpec of(WorkloadSpec spec);
+};
+
+struct Revision {
+  std::int64_t workload = 0;
+  int number = 1;
+  StoredSpec spec;
+};
+
+struct EventRow : Event {
+  static constexpr std::int64_t whole_workload = -1;
+  std::int64_t workload = 0;
+  std::int64_t position = whole_workload;
+};
+DROVER_RECORD(EventRow, (Event), workload, position)
+
+/// Shows that the request with this Idempotency-Key was carried out, and on what.
+struct Receipt {
+  std::uint32_t uid = 0;
+  std::string key;
+  std::string fingerprint;
+  std::int64_t workload = 0;
+  std::optional<std::int64_t> position;
+  TimePoint created_at;
+};
+DROVER_RECORD(Receipt, (), uid, key, fingerprint, workload, position, created_at)
+
+/// What one step of the control loop changed.
+struct Changes {
+  std::vector<Workload> workloads;  ///< New ones, and those whose header changed.
+  std::vector<std::pair<std::int64_t, WorkloadState>> states;
+  std::vector<Revision> revisions;
+  std::vector<Run> runs;
+  std::vector<EventRow> events;
+  std::vector<Receipt> receipts;
+
+  [[nodiscard]] bool empty() const {
+    return workloads.empty() && states.empty() && receipts.empty();
+  }
+};
+
+/// Inside a transaction.
+Result<> write_changes(Database& database, const Changes& changes);
+
+/// BLAKE2b, in hexadecimal.
+std::string digest(std::string_view bytes);
+
+}  // namespace drover::store

@@ -1,0 +1,69 @@
+#include "store/expiry.h"
+
+#include "store/columns.h"
+
+namespace drover::store {
+namespace {
+
+constexpr std::string_view has_ended_sql = "phase IN ('Stopped', 'Completed', 'Failed')";
+
+Result<> purge(Database& database, std::int64_t id) {
+  TRY(database.run(
+      "DELETE FROM environments WHERE hash IN (SELECT environment FROM specs WHERE workload = ?1) "
+      "AND NOT EXISTS (SELECT 1 FROM specs WHERE environment = hash AND workload != ?1)",
+      {id}));
+  for (const char* table : {"specs", "inputs", "runs", "events"}) {
+    TRY(database.run(formatted("DELETE FROM {} WHERE workload = ?", table), {id}));
+  }
+  return database.run("DELETE FROM workloads WHERE id = ?", {id});
+}
+
+}  // namespace
+
+Result<std::vector<std::int64_t>> finished_before(Database& database, TimePoint cutoff) {
+  // A stopped workload is one that somebody means to resume, so it is kept.
+  return database.integers(
+      "SELECT id FROM workloads WHERE phase IN ('Completed', 'Failed') AND deleted_at IS NULL "
+      "AND finished_at < ? LIMIT 200",
+      {to_cell(cutoff)});
+}
+
+Result<std::vector<Workload>> with_logs_before(Database& database, TimePoint cutoff) {
+  return select_workloads(database,
+                          formatted("WHERE {} AND deleted_at IS NULL AND finished_at < ? AND "
+                                    "ifnull(logs_expired_at, 0) < finished_at LIMIT 200",
+                                    has_ended_sql),
+                          {to_cell(cutoff)});
+}
+
+Result<> mark_logs_expired(Database& database, std::int64_t workload, TimePoint at) {
+  return database.run("UPDATE workloads SET logs_expired_at = ? WHERE id = ?",
+                      {to_cell(at), workload});
+}
+
+Result<std::size_t> purge_deleted(Database& database, TimePoint cutoff) {
+  const auto ids = TRY(database.integers(
+      formatted("SELECT id FROM workloads WHERE {} AND deleted_at < ? LIMIT 200", has_ended_sql),
+      {to_cell(cutoff)}));
+  for (const std::int64_t id : ids) TRY(purge(database, id));
+  return ids.size();
+}
+
+Result<> purge_receipts(Database& database, TimePoint cutoff) {
+  return database.run("DELETE FROM receipts WHERE created_at < ?", {to_cell(cutoff)});
+}
+
+Result<bool> is_input_in_use(Database& database, const std::string& input) {
+  return TRY(database.integer("SELECT 1 FROM inputs JOIN workloads ON id = workload "
+                              "WHERE input = ? AND deleted_at IS NULL LIMIT 1",
+                              {input}))
+      .has_value();
+}
+
+Result<bool> is_uuid_known(Database& database, const std::string& uuid) {
+  return TRY(database.integer("SELECT 1 FROM workloads WHERE uuid = ? ORDER BY id DESC LIMIT 1",
+                              {uuid}))
+      .has_value();
+}
+
+}  // namespace drover::store

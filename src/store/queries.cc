@@ -1,0 +1,185 @@
+#include "store/queries.h"
+
+#include <algorithm>
+
+#include "store/columns.h"
+
+namespace drover::store {
+namespace {
+
+constexpr std::string_view is_live =
+    "phase IN ('Pending', 'Initializing', 'Running', 'Degraded', 'Debugging', 'Stopping', "
+    "'Deleting')";
+
+template <class T>
+std::optional<T> first_of(std::vector<T> records) {
+  if (records.empty()) return std::nullopt;
+  return std::move(records[0]);
+}
+
+template <class T>
+Result<Page<T>> select_page(Database& database, std::string_view from, Cells cells,
+                            std::string_view order, Window window) {
+  Page<T> page{.total =
+                   TRY(database.integer(formatted("SELECT count(*) {}", from), cells)).value_or(0)};
+  cells.insert(cells.end(), {window.limit, window.offset});
+  page.items =
+      TRY(select<T>(database, formatted("{} ORDER BY {} LIMIT ? OFFSET ?", from, order), cells));
+  return page;
+}
+
+/// The runs of a target, as a condition and its parameters.
+constexpr std::string_view runs_of_target =
+    "FROM runs WHERE workload = ? AND position BETWEEN ? AND ?";
+Cells cells_of(Target target) {
+  return {target.workload, target.position.value_or(0), target.position.value_or(INT64_MAX)};
+}
+
+}  // namespace
+
+Result<std::vector<Workload>> select_workloads(Database& database, std::string_view rest,
+                                               const Cells& cells) {
+  static const std::string start =
+      formatted("SELECT {}, {} FROM workloads ", column_names<WorkloadHeader>(),
+                column_names<WorkloadState>());
+  std::vector<Workload> workloads;
+  TRY(database.run(start + std::string(rest), cells, [&](const Row& row) -> Result<> {
+    Workload& workload = workloads.emplace_back();
+    TRY(read_columns<WorkloadHeader>(row, 0, workload));
+    return read_columns<WorkloadState>(row, column_count<WorkloadHeader>, workload);
+  }));
+  return workloads;
+}
+
+Result<std::optional<Workload>> find_workload(Database& database, std::int64_t id) {
+  return first_of(TRY(select_workloads(database, "WHERE id = ?", {id})));
+}
+
+Result<std::optional<Workload>> find_workload_at_or_below(Database& database, std::int64_t id) {
+  return first_of(TRY(select_workloads(database, "WHERE id <= ? ORDER BY id DESC LIMIT 1", {id})));
+}
+
+Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
+                                               std::uint32_t uid) {
+  for (const char* owner : {"uid = ?", "uid != ?"}) {
+    const std::string named = formatted(
+        "SELECT id FROM workloads INDEXED BY workloads_by_name "
+        "WHERE name = ? AND {} AND deleted_at IS NULL",
+        owner);
+    for (const std::string& sql : {formatted("{} AND {} ORDER BY id LIMIT 20", named, is_live),
+                                   named + " ORDER BY id DESC LIMIT 1"}) {
+      auto ids = TRY(database.integers(sql, {name, uid}));
+      if (!ids.empty()) return ids;
+    }
+  }
+  return {};
+}
+
+Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision,
+                               CapturedEnvironment environment) {
+  std::optional<WorkloadSpec> spec;
+  TRY(
+      database.run("SELECT json, (SELECT json FROM environments WHERE ? AND hash = environment) "
+                   "FROM specs WHERE workload = ? AND revision = ?",
+                   {environment == CapturedEnvironment::with, workload, revision},
+                   [&](const Row& row) -> Result<> {
+                     spec = TRY(from_own_json<WorkloadSpec>(row.text(0)));
+                     if (!row.is_null(1))
+                       spec->origin.env = TRY(from_own_json<Environment>(row.text(1)));
+                     return {};
+                   }));
+  if (!spec) return fail(ErrorCode::NotFound, formatted("workload {} has no spec", workload));
+  return std::move(*spec);
+}
+
+Result<Run> current_run(Database& database, const Workload& workload, std::int64_t position) {
+  auto run = first_of(TRY(select<Run>(
+      database, "FROM runs WHERE workload = ? AND position = ? ORDER BY attempt DESC LIMIT 1",
+      {workload.id, position})));
+  return run ? std::move(*run) : untouched_run(workload, position);
+}
+
+Result<Page<Run>> list_runs(Database& database, const Workload& workload,
+                            std::optional<Phase> phase, Window window) {
+  // The untouched runs have no rows, so choose the positions first.
+  std::vector<std::int64_t> positions;
+  if (phase) {
+    positions = TRY(database.integers(
+        "SELECT position FROM runs WHERE workload = ? AND NOT superseded AND phase = ?",
+        {workload.id, name_of(*phase)}));
+  }
+  if (!phase || phase == untouched_run(workload, 0).phase) {
+    for (std::int64_t position = 0; position < workload.runs.total; ++position) {
+      if (!phase || workload.untouched.contains(position)) positions.push_back(position);
+    }
+  }
+  if (phase) std::ranges::sort(positions);
+
+  Page<Run> page{.total = std::ssize(positions)};
+  for (auto i = window.offset; i < page.total && i - window.offset < window.limit; ++i) {
+    page.items.push_back(
+        TRY(current_run(database, workload, positions[static_cast<std::size_t>(i)])));
+  }
+  return page;
+}
+
+Result<Page<Run>> list_pods(Database& database, Target target, Window window) {
+  return select_page<Run>(database, formatted("{} AND placement IS NOT NULL", runs_of_target),
+                          cells_of(target), "position, attempt", window);
+}
+
+Result<std::vector<Run>> list_live_pods(Database& database, const Workload& workload,
+                                        std::int64_t most) {
+  auto runs =
+      TRY(select<Run>(database,
+                      formatted("FROM runs WHERE workload = ? AND placement IS NOT NULL AND {} "
+                                "ORDER BY position DESC LIMIT ?",
+                                is_live),
+                      {workload.id, std::min(most, workload.runs.running)}));
+  std::ranges::reverse(runs);
+  return runs;
+}
+
+Result<Page<Event>> list_events(Database& database, Target target, const EventFilter& filter,
+                                Window window) {
+  return select_page<Event>(
+      database,
+      "FROM events WHERE workload = ? AND position = ? AND (NOT ? OR phase IS NOT NULL) "
+      "AND instr(lower(type || ' ' || reason || ' ' || message), lower(?))",
+      {target.workload, target.position.value_or(EventRow::whole_workload), filter.phases_only,
+       filter.search},
+      "id", window);
+}
+
+Result<std::optional<Receipt>> find_receipt(Database& database, std::uint32_t uid,
+                                            const std::string& key) {
+  return first_of(
+      TRY(select<Receipt>(database, "FROM receipts WHERE uid = ? AND \"key\" = ?", {uid, key})));
+}
+
+Result<std::optional<LoadedWorkload>> load_workload(Database& database, const Load& load) {
+  std::optional<Workload> workload = TRY(find_workload(database, load.target.workload));
+  if (!workload) return std::nullopt;
+  LoadedWorkload loaded{std::move(*workload)};
+  if (!load.with_runs && loaded.workload.array) return loaded;
+  Cells cells = cells_of(load.target);
+  cells.emplace_back(load.completed_too || load.target.position || !loaded.workload.array);
+  loaded.runs = TRY(select<Run>(
+      database, formatted("{} AND NOT superseded AND (? OR phase != 'Completed')", runs_of_target),
+      cells));
+  return loaded;
+}
+
+Result<LiveState> load_live_state(Database& database) {
+  LiveState state{.next_id = TRY(database.integer("SELECT next_id FROM counters")).value_or(1),
+                  .behind = TRY(database.integer("SELECT behind FROM counters")) == 1};
+  const std::string its_runs =
+      formatted("FROM runs WHERE workload = ? AND NOT superseded AND (? OR {})", is_live);
+  for (Workload& workload : TRY(select_workloads(database, formatted("WHERE {}", is_live), {}))) {
+    auto runs = TRY(select<Run>(database, its_runs, {workload.id, !workload.array}));
+    state.workloads.push_back({std::move(workload), std::move(runs)});
+  }
+  return state;
+}
+
+}  // namespace drover::store

@@ -1,0 +1,86 @@
+#pragma once
+
+// Reads of workloads and what belongs to them. Call these inside Store::read.
+
+#include "store/changes.h"
+
+namespace drover::store {
+
+/// A part of a longer list.
+struct Window {
+  std::int64_t limit = 50;
+  std::int64_t offset = 0;
+};
+
+template <class T>
+struct Page {
+  std::vector<T> items;
+  std::int64_t total = 0;
+};
+
+/// The workloads that "SELECT ... FROM workloads `rest`" gives.
+Result<std::vector<Workload>> select_workloads(Database& database, std::string_view rest,
+                                               const Cells& cells);
+
+Result<std::optional<Workload>> find_workload(Database& database, std::int64_t id);
+
+/// The workload whose block of ids could hold this one: the nearest at or below it.
+Result<std::optional<Workload>> find_workload_at_or_below(Database& database, std::int64_t id);
+
+/// The ids that a name could mean to this user: their own before anyone else's, and of those the
+/// live ones, or else the latest. Deleted workloads have no names.
+Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
+                                               std::uint32_t uid);
+
+enum class CapturedEnvironment : bool { without, with };
+Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision,
+                               CapturedEnvironment environment = CapturedEnvironment::without);
+
+/// A run's current attempt, whether it has a row or is untouched.
+Result<Run> current_run(Database& database, const Workload& workload, std::int64_t position);
+
+/// The current attempts of an array's runs, by position.
+Result<Page<Run>> list_runs(Database& database, const Workload& workload,
+                            std::optional<Phase> phase, Window window);
+
+/// The attempts that were given a pod.
+Result<Page<Run>> list_pods(Database& database, Target target, Window window);
+
+/// Up to `most` of the runs that have a pod now, from among the latest to start.
+Result<std::vector<Run>> list_live_pods(Database& database, const Workload& workload,
+                                        std::int64_t most);
+
+struct EventFilter {
+  std::string search;
+  bool phases_only = false;
+};
+Result<Page<Event>> list_events(Database& database, Target target, const EventFilter& filter,
+                                Window window);
+
+Result<std::optional<Receipt>> find_receipt(Database& database, std::uint32_t uid,
+                                            const std::string& key);
+
+/// A workload with some of its runs' current attempts.
+struct LoadedWorkload {
+  Workload workload;
+  std::vector<Run> runs;
+};
+
+/// Which of a workload's runs to load: those at `target.position` if given, else all; and of those
+/// only the stopped and failed ones, unless `completed_too`.
+struct Load {
+  Target target;
+  bool with_runs = false;
+  bool completed_too = false;
+};
+Result<std::optional<LoadedWorkload>> load_workload(Database& database, const Load& load);
+
+/// All that has not ended.
+struct LiveState {
+  std::vector<LoadedWorkload> workloads;
+  std::int64_t next_id = 1;
+  bool behind = false;  ///< See Store::mark_behind.
+};
+Result<LiveState> load_live_state(Database& database);
+
+}  // namespace drover::store

@@ -1,0 +1,174 @@
+#include "store/schema.h"
+
+#include <array>
+
+namespace drover::store {
+namespace {
+
+// Times are milliseconds since 1970 in UTC; CPUs and GPUs are thousandths; memory is bytes.
+constexpr const char* first_schema = R"(
+CREATE TABLE counters (
+  next_id INTEGER NOT NULL,
+  commits INTEGER NOT NULL,
+  -- 1 if workloads may have gone further than this database says, as after a restore.
+  behind INTEGER NOT NULL
+) STRICT;
+INSERT INTO counters VALUES (1, 0, 0);
+
+CREATE TABLE workloads (
+  id INTEGER PRIMARY KEY,
+  uuid TEXT NOT NULL,
+  name TEXT NOT NULL,
+  type TEXT NOT NULL,
+  project TEXT NOT NULL,
+  user TEXT NOT NULL,
+  uid INTEGER NOT NULL,
+  queue TEXT NOT NULL,
+  priority INTEGER NOT NULL,
+  preemptible INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  revision INTEGER NOT NULL,
+  gpus INTEGER NOT NULL,
+  cpus INTEGER NOT NULL,
+  memory INTEGER NOT NULL,
+  "exclusive" INTEGER NOT NULL,
+  pools TEXT NOT NULL,
+  retries INTEGER NOT NULL,
+  time_limit INTEGER,
+  "begin" INTEGER,
+  array TEXT,
+
+  phase TEXT NOT NULL,
+  reason TEXT,
+  message TEXT NOT NULL,
+  exit_code INTEGER,
+  attempt INTEGER NOT NULL,
+  started_at INTEGER,
+  finished_at INTEGER,
+  since INTEGER NOT NULL,
+  run_time INTEGER NOT NULL,
+  pending_time INTEGER NOT NULL,
+  pool TEXT,
+  runs TEXT NOT NULL,
+  untouched TEXT NOT NULL,
+  waits TEXT NOT NULL,
+  worst_exit_code INTEGER,
+  worst_reason TEXT,
+  event_count INTEGER NOT NULL,
+  deleted_at INTEGER,
+
+  logs_expired_at INTEGER
+) STRICT;
+CREATE INDEX workloads_by_phase ON workloads (phase, deleted_at);
+CREATE INDEX workloads_by_name ON workloads (name);
+
+-- One row for each revision.
+CREATE TABLE specs (
+  workload INTEGER NOT NULL,
+  revision INTEGER NOT NULL,
+  search_text TEXT NOT NULL,
+  environment TEXT,
+  json TEXT NOT NULL,
+  PRIMARY KEY (workload, revision)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX specs_by_environment ON specs (environment) WHERE environment IS NOT NULL;
+
+-- Captured environments, each stored once.
+CREATE TABLE environments (hash TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+
+CREATE TABLE inputs (
+  input TEXT NOT NULL,
+  workload INTEGER NOT NULL,
+  PRIMARY KEY (input, workload)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX inputs_by_workload ON inputs (workload);
+
+-- One row for each attempt of each run.
+CREATE TABLE runs (
+  workload INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  superseded INTEGER NOT NULL,
+  phase TEXT NOT NULL,
+  reason TEXT,
+  message TEXT NOT NULL,
+  exit_code INTEGER,
+  started_at INTEGER,
+  finished_at INTEGER,
+  since INTEGER NOT NULL,
+  run_time INTEGER NOT NULL,
+  pending_time INTEGER NOT NULL,
+  failures INTEGER NOT NULL,
+  not_before INTEGER,
+  placement TEXT,
+  revision INTEGER NOT NULL,
+  handle TEXT NOT NULL,
+  engine_id TEXT NOT NULL,
+  PRIMARY KEY (workload, position, attempt)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE events (
+  workload INTEGER NOT NULL,
+  position INTEGER NOT NULL,  -- -1 for the workload as a whole
+  id INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  type TEXT NOT NULL,
+  phase TEXT,
+  reason TEXT NOT NULL,
+  message TEXT NOT NULL,
+  attempt INTEGER NOT NULL,
+  PRIMARY KEY (workload, position, id)
+) STRICT, WITHOUT ROWID;
+
+-- Requests that carried an Idempotency-Key.
+CREATE TABLE receipts (
+  uid INTEGER NOT NULL,
+  "key" TEXT NOT NULL,
+  fingerprint TEXT NOT NULL,
+  workload INTEGER NOT NULL,
+  position INTEGER,
+  created_at INTEGER NOT NULL,
+  PRIMARY KEY (uid, "key")
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  hash TEXT NOT NULL UNIQUE,
+  name TEXT NOT NULL,
+  user TEXT NOT NULL,
+  uid INTEGER NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT;
+)";
+
+constexpr std::array all_migrations{first_schema};
+
+}  // namespace
+
+std::span<const char* const> migrations() {
+  return all_migrations;
+}
+
+Result<std::size_t> format_of(Database& database, std::span<const char* const> steps) {
+  const std::int64_t found = TRY(database.integer("PRAGMA user_version")).value_or(0);
+  if (found > std::ssize(steps) || found < 0) {
+    return fail(ErrorCode::Unsupported,
+                formatted("the database has format {}, from a newer version of Drover; this one "
+                          "knows formats up to {}",
+                          found, steps.size()),
+                "run the newer version, or restore a backup that this version made");
+  }
+  return static_cast<std::size_t>(found);
+}
+
+Result<> migrate(Database& database, std::span<const char* const> steps) {
+  for (std::size_t version = TRY(format_of(database, steps)); version < steps.size(); ++version) {
+    TRY(database.transaction([&]() -> Result<> {
+      TRY(database.run_script(steps[version]));
+      return database.run_script(formatted("PRAGMA user_version = {}", version + 1).c_str());
+    }));
+  }
+  return {};
+}
+
+}  // namespace drover::store
