@@ -1,0 +1,125 @@
+#include "api/call.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "model/limits.h"
+
+namespace drover::api {
+namespace {
+
+constexpr std::int64_t largest_page = 10'000;
+
+int status_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::Invalid: return 400;
+    case ErrorCode::Unauthenticated: return 401;
+    case ErrorCode::Forbidden: return 403;
+    case ErrorCode::NotFound: return 404;
+    case ErrorCode::Conflict: return 409;
+    case ErrorCode::TooLarge: return 413;
+    case ErrorCode::Unsupported: return 422;
+    case ErrorCode::Unavailable: return 503;
+    case ErrorCode::NoSpace: return 507;
+    case ErrorCode::Internal: break;
+  }
+  return 500;
+}
+
+/// Users' files and text are served from here, so a browser must never guess at a type.
+net::Fields with_usual_headers(net::Fields headers, std::string_view content_type) {
+  headers.emplace_back("Content-Type", content_type);
+  headers.emplace_back("X-Content-Type-Options", "nosniff");
+  headers.emplace_back("Cache-Control", "no-store");
+  return headers;
+}
+
+}  // namespace
+
+std::string Call::text(std::string_view name) const {
+  for (const auto& [key, value] : query) {
+    if (key == name) return value;
+  }
+  return {};
+}
+
+Result<bool> Call::flag(std::string_view name) const {
+  const std::string given = text(name);
+  if (given == "1" || given == "0") return given == "1";
+  return TRY(parameter<bool>(name)).value_or(false);
+}
+
+Result<std::optional<std::int64_t>> Call::count(std::string_view name, std::int64_t most) const {
+  const auto number = TRY(parameter<std::int64_t>(name));
+  if (!number || (*number >= 0 && *number <= most)) return number;
+  return fail_field(name, formatted("{} is out of range", *number),
+                    *number < 0 ? "give 0 or more" : formatted("give {} or less", most));
+}
+
+Result<store::Window> Call::window(std::int64_t default_limit) const {
+  const auto limit = TRY(count("limit", std::max(largest_page, default_limit)));
+  return store::Window{limit.value_or(default_limit), TRY(count("offset")).value_or(0)};
+}
+
+Result<std::string_view> Call::body() {
+  if (body_) return *body_;
+  const auto most = static_cast<std::size_t>(limits::request_body.count);
+  std::string content;
+  for (std::size_t size = exchange.request().content_length.value_or(0); size <= most;
+       size = content.size()) {
+    const std::size_t filled = content.size();
+    content.resize(filled + (16U << 10U));
+    const std::size_t more = TRY(exchange.read_body(std::span(content).subspan(filled)));
+    content.resize(filled + more);
+    if (more == 0) return body_.emplace(std::move(content));
+  }
+  return fail(ErrorCode::TooLarge,
+              "the request's body is over the limit of " + format_bytes(limits::request_body),
+              "send large data as an input");
+}
+
+Result<Value> Call::document() {
+  const std::string_view content = TRY(body());
+  if (trim(content).empty()) return Value::map();
+  const std::string type =
+      net::find_header(exchange.request().headers, "Content-Type").value_or("");
+  return type.find("yaml") == std::string::npos ? parse_json(content) : parse_yaml(content);
+}
+
+files::Uploads::Source Call::body_source() {
+  return [this](std::span<char> buffer) { return exchange.read_body(buffer); };
+}
+
+Result<> Call::reply(int status, std::string_view content_type, std::string_view content,
+                     net::Fields headers) {
+  has_replied = true;
+  return exchange.respond(status, with_usual_headers(std::move(headers), content_type), content);
+}
+
+Result<> Call::reply_json(const Value& value, int status) {
+  return reply(status, "application/json", write_json(value) + '\n');
+}
+
+Result<> Call::begin(std::string_view content_type, net::Fields headers) {
+  has_replied = true;
+  return exchange.begin(200, with_usual_headers(std::move(headers), content_type));
+}
+
+void Call::refuse(const Error& error) {
+  if (error.code == ErrorCode::Internal) log_warning(error.message);
+  if (has_replied) return;
+  ErrorReport report{{name_of(error.code), error.message, error.hint}};
+  if (!error.field.empty()) report.error.field = error.field;
+  if (!error.file.empty()) {
+    report.error.message =
+        describe({.message = error.message, .file = error.file, .line = error.line});
+  } else if (error.line > 0) {
+    report.error.line = error.line;
+  }
+  net::Fields headers;
+  if (error.code == ErrorCode::Unauthenticated) headers.emplace_back("WWW-Authenticate", "Bearer");
+  (void)reply(status_of(error.code), "application/json", to_json(report) + '\n',
+              std::move(headers));
+}
+
+}  // namespace drover::api

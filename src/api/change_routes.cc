@@ -1,0 +1,214 @@
+// The routes that create and change workloads.
+
+#include "api/reports.h"
+#include "api/route.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "files/disk.h"
+#include "model/limits.h"
+
+namespace drover::api {
+namespace {
+
+using control::Accepted;
+using control::State;
+using store::CapturedEnvironment;
+
+Result<> commit_and_reply(Call& call, std::vector<store::Load> needs,
+                          std::function<Result<Accepted>(State&)> apply, int status = 200) {
+  return reply_with_workload(
+      call, TRY(call.services.control.change({std::move(needs), std::move(apply), call.receipt})),
+      status);
+}
+
+std::vector<store::Load> loads_for(const std::vector<Wait>& waits) {
+  std::vector<store::Load> loads;
+  loads.reserve(waits.size() + 1);
+  for (const Wait& wait : waits) loads.push_back({{wait.workload}});
+  return loads;
+}
+
+Result<> admit(const Call& call, WorkloadSpec& spec) {
+  return control::admit(spec, *call.services.control.config(), call.services.engine.capabilities());
+}
+
+/// Replaces each dependency's name with its id.
+Result<> resolve_dependencies(const Call& call, WorkloadSpec& spec) {
+  for (std::size_t i = 0; i < spec.depends_on.size(); ++i) {
+    std::string& reference = spec.depends_on[i].workload;
+    const std::string field = formatted("dependsOn[{}].workload", i);
+    const Result<Subject> other = call.services.store.read([&](store::Database& database) {
+      return find_subject(database, reference, call.caller.uid);
+    });
+    if (!other) {
+      const bool is_ours =
+          other.error().code == ErrorCode::NotFound || other.error().code == ErrorCode::Conflict;
+      return fail_field(field, other.error().message, other.error().hint,
+                        is_ours ? ErrorCode::Invalid : other.error().code);
+    }
+    if (other->position) {
+      return fail_field(field, quote(reference) + " is one run of an array",
+                        formatted("depend on the whole array, {}", other->workload.id));
+    }
+    reference = std::to_string(other->workload.id);
+  }
+  return {};
+}
+
+Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::string& uuid) {
+  const files::WorkDirs& work_dirs = call.services.work_dirs;
+  control::Control& control = call.services.control;
+  if (!spec.inputs.empty()) {
+    TRY(work_dirs.stage(uuid, call.caller.uid, spec.inputs,
+                        control.config()->limits.unpacked_size));
+  }
+  TRY(work_dirs.check(spec, uuid, call.caller.uid));
+  control::Submission submission =
+      control::submission_of(std::move(spec), {call.caller.name, call.caller.uid}, uuid);
+  return control.change({loads_for(submission.waits),
+                         [&](State& state) { return state.submit(std::move(submission)); },
+                         call.receipt});
+}
+
+Result<> submit_spec(Call& call, WorkloadSpec spec) {
+  TRY(admit(call, spec));
+  TRY(resolve_dependencies(call, spec));
+  TRY(files::room_for_new_work(call.services.home));
+  const std::string uuid = new_uuid();
+  const bool has_inputs = !spec.inputs.empty();
+  Result<Accepted> accepted = stage_and_commit(call, std::move(spec), uuid);
+  if (has_inputs && accepted) call.services.work_dirs.keep(uuid);
+  if (has_inputs && !accepted) (void)call.services.work_dirs.remove(uuid);
+  return reply_with_workload(call, TRY(std::move(accepted)), 201);
+}
+
+Result<> submit(Call& call) {
+  const Value document = TRY(call.document());
+  Result<> done = submit_spec(call, TRY(from_value<WorkloadSpec>(document)));
+  if (!done) done.error().line = line_of(document, done.error().field);
+  return done;
+}
+
+Result<> refuse_one_run(const Subject& subject, std::string_view verb) {
+  if (!subject.position) return {};
+  return fail(ErrorCode::Invalid, formatted("one run of an array cannot be {}", verb),
+              formatted("name the whole array, {}", subject.workload.id));
+}
+
+Result<WorkloadSpec> spec_of_subject(const Call& call, CapturedEnvironment environment) {
+  const Workload& workload = call.subject.workload;
+  return call.services.store.read([&](store::Database& database) {
+    return store::load_spec(database, workload.id, workload.revision, environment);
+  });
+}
+
+Result<WorkloadSpec> patched(Call& call, const WorkloadSpec& spec) {
+  Value document = to_value(spec);
+  merge_patch(document, TRY(call.document()));
+  return from_value<WorkloadSpec>(document);
+}
+
+/// "train-2", or the first like it that no workload has.
+Result<std::string> fresh_name(const Call& call, std::string name) {
+  constexpr std::size_t room_for_number = 20;
+  const auto dash = name.rfind('-');
+  const auto number = parse_integer(name.substr(dash + 1));
+  if (dash != std::string::npos && number && name.size() - dash <= 4) name.resize(dash);
+  while (name.size() > limits::name_length - room_for_number || printable(name) != name)
+    name.pop_back();
+  return call.services.store.read([&](store::Database& database) -> Result<std::string> {
+    for (int next = 2;; ++next) {
+      std::string candidate = formatted("{}-{}", name, next);
+      if (TRY(store::find_by_name(database, candidate, call.caller.uid)).empty()) return candidate;
+    }
+  });
+}
+
+Result<> copy(Call& call) {
+  TRY(refuse_one_run(call.subject, "copied"));
+  // A copy runs as whoever asks for it, and nobody else's environment may come along.
+  const bool is_own = call.caller.uid == call.subject.workload.uid;
+  WorkloadSpec spec =
+      TRY(spec_of_subject(call, is_own ? CapturedEnvironment::with : CapturedEnvironment::without));
+  spec.name = TRY(fresh_name(call, spec.name));
+  spec.hold = false;
+  return submit_spec(call, TRY(patched(call, spec)));
+}
+
+Result<> update(Call& call) {
+  TRY(refuse_one_run(call.subject, "updated"));
+  const Workload& workload = call.subject.workload;
+  const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
+  WorkloadSpec after = TRY(patched(call, before));
+  TRY(control::check_update(before, after));
+  TRY(admit(call, after));
+  control::Submission submission =
+      control::submission_of(std::move(after), {workload.user, workload.uid}, workload.uuid);
+  return commit_and_reply(call, {{{workload.id}}}, [&](State& state) {
+    return state.update(workload.id, workload.revision, std::move(submission));
+  });
+}
+
+Result<> stop(Call& call) {
+  return commit_and_reply(
+      call, {}, [&](State& state) { return state.stop(call.subject.target(), call.caller.name); });
+}
+
+/// The subject's runs that have ended, and the workloads that it still waits for.
+std::vector<store::Load> loads_to_run_again(const Subject& subject, bool completed_too) {
+  std::vector<store::Load> loads = loads_for(subject.workload.waits);
+  loads.push_back({subject.target(), true, completed_too});
+  return loads;
+}
+
+Result<> resume(Call& call) {
+  return commit_and_reply(call, loads_to_run_again(call.subject, false),
+                          [&](State& state) { return state.resume(call.subject.target()); });
+}
+
+Result<> restart(Call& call) {
+  return commit_and_reply(call, loads_to_run_again(call.subject, true),
+                          [&](State& state) { return state.restart(call.subject.target()); });
+}
+
+Result<> remove(Call& call) {
+  TRY(refuse_one_run(call.subject, "deleted"));
+  const std::int64_t id = call.subject.workload.id;
+  return commit_and_reply(
+      call, {{{id}}}, [&](State& state) { return state.remove(id, call.caller.name); }, 202);
+}
+
+}  // namespace
+
+std::vector<Route> change_routes() {
+  using enum Permission;
+  constexpr Content workload = json_of<WorkloadReport>;
+  constexpr Content spec = json_of<WorkloadSpec>;
+  return {
+      Route("POST", "/api/v1/workloads", member, submit, "submitWorkload", "Submit a workload")
+          .takes(spec)
+          .gives(workload, 201),
+      Route("PATCH", "/api/v1/workloads/{id}", owner, update, "updateWorkload",
+            "Make a new revision of the spec, by a JSON merge patch")
+          .takes(spec)
+          .gives(workload),
+      Route("DELETE", "/api/v1/workloads/{id}", owner, remove, "deleteWorkload",
+            "Stop it, and remove its logs and its own directory")
+          .gives(workload, 202),
+      Route("POST", "/api/v1/workloads/{id}/stop", owner, stop, "stopWorkload",
+            "Send TERM, and KILL after the grace period")
+          .gives(workload),
+      Route("POST", "/api/v1/workloads/{id}/resume", owner, resume, "resumeWorkload",
+            "Queue what has stopped or failed as its next attempt")
+          .gives(workload),
+      Route("POST", "/api/v1/workloads/{id}/restart", owner, restart, "restartWorkload",
+            "Stop it and queue it again")
+          .gives(workload),
+      Route("POST", "/api/v1/workloads/{id}/copy", owner, copy, "copyWorkload",
+            "Submit its spec again under a fresh name, changed by a JSON merge patch")
+          .takes(spec)
+          .gives(workload, 201),
+  };
+}
+
+}  // namespace drover::api

@@ -1,0 +1,135 @@
+#include "api/dispatcher.h"
+
+#include <algorithm>
+
+#include "api/reports.h"
+#include "base/text.h"
+
+namespace drover::api {
+namespace {
+
+constexpr std::size_t longest_key = 255;
+
+/// The path's {id}, empty if it has none; nothing if the path is another.
+std::optional<std::string> match(std::string_view pattern,
+                                 const std::vector<std::string>& segments) {
+  const auto wanted = split(pattern.substr(1), '/');
+  if (wanted.size() != segments.size()) return std::nullopt;
+  std::string id;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i] == "{id}") {
+      id = segments[i];
+    } else if (wanted[i] != segments[i]) {
+      return std::nullopt;
+    }
+  }
+  return id;
+}
+
+Failure no_route(const std::string& method, const std::vector<std::string>& segments) {
+  std::vector<std::string> methods;
+  for (const Route& route : all_routes()) {
+    if (match(route.path, segments)) methods.emplace_back(route.method);
+  }
+  return fail(
+      ErrorCode::NotFound,
+      formatted("there is no route {} {}", printable(method), quote("/" + join(segments, "/"))),
+      methods.empty() ? "/api/v1/openapi.json lists the routes" : "use " + join(methods, " or "));
+}
+
+Result<> check_query(const Route& route, const net::Fields& query) {
+  std::vector<std::string> names;
+  names.reserve(route.parameters.size());
+  for (const Parameter& parameter : route.parameters) names.emplace_back(parameter.name);
+  for (const auto& [name, value] : query) {
+    if (std::ranges::count(names, name) > 0) continue;
+    return fail_field(printable(name.substr(0, 100)), "unknown query parameter",
+                      names.empty() ? "this route takes none" : suggest(name, names));
+  }
+  return {};
+}
+
+Result<> check_permission(const Call& call, Permission permission) {
+  if (permission == Permission::administrator && !call.caller.administrator) {
+    return fail(ErrorCode::Forbidden, "only an administrator may do that",
+                "run it as the server's own account");
+  }
+  const Workload& workload = call.subject.workload;
+  if (permission == Permission::owner && !call.caller.may_act_for(workload.uid)) {
+    return fail(ErrorCode::Forbidden,
+                formatted("workload {} belongs to {}", workload.id, workload.user),
+                "ask its owner or an administrator");
+  }
+  return {};
+}
+
+}  // namespace
+
+void Dispatcher::serve(net::Exchange& exchange) {
+  Call call(services_, exchange);
+  if (const Result<> done = dispatch(call); !done) call.refuse(done.error());
+}
+
+Result<> Dispatcher::dispatch(Call& call) {
+  const net::Request& request = call.exchange.request();
+  net::Target target = TRY(net::parse_target(request.target));
+  const auto route = std::ranges::find_if(all_routes(), [&](const Route& candidate) {
+    return candidate.method == request.method && match(candidate.path, target.segments);
+  });
+  if (route == all_routes().end() || route->permission != Permission::anyone) {
+    call.caller = TRY(services_.authority.identify(
+        {net::find_header(request.headers, "Authorization"), request.peer_uid},
+        *services_.control.config()));
+  }
+  if (route == all_routes().end()) return no_route(request.method, target.segments);
+  TRY(check_query(*route, target.query));
+  call.query = std::move(target.query);
+  call.id = *match(route->path, target.segments);
+  if (route->names_workload()) {
+    call.subject = TRY(services_.store.read([&](store::Database& database) {
+      return find_subject(database, call.id, call.caller.uid);
+    }));
+  }
+  TRY(check_permission(call, route->permission));
+
+  const auto key = net::find_header(request.headers, "Idempotency-Key");
+  if (!key || !route->is_replayable()) return route->handler(call);
+  if (key->empty() || key->size() > longest_key) {
+    return fail_field("Idempotency-Key", formatted("it must have 1 to {} bytes", longest_key),
+                      "use a UUID");
+  }
+  TRY(call.body());
+  const std::pair own{call.caller.uid, *key};
+  std::unique_lock lock(mutex_);
+  key_finished_.wait(lock, [&] { return keys_.insert(own).second; });
+  lock.unlock();
+  Result<> done = run_once(call, *route, *key);
+  lock.lock();
+  keys_.erase(own);
+  key_finished_.notify_all();
+  return done;
+}
+
+Result<> Dispatcher::run_once(Call& call, const Route& route, const std::string& key) {
+  // A command that is run again has another environment and new uploads, and is still a repeat.
+  Value document = TRY(call.document());
+  for (const char* incidental : {"origin", "inputs"}) document.erase(incidental);
+  const std::string fingerprint =
+      store::digest(call.exchange.request().target + write_json(document));
+  const auto earlier = TRY(services_.store.read([&](store::Database& database) {
+    return store::find_receipt(database, call.caller.uid, key);
+  }));
+  if (!earlier) {
+    call.receipt = {.uid = call.caller.uid, .key = key, .fingerprint = fingerprint};
+    return route.handler(call);
+  }
+  if (earlier->fingerprint != fingerprint) {
+    return fail(ErrorCode::Conflict,
+                formatted("that Idempotency-Key was used for another request, about workload {}",
+                          earlier->workload),
+                "use a new key for each request");
+  }
+  return reply_with_workload(call, {{earlier->workload, earlier->position}}, route.status);
+}
+
+}  // namespace drover::api

@@ -1,0 +1,178 @@
+// The routes that reach into a workload: its logs, its files, its inputs and its pod.
+
+#include <algorithm>
+
+#include "api/logs.h"
+#include "api/route.h"
+#include "os/file.h"
+
+namespace drover::api {
+namespace {
+
+/// The working directory of the call's workload, and its owner's hands.
+struct Directory {
+  std::string root;
+  bool is_own = false;
+  files::OwnersHands hands;
+
+  /// A directory of the workload's own is made when it first starts.
+  [[nodiscard]] bool is_unmade() const { return is_own && !os::exists(root); }
+};
+
+Result<Directory> directory_of(const Call& call) {
+  const Workload& workload = call.subject.workload;
+  if (workload.deleted_at || workload.phase == Phase::Deleting) {
+    return fail(ErrorCode::NotFound, formatted("workload {} was deleted", workload.id),
+                "`drover events` still shows its history");
+  }
+  const WorkloadSpec spec = TRY(call.services.store.read([&](store::Database& database) {
+    return store::load_spec(database, workload.id, workload.revision);
+  }));
+  const files::WorkDirs& work_dirs = call.services.work_dirs;
+  return Directory{work_dirs.path_of(workload.uuid, spec), spec.work_dir.empty(),
+                   TRY(work_dirs.hands_of(workload.uid))};
+}
+
+/// The query's `path`, without any "./" before it.
+std::string path_of(const Call& call) {
+  std::string path = call.text("path");
+  while (path.starts_with("./")) path.erase(0, 2);
+  return path == "." ? "" : path;
+}
+
+Result<> list_files(Call& call) {
+  const Directory directory = TRY(directory_of(call));
+  const store::Window window = TRY(call.window());
+  const std::string path = path_of(call);
+  std::optional<FileEntry> log;
+  if (path.empty() || path == combined_output_name) log = TRY(log_as_entry(call));
+
+  std::vector<FileEntry> entries;
+  const bool is_only_the_log = path.empty() ? directory.is_unmade() : log.has_value();
+  if (!is_only_the_log) entries = TRY(directory.hands.list(directory.root, path));
+  if (log) {
+    std::erase_if(entries, [&](const FileEntry& entry) { return entry.name == log->name; });
+    entries.insert(std::ranges::lower_bound(entries, log->name, {}, &FileEntry::name), *log);
+  }
+  auto [items, total] = page_of(std::move(entries), window);
+  return call.reply_json(to_value(FileList{std::move(items), total}));
+}
+
+Result<> read_file(Call& call) {
+  const std::string path = path_of(call);
+  if (path == combined_output_name) return send_log(call);
+  const Directory directory = TRY(directory_of(call));
+  const auto is_finished = [&] {
+    return call.services.store.read([&](store::Database& database) {
+      return has_come_to_rest(database, call.subject.target());
+    });
+  };
+  files::GrowingFile file([&] { return directory.hands.open(directory.root, path); });
+  // A file that is followed may be one that the workload has yet to write.
+  if (!TRY(call.flag("follow")) || TRY(is_finished())) TRY(file.open());
+  return send_file(call, std::move(file), raw_bytes.type, {}, is_finished);
+}
+
+Result<UploadReport> receive(Call& call, const std::string& name, bool executable) {
+  const files::Uploads uploads(call.services.home);
+  const Bytes limit = call.services.control.config()->limits.upload_size;
+  const std::uint64_t announced = call.exchange.request().content_length.value_or(0);
+  TRY(uploads.check_size({static_cast<std::int64_t>(std::min<std::uint64_t>(announced, INT64_MAX))},
+                         limit));
+  return uploads.receive(call.caller.uid, name, executable, call.body_source(), limit);
+}
+
+Result<> upload(Call& call) {
+  return call.reply_json(
+      to_value(TRY(receive(call, call.text("name"), TRY(call.flag("executable"))))), 201);
+}
+
+Result<> write_file(Call& call) {
+  const Directory directory = TRY(directory_of(call));
+  const std::string path = path_of(call);
+  if (path == combined_output_name) {
+    return fail_field("path", "that is the name of the workload's log", "choose another");
+  }
+  const bool executable = TRY(call.flag("executable"));
+  // The whole body is taken first, so that a broken connection leaves the old file as it was.
+  const files::Uploads uploads(call.services.home);
+  const std::string input = TRY(receive(call, "content", false)).input;
+  Result<files::Uploads::Upload> content = uploads.open(call.caller.uid, input);
+  uploads.remove(call.caller.uid, input);
+
+  const Workload& workload = call.subject.workload;
+  if (directory.is_unmade()) TRY(call.services.work_dirs.make(workload.uuid, workload.uid));
+  TRY(directory.hands.put(directory.root, path, TRY(std::move(content)).file, executable, true));
+  return call.reply_json(to_value(TRY(directory.hands.list(directory.root, path)).at(0)));
+}
+
+Result<> exec(Call& call) {
+  if (!call.exchange.request().wants_websocket) {
+    return fail(ErrorCode::Invalid, "this route is a WebSocket", "use `drover exec`");
+  }
+  const std::int64_t position = TRY(call.subject.single_position("a pod"));
+  const Workload& workload = call.subject.workload;
+  control::Watchers::Watch watch(call.services.control.watchers(), call.subject.target());
+  Run run;
+  // Someone who has just submitted it should not have to try twice.
+  do {
+    run = TRY(call.services.store.read([&](store::Database& database) {
+      return store::current_run(database, workload, position);
+    }));
+  } while (run.phase == Phase::Initializing && watch.wait(5s));
+  if (run.phase != Phase::Running) {
+    return fail(
+        ErrorCode::Conflict,
+        formatted("workload {} is {}, not Running", call.subject.reference(), name_of(run.phase)),
+        has_ended(run.phase) ? "its files are still there: see `drover files`"
+                             : "try again when `drover get` shows it Running");
+  }
+  Fd stream = TRY(call.services.engine.exec(pod_key(workload, run)));
+  call.has_replied = true;
+  return call.exchange.relay_websocket(std::move(stream));
+}
+
+}  // namespace
+
+std::vector<Route> file_routes() {
+  using enum Permission;
+  const Parameter path{"path", "string", "Relative to the working directory"};
+  const Parameter executable{"executable", "boolean", "Whether the file may be run"};
+  const Parameter attempt{"attempt", "integer", "Which attempt's log; by default the latest"};
+  const std::vector<Parameter> extent{{"tail", "integer", "Only the last lines, this many"},
+                                      {"offset", "integer", "Begin at this byte"},
+                                      {"follow", "boolean", "Go on until it ends"}};
+  return {
+      Route("GET", "/api/v1/workloads/{id}/logs", owner, send_log, "readLog",
+            "Read its combined output")
+          .takes({attempt,
+                  {"previous", "boolean", "The attempt before the latest"},
+                  {"pod", "string", "A pod's name"}})
+          .takes(extent)
+          .gives({"text/plain"}),
+      Route("GET", "/api/v1/workloads/{id}/files", owner, list_files, "listFiles",
+            "List its working directory, or one inside it")
+          .takes(std::vector{path})
+          .paged()
+          .gives(json_of<FileList>),
+      Route("GET", "/api/v1/workloads/{id}/files/content", owner, read_file, "readFile",
+            "Read a file")
+          .takes({path, attempt})
+          .takes(extent)
+          .gives(raw_bytes),
+      Route("PUT", "/api/v1/workloads/{id}/files/content", owner, write_file, "writeFile",
+            "Write a file")
+          .takes({path, executable})
+          .takes(raw_bytes)
+          .gives(json_of<FileEntry>),
+      Route("GET", "/api/v1/workloads/{id}/exec", owner, exec, "exec",
+            "Run a command in its pod, over a WebSocket")
+          .gives({}, 101),
+      Route("POST", "/api/v1/uploads", member, upload, "upload", "Store an input for a submission")
+          .takes({{"name", "string", "The file's name, by which an archive is known"}, executable})
+          .takes(raw_bytes)
+          .gives(json_of<UploadReport>, 201),
+  };
+}
+
+}  // namespace drover::api

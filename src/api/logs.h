@@ -1,0 +1,20 @@
+#pragma once
+
+#include "api/call.h"
+#include "files/growing_file.h"
+
+namespace drover::api {
+
+/// Sends a file as the query's `tail`, `offset` and `follow` ask. When following, it goes on until
+/// `is_finished`, which is asked after each event of the call's subject.
+Result<> send_file(Call& call, files::GrowingFile file, std::string_view content_type,
+                   net::Fields headers, const std::function<Result<bool>()>& is_finished);
+
+/// Sends the log of the pod that the call and its query name.
+Result<> send_log(Call& call);
+
+/// The latest log, as an entry of the working directory. Nothing for a whole array, or before the
+/// first start.
+Result<std::optional<FileEntry>> log_as_entry(Call& call);
+
+}  // namespace drover::api

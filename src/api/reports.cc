@@ -1,0 +1,132 @@
+#include "api/reports.h"
+
+namespace drover::api {
+namespace {
+
+constexpr std::int64_t most_pods_shown = 100;
+
+/// No pool has a price.
+constexpr auto no_cost = "0.000000";
+
+double seconds_of(Duration duration) {
+  return static_cast<double>(duration.count()) / 1000;
+}
+
+Result<WorkloadReport> report_on_subject(const Call& call, store::Database& database,
+                                         const Subject& subject) {
+  const Workload& workload = subject.workload;
+  WorkloadReport report{{.id = workload.id,
+                         .uuid = workload.uuid,
+                         .name = workload.name,
+                         .type = workload.type,
+                         .project = workload.project,
+                         .user = workload.user,
+                         .pool = workload.pool,
+                         .queue = workload.queue,
+                         .priority = workload.priority,
+                         .preemptible = workload.preemptible}};
+  report.created_at = workload.created_at;
+  report.deleted_at = workload.deleted_at;
+  report.cost = no_cost;
+  report.resources = workload.resources();
+  report.revision = workload.revision;
+  report.spec = TRY(visible_spec(database, workload, call.caller));
+  report.work_dir = call.services.work_dirs.path_of(workload.uuid, report.spec);
+
+  Status status = workload;
+  if (workload.array && !subject.position) {
+    report.runs = workload.runs;
+    for (const Run& run : TRY(store::list_live_pods(database, workload, most_pods_shown))) {
+      report.pods.push_back(report_on_pod(workload, run));
+    }
+  } else {
+    const Run run = TRY(store::current_run(database, workload, subject.position.value_or(0)));
+    if (run.placement) report.pods.push_back(report_on_pod(workload, run));
+    if (!run.engine_id.empty()) report.engine_id = run.engine_id;
+    if (subject.position) {
+      report.index = workload.array->index_at(run.position);
+      status = static_cast<const Status&>(run);
+    }
+  }
+  static_cast<Standing&>(report) = status;
+  report.run_seconds = seconds_of(status.run_time_at(now()));
+  report.pending_seconds = seconds_of(status.pending_time_at(now()));
+  return report;
+}
+
+void explain_pending(control::Control& control, std::vector<WorkloadReport>& reports) {
+  std::vector<std::int64_t> ids;
+  for (const WorkloadReport& report : reports) {
+    if (report.phase == Phase::Pending) ids.push_back(report.id);
+  }
+  if (ids.empty()) return;
+  const auto explanations =
+      control.ask([&](const control::State& state) { return state.explain(ids); });
+  for (WorkloadReport& report : reports) {
+    const auto found = explanations.find(report.id);
+    if (report.phase != Phase::Pending || found == explanations.end()) continue;
+    if (report.index && report.reason) continue;  // It is backing off, whatever its array does.
+    report.reason = found->second.reason;
+    report.message = found->second.message;
+    report.expected_start = found->second.expected_start;
+  }
+}
+
+}  // namespace
+
+std::string pod_name(const Workload& workload, const Run& run) {
+  const std::string index =
+      workload.array ? formatted("_{}", workload.array->index_at(run.position)) : "";
+  return formatted("{}{}-{}-0", workload.id, index, run.attempt);
+}
+
+PodReport report_on_pod(const Workload& workload, const Run& run) {
+  PodReport pod{run};
+  pod.name = pod_name(workload, run);
+  if (workload.array) pod.index = workload.array->index_at(run.position);
+  pod.pool = run.placement->pool;
+  pod.node = run.placement->node;
+  pod.gpus = run.placement->gpus;
+  pod.revision = run.revision;
+  return pod;
+}
+
+Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
+                                  const auth::Caller& caller) {
+  WorkloadSpec spec = TRY(store::load_spec(database, workload.id, workload.revision));
+  if (!caller.may_act_for(workload.uid)) {
+    spec.env.clear();
+    spec.script.clear();
+    if (spec.batch) spec.batch->variables.clear();
+  }
+  return spec;
+}
+
+Result<std::vector<WorkloadReport>> report_on(Call& call, const std::vector<Target>& targets,
+                                              Scripts scripts) {
+  std::vector<WorkloadReport> reports;
+  TRY(call.services.store.read([&](store::Database& database) -> Result<> {
+    for (const Target& target : targets) {
+      const Result<Subject> subject = load_subject(database, target);
+      if (!subject && subject.error().code == ErrorCode::NotFound) continue;
+      if (!subject) return fail(subject.error());
+      reports.push_back(TRY(report_on_subject(call, database, *subject)));
+      if (scripts == Scripts::without) std::string().swap(reports.back().spec.script);
+    }
+    return {};
+  }));
+  explain_pending(call.services.control, reports);
+  return reports;
+}
+
+Result<> reply_with_workload(Call& call, control::Accepted accepted, int status) {
+  auto reports = TRY(report_on(call, {accepted.target}, Scripts::with));
+  if (reports.empty()) {
+    return fail(ErrorCode::NotFound,
+                formatted("workload {} has been purged", accepted.target.workload));
+  }
+  reports[0].warnings = std::move(accepted.warnings);
+  return call.reply_json(to_value(reports[0]), status);
+}
+
+}  // namespace drover::api

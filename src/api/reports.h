@@ -1,0 +1,26 @@
+#pragma once
+
+// Turns what the store has into what the API answers.
+
+#include "api/call.h"
+
+namespace drover::api {
+
+/// "12-1-0" or "12_3-1-0": the workload or run, the attempt, and the pod's rank.
+std::string pod_name(const Workload& workload, const Run& run);
+PodReport report_on_pod(const Workload& workload, const Run& run);
+
+/// Without what only the owner and administrators may see, unless the caller is one of them.
+Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
+                                  const auth::Caller& caller);
+
+/// A script may be megabytes long, so lists leave it out.
+enum class Scripts : bool { without, with };
+
+/// Reports on those that still exist, with the reason for each that is pending.
+Result<std::vector<WorkloadReport>> report_on(Call& call, const std::vector<Target>& targets,
+                                              Scripts scripts);
+
+Result<> reply_with_workload(Call& call, control::Accepted accepted, int status = 200);
+
+}  // namespace drover::api

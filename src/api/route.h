@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "api/call.h"
+
+namespace drover::api {
+
+/// Who may use a route. `owner` is the owner of the path's workload, or an administrator.
+enum class Permission : std::uint8_t { anyone, member, owner, administrator };
+
+/// What a request or a reply carries.
+struct Content {
+  std::string_view type;  ///< Empty for nothing.
+  Value (*schema)(Value& definitions) = nullptr;
+};
+
+template <class T>
+inline constexpr Content json_of{"application/json", &Codec<T>::schema};
+inline constexpr Content raw_bytes{"application/octet-stream"};
+
+struct Parameter {
+  std::string_view name;
+  std::string_view type;  ///< As JSON Schema names it.
+  std::string_view description;
+};
+
+/// One route, declared once: the dispatcher and the OpenAPI document both read it.
+struct Route {
+  using Handler = Result<> (*)(Call&);
+
+  /// A route cannot be made without its permission.
+  Route(std::string_view its_method, std::string_view its_path, Permission who, Handler its_handler,
+        std::string_view its_name, std::string_view its_summary)
+      : method(its_method),
+        path(its_path),
+        permission(who),
+        handler(its_handler),
+        name(its_name),
+        summary(its_summary) {}
+
+  Route& takes(Content content);
+  Route& takes(const std::vector<Parameter>& more);
+
+  /// `limit` and `offset`.
+  Route& paged();
+  Route& gives(Content content, int its_status = 200);
+
+  /// Whether a repeat with the same Idempotency-Key is answered with the first one's workload.
+  [[nodiscard]] bool is_replayable() const;
+  [[nodiscard]] bool names_workload() const;
+
+  std::string_view method;
+  std::string_view path;
+  Permission permission;
+  Handler handler;
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Parameter> parameters;
+  Content request;
+  Content response;
+  int status = 200;
+};
+
+std::vector<Route> change_routes();
+std::vector<Route> view_routes();
+std::vector<Route> file_routes();
+std::vector<Route> server_routes();
+
+const std::vector<Route>& all_routes();
+
+Value openapi_document(const std::vector<Route>& routes);
+
+}  // namespace drover::api

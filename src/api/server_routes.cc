@@ -1,0 +1,135 @@
+// The routes about the server itself, its pools and its tokens.
+
+#include "api/route.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "files/disk.h"
+
+namespace drover::api {
+namespace {
+
+control::Overview overview_of(const Call& call) {
+  return call.services.control.ask([](const control::State& state) { return state.overview(); });
+}
+
+Result<> health(Call& call) {
+  return call.reply(200, "text/plain", "ok\n");
+}
+
+Result<> openapi(Call& call) {
+  return call.reply_json(openapi_document(all_routes()));
+}
+
+Result<> status(Call& call) {
+  ServerStatus report = call.services.describe_server();
+  report.user = call.caller.name;
+  report.administrator = call.caller.administrator;
+  const control::Overview overview = overview_of(call);
+  report.pending = overview.pending;
+  report.running = overview.running;
+  if (const auto room = files::room_for_new_work(call.services.home); !room) {
+    report.warnings.push_back(room.error().message);
+  }
+  return call.reply_json(to_value(report));
+}
+
+Result<> reload(Call& call) {
+  TRY(call.services.reload());
+  return status(call);
+}
+
+Result<> snapshot(Call& call) {
+  const std::string path =
+      formatted("{}/snapshot-{}.db", call.services.home.staging(), to_hex(random_bytes(6)));
+  const Result<> copied = call.services.store.copy_to(path);
+  if (!copied) ::unlink(path.c_str());
+  TRY(copied);
+  return call.reply_json(to_value(SnapshotReport{path}), 201);
+}
+
+Result<> shut_down(Call& call) {
+  Result<> replied = call.reply_json(Value::map(), 202);
+  call.services.shut_down();
+  return replied;
+}
+
+Result<> pools(Call& call) {
+  auto [items, total] = page_of(overview_of(call).pools, TRY(call.window()));
+  const auto config = call.services.control.config();
+  for (PoolReport& pool : items) {
+    for (const PoolConfig& configured : config->pools) {
+      if (configured.name == pool.name) pool.engine = name_of(configured.engine);
+    }
+  }
+  return call.reply_json(to_value(PoolList{std::move(items), total}));
+}
+
+Result<> queues(Call& call) {
+  const auto config = call.services.control.config();
+  std::vector<QueueReport> all;
+  for (const QueueConfig& queue : config->queues) all.push_back({queue.name, all.empty()});
+  auto [items, total] = page_of(std::move(all), TRY(call.window()));
+  return call.reply_json(to_value(QueueList{std::move(items), total}));
+}
+
+Result<> create_token(Call& call) {
+  const auto request = TRY(from_value<TokenRequest>(TRY(call.document())));
+  return call.reply_json(to_value(TRY(call.services.authority.create_token(call.caller, request))),
+                         201);
+}
+
+Result<> list_tokens(Call& call) {
+  const store::Window window = TRY(call.window());
+  auto [items, total] = page_of(TRY(call.services.authority.tokens(call.caller)), window);
+  return call.reply_json(to_value(TokenList{std::move(items), total}));
+}
+
+Result<> revoke_token(Call& call) {
+  const auto id = parse_integer(call.id);
+  if (!id)
+    return fail(ErrorCode::NotFound, quote(call.id) + " is no token's id",
+                "see `drover token list`");
+  TRY(call.services.authority.revoke_token(call.caller, *id));
+  return call.reply_json(Value::map());
+}
+
+}  // namespace
+
+std::vector<Route> server_routes() {
+  using enum Permission;
+  return {
+      Route("GET", "/healthz", anyone, health, "checkHealth", "Answer if the server is up")
+          .gives({"text/plain"}),
+      Route("GET", "/api/v1/openapi.json", member, openapi, "getOpenApi", "Describe the API")
+          .gives(json_of<Value>),
+      Route("GET", "/api/v1/status", member, status, "getStatus",
+            "Describe the server and the caller")
+          .gives(json_of<ServerStatus>),
+      Route("POST", "/api/v1/reload", administrator, reload, "reload",
+            "Read the configuration file again")
+          .gives(json_of<ServerStatus>),
+      Route("POST", "/api/v1/snapshot", administrator, snapshot, "snapshot",
+            "Copy the database to a file in the home")
+          .gives(json_of<SnapshotReport>, 201),
+      Route("POST", "/api/v1/shutdown", administrator, shut_down, "shutDown",
+            "Stop the server; workloads go on")
+          .gives(json_of<Value>, 202),
+      Route("GET", "/api/v1/pools", member, pools, "listPools", "List the pools and their nodes")
+          .paged()
+          .gives(json_of<PoolList>),
+      Route("GET", "/api/v1/queues", member, queues, "listQueues", "List the queues")
+          .paged()
+          .gives(json_of<QueueList>),
+      Route("POST", "/api/v1/tokens", member, create_token, "createToken", "Create an API token")
+          .takes(json_of<TokenRequest>)
+          .gives(json_of<TokenReport>, 201),
+      Route("GET", "/api/v1/tokens", member, list_tokens, "listTokens",
+            "List the caller's tokens; to an administrator, everyone's")
+          .paged()
+          .gives(json_of<TokenList>),
+      Route("DELETE", "/api/v1/tokens/{id}", member, revoke_token, "revokeToken", "Revoke a token")
+          .gives(json_of<Value>),
+  };
+}
+
+}  // namespace drover::api

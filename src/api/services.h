@@ -1,0 +1,24 @@
+#pragma once
+
+#include "auth/auth.h"
+#include "control/control.h"
+#include "files/work_dirs.h"
+
+namespace drover::api {
+
+/// What the routes work with.
+struct Services {
+  const Home& home;
+  store::Store& store;
+  control::Control& control;
+  engines::Engine& engine;
+  auth::Authority& authority;
+  const files::WorkDirs& work_dirs;
+
+  /// All of the status but the caller and the counts.
+  std::function<ServerStatus()> describe_server;
+  std::function<Result<>()> reload;
+  std::function<void()> shut_down;
+};
+
+}  // namespace drover::api

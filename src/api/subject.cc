@@ -1,0 +1,77 @@
+#include "api/subject.h"
+
+#include "base/text.h"
+
+namespace drover::api {
+namespace {
+
+Failure not_found(std::string_view reference) {
+  return fail(ErrorCode::NotFound, formatted("there is no workload {}", quote(reference)),
+              "`drover list` shows the workloads, and `drover list --deleted` the deleted ones");
+}
+
+Result<std::optional<Subject>> by_number(store::Database& database, std::string_view reference) {
+  const auto parts = split(reference, '_');
+  const auto id = parse_integer(parts[0]);
+  const auto index = parse_integer(parts.back());
+  if (!id || !index || parts.size() > 2) return std::nullopt;
+  std::optional<Workload> workload = TRY(store::find_workload_at_or_below(database, *id));
+  if (!workload || *id - workload->id >= workload->run_count()) return std::nullopt;
+
+  if (parts.size() == 1) {
+    // As under Slurm, the ids after an array's own are those of all its runs but the last.
+    const auto position =
+        *id == workload->id ? std::nullopt : std::optional(*id - workload->id - 1);
+    return Subject{std::move(*workload), position};
+  }
+  if (*id != workload->id) return std::nullopt;
+  const auto position = workload->array ? workload->array->position_of(*index) : std::nullopt;
+  if (position) return Subject{std::move(*workload), position};
+  return fail(
+      ErrorCode::NotFound, formatted("workload {} has no run {}", *id, *index),
+      workload->array ? "its runs are " + quote(workload->array->text()) : "it is not an array");
+}
+
+}  // namespace
+
+std::string Subject::reference() const {
+  if (!position) return std::to_string(workload.id);
+  return formatted("{}_{}", workload.id, workload.array->index_at(*position));
+}
+
+Result<std::int64_t> Subject::single_position(std::string_view purpose) const {
+  if (position || !workload.array) return position.value_or(0);
+  return fail(
+      ErrorCode::Invalid,
+      formatted("workload {} is an array, and each run has {} of its own", workload.id, purpose),
+      formatted("name one run, such as {}_{}", workload.id, workload.array->index_at(0)));
+}
+
+Result<Subject> find_subject(store::Database& database, const std::string& reference,
+                             std::uint32_t uid) {
+  if (auto subject = TRY(by_number(database, reference))) return std::move(*subject);
+  const auto ids = TRY(store::find_by_name(database, reference, uid));
+  if (ids.empty()) return not_found(reference);
+  if (ids.size() == 1) return load_subject(database, {ids[0]});
+  std::vector<std::string> numbers;
+  numbers.reserve(ids.size());
+  for (const std::int64_t id : ids) numbers.push_back(std::to_string(id));
+  return fail(
+      ErrorCode::Conflict,
+      formatted("several live workloads are named {}: {}", quote(reference), join(numbers, ", ")),
+      "give an id");
+}
+
+Result<Subject> load_subject(store::Database& database, Target target) {
+  std::optional<Workload> workload = TRY(store::find_workload(database, target.workload));
+  if (!workload) return not_found(std::to_string(target.workload));
+  return Subject{std::move(*workload), target.position};
+}
+
+Result<bool> has_come_to_rest(store::Database& database, Target target) {
+  const Subject subject = TRY(load_subject(database, target));
+  if (!target.position) return has_ended(subject.workload.phase);
+  return has_ended(TRY(store::current_run(database, subject.workload, *target.position)).phase);
+}
+
+}  // namespace drover::api

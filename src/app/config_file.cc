@@ -1,0 +1,69 @@
+#include "app/config_file.h"
+
+#include <sys/inotify.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+
+#include "base/yaml.h"
+#include "model/limits.h"
+#include "os/file.h"
+
+namespace drover::app {
+namespace {
+
+Result<Config> parse_config(std::string_view bytes) {
+  const Value document = TRY(parse_yaml(bytes));
+  Config config = TRY(read_config(document));
+  const auto address =
+      net::parse_host_port(config.listen.empty() ? default_address : config.listen);
+  if (address) return config;
+  Failure failure = fail_field("listen", address.error().message, address.error().hint);
+  failure.value().line = line_of(document, "listen");
+  return failure;
+}
+
+std::string absolute(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::absolute(path, ignored).lexically_normal();
+}
+
+}  // namespace
+
+ConfigFile::ConfigFile(const Home& home, const std::string& given)
+    : path_(given.empty() ? home.config() : absolute(given)), must_exist_(!given.empty()) {}
+
+Result<Config> ConfigFile::read() const {
+  if (!must_exist_ && !os::exists(path_)) return Config{};
+  Result<Config> config =
+      parse_config(TRY(os::read_file(path_, static_cast<std::size_t>(limits::spec_file.count))));
+  if (!config) config.error().file = path_;
+  return config;
+}
+
+Fd ConfigFile::watch() const {
+  // The directory, since editors save by renaming a new file over the old.
+  Fd watch(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  if (::inotify_add_watch(watch.get(), os::parent_of(path_).c_str(), IN_CLOSE_WRITE | IN_MOVED_TO) <
+      0) {
+    watch.reset();
+  }
+  return watch;
+}
+
+bool ConfigFile::was_saved(int watch) const {
+  bool is_among_them = false;
+  std::array<char, 4096> buffer;
+  std::string_view events = os::read_some(watch, buffer).value_or("");
+  while (events.size() >= sizeof(inotify_event)) {
+    inotify_event event;
+    std::memcpy(&event, events.data(), sizeof event);
+    const std::string_view padded = events.substr(sizeof event, event.len);
+    is_among_them |= padded.substr(0, padded.find('\0')) == path_.substr(path_.rfind('/') + 1);
+    events.remove_prefix(sizeof event + padded.size());
+  }
+  return is_among_them;
+}
+
+}  // namespace drover::app

@@ -1,0 +1,201 @@
+#include "app/doctor.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "app/config_file.h"
+#include "app/detection.h"
+#include "app/home_lock.h"
+#include "base/text.h"
+#include "client/client.h"
+#include "files/disk.h"
+#include "net/server.h"
+#include "os/file.h"
+#include "os/machine.h"
+#include "store/store.h"
+
+namespace drover::app {
+namespace {
+
+BOOST_DEFINE_ENUM_CLASS(Level, ok, warning, error)
+
+struct Finding {
+  std::string check;
+  Level level = Level::ok;
+  std::string message;
+  std::string hint;
+};
+DROVER_RECORD(Finding, (), check, level, message, hint)
+
+struct FindingList {
+  std::vector<Finding> findings;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(FindingList, (), findings, total)
+
+class Examination {
+ public:
+  explicit Examination(Home home) : home_(std::move(home)) {}
+
+  std::vector<Finding> run(const std::string& config_path) {
+    const auto server = client::Client({.socket = home_.socket()}).status();
+    check_home();
+    const Config config = check_config(config_path);
+    if (server) {
+      add("server", Level::ok,
+          formatted("version {} answers at {}", server->value.version, server->value.url));
+      for (const auto& warning : server->value.warnings) {
+        add("server", Level::warning, warning, "see " + home_.server_log());
+      }
+    } else {
+      check_stopped_server(config);
+    }
+    check_machine(config, server.has_value());
+    return findings_;
+  }
+
+ private:
+  void add(std::string check, Level level, std::string message, std::string hint = {}) {
+    findings_.push_back({std::move(check), level, std::move(message), std::move(hint)});
+  }
+  void add(std::string check, Level level, const Error& error) {
+    add(std::move(check), level,
+        describe({.message = error.message, .file = error.file, .line = error.line}), error.hint);
+  }
+
+  void check_home() {
+    std::string nearest = home_.root();
+    while (!os::exists(nearest)) nearest = os::parent_of(nearest);
+    if (::access((nearest + "/.").c_str(), W_OK) != 0) {
+      return add("home", Level::error, fail_errno("cannot write in " + nearest).value().message,
+                 "set DROVER_HOME to a directory of your own, or run this as the server's account");
+    }
+    add("home", Level::ok,
+        formatted("{}{}{}", home_.root(), nearest == home_.root() ? "" : " (to be created)",
+                  os::is_network_file_system(nearest)
+                      ? ", on a network file system, held by a lease"
+                      : ""));
+    if (const auto room = files::room_for_new_work(Home(nearest))) {
+      add("disk", Level::ok, "room for " + format_bytes_roughly(*room));
+    } else {
+      add("disk", Level::error, room.error());
+    }
+    for (std::string path = nearest; ::geteuid() == 0 && path != "/"; path = os::parent_of(path)) {
+      struct stat status{};
+      if (::stat(path.c_str(), &status) != 0 || (status.st_mode & S_IXOTH) != 0) continue;
+      return add("accounts", Level::warning,
+                 formatted("other accounts cannot pass through {}", path),
+                 formatted("if they are to use this server: chmod o+x {}", shell_quote(path)));
+    }
+  }
+
+  Config check_config(const std::string& given) {
+    const ConfigFile file(home_, given);
+    const Result<Config> config = file.read();
+    if (!config) {
+      add("configuration", Level::error, config.error());
+    } else {
+      add("configuration", Level::ok,
+          os::exists(file.path()) ? file.path()
+                                  : formatted("the defaults, as there is no {}", file.path()));
+    }
+    return config.value_or(Config{});
+  }
+
+  void check_stopped_server(const Config& config) {
+    if (HomeLock::is_held(home_)) {
+      return add("server", Level::error, "a server holds the home, but does not answer here",
+                 formatted("{} names its host and pid", home_.lock()));
+    }
+    add("server", Level::warning, "it is not running", "start it with `drover up`");
+    const auto listener =
+        net::parse_host_port(config.listen.empty() ? default_address : config.listen)
+            .and_then(net::listen_tcp);
+    if (!listener && config.listen.empty()) {
+      add("address", Level::warning, listener.error().message, "`drover up` will take a free port");
+    } else if (!listener) {
+      add("address", Level::error, listener.error());
+    }
+    if (!os::exists(home_.database())) return;
+    const Result<> checked =
+        HomeLock::take(home_).and_then([&](const std::unique_ptr<HomeLock>& /*held*/) {
+          return store::Store::examine(home_.database());
+        });
+    if (checked) add("database", Level::ok, "every page is whole");
+    if (!checked) add("database", Level::error, checked.error());
+  }
+
+  void check_machine(const Config& config, bool server_answers) {
+    const Detection found = detect(os::find_cgroup_parents(false));
+    const engines::local::Machine& machine = found.machine;
+    add("machine", Level::ok,
+        formatted("{} has {} and {} of memory", machine.name, amount_of(machine.cpus, "CPU"),
+                  format_bytes_roughly(machine.memory)));
+    for (const Error& problem : found.gpu_problems) add("gpus", Level::warning, problem);
+    if (!found.has_gpu_driver)
+      add("gpus", Level::ok, "none: there is no NVIDIA driver (libnvidia-ml.so.1)");
+    for (const Gpu& gpu : machine.gpus) {
+      add("gpus", Level::ok,
+          formatted("{}: {}, {}", gpu.index, gpu.model, format_bytes_roughly(gpu.memory)));
+    }
+    for (const Node& node : machine.divide(config.pools, {})) {
+      const auto placeholders = std::ranges::count(node.gpus, true, &Gpu::placeholder);
+      if (placeholders == 0) continue;
+      add("gpus", Level::warning,
+          formatted("pool {} has {} with no device", node.pool,
+                    count_of(placeholders, "placeholder GPU")),
+          "that suits a rehearsal; otherwise lower its `gpus`");
+    }
+    for (const EnforcementReport& limit : limits_of(machine, server_answers)) {
+      if (limit.limit == "gpus" && machine.gpus.empty()) continue;
+      // The detail of a limit that is not enforced is its cause, then its remedy.
+      const auto cut = std::min(limit.detail.find("; "), limit.detail.size());
+      add("limits", limit.enforced ? Level::ok : Level::warning,
+          formatted("{}: {} {}", limit.limit, limit.enforced ? "enforced by" : "not enforced, as",
+                    limit.detail.substr(0, cut)),
+          limit.detail.substr(std::min(cut + 2, limit.detail.size())));
+    }
+    check_descriptors(machine);
+  }
+
+  /// The server's own, if it runs: it may be in other cgroups than this process.
+  [[nodiscard]] std::vector<EnforcementReport> limits_of(const engines::local::Machine& machine,
+                                                         bool server_answers) const {
+    if (server_answers) {
+      const auto pools = client::Client({.socket = home_.socket()}).pools();
+      if (pools && !pools->value.pools.empty()) return pools->value.pools[0].nodes.at(0).limits;
+    }
+    return report_on(machine.enforcements());
+  }
+
+  void check_descriptors(const engines::local::Machine& machine) {
+    const std::int64_t limit = os::raise_descriptor_limit();
+    if (limit >= 4 * machine.cpus.count / 1000 + 256) return;
+    add("open files", Level::warning,
+        formatted("a limit of {} caps how many pods run at once", limit),
+        "raise the hard limit (ulimit -Hn, or LimitNOFILE in a systemd unit)");
+  }
+
+  Home home_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+Result<> doctor(const std::string& config, bool json) {
+  const std::vector<Finding> findings = Examination(TRY(Home::of_this_account())).run(config);
+  std::string text;
+  for (const Finding& finding : findings) {
+    text += formatted("{:<8} {:<14} {}\n", name_of(finding.level), finding.check,
+                      printable(finding.message));
+    if (!finding.hint.empty()) text += formatted("{:<23} hint: {}\n", "", printable(finding.hint));
+  }
+  TRY(os::write_all(STDOUT_FILENO,
+                    json ? to_json(FindingList{findings, std::ssize(findings)}) + '\n' : text));
+  const auto errors = std::ranges::count(findings, Level::error, &Finding::level);
+  if (errors == 0) return {};
+  return fail(ErrorCode::Invalid, formatted("found {}", count_of(errors, "error")));
+}
+
+}  // namespace drover::app

@@ -1,0 +1,140 @@
+#include "app/janitor.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "files/disk.h"
+#include "os/file.h"
+#include "store/expiry.h"
+
+namespace drover::app {
+namespace {
+
+/// How long idempotency keys, unused uploads and forgotten snapshots are kept.
+constexpr Duration leftover_time = 24h;
+
+/// Often enough that nothing outstays its time by more than half.
+Duration sweep_interval(const Retention& retention) {
+  const Duration shortest = std::min({retention.deleted, retention.logs.value_or(longest_duration),
+                                      retention.finished.value_or(longest_duration)});
+  return std::clamp<Duration>(shortest / 2, 500ms, 5min);
+}
+
+}  // namespace
+
+Janitor::Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs)
+    : home_(std::move(home)), store_(store), work_dirs_(work_dirs) {
+  if (const Result<> cleared = clear_unfinished(); !cleared) log_warning(cleared.error().message);
+  if (files::room_for_new_work(home_)) store_.keep_reserve();
+}
+
+Result<> Janitor::clear_unfinished() {
+  for (const std::string& uuid : TRY(work_dirs_.unfinished())) {
+    if (TRY(store_.read(
+            [&](store::Database& database) { return store::is_uuid_known(database, uuid); }))) {
+      work_dirs_.keep(uuid);
+    } else {
+      TRY(work_dirs_.remove(uuid));
+    }
+  }
+  return {};
+}
+
+void Janitor::start(control::Control& control) {
+  loop_.post([this, &control] {
+    control_ = &control;
+    for (control::ClearFiles& files : std::exchange(early_, {})) clear(std::move(files));
+  });
+  sweep_soon();
+}
+
+void Janitor::stop() {
+  is_stopping_ = true;
+  loop_.stop();
+}
+
+void Janitor::clear(control::ClearFiles files) {
+  loop_.post([this, files = std::move(files)] {
+    if (is_stopping_) return;  // The next server will ask again.
+    if (control_ == nullptr) return early_.push_back(files);
+    const Result<> removed = work_dirs_.remove(files.uuid);
+    control_->finish_deletion(files.workload, removed ? "" : removed.error().message);
+  });
+}
+
+void Janitor::sweep_soon() {
+  loop_.post([this] { sweep_and_repeat(++round_); });
+}
+
+void Janitor::sweep_and_repeat(int round) {
+  if (round != round_ || is_stopping_) return;
+  const Retention retention = control_->config()->retention;
+  if (const Result<> swept = sweep(retention); !swept)
+    log_warning("retention: " + swept.error().message);
+  loop_.after(sweep_interval(retention), [this, round] { sweep_and_repeat(round); });
+}
+
+Result<> Janitor::sweep(const Retention& retention) {
+  if (retention.logs) TRY(expire_logs(now() - *retention.logs));
+  if (retention.finished) TRY(delete_finished(now() - *retention.finished));
+  TRY(purge(now() - retention.deleted));
+  TRY(expire_leftovers());
+  if (files::room_for_new_work(home_)) store_.keep_reserve();
+  return {};
+}
+
+Result<> Janitor::expire_logs(TimePoint cutoff) {
+  while (!is_stopping_) {
+    const auto workloads = TRY(store_.read(
+        [&](store::Database& database) { return store::with_logs_before(database, cutoff); }));
+    if (workloads.empty()) break;
+    for (const Workload& workload : workloads) work_dirs_.expire_logs(workload.uuid, cutoff);
+    TRY(store_.write([&](store::Database& database) -> Result<> {
+      for (const Workload& workload : workloads)
+        TRY(store::mark_logs_expired(database, workload.id, cutoff));
+      return {};
+    }));
+  }
+  return {};
+}
+
+Result<> Janitor::delete_finished(TimePoint cutoff) {
+  while (!is_stopping_) {
+    const auto ids = TRY(store_.read(
+        [&](store::Database& database) { return store::finished_before(database, cutoff); }));
+    if (ids.empty()) break;
+    control::Change change{.apply = [&](control::State& state) {
+      for (const std::int64_t id : ids) state.expire(id, cutoff);
+      return control::Accepted{};
+    }};
+    for (const std::int64_t id : ids) change.needs.push_back({{id}});
+    TRY(control_->change(std::move(change)));
+  }
+  return {};
+}
+
+Result<> Janitor::purge(TimePoint cutoff) {
+  for (std::size_t purged = 1; purged > 0 && !is_stopping_;) {
+    TRY(store_.write([&](store::Database& database) -> Result<> {
+      purged = TRY(store::purge_deleted(database, cutoff));
+      return {};
+    }));
+  }
+  return {};
+}
+
+Result<> Janitor::expire_leftovers() {
+  const TimePoint cutoff = now() - leftover_time;
+  TRY(store_.write(
+      [&](store::Database& database) { return store::purge_receipts(database, cutoff); }));
+  for (const std::string& name : TRY(os::list_directory(home_.staging()))) {
+    const std::string path = formatted("{}/{}", home_.staging(), name);
+    if (name.starts_with("snapshot-") && os::modified_at(path) < cutoff) ::unlink(path.c_str());
+  }
+  return files::Uploads(home_).expire(cutoff, [&](const std::string& input) {
+    return store_.read(
+        [&](store::Database& database) { return store::is_input_in_use(database, input); });
+  });
+}
+
+}  // namespace drover::app

@@ -1,0 +1,207 @@
+#include "app/server.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <csignal>
+
+#include "api/dispatcher.h"
+#include "app/config_file.h"
+#include "app/detection.h"
+#include "app/home_lock.h"
+#include "app/janitor.h"
+#include "base/log.h"
+#include "base/unix_socket.h"
+#include "base/version.h"
+#include "engines/local/local_engine.h"
+#include "os/machine.h"
+#include "os/signals.h"
+
+namespace drover::app {
+namespace {
+
+/// Descriptors for the store, the listeners and the like. The rest are shared out.
+constexpr std::int64_t own_descriptors = 64;
+constexpr std::int64_t most_connections = 4096;
+
+/// The parts of a server, wired together. They are declared in the order that they start.
+class Server {
+ public:
+  Server(Home home, const cli::ServerOptions& options, os::Spawner spawner)
+      : home_(std::move(home)),
+        config_file_(home_, options.config),
+        listen_option_(options.listen),
+        spawner_(std::move(spawner)),
+        work_dirs_(home_, spawner_, accounts_) {}
+
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+  ~Server() {
+    if (http_) ::unlink(home_.socket().c_str());
+    http_.reset();
+    if (janitor_) janitor_->stop();
+    control_.reset();
+  }
+
+  Result<> serve(os::CgroupParents cgroups, std::string_view runner_program) {
+    const Fd watch = config_file_.watch();
+    const Config config = TRY(config_file_.read());
+    lock_ = TRY(HomeLock::take(home_));
+    // Before anything runs, so that a busy port leaves the home as it was.
+    Fd tcp = TRY(listen_for(config));
+    store_ = TRY(store::Store::open(home_.database(), [this] { return lock_->confirm(); }));
+    if (!store_->loss().empty()) warnings_.push_back(store_->loss());
+
+    const std::int64_t spare =
+        std::max<std::int64_t>(os::raise_descriptor_limit() - own_descriptors, 16);
+    Detection found = detect(std::move(cgroups));
+    for (const Error& problem : found.gpu_problems) warnings_.push_back(problem.message);
+    found.machine.most_pods = spare / 2;
+    engine_ = TRY(engines::local::make_local_engine(home_, std::move(found.machine), runner_program,
+                                                    spawner_, accounts_));
+    janitor_.emplace(home_, *store_, work_dirs_);
+    control_.emplace(TRY(store_->read(store::load_live_state)), *store_, *engine_, config,
+                     [this](control::ClearFiles files) { janitor_->clear(std::move(files)); });
+    janitor_->start(*control_);
+
+    // A connection may have a file open too.
+    TRY(start_api(std::move(tcp), static_cast<std::size_t>(std::min(spare / 4, most_connections))));
+    for (const std::string& warning : warnings_) log_warning(warning);
+    log_info(formatted("Drover {} serves {} at {}", version(), home_.root(), url_));
+    await_end(watch.get());
+    log_info("the server is stopping; workloads go on");
+    return {};
+  }
+
+ private:
+  Result<> start_api(Fd tcp, std::size_t connections) {
+    authority_.emplace(*store_, accounts_, ::geteuid());
+    dispatcher_.emplace(api::Services{home_, *store_, *control_, *engine_, *authority_, work_dirs_,
+                                      [this] { return describe_self(); },
+                                      [this] { return reload(); },
+                                      [] { ::kill(::getpid(), SIGTERM); }});
+    Fd socket = TRY(listen_unix(home_.socket()));
+    // Anyone may connect, and is then known by their account.
+    if (::chmod(home_.socket().c_str(), 0666) != 0) return fail_errno("cannot open up the socket");
+    http_.emplace([this](net::Exchange& exchange) { dispatcher_->serve(exchange); }, connections);
+    http_->listen("tcp", std::move(tcp));
+    http_->listen("socket", std::move(socket));
+    return {};
+  }
+
+  [[nodiscard]] std::string address_in(const Config& config) const {
+    return listen_option_.empty() ? config.listen : listen_option_;
+  }
+
+  static Result<> check_exposure(const net::HostPort& bound, const Config& config) {
+    if (net::is_loopback(bound) || config.allow_plain_http) return {};
+    return fail_field(
+        "listen", bound.text() + " is not loopback, so tokens would cross the network unencrypted",
+        "listen on 127.0.0.1 and use ssh -L, or set allowPlainHttp: true");
+  }
+
+  Result<Fd> listen_for(const Config& config) {
+    const std::string given = address_in(config);
+    net::HostPort address = TRY(net::parse_host_port(given.empty() ? default_address : given));
+    Result<Fd> listener = net::listen_tcp(address);
+    const bool is_busy = !listener && listener.error().code == ErrorCode::Conflict;
+    if (is_busy && given.empty() && std::getenv(any_port_variable) != nullptr) {
+      address.port = 0;
+      listener = net::listen_tcp(address);
+    }
+    if (!listener) return listener;
+    const net::HostPort bound = TRY(net::local_address(listener->get()));
+    TRY(check_exposure(bound, config));
+    bound_ = bound;
+    url_ = "http://" + bound.text();
+    return listener;
+  }
+
+  void await_end(int watch) {
+    for (;;) {
+      std::array watched{pollfd{signals_.fd(), POLLIN, 0}, pollfd{watch, POLLIN, 0}};
+      ::poll(watched.data(), watched.size(), -1);
+      const auto signal = signals_.take();
+      if (signal && signal != SIGHUP) return;
+      if (signal || (watched[1].revents != 0 && config_file_.was_saved(watch))) (void)reload();
+    }
+  }
+
+  Result<> reload() {
+    const std::scoped_lock lock(mutex_);
+    Result<> applied =
+        config_file_.read().and_then([&](Config config) { return apply(std::move(config)); });
+    config_problem_ = applied ? ""
+                              : "the old configuration stays in force: " +
+                                    describe({.message = applied.error().message,
+                                              .file = applied.error().file,
+                                              .line = applied.error().line});
+    if (applied) log_info("read the configuration again");
+    if (!applied) log_warning(config_problem_);
+    return applied;
+  }
+
+  Result<> apply(Config config) {
+    if (address_in(config) == address_in(*control_->config())) {
+      TRY(check_exposure(bound_, config));
+    } else if (address_in(config) != bound_.text()) {
+      http_->listen("tcp", TRY(listen_for(config)));
+    }
+    control_->configure(std::move(config));
+    janitor_->sweep_soon();
+    return {};
+  }
+
+  ServerStatus describe_self() {
+    const std::scoped_lock lock(mutex_);
+    ServerStatus status{.version = std::string(version()),
+                        .host = os::host_name(),
+                        .pid = ::getpid(),
+                        .home = home_.root(),
+                        .url = url_,
+                        .started_at = started_at_,
+                        .warnings = warnings_};
+    if (!config_problem_.empty()) status.warnings.push_back(config_problem_);
+    return status;
+  }
+
+  const Home home_;
+  const ConfigFile config_file_;
+  const std::string listen_option_;
+  const TimePoint started_at_ = now();
+  os::Signals signals_{SIGTERM, SIGINT, SIGHUP};
+  std::vector<std::string> warnings_;
+
+  std::mutex mutex_;  ///< For a reload, and what it changes.
+  net::HostPort bound_;
+  std::string url_;
+  std::string config_problem_;
+
+  const os::Spawner spawner_;
+  os::Accounts accounts_;
+  const files::WorkDirs work_dirs_;
+  std::unique_ptr<HomeLock> lock_;
+  std::unique_ptr<store::Store> store_;
+  std::unique_ptr<engines::Engine> engine_;
+  std::optional<Janitor> janitor_;
+  std::optional<control::Control> control_;
+  std::optional<auth::Authority> authority_;
+  std::optional<api::Dispatcher> dispatcher_;
+  std::optional<net::Server> http_;
+};
+
+}  // namespace
+
+Result<> run_server(const cli::ServerOptions& options, std::string_view runner_program) {
+  const Home home = TRY(Home::of_this_account());
+  TRY(prepare_home(home));
+  ::umask(077);
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  os::CgroupParents cgroups = os::find_cgroup_parents(true);
+  Server server(home, options, TRY(os::Spawner::start()));
+  return server.serve(std::move(cgroups), runner_program);
+}
+
+}  // namespace drover::app

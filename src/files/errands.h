@@ -1,0 +1,43 @@
+#pragma once
+
+// What is done to a workload's files, always in a child that has its owner's rights and no more.
+// A `path` is relative to the directory `root`, and may not lead out of it, by a link or otherwise.
+
+#include "formats/archive.h"
+#include "model/report.h"
+#include "os/spawner.h"
+
+namespace drover::files {
+
+class OwnersHands {
+ public:
+  OwnersHands(const os::Spawner& spawner, os::Identity owner)
+      : spawner_(spawner), owner_(std::move(owner)) {}
+
+  /// A directory's entries by name, or one file's.
+  [[nodiscard]] Result<std::vector<FileEntry>> list(const std::string& root,
+                                                    const std::string& path) const;
+
+  /// A regular file, for reading.
+  [[nodiscard]] Result<Fd> open(const std::string& root, const std::string& path) const;
+
+  /// Copies `content` to `path` in one step, making its directories. It is on disk on return.
+  [[nodiscard]] Result<> put(const std::string& root, const std::string& path, Fd content,
+                             bool executable, bool may_replace) const;
+
+  /// Unpacks an archive into `root`, and lowers the budget. It is on disk on return.
+  [[nodiscard]] Result<> unpack(const std::string& root, const std::string& name, Fd archive,
+                                formats::UnpackBudget& budget) const;
+
+  /// Whether the owner may enter a directory, or create files there too.
+  [[nodiscard]] Result<> check_directory(const std::string& path, bool for_writing) const;
+
+  /// Removes all that is in the directory.
+  [[nodiscard]] Result<> empty(Fd directory) const;
+
+ private:
+  const os::Spawner& spawner_;
+  os::Identity owner_;
+};
+
+}  // namespace drover::files

@@ -1,0 +1,145 @@
+#include "files/work_dirs.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "files/disk.h"
+#include "model/limits.h"
+#include "os/file.h"
+
+namespace drover::files {
+namespace {
+
+constexpr std::size_t uuid_length = 36;
+
+Result<> place(const OwnersHands& hands, const std::string& root, Uploads::Upload upload,
+               formats::UnpackBudget& budget) {
+  if (formats::is_archive_name(upload.name)) {
+    return hands.unpack(root, upload.name, std::move(upload.file), budget);
+  }
+  if (upload.size > budget.size) {
+    return fail(ErrorCode::TooLarge,
+                formatted("with {} the inputs are over limits.unpackedSize, or fill the disk",
+                          quote(upload.name)),
+                "put large data on a disk that the server has");
+  }
+  budget.size -= upload.size;
+  return hands.put(root, upload.name, std::move(upload.file), upload.executable, false);
+}
+
+}  // namespace
+
+Result<OwnersHands> WorkDirs::hands_of(std::uint32_t uid) const {
+  return OwnersHands(spawner_, TRY(accounts_.of_uid(uid)).identity);
+}
+
+std::string WorkDirs::mark_of(const std::string& uuid) const {
+  return formatted("{}/{}", home_.staging(), uuid);
+}
+
+Result<> WorkDirs::make(const std::string& uuid, std::uint32_t uid) const {
+  const std::string path = home_.work_of(uuid);
+  const os::Identity owner = TRY(accounts_.of_uid(uid)).identity;
+  TRY(os::make_directory(path, 0700));
+  if (uid != ::geteuid() && ::lchown(path.c_str(), owner.uid, owner.gid) != 0) {
+    return fail_errno("cannot give " + path + " to its owner");
+  }
+  return os::sync_directory(home_.work());
+}
+
+Result<> WorkDirs::stage(const std::string& uuid, std::uint32_t uid,
+                         const std::vector<std::string>& inputs, Bytes limit) const {
+  const OwnersHands hands = TRY(hands_of(uid));
+  formats::UnpackBudget budget{std::min(limit, TRY(room_for_new_work(home_))),
+                               limits::archive_entries};
+  TRY(os::open_file(mark_of(uuid), O_WRONLY | O_CREAT));
+  TRY(make(uuid, uid));
+  const Uploads uploads(home_);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    Result<> placed = uploads.open(uid, inputs[i]).and_then([&](Uploads::Upload upload) {
+      return place(hands, home_.work_of(uuid), std::move(upload), budget);
+    });
+    if (!placed) placed.error().field = formatted("inputs[{}]", i);
+    TRY(std::move(placed));
+  }
+  return {};
+}
+
+void WorkDirs::keep(const std::string& uuid) const {
+  ::unlink(mark_of(uuid).c_str());
+}
+
+Result<std::vector<std::string>> WorkDirs::unfinished() const {
+  auto names = TRY(os::list_directory(home_.staging()));
+  std::erase_if(names, [](const std::string& name) { return name.size() != uuid_length; });
+  return names;
+}
+
+Result<> WorkDirs::remove(const std::string& uuid) const {
+  if (uuid.size() != uuid_length) return fail(ErrorCode::Internal, quote(uuid) + " is no uuid");
+  TRY(os::remove_tree(home_.logs_of(uuid)));
+  TRY(remove_directory(home_.work_of(uuid)));
+  keep(uuid);
+  return {};
+}
+
+/// Its owner empties it, so nothing that they could not remove themselves is ever removed.
+Result<> WorkDirs::remove_directory(const std::string& path) const {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0 || ::rmdir(path.c_str()) == 0) return {};
+  if (!S_ISDIR(status.st_mode))
+    return fail(ErrorCode::Conflict, path + " is no longer a directory");
+  ::chmod(path.c_str(), S_IRWXU);
+  Fd directory = TRY(os::open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
+  TRY(OwnersHands(spawner_, {status.st_uid, status.st_gid}).empty(std::move(directory)));
+  if (::rmdir(path.c_str()) != 0) return fail_errno("cannot remove " + path);
+  return {};
+}
+
+void WorkDirs::expire_logs(const std::string& uuid, TimePoint cutoff) const {
+  const std::string directory = home_.logs_of(uuid);
+  const std::string link = formatted("{}/{}", home_.work_of(uuid), combined_output_name);
+  for (const auto& name : os::list_directory(directory).value_or(std::vector<std::string>{})) {
+    const std::string path = formatted("{}/{}", directory, name);
+    if (os::modified_at(path) >= cutoff) continue;
+    struct stat log{};
+    struct stat linked{};
+    if (::lstat(path.c_str(), &log) == 0 && ::lstat(link.c_str(), &linked) == 0 &&
+        log.st_dev == linked.st_dev && log.st_ino == linked.st_ino) {
+      ::unlink(link.c_str());
+    }
+    ::unlink(path.c_str());
+  }
+}
+
+Result<> WorkDirs::check(const WorkloadSpec& spec, const std::string& uuid,
+                         std::uint32_t uid) const {
+  const auto check_one = [&](std::string_view field, const std::string& directory,
+                             bool for_writing) {
+    const Result<> usable = hands_of(uid).and_then(
+        [&](const OwnersHands& hands) { return hands.check_directory(directory, for_writing); });
+    if (usable || usable.error().code == ErrorCode::Unavailable) return usable;
+    return Result<>(fail_field(field, usable.error().message, "create it first, or name another"));
+  };
+  // A workload that others must precede may rely on them for its directories.
+  if (!spec.depends_on.empty()) return {};
+  // The caller's own directory is taken on trust, which keeps the usual submission quick.
+  if (!spec.work_dir.empty() && spec.work_dir != spec.origin.directory) {
+    TRY(check_one("workDir", spec.work_dir, false));
+  }
+  for (const auto& [field, file] :
+       {std::pair{"streams.output", spec.streams.output}, {"streams.error", spec.streams.error}}) {
+    const std::string parent = os::parent_of(file);
+    if (parent == "." || parent.find('%') != std::string::npos || file.starts_with("/dev/"))
+      continue;
+    TRY(check_one(
+        field, parent.starts_with('/') ? parent : formatted("{}/{}", path_of(uuid, spec), parent),
+        true));
+  }
+  return {};
+}
+
+}  // namespace drover::files
