@@ -361,8 +361,7 @@ class Server:
         """Stops every workload and then the server, which must not have crashed."""
         crash = self.process.returncode if self.process else None
         if self.answers():
-            live = [f"phase!={phase}" for phase in ENDED]
-            for report in self.list(filterBy=live):
+            for report in self.live():
                 self.api.request("POST", f"workloads/{report['id']}/stop")
             self.wait_until_idle()
             pid = self.api.get("status")["pid"]
@@ -407,6 +406,9 @@ class Server:
     def list(self, **query):
         return self.api.get("workloads", **{"limit": 10_000, **query})["workloads"]
 
+    def live(self, **query):
+        return self.list(filterBy=[f"phase!={phase}" for phase in ENDED], **query)
+
     def node(self):
         return self.api.get("pools")["pools"][0]["nodes"][0]
 
@@ -414,11 +416,7 @@ class Server:
         return any(each["limit"] == limit and each["enforced"] for each in self.node()["limits"])
 
     def wait_until_idle(self):
-        def idle():
-            status = self.api.get("status")
-            return status["pending"] == status["running"] == 0
-
-        wait_until(idle, lambda: f"an empty queue: {self.api.get('status')}")
+        wait_until(lambda: not self.live(limit=1), lambda: f"the end of {self.live(limit=3)}")
 
     def holds_nothing(self):
         allocated = self.node()["allocated"]

@@ -12,8 +12,9 @@ from terminal import Terminal
 
 COMMANDS = """
     server up down status doctor reload backup restore submit run check list get events pods logs
-    runs files tail cp wait stop resume restart update copy delete exec shell token pool queue
+    runs files tail cp wait stop resume restart update copy delete exec shell
 """
+WITH_VERBS = ["token create", "token list", "token revoke", "pool list", "queue list"]
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -29,9 +30,9 @@ def shown_by(cli, *arguments, **options):
 
 def test_every_command_is_listed_and_has_help_with_an_example(offline):
     overview = offline.cli("--help")
-    for command in COMMANDS.split():
+    for command in COMMANDS.split() + WITH_VERBS:
         assert re.search(rf"\b{command}\b", overview)
-        examples = offline.cli(command, "--help").partition("Example")[2]
+        examples = offline.cli(*command.split(), "--help").partition("Example")[2]
         assert f"drover {command}" in examples
 
 

@@ -20,6 +20,7 @@ from harness import (
     is_alive,
     outcome,
     process_status,
+    processes_using,
     seconds,
     wait_until,
 )
@@ -245,3 +246,5 @@ def test_concurrent_starts_after_a_crash_leave_one_server(server):
 
     assert any(result.returncode == 0 for result in results)
     assert server.submit("echo once").output() == "once\n"
+    server.cli("down")
+    wait_until(lambda: not processes_using(server.home), "every server to be gone", patience=15)

@@ -19,7 +19,7 @@ AWKWARD = {
 
 
 def environment_of(job):
-    job.output()
+    assert job.wait()["phase"] == "Completed"
     entries = os.fsdecode(job.log_bytes()).split("\0")[:-1]
     return dict(entry.split("=", 1) for entry in entries)
 
@@ -87,12 +87,12 @@ def test_a_workload_is_told_who_and_where_it_is(server):
 def test_a_local_cli_passes_on_its_directory_environment_and_umask(server, cli):
     command = ["--", "sh", "-c", "pwd; echo $KEPT $BEATEN; umask"]
     submit = cli.spawn(
-        "submit", "-e", "BEATEN=flag", *command, env={"KEPT": "a", "BEATEN": "b"}, umask=0o027
+        "submit", "-e", "BEATEN=flag", *command, env={"KEPT": "hush", "BEATEN": "b"}, umask=0o027
     )
     job = Workload(server, int(submit.communicate()[0]))
 
-    assert job.output() == f"{server.work}\na flag\n0027\n"
-    assert "KEPT" not in str(job.get()), "a captured environment is never reported"
+    assert job.output() == f"{server.work}\nhush flag\n0027\n"
+    assert "hush" not in str(job.get()), "a captured environment is never reported"
 
 
 def test_a_remote_cli_gets_a_new_directory_and_nobodys_environment(new_server):

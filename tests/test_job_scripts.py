@@ -143,11 +143,18 @@ def test_each_run_of_an_array_has_a_job_id_of_its_own(server):
     assert len(set(server.lines_of("ids"))) == 4
 
 
-def test_an_output_file_in_a_missing_directory_is_explained(server):
-    report = submit(server, script("--output=absent/job.out")).wait()
+def test_a_missing_directory_for_the_output_is_explained_at_submission_or_at_launch(server):
+    text = script("--output=logs/job.out", "--hold")
+    assert "job.sbatch:2:" in server.cli.refused("submit", "-f", server.write("job.sbatch", text))
 
+    (server.work / "logs").mkdir()
+    job = submit(server, text)
+    (server.work / "logs").rmdir()
+    job.post("resume")
+
+    report = job.wait()
     assert outcome(report)[:2] == ("Failed", "LaunchFailure")
-    assert "absent/job.out" in report["message"]
+    assert "logs/job.out" in report["message"]
 
 
 def test_the_script_runs_as_it_was_when_submitted_under_its_own_interpreter(server):

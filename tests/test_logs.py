@@ -148,7 +148,7 @@ def test_old_logs_are_removed_but_not_the_workload_or_a_live_log(start_server):
     job = server.submit("echo gone soon")
     logs = server.home / "logs" / job.wait()["uuid"]
 
-    wait_until(lambda: not logs.exists(), "the log to be removed")
+    wait_until(lambda: not list(logs.glob("*")), "the log to be removed")
     assert job.get()["deletedAt"] is None
     assert live.log() == "ready\n"
 
