@@ -112,7 +112,19 @@ void LiveWorkload::move(Run& run, Phase phase, std::optional<Reason> reason, std
   ++count_for(record_.runs, phase);
   run.enter(phase, reason, std::move(message), at);
   index(run);
+  count_failure(run, 1);
   note_phase(&run, run, journal);
+}
+
+void LiveWorkload::count_failure(const Run& run, int change) {
+  if (!record_.array || run.phase != Phase::Failed) return;
+  std::vector<FailureCount>& failures = record_.failures;
+  auto kind = std::ranges::find_if(failures, [&](const FailureCount& known) {
+    return known.exit_code == run.exit_code && known.reason == run.reason;
+  });
+  if (kind == failures.end()) kind = failures.insert(kind, {run.exit_code, *run.reason});
+  kind->count += change;
+  if (kind->count == 0) failures.erase(kind);
 }
 
 void LiveWorkload::set_untouched(std::optional<Reason> stopped) {
@@ -172,8 +184,11 @@ void LiveWorkload::sum_up_array(Step step) {
     reason = stop_reason_.value_or(record_.reason.value_or(Reason::Cancelled));
     if (!stop_message_.empty()) message = formatted("{}. {}", stop_message_, message);
   }
-  if (phase == Phase::Failed) reason = record_.worst_reason.value_or(Reason::NonZeroExit);
-  if (phase == Phase::Failed) record_.exit_code = record_.worst_exit_code;
+  if (phase == Phase::Failed) {
+    const auto worst = std::ranges::max_element(record_.failures, {}, &FailureCount::exit_code);
+    reason = worst->reason;
+    record_.exit_code = worst->exit_code;
+  }
   if (phase == Phase::Completed) record_.exit_code = 0;
 
   TimePoint at = step.now;

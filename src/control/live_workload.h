@@ -78,6 +78,7 @@ class LiveWorkload {
             Journal& journal);
   void set_untouched(std::optional<Reason> stopped);
   void index(const Run& run);
+  void count_failure(const Run& run, int change);
   void begin_attempt(Run& run, Journal& journal);
   void reopen_array();
   void retry(Run& run, Step step);

@@ -99,12 +99,7 @@ void LiveWorkload::restart(std::optional<std::int64_t> position, Step step) {
 }
 
 void LiveWorkload::reopen_array() {
-  if (!record_.array || !is_active()) return;
-  if (record_.runs.failed == 0) {
-    record_.worst_exit_code.reset();
-    record_.worst_reason.reset();
-  }
-  if (!has_ended(record_.phase)) return;
+  if (!record_.array || !is_active() || !has_ended(record_.phase)) return;
   if (record_.started_at) ++record_.attempt;
   record_.reopen();
 }
@@ -122,6 +117,7 @@ void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
     journal.changes.runs.emplace_back(run).superseded = true;
     ++run.attempt;
   }
+  count_failure(run, -1);
   run.reopen();
   run.placement.reset();
   run.handle.clear();

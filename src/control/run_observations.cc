@@ -105,12 +105,7 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   }
 
   if (intent == Reason::Restarting) return run_again(run, step);
-  if (run.phase != Phase::Failed) return;
-  if (!intent && run.failures < record_.retries) return retry(run, step);
-  if (!record_.worst_reason || run.exit_code > record_.worst_exit_code) {
-    record_.worst_exit_code = run.exit_code;
-    record_.worst_reason = run.reason;
-  }
+  if (run.phase == Phase::Failed && !intent && run.failures < record_.retries) retry(run, step);
 }
 
 void LiveWorkload::retry(Run& run, Step step) {

@@ -77,19 +77,26 @@ struct UntouchedRuns {
 };
 DROVER_RECORD(UntouchedRuns, (), first, exceptions, stopped)
 
+/// How many runs have failed in one way.
+struct FailureCount {
+  std::optional<int> exit_code;
+  Reason reason = Reason::NonZeroExit;
+  std::int64_t count = 0;
+};
+DROVER_RECORD(FailureCount, (), exit_code, reason, count)
+
 /// The part that changes as it runs. Its Status is that of its one run, or sums up an array's.
 struct WorkloadState : Status {
   std::optional<std::string> pool;
   RunCounts runs;
   UntouchedRuns untouched;
   std::vector<Wait> waits;
-  std::optional<int> worst_exit_code;  ///< Among the failed runs, as is `worst_reason`.
-  std::optional<Reason> worst_reason;
+  std::vector<FailureCount> failures;  ///< Of an array.
   std::int64_t event_count = 0;
   std::optional<TimePoint> deleted_at;
 };
-DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, worst_exit_code, worst_reason,
-              event_count, deleted_at)
+DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, failures, event_count,
+              deleted_at)
 
 struct Workload : WorkloadHeader, WorkloadState {};
 

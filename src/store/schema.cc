@@ -52,8 +52,7 @@ CREATE TABLE workloads (
   runs TEXT NOT NULL,
   untouched TEXT NOT NULL,
   waits TEXT NOT NULL,
-  worst_exit_code INTEGER,
-  worst_reason TEXT,
+  failures TEXT NOT NULL,
   event_count INTEGER NOT NULL,
   deleted_at INTEGER,
 
