@@ -51,7 +51,13 @@ Result<Subject> find_subject(store::Database& database, const std::string& refer
                              std::uint32_t uid) {
   if (auto subject = TRY(by_number(database, reference))) return std::move(*subject);
   const auto ids = TRY(store::find_by_name(database, reference, uid));
-  if (ids.empty()) return not_found(reference);
+  if (ids.empty()) {
+    Failure failure = not_found(reference);
+    const auto close = nearest(reference, TRY(store::recent_names(database)));
+    if (close && !parse_integer(reference))
+      failure.value().hint = formatted("did you mean {}?", *close);
+    return failure;
+  }
   if (ids.size() == 1) return load_subject(database, {ids[0]});
   std::vector<std::string> numbers;
   numbers.reserve(ids.size());

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <thread>
 
@@ -103,8 +104,13 @@ Result<client::Reply<ServerStatus>> start_server(const Home& home,
 
   for (const auto deadline = Clock::now() + patience; Clock::now() < deadline;) {
     const bool has_ended = ::waitpid(child, nullptr, WNOHANG) == child;
-    // Even then, since another `up` may have won.
-    if (auto status = client_of(home).status()) return status;
+    if (auto status = client_of(home).status()) {
+      // If another `up` has won, this one's server must not wait to take the home after it.
+      if (!has_ended && status->value.pid != child && ::kill(child, SIGKILL) == 0) {
+        ::waitpid(child, nullptr, 0);
+      }
+      return status;
+    }
     if (has_ended) {
       const std::string said = TRY(os::read_at(log.get(), log_start, 8192));
       return fail(ErrorCode::Unavailable, formatted("the server did not start:\n{}", trim(said)),
@@ -142,7 +148,7 @@ Result<> up(const cli::ServerOptions& options, bool json) {
 
 Result<> down() {
   const Home home = TRY(Home::of_this_account());
-  const Result<> asked = client_of(home).shut_down();
+  Result<> asked = client_of(home).shut_down();
   if (!asked && asked.error().code == ErrorCode::Forbidden) return asked;
   if (!asked && !HomeLock::is_held(home)) {
     print(formatted("No server is running on this host with its home in {}\n",

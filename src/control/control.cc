@@ -49,6 +49,8 @@ Control::Control(store::LiveState stored, store::Store& store, engines::Engine& 
   engine_.recover(state_.pods());
   configure(std::move(config));
   thread_ = std::thread([this] { run(); });
+  // So that the first reader already sees what ended while no server ran.
+  (void)change({.apply = [](State& /*state*/) { return Accepted{}; }});
 }
 
 Control::~Control() {

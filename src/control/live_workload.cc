@@ -47,7 +47,7 @@ Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& l
 }  // namespace
 
 LiveWorkload::LiveWorkload(store::LoadedWorkload loaded) : record_(std::move(loaded.workload)) {
-  add_runs(std::move(loaded.runs));
+  add_runs(loaded.runs);
 }
 
 LiveWorkload::LiveWorkload(const WorkloadHeader& header, std::vector<Wait> waits, Step step)
@@ -60,9 +60,9 @@ LiveWorkload::LiveWorkload(const WorkloadHeader& header, std::vector<Wait> waits
   if (!header.array) touch(0);
 }
 
-void LiveWorkload::add_runs(std::vector<Run> runs) {
-  for (Run& run : runs) {
-    const auto [entry, is_new] = runs_.try_emplace(run.position, std::move(run));
+void LiveWorkload::add_runs(const std::vector<Run>& runs) {
+  for (const Run& run : runs) {
+    const auto [entry, is_new] = runs_.try_emplace(run.position, run);
     if (is_new) index(entry->second);
   }
 }

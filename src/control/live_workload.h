@@ -30,7 +30,7 @@ class LiveWorkload {
   [[nodiscard]] const std::map<std::int64_t, Run>& runs() const { return runs_; }
 
   /// Takes in runs from the store. Those already here are newer, and stay.
-  void add_runs(std::vector<Run> runs);
+  void add_runs(const std::vector<Run>& runs);
 
   /// Whether any run is pending or has a pod.
   [[nodiscard]] bool is_active() const { return record_.runs.pending + record_.runs.running > 0; }

@@ -40,7 +40,7 @@ void State::mark(std::int64_t id) {
 void State::take_in(store::LoadedWorkload loaded) {
   const std::int64_t id = loaded.workload.id;
   if (LiveWorkload* workload = find(id)) {
-    workload->add_runs(std::move(loaded.runs));
+    workload->add_runs(loaded.runs);
   } else {
     workloads_.emplace(id, std::move(loaded));
   }

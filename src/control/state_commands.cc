@@ -58,13 +58,13 @@ Result<std::vector<std::string>> State::check_fit(const Submission& submission) 
   std::set<std::string> warnings;
   for (const Node& node : scheduler_.nodes()) {
     if (!header.pools.empty() && std::ranges::count(header.pools, node.pool) == 0) continue;
-    const auto check = [&](bool is_asked, std::string_view what, const Enforcement& limit) {
+    const auto check = [&](bool is_asked, std::string_view field, const Enforcement& limit) {
       if (!is_asked || limit.enforced) return;
-      warnings.insert(formatted("the {} limit counts in the queue, but is not enforced on {}: {}",
-                                what, node.name, limit.detail));
+      warnings.insert(formatted("{}: the limit counts in the queue, but is not enforced on {}: {}",
+                                field, node.name, limit.detail));
     };
-    check(submission.limits_cpus, "CPU", node.limits.cpus);
-    check(header.memory > Bytes{}, "memory", node.limits.memory);
+    check(submission.limits_cpus, "resources.cpus", node.limits.cpus);
+    check(header.memory > Bytes{}, "resources.memory", node.limits.memory);
   }
   return std::vector(warnings.begin(), warnings.end());
 }

@@ -21,10 +21,8 @@ Result<> place(const OwnersHands& hands, const std::string& root, Uploads::Uploa
     return hands.unpack(root, upload.name, std::move(upload.file), budget);
   }
   if (upload.size > budget.size) {
-    return fail(ErrorCode::TooLarge,
-                formatted("with {} the inputs are over limits.unpackedSize, or fill the disk",
-                          quote(upload.name)),
-                "put large data on a disk that the server has");
+    return fail(ErrorCode::TooLarge, quote(upload.name) + " is over the size limit for inputs",
+                "keep large data on the server and read it in place, or raise limits.unpackedSize");
   }
   budget.size -= upload.size;
   return hands.put(root, upload.name, std::move(upload.file), upload.executable, false);
@@ -53,8 +51,8 @@ Result<> WorkDirs::make(const std::string& uuid, std::uint32_t uid) const {
 Result<> WorkDirs::stage(const std::string& uuid, std::uint32_t uid,
                          const std::vector<std::string>& inputs, Bytes limit) const {
   const OwnersHands hands = TRY(hands_of(uid));
-  formats::UnpackBudget budget{std::min(limit, TRY(room_for_new_work(home_))),
-                               limits::archive_entries};
+  const Bytes room = TRY(room_for_new_work(home_));
+  formats::UnpackBudget budget{std::min(limit, room), limits::archive_entries};
   TRY(os::open_file(mark_of(uuid), O_WRONLY | O_CREAT));
   TRY(make(uuid, uid));
   const Uploads uploads(home_);
@@ -62,8 +60,15 @@ Result<> WorkDirs::stage(const std::string& uuid, std::uint32_t uid,
     Result<> placed = uploads.open(uid, inputs[i]).and_then([&](Uploads::Upload upload) {
       return place(hands, home_.work_of(uuid), std::move(upload), budget);
     });
-    if (!placed) placed.error().field = formatted("inputs[{}]", i);
-    TRY(std::move(placed));
+    if (placed) continue;
+    Error& error = placed.error();
+    error.field = formatted("inputs[{}]", i);
+    if (error.code == ErrorCode::TooLarge) {
+      error.message +=
+          formatted(" ({}{} and {} files in all)", format_bytes_roughly(std::min(limit, room)),
+                    room < limit ? ", which would fill the disk," : "", limits::archive_entries);
+    }
+    return placed;
   }
   return {};
 }
@@ -113,13 +118,14 @@ void WorkDirs::expire_logs(const std::string& uuid, TimePoint cutoff) const {
     }
     ::unlink(path.c_str());
   }
+  ::rmdir(directory.c_str());
 }
 
 Result<> WorkDirs::check(const WorkloadSpec& spec, const std::string& uuid,
                          std::uint32_t uid) const {
   const auto check_one = [&](std::string_view field, const std::string& directory,
                              bool for_writing) {
-    const Result<> usable = hands_of(uid).and_then(
+    Result<> usable = hands_of(uid).and_then(
         [&](const OwnersHands& hands) { return hands.check_directory(directory, for_writing); });
     if (usable || usable.error().code == ErrorCode::Unavailable) return usable;
     return Result<>(fail_field(field, usable.error().message, "create it first, or name another"));

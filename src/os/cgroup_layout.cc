@@ -55,7 +55,7 @@ Result<std::string> v2_parent(const OwnCgroups& own) {
 
 Result<std::string> with_v2_controller(const OwnCgroups& own, const std::string& controller,
                                        bool prepare) {
-  const std::string parent = TRY(v2_parent(own));
+  std::string parent = TRY(v2_parent(own));
   const std::string subtree = parent + "/cgroup.subtree_control";
   if (has_word(TRY(read_file(subtree)), ' ', controller)) return parent;
   if (!has_word(TRY(read_file(parent + "/cgroup.controllers")), ' ', controller)) {

@@ -75,6 +75,16 @@ Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::st
   return {};
 }
 
+Result<std::vector<std::string>> recent_names(Database& database) {
+  std::vector<std::string> names;
+  TRY(database.run("SELECT name FROM workloads WHERE deleted_at IS NULL ORDER BY id DESC LIMIT 500",
+                   {}, [&](const Row& row) -> Result<> {
+                     names.emplace_back(row.text(0));
+                     return {};
+                   }));
+  return names;
+}
+
 Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision,
                                CapturedEnvironment environment) {
   std::optional<WorkloadSpec> spec;

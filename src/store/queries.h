@@ -32,6 +32,9 @@ Result<std::optional<Workload>> find_workload_at_or_below(Database& database, st
 Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
                                                std::uint32_t uid);
 
+/// The names of the latest workloads, for "did you mean".
+Result<std::vector<std::string>> recent_names(Database& database);
+
 enum class CapturedEnvironment : bool { without, with };
 Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision,
                                CapturedEnvironment environment = CapturedEnvironment::without);

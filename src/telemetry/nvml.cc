@@ -41,7 +41,7 @@ Result<std::shared_ptr<Nvml>> Nvml::load() {
     return fail(ErrorCode::NotFound, "there is no NVIDIA driver (libnvidia-ml.so.1)",
                 "install the driver if this machine has GPUs");
   }
-  const std::shared_ptr<Nvml> nvml(new Nvml(library));
+  std::shared_ptr<Nvml> nvml(new Nvml(library));
   TRY(nvml->check(nvml->call("nvmlInit_v2")));
   unsigned count = 0;
   TRY(nvml->check(nvml->call("nvmlDeviceGetCount_v2", &count)));
