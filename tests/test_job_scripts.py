@@ -185,3 +185,11 @@ def test_a_request_that_never_fits_is_refused_at_its_directive(server):
     server.write("job.sbatch", script("-J large", "--gres=gpu:9"))
 
     assert "job.sbatch:3:" in server.cli.refused("submit", "-f", "job.sbatch")
+
+
+def test_the_task_pid_is_the_scripts_own(server):
+    job = submit(server, script(body='echo "$SLURM_TASK_PID $$"'))
+    job.wait()
+
+    reported, own = job.log().split()
+    assert reported == own

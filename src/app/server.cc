@@ -25,6 +25,9 @@ namespace {
 constexpr std::int64_t own_descriptors = 64;
 constexpr std::int64_t most_connections = 4096;
 
+/// A file may be saved in several writes, so it is read once they have paused for this long.
+constexpr int settling_milliseconds = 100;
+
 /// The parts of a server, wired together. They are declared in the order that they start.
 class Server {
  public:
@@ -120,12 +123,15 @@ class Server {
   }
 
   void await_end(int watch) {
-    for (;;) {
+    for (bool is_saved = false;;) {
       std::array watched{pollfd{signals_.fd(), POLLIN, 0}, pollfd{watch, POLLIN, 0}};
-      ::poll(watched.data(), watched.size(), -1);
+      const bool is_quiet =
+          ::poll(watched.data(), watched.size(), is_saved ? settling_milliseconds : -1) == 0;
       const auto signal = signals_.take();
       if (signal && signal != SIGHUP) return;
-      if (signal || (watched[1].revents != 0 && config_file_.was_saved(watch))) (void)reload();
+      if (signal || is_quiet) (void)reload();
+      is_saved =
+          (watched[1].revents != 0 && config_file_.was_saved(watch)) || (is_saved && !is_quiet);
     }
   }
 

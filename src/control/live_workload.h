@@ -89,7 +89,7 @@ class LiveWorkload {
   void on_started(Run& run, const engines::Observation& seen, Step step);
   void on_exited(Run& run, const engines::Observation& seen, Step step);
   void on_trouble(Run& run, const engines::Observation& seen, Step step);
-  [[nodiscard]] std::string describe_exit(const engines::Observation& seen) const;
+  [[nodiscard]] std::string describe_exit(const Run& run, const engines::Observation& seen) const;
 
   void sum_up_array(Step step);
   void note(const Run* run, Event event, Journal& journal);

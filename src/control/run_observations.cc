@@ -100,8 +100,8 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
     move(run, Phase::Stopped, intent.value_or(Reason::Cancelled),
          seen.message.empty() ? who : formatted("{}. {}", who, seen.message), at, step.journal);
   } else {
-    move(run, seen.reason ? Phase::Failed : Phase::Completed, seen.reason, describe_exit(seen), at,
-         step.journal);
+    move(run, seen.reason ? Phase::Failed : Phase::Completed, seen.reason, describe_exit(run, seen),
+         at, step.journal);
   }
 
   if (intent == Reason::Restarting) return run_again(run, step);
@@ -118,17 +118,23 @@ void LiveWorkload::retry(Run& run, Step step) {
   move(run, Phase::Pending, Reason::BackOff, message, step.now, step.journal);
 }
 
-std::string LiveWorkload::describe_exit(const Observation& seen) const {
+std::string LiveWorkload::describe_exit(const Run& run, const Observation& seen) const {
+  // After an update, the header no longer has the limits that the run had.
+  const bool is_current = run.revision == record_.revision;
   if (seen.reason == Reason::TimeLimit) {
-    return "It reached its time limit. " + seen.message;
+    return formatted(
+        "It reached its time limit{}. {}",
+        is_current && record_.time_limit ? " of " + format_duration(*record_.time_limit) : "",
+        seen.message);
   }
   if (seen.reason != Reason::OutOfMemory) return seen.message;
-  if (record_.memory == Bytes{}) {
+  if (is_current && record_.memory == Bytes{}) {
     return "The machine ran out of memory, and the kernel killed one of its processes. " +
            seen.message;
   }
-  return formatted("It ran out of memory at its limit of {}; ask for more with --memory. {}",
-                   format_bytes(record_.memory), seen.message);
+  return formatted("It ran out of memory{}; ask for more with --memory. {}",
+                   is_current ? " at its limit of " + format_bytes(record_.memory) : "",
+                   seen.message);
 }
 
 }  // namespace drover::control

@@ -117,7 +117,7 @@ Result<Fd> Spawner::begin(const Identity& identity, Errand errand, const Parcel&
     ::setsockopt(ends[0].get(), SOL_SOCKET, option, &limit, sizeof limit);
   }
   if (auto sent = send_parcel(socket_.get(), Parcel::of(std::move(ends[1]))); !sent) {
-    sent.error().hint = "if this lasts, restart the server: its drover-spawner process has gone";
+    sent.error().message += "; if the drover-spawner process has gone, restart the server";
     return fail(sent.error());
   }
   TRY(send_parcel(ends[0].get(), {to_json(Order{identity, std::bit_cast<std::int64_t>(errand)})}));

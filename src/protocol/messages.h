@@ -67,6 +67,7 @@ struct Launch {
   std::string shell;
   std::vector<std::string> arguments;
   std::vector<std::string> environment;  ///< "NAME=value"
+  std::string pid_variable;              ///< If any, it is set to the command's pid.
   int umask = 022;
 
   std::string work_dir;
@@ -86,9 +87,9 @@ struct Launch {
   /// Whether a server on another host may ask for a stop, by creating the runner's stop file.
   bool watch_stop_file = false;
 };
-DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, umask, work_dir,
-              make_work_dir, script, script_path, log_path, log_link, log_cap, redirections,
-              time_limit, grace_period, limits, watch_stop_file)
+DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
+              work_dir, make_work_dir, script, script_path, log_path, log_link, log_cap,
+              redirections, time_limit, grace_period, limits, watch_stop_file)
 
 /// Written before a pod's first process starts. With it, the pod is never started again.
 struct Claim {

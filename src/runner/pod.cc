@@ -101,6 +101,9 @@ void Pod::run_command() {
     if (*copier != 0)
       (void)os::write_all(status, encode_frame(copier_frame, std::to_string(*copier)));
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (!launch_.pid_variable.empty()) {
+      launch_.environment.push_back(formatted("{}={}", launch_.pid_variable, ::getpid()));
+    }
     failure = exec_program(std::move(launch_.arguments), std::move(launch_.environment));
   } else {
     failure.message = copier.error().message;

@@ -37,7 +37,7 @@ bool is_same_file(int a, int b) {
 
 [[noreturn]] void copy_until_closed(const std::vector<Copy>& copies) {
   ::setsid();
-  ::prctl(PR_SET_NAME, "drover-copier");
+  ::prctl(PR_SET_NAME, "pod-copier");
   for (const int number : {SIGTERM, SIGHUP, SIGINT}) std::signal(number, SIG_IGN);
   std::vector<int> kept;
   std::vector<pollfd> watched;

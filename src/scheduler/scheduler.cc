@@ -13,10 +13,14 @@ Resources most_of(const Resources& a, const Resources& b) {
   return {std::max(a.gpus, b.gpus), std::max(a.cpus, b.cpus), std::max(a.memory, b.memory)};
 }
 
+Milli usable_gpus(const Node& node) {
+  return whole(std::ranges::count(node.gpus, false, &Gpu::foreign_process));
+}
+
 /// Every pod has some CPU, so one that holds all of a node's CPUs is alone there.
 Resources needed_on(const Node& node, const Request& request) {
   if (!request.exclusive) return request.resources;
-  return {request.resources.gpus, node.cpus, node.memory};
+  return {std::max(request.resources.gpus, usable_gpus(node)), node.cpus, node.memory};
 }
 
 bool could_hold(const Node& node, const Request& request) {
@@ -127,8 +131,7 @@ std::optional<Placement> Scheduler::place(const Request& request, const Pass& pa
 void Scheduler::keep_back(const Request& request, std::int64_t workload, Pass& pass) const {
   for (const std::size_t i : nodes_for(request)) {
     const Node& node = nodes_[i];
-    const auto usable_gpus = std::ranges::count(node.gpus, false, &Gpu::foreign_process);
-    if (!could_hold(node, request) || request.resources.gpus > whole(usable_gpus)) continue;
+    if (!could_hold(node, request) || request.resources.gpus > usable_gpus(node)) continue;
     Resources room = use_of(node).free(node);
     room -= pass[i].resources;
     const Resources kept = least_of(room, needed_on(node, request));

@@ -127,8 +127,8 @@ TEST(Scheduler, TriesPoolsInTheOrderGiven) {
   EXPECT_EQ(q.placed[2].pool, "a");
 }
 
-TEST(Scheduler, AnExclusivePodIsAlone) {
-  Queue q({node(0, 4)});
+TEST(Scheduler, AnExclusivePodIsAloneAndHasEveryGpu) {
+  Queue q({node(2, 4)});
   Request alone = needs(0);
   alone.exclusive = true;
   q.submit(1, needs(0));
@@ -138,6 +138,7 @@ TEST(Scheduler, AnExclusivePodIsAlone) {
   EXPECT_THAT(q.started(), ElementsAre(1));
   q.finish(1);
   EXPECT_THAT(q.started(), ElementsAre(2));
+  EXPECT_THAT(q.placed[2].gpus, ElementsAre(0, 1));
 }
 
 TEST(Scheduler, StartsAsManyRunsAsFit) {

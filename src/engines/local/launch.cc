@@ -100,6 +100,7 @@ protocol::Launch launch_for(const PodRequest& request, const os::Account& owner,
       .grace_period = spec.grace_period.value_or(default_grace_period),
       .limits = limits_for(request, machine, filters_gpus)};
   set_program(spec, home, launch);
+  if (spec.batch) launch.pid_variable = "SLURM_TASK_PID";
 
   const SlurmJob job = slurm_job_of(request, owner, launch.work_dir);
   launch.redirections = {expand_file_pattern(spec.streams.input, job),
