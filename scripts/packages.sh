@@ -34,6 +34,7 @@ packages_for() {
       echo python3-pytest gcc libc6-dev bindfs mount util-linux
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
       ;;
+    guest) echo qemu-system-x86 ;;
     lint)
       echo clang-format-19 clang-tidy-19 clang-tools-19 libclang-rt-19-dev shellcheck mypy
       has ruff || has micromamba || echo python3-venv ca-certificates
@@ -46,23 +47,25 @@ is_installed() {
   [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
-apt_install() {
+apt_as_root() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
-  if ((EUID != 0)); then
-    if ! has sudo; then
-      say "Packages are missing and there is no sudo. Have root run:"
-      echo "apt-get update && apt-get install $*" >&2
-      return 1
-    fi
-    apt=(sudo "${apt[@]}")
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  "${apt[@]}" "$@"
+}
+
+apt_install() {
+  if ((EUID != 0)) && ! has sudo; then
+    say "Packages are missing and there is no sudo. Have root run:"
+    echo "apt-get update && apt-get install $*" >&2
+    return 1
   fi
   say "Installing with apt-get: $*"
-  "${apt[@]}" update || say "Some package lists could not be updated; trying with the others"
+  apt_as_root update || say "Some package lists could not be updated; trying with the others"
   local displaced
   displaced=$(apt-get --simulate install --no-install-recommends "$@" |
     sed -n 's/^Remv \([^ ]*\).*/\1/p' | xargs)
   [[ -z $displaced ]] || say "They take the place of: $displaced"
-  "${apt[@]}" install --yes --no-install-recommends "$@"
+  apt_as_root install --yes --no-install-recommends "$@"
 }
 
 # need PURPOSE...: installs what is missing, or on another system lists what is needed.
@@ -87,6 +90,50 @@ need() {
     is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# unpack PACKAGE PATTERN FILE: saves one file of a package, without installing the package.
+unpack() (
+  local scratch
+  scratch=$(mktemp --directory)
+  trap 'rm -rf "$scratch"' EXIT
+  say "Unpacking $3 from $1"
+  # As root, apt downloads under an account of its own.
+  ((EUID != 0)) || chown _apt "$scratch"
+  (cd "$scratch" && apt-get -q download "$1") || return
+  dpkg-deb --fsys-tarfile "$scratch"/*.deb |
+    tar --extract --to-stdout --wildcards "$2" >"$scratch/file" || return
+  install -D "$scratch/file" "$3.new" && mv "$3.new" "$3"
+)
+
+# unpack_guest KERNEL_METAPACKAGE
+unpack_guest() {
+  local kernel
+  if [[ ! -f build/guest/vmlinuz ]]; then
+    kernel=$(LC_ALL=C apt-cache depends "$1" | awk '/Depends: linux-image-[0-9]/ { print $2 }')
+    unpack "${kernel:-$1}" './boot/vmlinuz-*' build/guest/vmlinuz || return
+  fi
+  [[ -f build/guest/busybox ]] || unpack busybox-static '*/bin/busybox' build/guest/busybox
+}
+
+# Gets QEMU, and puts the kernel and BusyBox of the tests' guest in build/guest. Those two are not
+# installed, since either would change how this machine boots.
+need_guest() {
+  [[ $(uname -m) == x86_64 ]] || return 0
+  need guest
+  local kernel
+  case $(system_name) in
+    debian-12 | debian-13) kernel=linux-image-cloud-amd64 ;;
+    ubuntu-24.04) kernel=linux-image-virtual ;;
+    *)
+      say "The guest also needs a kernel and a static BusyBox: build/guest/vmlinuz and busybox."
+      return
+      ;;
+  esac
+  unpack_guest "$kernel" && return
+  say "The package lists may be out of date; updating them"
+  apt_as_root update
+  unpack_guest "$kernel"
 }
 
 # find_ruff PYTHON: prints the path of ruff, which these systems do not package.
