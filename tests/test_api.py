@@ -142,3 +142,11 @@ def test_every_described_route_needs_a_token(server, document):
     anonymous = Api(server.url)
     for method, path in operations_of(document).keys() - {("GET", "/healthz")}:
         assert anonymous.request(method, path.replace("{id}", "1").lstrip("/")).status == 401
+
+
+def test_a_wrong_method_is_told_the_right_ones(api):
+    reply = api.request("PUT", "workloads")
+
+    assert reply.refusal == (405, "WrongMethod")
+    assert reply.error["hint"] == "use POST or GET"
+    assert api.request("HEAD", "workloads").status == 200

@@ -94,3 +94,12 @@ def test_an_array_goes_on_across_crashes_with_no_run_lost_or_repeated(server):
 
     assert counts(job) == {"total": 600, "completed": 600}
     assert sorted(map(int, server.lines_of("seen"))) == list(range(1, 601))
+
+
+def test_the_logs_of_an_array_are_those_of_the_runs_that_began(server):
+    array = server.submit("echo $DROVER_ARRAY_INDEX", array="1-1000000", hold=True)
+    for index in (999_999, 7):
+        array.run(index).post("resume")
+        array.run(index).wait_for("Completed")
+
+    assert server.cli("logs", array) == "7\n999999\n"

@@ -1,5 +1,7 @@
 """Backup and restore."""
 
+import tarfile
+
 import pytest
 
 from harness import FOREVER, Api, Workload, outcome
@@ -7,7 +9,7 @@ from harness import FOREVER, Api, Workload, outcome
 
 @pytest.fixture
 def archive(sandbox):
-    return sandbox / "backup.tar.zst"
+    return sandbox / "backup.tar.gz"
 
 
 @pytest.mark.parametrize("while_running", [True, False])
@@ -97,3 +99,28 @@ def test_restored_directories_belong_to_their_owners(server, new_server, archive
     restored.start().cli_as(user)("restart", job)
 
     assert Workload(restored, job.id).output() == "again\nagain\n"
+
+
+def test_without_its_directory_a_workload_gets_its_inputs_afresh(server, new_server, archive):
+    server.write("in.txt", "input")
+    job = server.submit_by_cli("--input", "in.txt", "--", "cat", "in.txt")
+    job.wait()
+    server.cli("backup", "--no-work-dirs", archive)
+
+    restored = new_server()
+    restored.cli("restore", archive)
+    restored.start().cli("restart", job)
+    again = Workload(restored, job.id)
+    again.wait_for("Completed", attempt=2)
+    assert again.log() == "input"
+
+
+def test_a_configuration_from_outside_the_home_is_backed_up(new_server, archive):
+    server = new_server()
+    config = server.write("site.yaml", "listen: 127.0.0.1:0\nqueues: [{name: site}]\n")
+    server.start("--config", config)
+    server.cli("backup", archive)
+
+    assert str(config) in server.cli("doctor")
+    with tarfile.open(archive) as backup:
+        assert backup.extractfile("config.yaml").read() == config.read_bytes()

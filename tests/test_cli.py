@@ -127,3 +127,9 @@ def test_a_closed_pipe_ends_the_output_quietly(server, cli):
         logs.stdout.close()
         logs.wait(PATIENCE)
         assert logs.stderr.read() == b""
+
+
+def test_a_field_at_the_wrong_level_is_pointed_to_its_place(offline):
+    offline.write("job.yaml", "command: 'true'\ngpus: 2\n")
+
+    assert "did you mean resources.gpus?" in offline.cli.refused("check", "job.yaml")

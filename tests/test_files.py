@@ -222,3 +222,45 @@ def test_a_named_pipe_is_refused_and_not_waited_on(server, api):
     job.wait()
 
     assert 400 <= api.request("GET", f"{job.route}/files/content", path="pipe").status < 500
+
+
+@pytest.mark.parametrize("order", [("a", "p.tar"), ("p.tar", "a"), ("p.tar", "q.tar")])
+def test_no_input_replaces_another(server, order):
+    server.write("a", "plain")
+    for name in ("p.tar", "q.tar"):
+        write_tar(server.work / name, entry("a", name.encode()))
+
+    error = server.cli.refused("submit", "--input", order[0], "--input", order[1], "--", "true")
+    assert '"a"' in error
+    assert_nothing_was_made(server)
+
+
+def test_an_input_with_the_logs_name_is_kept_under_another(server):
+    server.write("process_output.log", "old")
+
+    done = server.cli.attempt(
+        "run", "--input", "process_output.log", "--", "cat", "process_output.log.1"
+    )
+    assert done.stdout == "old"
+    assert "process_output.log.1" in done.stderr
+
+
+def test_a_job_cannot_spoil_its_log_by_writing_to_that_name(server):
+    job = server.submit(
+        "echo early; until [ -s process_output.log ]; do sleep 0.01; done\n"
+        ": > process_output.log; echo late",
+        workDir="",
+    )
+    job.wait()
+
+    assert job.log() == "early\nlate\n"
+
+
+def test_a_directory_is_not_deleted_under_another_workload(server):
+    host = server.submit("true", workDir="")
+    guest = server.submit(UNTIL_RELEASED, workDir=host.wait()["workDir"]).wait_for_log()
+
+    assert f"workload {guest.id} works in" in server.cli.refused("delete", host)
+    server.cli("delete", guest)
+    server.cli("delete", host)
+    assert not Path(host.get()["workDir"]).exists()

@@ -193,3 +193,27 @@ def test_the_task_pid_is_the_scripts_own(server):
 
     reported, own = job.log().split()
     assert reported == own
+
+
+def test_another_clusters_account_and_partitions_do_not_keep_a_script_from_running(server):
+    server.write("job.sbatch", script("--account=abc", "--partition=gpu,default"))
+
+    done = server.cli.attempt("run", "-f", "job.sbatch")
+    assert done.returncode == 0
+    assert 'job.sbatch:2: project: there is no project "abc"' in done.stderr
+    assert "abc" in server.cli.refused("submit", "--project", "abc", "--", "true")
+
+
+def test_a_script_given_as_the_command_is_caught(server):
+    path = server.write("job.sbatch", script("--time=5"))
+    assert "-f job.sbatch" in server.cli.refused("submit", "job.sbatch", status=2)
+
+    path.chmod(0o755)
+    assert "#SBATCH lines" in server.cli.attempt("run", "./job.sbatch").stderr
+
+
+def test_check_warns_of_what_would_be_refused(offline):
+    (warning,) = check(offline, script("--job-name=a", "--nodes=2"))["warnings"]
+
+    assert warning.startswith("job.sbatch:3:")
+    assert "several nodes" in warning

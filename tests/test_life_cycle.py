@@ -276,3 +276,10 @@ def test_the_examples_run(server, examples):
     squares = server.submit_by_cli("-f", "array.yaml")
     server.cli("wait", squares)
     assert server.cli("logs", squares.run(7)) == "7 squared is 49\n"
+
+
+def test_an_update_does_not_change_what_a_running_pod_is_said_to_hold(server):
+    job = server.submit(FOREVER, resources={"cpus": 2}).wait_for_log()
+    server.cli("update", job, "--cpus", "1")
+
+    assert job.get()["resources"]["cpus"] == 2

@@ -89,3 +89,7 @@ def test_csv_quotes_what_it_must_and_gives_a_spreadsheet_no_formula(server, api)
     assert quoted == 'a,"b"'
     assert formula.endswith("=1+1")
     assert not formula.startswith("=")
+
+
+def test_a_filter_that_cannot_be_answered_is_refused(cli):
+    assert "phase==Pending" in cli.refused("list", "--filter", "reason==Resources")

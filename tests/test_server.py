@@ -128,7 +128,7 @@ def test_a_faulty_configuration_leaves_the_old_one_in_force(server, cli):
     assert server.node()["capacity"]["cpus"] == 16
 
     server.configure(cpus=4)
-    wait_until(lambda: "config.yaml" not in str(server.api.get("status")), "the warning to go")
+    wait_until(lambda: not server.api.get("status")["warnings"], "the warning to go")
 
 
 def test_a_pool_that_shrinks_keeps_what_runs_and_explains_what_no_longer_fits(server):

@@ -16,6 +16,7 @@ int status_of(ErrorCode code) {
     case ErrorCode::Unauthenticated: return 401;
     case ErrorCode::Forbidden: return 403;
     case ErrorCode::NotFound: return 404;
+    case ErrorCode::WrongMethod: return 405;
     case ErrorCode::Conflict: return 409;
     case ErrorCode::TooLarge: return 413;
     case ErrorCode::Unsupported: return 422;

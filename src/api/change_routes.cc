@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "files/disk.h"
 #include "model/limits.h"
+#include "store/expiry.h"
 
 namespace drover::api {
 namespace {
@@ -28,7 +29,7 @@ std::vector<store::Load> loads_for(const std::vector<Wait>& waits) {
   return loads;
 }
 
-Result<> admit(const Call& call, WorkloadSpec& spec) {
+Result<std::vector<std::string>> admit(const Call& call, WorkloadSpec& spec) {
   return control::admit(spec, *call.services.control.config(), call.services.engine.capabilities());
 }
 
@@ -55,12 +56,17 @@ Result<> resolve_dependencies(const Call& call, WorkloadSpec& spec) {
   return {};
 }
 
-Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::string& uuid) {
+Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::string& uuid,
+                                  std::vector<std::string>& warnings) {
   const files::WorkDirs& work_dirs = call.services.work_dirs;
   control::Control& control = call.services.control;
   if (!spec.inputs.empty()) {
     TRY(work_dirs.stage(uuid, call.caller.uid, spec.inputs,
                         control.config()->limits.unpacked_size));
+    if (const auto renamed = TRY(work_dirs.make_way_for_log(uuid))) {
+      warnings.push_back(formatted("inputs: {} is the log's name, so that input is now {}",
+                                   combined_output_name, *renamed));
+    }
   }
   TRY(work_dirs.check(spec, uuid, call.caller.uid));
   control::Submission submission =
@@ -71,14 +77,16 @@ Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::stri
 }
 
 Result<> submit_spec(Call& call, WorkloadSpec spec) {
-  TRY(admit(call, spec));
+  std::vector<std::string> warnings = TRY(admit(call, spec));
   TRY(resolve_dependencies(call, spec));
   TRY(files::room_for_new_work(call.services.home));
   const std::string uuid = new_uuid();
   const bool has_inputs = !spec.inputs.empty();
-  Result<Accepted> accepted = stage_and_commit(call, std::move(spec), uuid);
+  Result<Accepted> accepted = stage_and_commit(call, std::move(spec), uuid, warnings);
   if (has_inputs && accepted) call.services.work_dirs.keep(uuid);
   if (has_inputs && !accepted) (void)call.services.work_dirs.remove(uuid);
+  if (accepted)
+    accepted->warnings.insert(accepted->warnings.begin(), warnings.begin(), warnings.end());
   return reply_with_workload(call, TRY(std::move(accepted)), 201);
 }
 
@@ -161,12 +169,23 @@ std::vector<store::Load> loads_to_run_again(const Subject& subject, bool complet
   return loads;
 }
 
+/// A backup may have been made without the workloads' directories.
+Result<> restage_if_missing(const Call& call) {
+  const Workload& workload = call.subject.workload;
+  if (workload.deleted_at || workload.phase == Phase::Deleting) return {};
+  return call.services.work_dirs.restage(
+      workload.uuid, workload.uid, TRY(spec_of_subject(call, CapturedEnvironment::without)).inputs,
+      call.services.control.config()->limits.unpacked_size);
+}
+
 Result<> resume(Call& call) {
+  TRY(restage_if_missing(call));
   return commit_and_reply(call, loads_to_run_again(call.subject, false),
                           [&](State& state) { return state.resume(call.subject.target()); });
 }
 
 Result<> restart(Call& call) {
+  TRY(restage_if_missing(call));
   return commit_and_reply(call, loads_to_run_again(call.subject, true),
                           [&](State& state) { return state.restart(call.subject.target()); });
 }
@@ -174,6 +193,13 @@ Result<> restart(Call& call) {
 Result<> remove(Call& call) {
   TRY(refuse_one_run(call.subject, "deleted"));
   const std::int64_t id = call.subject.workload.id;
+  const auto guest = TRY(call.services.store.read(
+      [&](store::Database& database) { return store::find_guest(database, id); }));
+  if (guest) {
+    return fail(ErrorCode::Conflict,
+                formatted("workload {} works in the directory of workload {}", *guest, id),
+                formatted("let {} finish, or delete it first", *guest));
+  }
   return commit_and_reply(
       call, {{{id}}}, [&](State& state) { return state.remove(id, call.caller.name); }, 202);
 }

@@ -32,7 +32,7 @@ Failure no_route(const std::string& method, const std::vector<std::string>& segm
     if (match(route.path, segments)) methods.emplace_back(route.method);
   }
   return fail(
-      ErrorCode::NotFound,
+      methods.empty() ? ErrorCode::NotFound : ErrorCode::WrongMethod,
       formatted("there is no route {} {}", printable(method), quote("/" + join(segments, "/"))),
       methods.empty() ? "/api/v1/openapi.json lists the routes" : "use " + join(methods, " or "));
 }
@@ -73,8 +73,9 @@ void Dispatcher::serve(net::Exchange& exchange) {
 Result<> Dispatcher::dispatch(Call& call) {
   const net::Request& request = call.exchange.request();
   net::Target target = TRY(net::parse_target(request.target));
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
   const auto route = std::ranges::find_if(all_routes(), [&](const Route& candidate) {
-    return candidate.method == request.method && match(candidate.path, target.segments);
+    return candidate.method == method && match(candidate.path, target.segments);
   });
   if (route == all_routes().end() || route->permission != Permission::anyone) {
     call.caller = TRY(services_.authority.identify(

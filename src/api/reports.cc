@@ -42,6 +42,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   } else {
     const Run run = TRY(store::current_run(database, workload, subject.position.value_or(0)));
     if (run.placement) report.pods.push_back(report_on_pod(workload, run));
+    if (has_pod(run.phase)) report.resources = run.placement->resources;
     if (!run.engine_id.empty()) report.engine_id = run.engine_id;
     if (subject.position) {
       report.index = workload.array->index_at(run.position);

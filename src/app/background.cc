@@ -60,7 +60,8 @@ Result<pid_t> start_detached(std::vector<std::string> arguments, const Home& hom
 /// The words that run a command in a delegated cgroup of its own, if limits need one and systemd
 /// will give it.
 std::vector<std::string> systemd_scope(const Home& home, int log) {
-  if (!os::exists("/run/systemd/system") || os::find_cgroup_parents(false).memory) return {};
+  // Prepared here, since once the server runs it is no longer alone in this cgroup.
+  if (os::find_cgroup_parents(true).memory || !os::exists("/run/systemd/system")) return {};
   std::vector<std::string> words{"systemd-run", "--scope", "--quiet", "--property=Delegate=yes"};
   if (::geteuid() != 0) {
     // Without lingering, systemd would end the scope and every workload in it at log-out.
@@ -113,7 +114,8 @@ Result<client::Reply<ServerStatus>> start_server(const Home& home,
     }
     if (has_ended) {
       const std::string said = TRY(os::read_at(log.get(), log_start, 8192));
-      return fail(ErrorCode::Unavailable, formatted("the server did not start:\n{}", trim(said)),
+      (void)os::write_all(STDERR_FILENO, said);
+      return fail(ErrorCode::Unavailable, "the server did not start",
                   said.empty() ? "run `drover server` to see why; the disk may be full" : "");
     }
     std::this_thread::sleep_for(poll_interval);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <cstdio>
+#include <filesystem>
 
 #include "app/home_lock.h"
 #include "base/random.h"
@@ -91,6 +92,8 @@ Result<> restore_through(const std::string& scratch, const Home& home, const std
 }  // namespace
 
 Result<> backup(const std::string& file, bool with_work_dirs) {
+  if (file == "-")
+    return fail(ErrorCode::Invalid, "a backup cannot go to standard output", "name a file");
   if (os::exists(file)) {
     return fail(ErrorCode::Conflict, quote(file) + " already exists",
                 "name a new file, or remove it");
@@ -99,12 +102,18 @@ Result<> backup(const std::string& file, bool with_work_dirs) {
   const std::string snapshot = TRY(take_snapshot(home));
   std::vector<formats::PackedPath> paths = directories_of(home, with_work_dirs);
   paths.insert(paths.begin(), {snapshot, database_entry});
-  if (os::exists(home.config())) paths.push_back({home.config(), config_entry});
+  const auto server = client::Client({.socket = home.socket()}).status();
+  std::error_code absent;
+  const std::string config =
+      std::filesystem::canonical(server ? server->value.config : home.config(), absent);
+  if (!absent) paths.push_back({config, config_entry});
   const Result<> written = write_archive(file, paths);
   ::unlink(snapshot.c_str());
   TRY(written);
-  return os::write_all(STDOUT_FILENO,
-                       formatted("Backed up {} to {}\n", printable(home.root()), printable(file)));
+  return os::write_all(
+      STDOUT_FILENO,
+      formatted("Backed up {} to {}, with {}\n", printable(home.root()), printable(file),
+                absent ? "no configuration file" : printable(config)));
 }
 
 Result<> restore(const std::string& file) {

@@ -41,7 +41,9 @@ class Examination {
   std::vector<Finding> run(const std::string& config_path) {
     const auto server = client::Client({.socket = home_.socket()}).status();
     check_home();
-    const Config config = check_config(config_path);
+    const bool has_another =
+        config_path.empty() && server && server->value.config != home_.config();
+    const Config config = check_config(has_another ? server->value.config : config_path);
     if (server) {
       add("server", Level::ok,
           formatted("version {} answers at {}", server->value.version, server->value.url));
@@ -138,6 +140,12 @@ class Examination {
     for (const Gpu& gpu : machine.gpus) {
       add("gpus", Level::ok,
           formatted("{}: {}, {}", gpu.index, gpu.model, format_bytes_roughly(gpu.memory)));
+    }
+    for (const PoolConfig& pool : config.pools) {
+      if (config.pools.size() == 1 || (pool.cpus && pool.memory)) continue;
+      add("pools", Level::warning,
+          formatted("pool {} counts all of the machine, which others share", pool.name),
+          "give it `cpus` and `memory`");
     }
     for (const Node& node : machine.divide(config.pools, {})) {
       const auto placeholders = std::ranges::count(node.gpus, true, &Gpu::placeholder);

@@ -101,7 +101,7 @@ class Server {
   static Result<> check_exposure(const net::HostPort& bound, const Config& config) {
     if (net::is_loopback(bound) || config.allow_plain_http) return {};
     return fail_field(
-        "listen", bound.text() + " is not loopback, so tokens would cross the network unencrypted",
+        "listen", bound.host + " is not loopback, so tokens would cross the network unencrypted",
         "listen on 127.0.0.1 and use ssh -L, or set allowPlainHttp: true");
   }
 
@@ -166,6 +166,7 @@ class Server {
                         .host = os::host_name(),
                         .pid = ::getpid(),
                         .home = home_.root(),
+                        .config = config_file_.path(),
                         .url = url_,
                         .started_at = started_at_,
                         .warnings = warnings_};

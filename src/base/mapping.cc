@@ -56,6 +56,15 @@ Failure unknown_key(const detail::Record& record, const Value& item, const Place
   std::vector<std::string> keys;
   keys.reserve(record.members.size());
   for (const auto& member : record.members) keys.push_back(member.key);
+  for (const auto& member : record.members) {
+    Value definitions = Value::map();
+    const Value schema = member.schema(definitions);
+    if (schema.find("$ref") == nullptr ||
+        definitions.items.back().at("properties").find(item.key) == nullptr)
+      continue;
+    return place.blame(item, {.message = "unknown field",
+                              .hint = formatted("did you mean {}.{}?", member.key, item.key)});
+  }
   return place.blame(item, {.message = "unknown field", .hint = suggest(item.key, keys)});
 }
 

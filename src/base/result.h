@@ -12,7 +12,7 @@ namespace drover {
 
 /// The kinds of failure. The API reports the name, with the HTTP status that fits it.
 BOOST_DEFINE_ENUM_CLASS(ErrorCode, Invalid, Unauthenticated, Forbidden, NotFound, Conflict,
-                        TooLarge, Unsupported, NoSpace, Unavailable, Internal)
+                        WrongMethod, TooLarge, Unsupported, NoSpace, Unavailable, Internal)
 
 /// What went wrong, where, and what to do about it.
 struct Error {

@@ -32,6 +32,9 @@ Failure syntax_error(const yaml_parser_t& parser, std::string_view text) {
     error.line =
         1 + static_cast<int>(std::ranges::count(text.substr(0, parser.problem_offset), '\n'));
     error.hint = "save the file as UTF-8 text";
+  } else if (const auto space = text.find("\xc2\xa0"); space != std::string_view::npos) {
+    error.hint = formatted("line {} has a no-break space, as pasted text may; type a plain one",
+                           1 + std::ranges::count(text.substr(0, space), '\n'));
   } else if (const auto lines = split(text, '\n');
              parser.problem_mark.line < lines.size() &&
              lines[parser.problem_mark.line].find('\t') != std::string_view::npos) {

@@ -10,6 +10,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "cli/console.h"
 #include "cli/spec_flags.h"
 #include "client/address.h"
 #include "model/limits.h"
@@ -57,6 +58,24 @@ bool is_job_script(const formats::SpecFile& file, std::string_view bytes) {
 
 std::string input_directory_for(const Invocation& invocation, const std::string& path) {
   return invocation.has("--input") ? "" : path.substr(0, path.rfind('/') + 1);
+}
+
+/// Catches a file that was meant for -f, given as the command.
+Result<> check_is_program(const std::string& word, Invocation& invocation) {
+  const Fd file(::open(word.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  std::string start(16384, 0);
+  const auto size = file ? ::pread(file.get(), start.data(), start.size(), 0) : -1;
+  const bool is_spec = word.ends_with(".yaml") || word.ends_with(".yml");
+  if (size <= 0 || (!is_spec && start.find("\n#SBATCH") == std::string::npos)) return {};
+  const std::string hint = "to submit the file, write: -f " + shell_quote(word);
+  if (is_spec || word.find('/') == std::string::npos || ::access(word.c_str(), X_OK) != 0) {
+    return invocation.misuse(
+        formatted("{} is a {}, not a command", quote(word), is_spec ? "spec" : "job script"), hint);
+  }
+  warn({.message =
+            formatted("the #SBATCH lines of {} are not read when it is the command", quote(word)),
+        .hint = hint});
+  return {};
 }
 
 /// A YAML patch cannot go through a spec, which has no place for the nulls that remove fields.
@@ -116,6 +135,8 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path) {
   } else if (invocation.argument_vector.empty() && !invocation.has("--image")) {
     return invocation.misuse("there is nothing to run",
                              "give a command after --, or a spec or job script with -f FILE");
+  } else if (!invocation.argument_vector.empty()) {
+    TRY(check_is_program(invocation.argument_vector[0], invocation));
   }
   set_argument_vector(patch, invocation.argument_vector, !draft.spec.script.empty());
 
@@ -168,6 +189,7 @@ Result<> settle_origin(SpecDraft& draft, bool on_this_machine) {
   WorkloadSpec& spec = draft.spec;
   if (!on_this_machine || !spec.inputs.empty()) {
     spec.origin = {};
+    if (spec.work_dir == "." || spec.work_dir == "./") spec.work_dir.clear();
     return {};
   }
   spec.work_dir = TRY(absolute_path(spec.work_dir));

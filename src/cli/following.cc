@@ -47,6 +47,20 @@ Result<> for_each_run(const WorkloadReport& workload,
   return {};
 }
 
+Result<> for_each_started_run(client::Client& client, const WorkloadReport& array,
+                              const std::function<Result<bool>(const std::string&)>& visit) {
+  std::optional<std::int64_t> last;
+  for (client::Page page{client::largest_page};; page.offset += client::largest_page) {
+    const auto reply = TRY(client.pods(std::to_string(array.id), page));
+    for (const PodReport& pod : reply->pods) {
+      if (pod.index <= last) continue;  // Each attempt has a pod.
+      last = pod.index;
+      if (!TRY(visit(formatted("{}_{}", array.id, *last)))) return {};
+    }
+    if (std::ssize(reply->pods) < client::largest_page) return {};
+  }
+}
+
 bool means_no_log(const Error& error) {
   return error.code == ErrorCode::NotFound || error.code == ErrorCode::Conflict;
 }

@@ -26,4 +26,8 @@ Result<> for_each_run(const WorkloadReport& workload,
 /// Whether the error only says that an attempt left no log.
 bool means_no_log(const Error& error);
 
+/// As for_each_run, for those of an array's runs that have had a pod.
+Result<> for_each_started_run(client::Client& client, const WorkloadReport& array,
+                              const std::function<Result<bool>(const std::string&)>& visit);
+
 }  // namespace drover::cli

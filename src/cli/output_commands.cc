@@ -10,13 +10,16 @@ Result<> print_logs_of_array(client::Client& client, const WorkloadReport& array
                              const client::LogQuery& query) {
   std::optional<Error> absence;
   bool found = false;
-  TRY(for_each_run(array, [&](const std::string& run) -> Result<bool> {
+  const auto print_one = [&](const std::string& run) -> Result<bool> {
     const Result<> read = client.read_log(run, query, print);
     found = found || read;
     if (!read && !means_no_log(read.error())) return fail(read.error());
     if (!read && !absence) absence = read.error();
     return true;
-  }));
+  };
+  const bool awaits_runs = query.extent.follow && !is_settled(array);
+  TRY(awaits_runs ? for_each_run(array, print_one)
+                  : for_each_started_run(client, array, print_one));
   if (!found && absence) return fail(*absence);
   return {};
 }

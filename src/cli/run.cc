@@ -62,6 +62,14 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
     return invocation.misuse(formatted("{} has no verb {}", words[0], quote(words[1])),
                              suggest(words[1], verbs));
   }
+  constexpr std::string_view reserved =
+      "why top metrics ssh connect port-forward results project user login credit usage secret "
+      "data-source software department hardware advise profile simulate shims mcp completion "
+      "sbatch";
+  if (std::ranges::count(split(reserved, ' '), words[0]) > 0) {
+    return invocation.misuse(formatted("this version of Drover has no {} command", words[0]),
+                             "`drover help` lists the commands");
+  }
   auto close = usual_name(words[0]);
   if (!close) close = nearest(words[0], words_after(sections, ""));
   return invocation.misuse(

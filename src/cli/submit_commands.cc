@@ -7,6 +7,7 @@
 #include "cli/following.h"
 #include "cli/spec_flags.h"
 #include "cli/upload.h"
+#include "model/capabilities.h"
 
 namespace drover::cli {
 namespace {
@@ -119,26 +120,27 @@ Result<int> check(Invocation& invocation) {
   spec.origin = {};
   const std::int64_t pods = spec.distributed ? spec.distributed->nodes : 1;
   const Milli gpus{spec.resources.counted().gpus.count * pods};
+  std::vector<Error> warnings = draft.file ? draft.file->warnings : std::vector<Error>{};
+  for (const Result<>& obstacle :
+       {check_capabilities(spec, {}), check_inputs(spec.inputs, draft.input_directory)}) {
+    if (!obstacle) warnings.push_back(draft.blame(obstacle.error(), invocation).value());
+  }
   if (invocation.json()) {
-    Value warnings = Value::list();
-    if (draft.file) {
-      for (const Error& each : draft.file->warnings) {
-        warnings.items.push_back(Value::of(describe(each)));
-      }
-    }
+    Value texts = Value::list();
+    for (const Error& each : warnings) texts.items.push_back(Value::of(describe(each)));
     return done(print_line(write_json(
         Value::map()
             .add("spec", to_value(spec))
             .add("totals", Value::map().add("pods", to_value(pods)).add("gpus", to_value(gpus)))
-            .add("warnings", std::move(warnings))
+            .add("warnings", std::move(texts))
             .add("batch", to_value(spec.batch)))));
   }
-  show_file_warnings(draft);
+  for (const Error& each : warnings) warn(each);
   Value shown = to_value(spec);
   shown.erase("script");
   shown.erase("batch");
   return done(print(
-      formatted("# Valid: {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
+      formatted("# Asks for {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
                 spec.array ? formatted(" for each of {}", count_of(spec.array->size(), "run")) : "",
                 write_yaml(shown))));
 }

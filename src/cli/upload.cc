@@ -61,6 +61,16 @@ Result<Input> find_input(const std::string& given, const std::string& directory,
                     "copy it to a file first");
 }
 
+Result<std::vector<Input>> find_inputs(const std::vector<std::string>& paths,
+                                       const std::string& directory) {
+  std::vector<Input> inputs;
+  inputs.reserve(paths.size());
+  for (const std::string& path : paths) {
+    inputs.push_back(TRY(find_input(path, directory, formatted("inputs[{}]", inputs.size()))));
+  }
+  return inputs;
+}
+
 Result<std::string> upload_directory(client::Client& client, const std::string& path) {
   std::string name = base_name(path);
   std::vector<formats::PackedPath> packed;
@@ -111,14 +121,15 @@ Result<> send_file(const std::string& path, const SendBody& send) {
   return send(body, regular && (status.st_mode & S_IXUSR) != 0);
 }
 
+Result<> check_inputs(const std::vector<std::string>& paths, const std::string& directory) {
+  TRY(find_inputs(paths, directory));
+  return {};
+}
+
 Result<std::vector<std::string>> upload_inputs(client::Client& client,
                                                const std::vector<std::string>& paths,
                                                const std::string& directory) {
-  std::vector<Input> inputs;
-  inputs.reserve(paths.size());
-  for (const std::string& path : paths) {
-    inputs.push_back(TRY(find_input(path, directory, formatted("inputs[{}]", inputs.size()))));
-  }
+  const std::vector<Input> inputs = TRY(find_inputs(paths, directory));
   std::vector<std::string> references;
   for (const Input& input : inputs) {
     auto reference = upload(client, input);

@@ -21,4 +21,7 @@ Result<std::vector<std::string>> names_in(const std::string& directory);
 /// The last part of a path, which may end in slashes.
 std::string base_name(std::string_view path);
 
+/// Whether every input is there to be uploaded.
+Result<> check_inputs(const std::vector<std::string>& paths, const std::string& directory);
+
 }  // namespace drover::cli

@@ -37,30 +37,20 @@ Result<> check_is_one_of(std::string_view field, std::string_view noun, const st
           : suggest(name, names));
 }
 
-Result<> check_capabilities(const WorkloadSpec& spec, const engines::Capabilities& engine) {
-  const auto refuse = [](std::string_view field, std::string_view what, std::string hint) {
-    return fail_field(field, formatted("this version of Drover cannot {}", what), std::move(hint),
-                      ErrorCode::Unsupported);
-  };
-  if (spec.type == WorkloadType::inference) {
-    return refuse("type", "run inference services", "use type workspace for a long-running server");
+/// A job script was written for some cluster, and names that cluster's partitions and accounts.
+void adapt_job_script(WorkloadSpec& spec, const Config& config,
+                      std::vector<std::string>& warnings) {
+  const auto partitions =
+      split(spec.batch->partition ? std::string_view(*spec.batch->partition) : "", ',');
+  const auto known =
+      std::ranges::find_first_of(partitions, config.queues, {}, {}, &QueueConfig::name);
+  if (spec.queue == partitions[0] && known != partitions.end()) spec.queue = *known;
+  // As under a Slurm that enforces no accounts.
+  if (spec.project == spec.batch->account && spec.project != default_name) {
+    warnings.push_back(formatted("project: there is no project {}, so it runs in {}",
+                                 quote(spec.project), default_name));
+    spec.project = default_name;
   }
-  if (!spec.image.empty() && !engine.images) {
-    return refuse("image", "run container images", "remove it to run the command on the host");
-  }
-  if (spec.distributed && !engine.several_nodes) {
-    if (spec.distributed->nodes > 1) {
-      return refuse("distributed.nodes", "run a workload on several nodes", "ask for one node");
-    }
-    if (spec.distributed->framework) {
-      return refuse("distributed.framework", "set up a distributed framework",
-                    "remove it, and call the framework's launcher in the command");
-    }
-  }
-  if (spec.resources.counted().gpus.count % 1000 != 0 && !engine.gpu_fractions) {
-    return refuse("resources.gpus", "share a GPU", "ask for a whole one");
-  }
-  return {};
 }
 
 Priority default_priority(WorkloadType type) {
@@ -75,13 +65,18 @@ Priority default_priority(WorkloadType type) {
 
 }  // namespace
 
-Result<> admit(WorkloadSpec& spec, const Config& config, const engines::Capabilities& engine) {
+Result<std::vector<std::string>> admit(WorkloadSpec& spec, const Config& config,
+                                       const Capabilities& engine) {
   TRY(validate(spec));
   TRY(check_capabilities(spec, engine));
   if (!spec.work_dir.empty() && !spec.work_dir.starts_with('/')) {
     return fail_field("workDir", quote(spec.work_dir) + " is not an absolute path",
                       "give its path on the server, or leave it out for a new directory");
   }
+  std::vector<std::string> warnings;
+  if (spec.batch) adapt_job_script(spec, config, warnings);
+  if (parse_integer(spec.name))
+    warnings.emplace_back("name: a number means an id first, so use the id to refer to it");
   if (spec.name.empty()) spec.name = name_for(spec);
   if (spec.project.empty()) spec.project = default_name;
   if (spec.queue.empty()) spec.queue = config.queues[0].name;
@@ -97,13 +92,11 @@ Result<> admit(WorkloadSpec& spec, const Config& config, const engines::Capabili
     if (std::ranges::count(pools, pool) == 0) pools.push_back(pool);
   }
   spec.pools = std::move(pools);
-  return {};
+  return warnings;
 }
 
 Submission submission_of(WorkloadSpec spec, const Owner& owner, std::string uuid) {
-  Submission submission{.singleton = spec.singleton,
-                        .hold = spec.hold,
-                        .limits_cpus = spec.resources.cpus.has_value()};
+  Submission submission{.hold = spec.hold, .limits_cpus = spec.resources.cpus.has_value()};
   WorkloadHeader& header = submission.header;
   static_cast<Resources&>(header) = spec.resources.counted();
   header.uuid = std::move(uuid);
@@ -116,6 +109,7 @@ Submission submission_of(WorkloadSpec spec, const Owner& owner, std::string uuid
   header.priority = spec.priority.value_or(default_priority(spec.type));
   header.preemptible = spec.preemptible.value_or(spec.type == WorkloadType::training);
   header.exclusive = spec.resources.exclusive;
+  header.singleton = spec.singleton;
   header.pools = spec.pools;
   header.retries = spec.retries.value_or(0);
   header.time_limit = spec.time_limit;

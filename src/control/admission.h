@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engines/engine.h"
+#include "model/capabilities.h"
 #include "model/config.h"
 #include "store/changes.h"
 
@@ -16,14 +16,15 @@ struct Submission {
   WorkloadHeader header;  ///< Without its id and time.
   store::StoredSpec spec;
   std::vector<Wait> waits;
-  bool singleton = false;
   bool hold = false;
   bool limits_cpus = false;
 };
 
 /// Checks a spec against the configuration and the engine, and fills in its name, project and
 /// queue. Whether it could ever fit is left to the control loop, which knows the nodes.
-Result<> admit(WorkloadSpec& spec, const Config& config, const engines::Capabilities& engine);
+/// Gives any warnings.
+Result<std::vector<std::string>> admit(WorkloadSpec& spec, const Config& config,
+                                       const Capabilities& engine);
 
 /// For a spec that was admitted, and whose dependencies name their workloads by id.
 Submission submission_of(WorkloadSpec spec, const Owner& owner, std::string uuid);

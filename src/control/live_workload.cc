@@ -44,6 +44,17 @@ Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& l
   return runs.failed > 0 ? Phase::Failed : Phase::Completed;
 }
 
+/// An array with runs that have yet to be let go is held, whatever became of the others.
+Reason why_stopped(const Workload& array) {
+  for (const Reason reason : {Reason::Held, Reason::Restored, Reason::DependencyNeverSatisfied}) {
+    const bool is_of_untouched =
+        array.untouched.stopped == reason && array.untouched.count(array.runs.total) > 0;
+    if (is_of_untouched || std::ranges::count(array.setbacks, reason, &Setback::reason) > 0)
+      return reason;
+  }
+  return Reason::Cancelled;
+}
+
 }  // namespace
 
 LiveWorkload::LiveWorkload(store::LoadedWorkload loaded) : record_(std::move(loaded.workload)) {
@@ -70,7 +81,9 @@ void LiveWorkload::add_runs(const std::vector<Run>& runs) {
 /// The run at `position`, which gets a row if it was untouched.
 Run& LiveWorkload::touch(std::int64_t position) {
   if (record_.untouched.contains(position)) {
-    index(runs_.emplace(position, untouched_run(record_, position)).first->second);
+    const Run& run = runs_.emplace(position, untouched_run(record_, position)).first->second;
+    index(run);
+    count_setback(run, 1);
     record_.untouched.remove(position);
   }
   changed_runs_.insert(position);
@@ -112,19 +125,19 @@ void LiveWorkload::move(Run& run, Phase phase, std::optional<Reason> reason, std
   ++count_for(record_.runs, phase);
   run.enter(phase, reason, std::move(message), at);
   index(run);
-  count_failure(run, 1);
+  count_setback(run, 1);
   note_phase(&run, run, journal);
 }
 
-void LiveWorkload::count_failure(const Run& run, int change) {
-  if (!record_.array || run.phase != Phase::Failed) return;
-  std::vector<FailureCount>& failures = record_.failures;
-  auto kind = std::ranges::find_if(failures, [&](const FailureCount& known) {
+void LiveWorkload::count_setback(const Run& run, int change) {
+  if (!record_.array || (run.phase != Phase::Failed && run.phase != Phase::Stopped)) return;
+  std::vector<Setback>& setbacks = record_.setbacks;
+  auto kind = std::ranges::find_if(setbacks, [&](const Setback& known) {
     return known.exit_code == run.exit_code && known.reason == run.reason;
   });
-  if (kind == failures.end()) kind = failures.insert(kind, {run.exit_code, *run.reason});
+  if (kind == setbacks.end()) kind = setbacks.insert(kind, {run.exit_code, *run.reason});
   kind->count += change;
-  if (kind->count == 0) failures.erase(kind);
+  if (kind->count == 0) setbacks.erase(kind);
 }
 
 void LiveWorkload::set_untouched(std::optional<Reason> stopped) {
@@ -180,12 +193,11 @@ void LiveWorkload::sum_up_array(Step step) {
     return;
   }
   std::optional<Reason> reason;
-  if (phase == Phase::Stopped || phase == Phase::Stopping) {
-    reason = stop_reason_.value_or(record_.reason.value_or(Reason::Cancelled));
-    if (!stop_message_.empty()) message = formatted("{}. {}", stop_message_, message);
-  }
+  if (phase == Phase::Stopping) reason = Reason::Cancelled;
+  if (phase == Phase::Stopped) reason = why_stopped(record_);
+  if (reason && !stop_message_.empty()) message = formatted("{}. {}", stop_message_, message);
   if (phase == Phase::Failed) {
-    const auto worst = std::ranges::max_element(record_.failures, {}, &FailureCount::exit_code);
+    const auto worst = std::ranges::max_element(record_.setbacks, {}, &Setback::exit_code);
     reason = worst->reason;
     record_.exit_code = worst->exit_code;
   }

@@ -78,7 +78,7 @@ class LiveWorkload {
             Journal& journal);
   void set_untouched(std::optional<Reason> stopped);
   void index(const Run& run);
-  void count_failure(const Run& run, int change);
+  void count_setback(const Run& run, int change);
   void begin_attempt(Run& run, Journal& journal);
   void reopen_array();
   void retry(Run& run, Step step);
@@ -103,8 +103,7 @@ class LiveWorkload {
   bool has_new_header_ = false;
   bool has_changed_ = false;
   bool is_clearing_ = false;
-  std::optional<Reason> stop_reason_;  ///< Of the latest stop, for an array's own status.
-  std::string stop_message_;
+  std::string stop_message_;  ///< Of the latest stop, for an array's own status.
 };
 
 }  // namespace drover::control

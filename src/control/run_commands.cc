@@ -43,7 +43,6 @@ StartPod LiveWorkload::start_action(const Run& run) const {
 void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
                         const std::string& message, Step step) {
   if (!is_active()) return;
-  stop_reason_ = reason;
   stop_message_ = position ? "" : message;
   if (!position && !record_.untouched.stopped) set_untouched(reason);
   for (Run* run : runs_at(position)) {
@@ -79,7 +78,8 @@ Result<> LiveWorkload::resume(std::optional<std::int64_t> position, Step step) {
   if (record_.runs.pending == pending_before && !will_restart) {
     return fail(
         ErrorCode::Conflict,
-        formatted("it is {}, and only what has stopped or failed can be resumed", name_of(phase)),
+        formatted("{} {} is {}, and only what has stopped or failed can be resumed",
+                  position ? "that run of workload" : "workload", record_.id, name_of(phase)),
         "`drover restart` runs it again from any phase");
   }
   reopen_array();
@@ -117,7 +117,7 @@ void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
     journal.changes.runs.emplace_back(run).superseded = true;
     ++run.attempt;
   }
-  count_failure(run, -1);
+  count_setback(run, -1);
   run.reopen();
   run.placement.reset();
   run.handle.clear();
@@ -125,10 +125,7 @@ void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
 }
 
 void LiveWorkload::distrust(Step step) {
-  if (record_.runs.pending > 0) {
-    stop_reason_ = Reason::Restored;
-    if (!record_.untouched.stopped) set_untouched(Reason::Restored);
-  }
+  if (!record_.untouched.stopped) set_untouched(Reason::Restored);
   for (Run* run : runs_at(std::nullopt)) {
     if (has_pod(run->phase)) {
       touch(run->position)

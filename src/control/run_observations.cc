@@ -92,7 +92,6 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   }
 
   if (run.handle.empty() && !seen.started_at && seen.reason == Reason::NodeFailure) {
-    stop_reason_ = Reason::Restored;
     return move(run, Phase::Stopped, Reason::Restored, restored_message, at, step.journal);
   }
   if (seen.reason == Reason::Cancelled) {

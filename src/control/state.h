@@ -78,7 +78,8 @@ class State {
   Result<LiveWorkload*> changeable(std::int64_t id);
   void mark(std::int64_t id);
   Result<std::vector<std::string>> check_fit(const Submission& submission) const;
-  [[nodiscard]] std::vector<Wait> earlier_namesakes(const WorkloadHeader& header) const;
+  void wait_for_namesakes(LiveWorkload& workload);
+  Accepted enqueue(LiveWorkload& workload, bool was_active, Accepted accepted);
 
   void settle();
   void review_waits(LiveWorkload& workload, std::optional<std::int64_t> changed);

@@ -69,16 +69,29 @@ Result<std::vector<std::string>> State::check_fit(const Submission& submission) 
   return std::vector(warnings.begin(), warnings.end());
 }
 
-std::vector<Wait> State::earlier_namesakes(const WorkloadHeader& header) const {
-  std::vector<Wait> waits;
+void State::wait_for_namesakes(LiveWorkload& workload) {
+  const Workload& own = workload.record();
+  std::vector<Wait> waits = own.waits;
   for (const auto& [id, other] : workloads_) {
-    if (other.is_active() && other.record().uid == header.uid &&
-        other.record().name == header.name) {
+    const Workload& theirs = other.record();
+    if (id == own.id || !other.is_active() || theirs.uid != own.uid || theirs.name != own.name)
+      continue;
+    // One that waits for this one comes after it.
+    if (std::ranges::count(theirs.waits, own.id, &Wait::workload) == 0)
       waits.push_back({id, Outcome::any});
-    }
   }
-  std::ranges::sort(waits, {}, &Wait::workload);
-  return waits;
+  workload.set_waits(std::move(waits));
+}
+
+/// Works out what a workload must wait for, now that it has runs to queue.
+Accepted State::enqueue(LiveWorkload& workload, bool was_active, Accepted accepted) {
+  if (!workload.is_active()) return accepted;
+  if (!was_active && workload.record().singleton) wait_for_namesakes(workload);
+  review_waits(workload, std::nullopt);
+  if (!workload.is_active()) {
+    accepted.warnings.emplace_back("a dependency can no longer be met, so it was stopped at once");
+  }
+  return accepted;
 }
 
 Result<Accepted> State::submit(Submission submission) {
@@ -86,20 +99,13 @@ Result<Accepted> State::submit(Submission submission) {
   WorkloadHeader& header = submission.header;
   header.id = std::exchange(next_id_, next_id_ + header.run_count());
   header.created_at = now_;
-  if (submission.singleton) {
-    for (const Wait& wait : earlier_namesakes(header)) submission.waits.push_back(wait);
-  }
   LiveWorkload& workload =
       workloads_.try_emplace(header.id, header, std::move(submission.waits), step()).first->second;
   journal_.changes.revisions.push_back({header.id, 1, std::move(submission.spec)});
   if (submission.hold)
     workload.stop(std::nullopt, Reason::Held, "Held until it is resumed", step());
-  review_waits(workload, std::nullopt);
-  if (workload.record().runs.stopped > 0 && !submission.hold) {
-    warnings.emplace_back("a dependency can no longer be met, so it was stopped at once");
-  }
   mark(header.id);
-  return Accepted{{header.id}, std::move(warnings)};
+  return enqueue(workload, false, {{header.id}, std::move(warnings)});
 }
 
 Result<Accepted> State::update(std::int64_t id, int base_revision, Submission submission) {
@@ -129,16 +135,16 @@ Result<Accepted> State::stop(Target target, const std::string& by) {
 
 Result<Accepted> State::resume(Target target) {
   LiveWorkload* workload = TRY(changeable(target.workload));
+  const bool was_active = workload->is_active();
   TRY(workload->resume(target.position, step()));
-  review_waits(*workload, std::nullopt);
-  return Accepted{target};
+  return enqueue(*workload, was_active, {target});
 }
 
 Result<Accepted> State::restart(Target target) {
   LiveWorkload* workload = TRY(changeable(target.workload));
+  const bool was_active = workload->is_active();
   workload->restart(target.position, step());
-  review_waits(*workload, std::nullopt);
-  return Accepted{target};
+  return enqueue(*workload, was_active, {target});
 }
 
 Result<Accepted> State::remove(std::int64_t id, const std::string& by) {

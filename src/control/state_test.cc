@@ -195,6 +195,30 @@ TEST(Dependencies, ResumingARunOfAnArrayStillWaitsForThem) {
   EXPECT_EQ(s.get(array).runs.running, 1);
 }
 
+TEST(Dependencies, AnArrayWithHeldRunsHasNotEnded) {
+  Scenario s;
+  const auto array = s.submit("array: 0-3\nhold: true");
+  const auto next = s.submit(after(array, "any"));
+  must(s.resume({array, 1}));
+  s.restart_server();
+  s.exit({array, 1});
+
+  EXPECT_EQ(s.get(array).reason, Reason::Held);
+  EXPECT_EQ(s.get(next).phase, Phase::Pending);
+}
+
+TEST(Dependencies, AResumedSingletonWaitsItsTurn) {
+  Scenario s(4);
+  const auto first = s.submit("name: x\nsingleton: true");
+  const auto second = s.submit("name: x\nsingleton: true");
+  s.exit({first}, 1);
+  must(s.resume({first}));
+  EXPECT_EQ(s.get(first).phase, Phase::Pending);
+
+  s.exit({second});
+  EXPECT_EQ(s.get(first).phase, Phase::Initializing);
+}
+
 TEST(Deletion, RemovesFilesOnlyAfterThePodAndSurvivesARestart) {
   Scenario s;
   const auto id = s.submit();

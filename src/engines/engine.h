@@ -7,19 +7,13 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "model/capabilities.h"
 #include "model/config.h"
 #include "model/node.h"
 #include "model/phase.h"
 #include "model/spec.h"
 
 namespace drover::engines {
-
-/// What an engine cannot do is refused at submission.
-struct Capabilities {
-  bool images = false;
-  bool several_nodes = false;
-  bool gpu_fractions = false;
-};
 
 /// One attempt's pod.
 struct PodRequest {

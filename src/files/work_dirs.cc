@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "files/disk.h"
 #include "model/limits.h"
@@ -12,8 +13,6 @@
 
 namespace drover::files {
 namespace {
-
-constexpr std::size_t uuid_length = 36;
 
 Result<> place(const OwnersHands& hands, const std::string& root, Uploads::Upload upload,
                formats::UnpackBudget& budget) {
@@ -73,6 +72,31 @@ Result<> WorkDirs::stage(const std::string& uuid, std::uint32_t uid,
   return {};
 }
 
+Result<std::optional<std::string>> WorkDirs::make_way_for_log(const std::string& uuid) const {
+  const auto inside = [&](std::string_view name) {
+    return formatted("{}/{}", home_.work_of(uuid), name);
+  };
+  if (!os::exists(inside(combined_output_name))) return std::nullopt;
+  std::string name;
+  for (int number = 1; name.empty() || os::exists(inside(name)); ++number) {
+    name = formatted("{}.{}", combined_output_name, number);
+  }
+  if (::rename(inside(combined_output_name).c_str(), inside(name).c_str()) != 0)
+    return fail_errno("cannot create " + name);
+  return name;
+}
+
+Result<> WorkDirs::restage(const std::string& uuid, std::uint32_t uid,
+                           const std::vector<std::string>& inputs, Bytes limit) const {
+  if (inputs.empty() || os::exists(home_.work_of(uuid))) return {};
+  Result<> staged = stage(uuid, uid, inputs, limit);
+  if (!staged) (void)remove_directory(home_.work_of(uuid));
+  keep(uuid);
+  TRY(std::move(staged));
+  TRY(make_way_for_log(uuid));
+  return {};
+}
+
 void WorkDirs::keep(const std::string& uuid) const {
   ::unlink(mark_of(uuid).c_str());
 }
@@ -105,19 +129,14 @@ Result<> WorkDirs::remove_directory(const std::string& path) const {
 }
 
 void WorkDirs::expire_logs(const std::string& uuid, TimePoint cutoff) const {
-  const std::string directory = home_.logs_of(uuid);
-  const std::string link = formatted("{}/{}", home_.work_of(uuid), combined_output_name);
-  for (const auto& name : os::list_directory(directory).value_or(std::vector<std::string>{})) {
+  const auto expire = [&](const std::string& directory, std::string_view name) {
     const std::string path = formatted("{}/{}", directory, name);
-    if (os::modified_at(path) >= cutoff) continue;
-    struct stat log{};
-    struct stat linked{};
-    if (::lstat(path.c_str(), &log) == 0 && ::lstat(link.c_str(), &linked) == 0 &&
-        log.st_dev == linked.st_dev && log.st_ino == linked.st_ino) {
-      ::unlink(link.c_str());
-    }
-    ::unlink(path.c_str());
-  }
+    if (os::modified_at(path) < cutoff) ::unlink(path.c_str());
+  };
+  expire(home_.work_of(uuid), combined_output_name);
+  const std::string directory = home_.logs_of(uuid);
+  for (const auto& name : os::list_directory(directory).value_or(std::vector<std::string>{}))
+    expire(directory, name);
   ::rmdir(directory.c_str());
 }
 

@@ -28,6 +28,13 @@ class WorkDirs {
                  Bytes limit) const;
   void keep(const std::string& uuid) const;
 
+  /// Renames an input that has the log's name, and gives its new one.
+  Result<std::optional<std::string>> make_way_for_log(const std::string& uuid) const;
+
+  /// Stages a workload's inputs again if its directory is not there.
+  Result<> restage(const std::string& uuid, std::uint32_t uid,
+                   const std::vector<std::string>& inputs, Bytes limit) const;
+
   /// The uuids that are marked as unfinished.
   [[nodiscard]] Result<std::vector<std::string>> unfinished() const;
 

@@ -91,6 +91,12 @@ class Archive : public testing::Test {
     return error_of(unpack(file.get(), "in.tar", target.get(), budget, trusted));
   }
 
+  std::string unpacked_afresh(const std::string& bytes) {
+    fs::remove_all(out(""));
+    fs::create_directory(out(""));
+    return unpacked(bytes);
+  }
+
   static std::string packed(const std::vector<PackedPath>& paths, bool compress) {
     std::string bytes;
     must(pack_tar(paths, compress, [&](std::string_view part) -> Result<> {
@@ -140,21 +146,27 @@ TEST_F(Archive, ReadsEveryCompressionAndNoticesDamageInEach) {
   for (const auto filter : {archive_write_add_filter_gzip, archive_write_add_filter_bzip2,
                             archive_write_add_filter_xz, archive_write_add_filter_zstd}) {
     std::string bytes = tar({{"a", data}}, filter);
-    EXPECT_EQ(unpacked(bytes), "no error");
+    EXPECT_EQ(unpacked_afresh(bytes), "no error");
     EXPECT_EQ(content("a"), data);
-    EXPECT_THAT(unpacked(bytes.substr(0, bytes.size() / 2)), HasSubstr("cut short"));
-    EXPECT_THAT(unpacked(bytes.substr(0, bytes.size() - 3)), HasSubstr("cut short"));
+    EXPECT_THAT(unpacked_afresh(bytes.substr(0, bytes.size() / 2)), HasSubstr("cut short"));
+    EXPECT_THAT(unpacked_afresh(bytes.substr(0, bytes.size() - 3)), HasSubstr("cut short"));
     if (filter == archive_write_add_filter_zstd) continue;  // Its checksum is optional.
     bytes[10'000] ^= 1;
-    EXPECT_THAT(unpacked(bytes), HasSubstr("corrupt"));
+    EXPECT_THAT(unpacked_afresh(bytes), HasSubstr("corrupt"));
   }
 }
 
 TEST_F(Archive, RefusesAPlainTarThatIsCutAnywhere) {
   const std::string bytes = tar({{"a", "1"}, {"b", "2"}});
   for (const std::size_t size : {512, 700, 1024, 1100}) {
-    EXPECT_THAT(unpacked(bytes.substr(0, size)), HasSubstr("cut short")) << size;
+    EXPECT_THAT(unpacked_afresh(bytes.substr(0, size)), HasSubstr("cut short")) << size;
   }
+}
+
+TEST_F(Archive, ALaterEntryReplacesOneOfItsOwnArchiveOnly) {
+  EXPECT_EQ(unpacked(tar({{"a", "1"}, {"a", "2"}})), "no error");
+  EXPECT_THAT(unpacked(tar({{"a", "3"}})), HasSubstr("an earlier input"));
+  EXPECT_EQ(content("a"), "2");
 }
 
 TEST_F(Archive, RefusesADamagedZip) {
@@ -231,7 +243,7 @@ TEST_F(Archive, NeverWritesThroughALink) {
   fs::create_symlink(scratch.path(), out("way"));
   fs::create_symlink(scratch / "evil", out("file"));
   EXPECT_THAT(unpacked(tar({{"way/evil", "x"}}), true), HasSubstr("\"way\" is a link"));
-  EXPECT_EQ(unpacked(tar({{"file", "x"}})), "no error");
+  EXPECT_THAT(unpacked(tar({{"file", "x"}})), HasSubstr("an earlier input"));
   EXPECT_FALSE(fs::exists(scratch / "evil"));
 }
 
@@ -273,7 +285,7 @@ TEST_F(Archive, PacksWhatItUnpacks) {
   ::mkfifo((scratch / "in/pipe").c_str(), 0600);
 
   for (const bool compress : {false, true}) {
-    ASSERT_EQ(unpacked(packed({{scratch / "in", "copy"}}, compress)), "no error");
+    ASSERT_EQ(unpacked_afresh(packed({{scratch / "in", "copy"}}, compress)), "no error");
     EXPECT_EQ(content("copy/" + odd_name), "1");
     EXPECT_EQ(fs::read_symlink(out("copy/link")), odd_name);
     EXPECT_TRUE(fs::is_directory(out("copy/empty")));

@@ -6,6 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/random.h"
+#include "base/text.h"
+
 namespace drover {
 namespace {
 
@@ -34,6 +37,14 @@ Result<Home> Home::of_this_account() {
   }
   if (directory.starts_with('/')) return Home(directory + "/.local/state/drover");
   return fail(ErrorCode::Invalid, "this account has no home directory", "set DROVER_HOME");
+}
+
+std::string Home::uuid_in(std::string_view path) {
+  const auto steps = split(path, '/');
+  for (std::size_t i = steps.size(); i-- > 1;) {
+    if (steps[i - 1] == "work" && steps[i].size() == uuid_length) return std::string(steps[i]);
+  }
+  return {};
 }
 
 }  // namespace drover

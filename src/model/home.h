@@ -43,6 +43,9 @@ class Home {
     return formatted("{}/{}.{}.0.log", logs_of(uuid), position, attempt);
   }
 
+  /// The uuid in a path that work_of could have begun, under whatever name the home was reached.
+  static std::string uuid_in(std::string_view path);
+
  private:
   [[nodiscard]] std::string under(std::string_view name) const {
     return formatted("{}/{}", root_, name);

@@ -58,7 +58,7 @@ struct Placement {
   Resources resources;
   std::vector<int> gpus;
 
-  bool operator==(const Placement&) const = default;
+  auto operator<=>(const Placement&) const = default;
 };
 DROVER_RECORD(Placement, (), pool, node, resources, gpus)
 

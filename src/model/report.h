@@ -99,7 +99,7 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   double run_seconds = 0;
   double pending_seconds = 0;
   std::string cost;
-  Resources resources;            ///< What each pod counts for.
+  Resources resources;            ///< What its pod holds, or else what each will count for.
   std::optional<RunCounts> runs;  ///< Set for an array as a whole.
   int revision = 1;
   std::string work_dir;
@@ -231,6 +231,7 @@ struct ServerStatus {
   std::string host;
   int pid = 0;
   std::string home;
+  std::string config;  ///< The path of its configuration file, which need not exist.
   std::string url;
   TimePoint started_at;
   std::string user;  ///< The caller.
@@ -239,8 +240,8 @@ struct ServerStatus {
   std::int64_t running = 0;
   std::vector<std::string> warnings;
 };
-DROVER_RECORD(ServerStatus, (), version, host, pid, home, url, started_at, user, administrator,
-              pending, running, warnings)
+DROVER_RECORD(ServerStatus, (), version, host, pid, home, config, url, started_at, user,
+              administrator, pending, running, warnings)
 
 struct TokenRequest {
   std::string user;  ///< The caller, if empty.

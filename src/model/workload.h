@@ -42,6 +42,7 @@ struct WorkloadHeader : Resources {
   TimePoint created_at;
   int revision = 1;
   bool exclusive = false;
+  bool singleton = false;
   std::vector<std::string> pools;
   int retries = 0;
   std::optional<Duration> time_limit;
@@ -52,8 +53,8 @@ struct WorkloadHeader : Resources {
   [[nodiscard]] std::int64_t run_count() const { return array ? array->size() : 1; }
 };
 DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
-              priority, preemptible, created_at, revision, exclusive, pools, retries, time_limit,
-              begin, array)
+              priority, preemptible, created_at, revision, exclusive, singleton, pools, retries,
+              time_limit, begin, array)
 
 /// A dependency that is not met yet.
 struct Wait {
@@ -77,13 +78,13 @@ struct UntouchedRuns {
 };
 DROVER_RECORD(UntouchedRuns, (), first, exceptions, stopped)
 
-/// How many runs have failed in one way.
-struct FailureCount {
+/// How many runs have failed, or been stopped, in one way.
+struct Setback {
   std::optional<int> exit_code;
   Reason reason = Reason::NonZeroExit;
   std::int64_t count = 0;
 };
-DROVER_RECORD(FailureCount, (), exit_code, reason, count)
+DROVER_RECORD(Setback, (), exit_code, reason, count)
 
 /// The part that changes as it runs. Its Status is that of its one run, or sums up an array's.
 struct WorkloadState : Status {
@@ -91,11 +92,11 @@ struct WorkloadState : Status {
   RunCounts runs;
   UntouchedRuns untouched;
   std::vector<Wait> waits;
-  std::vector<FailureCount> failures;  ///< Of an array.
+  std::vector<Setback> setbacks;  ///< Of an array.
   std::int64_t event_count = 0;
   std::optional<TimePoint> deleted_at;
 };
-DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, failures, event_count,
+DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, setbacks, event_count,
               deleted_at)
 
 struct Workload : WorkloadHeader, WorkloadState {};

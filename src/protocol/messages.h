@@ -76,7 +76,7 @@ struct Launch {
   std::string script_path;
 
   std::string log_path;
-  std::string log_link;  ///< A name for the log in the working directory, if it should have one.
+  std::string log_copy;  ///< The name of a copy in the working directory, if it should have one.
   Bytes log_cap;
   Redirections redirections;
 
@@ -88,7 +88,7 @@ struct Launch {
   bool watch_stop_file = false;
 };
 DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
-              work_dir, make_work_dir, script, script_path, log_path, log_link, log_cap,
+              work_dir, make_work_dir, script, script_path, log_path, log_copy, log_cap,
               redirections, time_limit, grace_period, limits, watch_stop_file)
 
 /// Written before a pod's first process starts. With it, the pod is never started again.

@@ -72,6 +72,8 @@ bool LogWriter::flush() {
     const auto file = open();
     const auto written = file ? ::write(*file, backlog_.data(), backlog_.size()) : -1;
     if (written <= 0) return false;
+    if (copy_)
+      (void)os::write_all(copy_.get(), {backlog_.data(), static_cast<std::size_t>(written)});
     backlog_.erase(0, static_cast<std::size_t>(written));
     if (backlog_.empty() && unwritable_ > 0) {
       backlog_ = formatted("\n[drover: {} bytes of output were lost while the disk was full]\n",

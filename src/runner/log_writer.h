@@ -13,8 +13,9 @@ class LogWriter {
  public:
   LogWriter(std::string path, Bytes cap);
 
-  /// Creates the file now. Otherwise that waits for the first output.
-  Result<int> open();
+  /// Writes the same to a second file, as far as that works. A pod may do as it likes with that
+  /// one, and the log stays whole.
+  void copy_to(Fd file) { copy_ = std::move(file); }
 
   void append(std::string_view bytes);
 
@@ -32,6 +33,7 @@ class LogWriter {
   [[nodiscard]] std::int64_t lost() const { return lost_ + std::ssize(backlog_); }
 
  private:
+  Result<int> open();
   void write(std::string_view bytes);
   void keep_in_tail(std::string_view bytes);
 
@@ -39,7 +41,8 @@ class LogWriter {
   Bytes cap_;
   std::size_t tail_size_;
   std::size_t head_left_;
-  Fd file_;
+  Fd file_;  ///< Created at the first output.
+  Fd copy_;
   std::string backlog_;
   std::string tail_;
   std::int64_t over_cap_ = 0;

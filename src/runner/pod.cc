@@ -55,12 +55,11 @@ Result<> Pod::make_files() {
     TRY(os::make_directory(launch_.work_dir, 0700));
     const Fd directory = TRY(os::open_file(launch_.work_dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
     TRY(give_to_owner(directory.get()));
-    if (const char* link = launch_.log_link.c_str(); *link != 0) {
-      TRY(give_to_owner(TRY(log_.open())));
-      // A convenience, so a file system without hard links is no reason not to run.
-      ::unlinkat(directory.get(), link, 0);
-      [[maybe_unused]] const int linked =
-          ::linkat(AT_FDCWD, launch_.log_path.c_str(), directory.get(), link, 0);
+    if (!launch_.log_copy.empty()) {
+      ::unlinkat(directory.get(), launch_.log_copy.c_str(), 0);
+      auto copy = os::open_file_at(directory.get(), launch_.log_copy,
+                                   O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+      if (copy && give_to_owner(copy->get())) log_.copy_to(std::move(*copy));
     }
   }
   if (!launch_.script.empty()) {

@@ -4,16 +4,14 @@
 
 namespace drover::scheduler {
 
-void NodeUse::add(std::int64_t workload, const Placement& placement) {
-  allocated += placement.resources;
-  ++pods;
-  for (const int gpu : placement.gpus) gpu_holders[gpu] = workload;
-}
-
-void NodeUse::remove(const Placement& placement) {
-  allocated -= placement.resources;
-  --pods;
-  for (const int gpu : placement.gpus) gpu_holders.erase(gpu);
+void NodeUse::set_holder(const std::vector<int>& gpus, std::optional<std::int64_t> workload) {
+  for (const int gpu : gpus) {
+    if (workload) {
+      gpu_holders[gpu] = *workload;
+    } else {
+      gpu_holders.erase(gpu);
+    }
+  }
 }
 
 std::vector<int> NodeUse::free_gpus(const Node& node) const {

@@ -12,8 +12,7 @@ struct NodeUse {
   std::int64_t pods = 0;
   std::map<int, std::int64_t> gpu_holders;  ///< The workload on each GPU, by index.
 
-  void add(std::int64_t workload, const Placement& placement);
-  void remove(const Placement& placement);
+  void set_holder(const std::vector<int>& gpus, std::optional<std::int64_t> workload);
 
   /// The GPUs that neither a pod nor a foreign process has, in order.
   [[nodiscard]] std::vector<int> free_gpus(const Node& node) const;

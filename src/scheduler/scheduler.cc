@@ -31,7 +31,8 @@ bool could_hold(const Node& node, const Request& request) {
 
 void Scheduler::set_nodes(std::vector<Node> nodes) {
   nodes_ = std::move(nodes);
-  for (const Node& node : nodes_) uses_.try_emplace({node.pool, node.name});
+  uses_.assign(nodes_.size(), {});
+  for (const auto& [placement, workload] : held_) count(placement, workload);
   has_changed_ = true;
 }
 
@@ -55,16 +56,31 @@ void Scheduler::withdraw(std::int64_t workload) {
 }
 
 void Scheduler::occupy(std::int64_t workload, const Placement& placement) {
-  uses_[{placement.pool, placement.node}].add(workload, placement);
+  held_.emplace(placement, workload);
+  count(placement, workload);
 }
 
 void Scheduler::release(const Placement& placement) {
-  uses_[{placement.pool, placement.node}].remove(placement);
+  if (held_.extract(placement)) count(placement, std::nullopt);
   has_changed_ = true;
 }
 
+/// Adds a pod to the nodes' uses, or with no holder takes it away.
+void Scheduler::count(const Placement& placement, std::optional<std::int64_t> holder) {
+  NodeUse* own = nullptr;
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (nodes_[i].name != placement.node) continue;
+    if (own == nullptr || nodes_[i].pool == placement.pool) own = &uses_[i];
+    uses_[i].set_holder(placement.gpus, holder);
+  }
+  if (own == nullptr) return;
+  own->pods += holder ? 1 : -1;
+  if (holder) own->allocated += placement.resources;
+  if (!holder) own->allocated -= placement.resources;
+}
+
 const NodeUse& Scheduler::use_of(const Node& node) const {
-  return uses_.at({node.pool, node.name});
+  return uses_.at(static_cast<std::size_t>(&node - nodes_.data()));
 }
 
 std::vector<Start> Scheduler::decide() {

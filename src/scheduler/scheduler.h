@@ -60,7 +60,8 @@ using Obstacle = std::variant<TooLarge, NotFree, Behind>;
 /// requests, not the length of the queue.
 class Scheduler {
  public:
-  /// What is allocated stays so, also on a node that has gone or shrunk.
+  /// What is allocated stays so. A pod whose pool has gone counts against the first pool that has
+  /// its machine, and a GPU that is held stays held in whichever pool it now is.
   void set_nodes(std::vector<Node> nodes);
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
@@ -80,6 +81,7 @@ class Scheduler {
   [[nodiscard]] std::map<std::int64_t, Obstacle> explain(
       const std::vector<std::int64_t>& workloads) const;
 
+  /// Of one of `nodes()`.
   [[nodiscard]] const NodeUse& use_of(const Node& node) const;
 
  private:
@@ -104,10 +106,12 @@ class Scheduler {
   [[nodiscard]] std::optional<Placement> place(const Request& request, const Pass& pass) const;
   void keep_back(const Request& request, std::int64_t workload, Pass& pass) const;
   [[nodiscard]] Obstacle obstacle(const Request& request, const Pass& pass) const;
+  void count(const Placement& placement, std::optional<std::int64_t> holder);
   void withdraw(std::int64_t workload);
 
   std::vector<Node> nodes_;
-  std::map<std::pair<std::string, std::string>, NodeUse> uses_;  ///< By pool and name.
+  std::vector<NodeUse> uses_;  ///< Of each of `nodes_`.
+  std::multimap<Placement, std::int64_t> held_;
   Lines lines_;
   std::unordered_map<std::int64_t, Waiting> waiting_;
   bool has_changed_ = false;

@@ -141,6 +141,19 @@ TEST(Scheduler, AnExclusivePodIsAloneAndHasEveryGpu) {
   EXPECT_THAT(q.placed[2].gpus, ElementsAre(0, 1));
 }
 
+TEST(Scheduler, WhatIsHeldStaysHeldWhenThePoolsChange) {
+  Queue q({node(2, 2, "old")});
+  q.submit(1, needs(2, 2));
+  q.started();
+  q.scheduler.set_nodes({node(0, 2, "cpu"), node(2, 2, "gpu")});
+  q.submit(2, needs(1));
+  q.submit(3, needs(0, 2));
+
+  EXPECT_THAT(q.started(), IsEmpty());
+  q.finish(1);
+  EXPECT_THAT(q.started(), ElementsAre(2, 3));
+}
+
 TEST(Scheduler, StartsAsManyRunsAsFit) {
   Queue q({node(0, 3)});
   q.scheduler.set_demand({7, Priority::medium, needs(0), 1'000'000});

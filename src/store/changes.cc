@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "model/home.h"
 #include "store/columns.h"
 
 namespace drover::store {
@@ -50,6 +51,10 @@ Result<> put_revision(Database& database, const Revision& revision) {
     TRY(database.run("INSERT OR IGNORE INTO environments VALUES (?, ?)",
                      {environment, spec.environment_json}));
   }
+  if (!spec.host_uuid.empty()) {
+    TRY(database.run("INSERT OR IGNORE INTO guests VALUES (?, ?)",
+                     {spec.host_uuid, revision.workload}));
+  }
   for (const std::string& input : spec.inputs) {
     TRY(database.run("INSERT OR IGNORE INTO inputs VALUES (?, ?)", {input, revision.workload}));
   }
@@ -69,7 +74,7 @@ std::string digest(std::string_view bytes) {
 }
 
 StoredSpec StoredSpec::of(WorkloadSpec spec) {
-  StoredSpec stored{.inputs = spec.inputs};
+  StoredSpec stored{.inputs = spec.inputs, .host_uuid = Home::uuid_in(spec.work_dir)};
   if (!spec.origin.env.empty()) {
     stored.environment_json = to_json(std::exchange(spec.origin.env, {}));
     stored.environment_hash = digest(stored.environment_json);

@@ -15,6 +15,7 @@ struct StoredSpec {
   std::string environment_json;
   std::string environment_hash;
   std::vector<std::string> inputs;
+  std::string host_uuid;  ///< Of the workload in whose directory it works, if any.
 
   static StoredSpec of(WorkloadSpec spec);
 };

@@ -7,12 +7,19 @@ namespace {
 
 constexpr std::string_view has_ended_sql = "phase IN ('Stopped', 'Completed', 'Failed')";
 
+/// The guests of a row of `workloads` that may still run. Only its owner's count, so that nobody
+/// else can hold up a deletion.
+constexpr std::string_view guests_sql =
+    "SELECT guest.id FROM guests JOIN workloads AS guest ON guest.id = guests.workload "
+    "WHERE host_uuid = workloads.uuid AND guest.uid = workloads.uid AND guest.deleted_at IS NULL "
+    "AND guest.phase NOT IN ('Completed', 'Failed', 'Deleting')";
+
 Result<> purge(Database& database, std::int64_t id) {
   TRY(database.run(
       "DELETE FROM environments WHERE hash IN (SELECT environment FROM specs WHERE workload = ?1) "
       "AND NOT EXISTS (SELECT 1 FROM specs WHERE environment = hash AND workload != ?1)",
       {id}));
-  for (const char* table : {"specs", "inputs", "runs", "events"}) {
+  for (const char* table : {"specs", "inputs", "guests", "runs", "events"}) {
     TRY(database.run(formatted("DELETE FROM {} WHERE workload = ?", table), {id}));
   }
   return database.run("DELETE FROM workloads WHERE id = ?", {id});
@@ -23,9 +30,16 @@ Result<> purge(Database& database, std::int64_t id) {
 Result<std::vector<std::int64_t>> finished_before(Database& database, TimePoint cutoff) {
   // A stopped workload is one that somebody means to resume, so it is kept.
   return database.integers(
-      "SELECT id FROM workloads WHERE phase IN ('Completed', 'Failed') AND deleted_at IS NULL "
-      "AND finished_at < ? LIMIT 200",
+      formatted(
+          "SELECT id FROM workloads WHERE phase IN ('Completed', 'Failed') AND deleted_at IS NULL "
+          "AND finished_at < ? AND NOT EXISTS ({}) LIMIT 200",
+          guests_sql),
       {to_cell(cutoff)});
+}
+
+Result<std::optional<std::int64_t>> find_guest(Database& database, std::int64_t workload) {
+  return database.integer(formatted("SELECT ({}) FROM workloads WHERE id = ?", guests_sql),
+                          {workload});
 }
 
 Result<std::vector<Workload>> with_logs_before(Database& database, TimePoint cutoff) {

@@ -9,6 +9,9 @@ namespace drover::store {
 /// Workloads that completed or failed before `cutoff` and are not deleted.
 Result<std::vector<std::int64_t>> finished_before(Database& database, TimePoint cutoff);
 
+/// A workload that may still run, and whose working directory is inside this one's own.
+Result<std::optional<std::int64_t>> find_guest(Database& database, std::int64_t workload);
+
 /// Workloads that ended before `cutoff`, and whose logs have not been expired since.
 Result<std::vector<Workload>> with_logs_before(Database& database, TimePoint cutoff);
 Result<> mark_logs_expired(Database& database, std::int64_t workload, TimePoint at);

@@ -23,6 +23,14 @@ Result<Cell> read_seconds(std::string_view text) {
   return read_as<Duration>(text);
 }
 
+Result<Cell> read_reason(std::string_view text) {
+  const Reason reason = TRY(parse_enum<Reason>(text));
+  if (reason > Reason::NeverFits) return to_cell(reason);
+  return fail(ErrorCode::Unsupported,
+              "why a workload is pending is worked out for each reply, so it cannot be filtered by",
+              "filter by phase==Pending");
+}
+
 /// A field that lists can filter and sort by. In `sql`, ?1 is the present time.
 struct Field {
   std::string_view name;
@@ -42,7 +50,7 @@ constexpr std::array fields{
     Field{"priority", "priority", read_as<Priority>},
     Field{"preemptible", "preemptible", read_as<bool>},
     Field{"phase", "phase", read_as<Phase>},
-    Field{"reason", "reason", read_as<Reason>},
+    Field{"reason", "reason", read_reason},
     Field{"exitCode", "exit_code", read_as<int>},
     Field{"attempt", "attempt", read_as<int>},
     Field{"createdAt", "created_at", read_as<TimePoint>},

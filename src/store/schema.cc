@@ -32,6 +32,7 @@ CREATE TABLE workloads (
   cpus INTEGER NOT NULL,
   memory INTEGER NOT NULL,
   "exclusive" INTEGER NOT NULL,
+  singleton INTEGER NOT NULL,
   pools TEXT NOT NULL,
   retries INTEGER NOT NULL,
   time_limit INTEGER,
@@ -52,7 +53,7 @@ CREATE TABLE workloads (
   runs TEXT NOT NULL,
   untouched TEXT NOT NULL,
   waits TEXT NOT NULL,
-  failures TEXT NOT NULL,
+  setbacks TEXT NOT NULL,
   event_count INTEGER NOT NULL,
   deleted_at INTEGER,
 
@@ -81,6 +82,14 @@ CREATE TABLE inputs (
   PRIMARY KEY (input, workload)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX inputs_by_workload ON inputs (workload);
+
+-- Workloads whose working directory is inside the one that Drover made for another.
+CREATE TABLE guests (
+  host_uuid TEXT NOT NULL,
+  workload INTEGER NOT NULL,
+  PRIMARY KEY (host_uuid, workload)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX guests_by_workload ON guests (workload);
 
 -- One row for each attempt of each run.
 CREATE TABLE runs (

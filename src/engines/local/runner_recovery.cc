@@ -113,9 +113,11 @@ bool RunnerPool::settle_from_records(const std::string& base) {
     tell(observation_of(*state));
   } else if (!pod.latest || pod.latest->kind != Kind::exited) {
     if (is_alive_elsewhere(base, claim) || !kill_remains(claim)) return false;
-    tell(node_failure(claim.key,
-                      claim.boot == boot_ ? "Its runner died, so its processes were killed"
-                                          : "Its machine went down while it ran",
+    const char* cause = claim.cgroups.empty()
+                            ? "Its runner died. With no cgroup, only those of its processes that "
+                              "kept their environment were killed"
+                            : "Its runner died, so its processes were killed";
+    tell(node_failure(claim.key, claim.boot == boot_ ? cause : "Its machine went down while it ran",
                       claim.started_at));
   }
   runner.has_ended = true;

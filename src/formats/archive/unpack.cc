@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "formats/archive.h"
@@ -101,13 +102,26 @@ class Unpacker {
     return parent;
   }
 
-  /// The directory of `path`, with nothing under that name any more: a later entry wins.
+  /// The directory of `path`, with nothing under that name any more: a later entry wins, but
+  /// only over one of the same archive.
   Result<int> make_way_for(const EntryPath& path) {
     const int parent = TRY(parent_of(path));
+    struct stat status{};
+    if (::fstatat(parent, path.back().c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        !S_ISDIR(status.st_mode) && !made_.contains(status.st_ino)) {
+      return fail(ErrorCode::Invalid, "an earlier input gives the same file",
+                  "rename one, or put them in directories");
+    }
     if (::unlinkat(parent, path.back().c_str(), 0) == 0 || errno == ENOENT) return parent;
     if (errno != EISDIR) return fail_errno("cannot create it");
     return fail(ErrorCode::Invalid, "a directory has the same name",
                 "rename one of them; nothing is written through a link");
+  }
+
+  void note_made(int parent, const EntryPath& path) {
+    struct stat status{};
+    if (::fstatat(parent, path.back().c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0)
+      made_.insert(status.st_ino);
   }
 
   Result<> make_file(const ArchiveEntry& entry, const EntryPath& path) {
@@ -116,6 +130,7 @@ class Unpacker {
     const Fd file(::openat(parent, path.back().c_str(),
                            O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, mode));
     if (!file) return fail_errno("cannot create it");
+    note_made(parent, path);
     std::int64_t end = 0;
     while (const auto block = TRY(reader_.next_block())) {
       if (block->bytes.empty()) continue;
@@ -195,6 +210,7 @@ class Unpacker {
     const int parent = TRY(make_way_for(path));
     const char* name = path.back().c_str();
     if (::symlinkat(entry.target.c_str(), parent, name) != 0) return fail_errno("cannot create it");
+    note_made(parent, path);
     if (keeps_owners() &&
         ::fchownat(parent, name, entry.uid, entry.gid, AT_SYMLINK_NOFOLLOW) != 0) {
       return fail_errno("cannot set its owner");
@@ -225,6 +241,7 @@ class Unpacker {
   bool trusted_;
   std::vector<ArchiveEntry> directories_;
   std::vector<ArchiveEntry> links_;
+  std::unordered_set<ino_t> made_;
   std::size_t postponed_bytes_ = 0;
 };
 

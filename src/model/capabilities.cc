@@ -1,0 +1,31 @@
+#include "model/capabilities.h"
+
+namespace drover {
+
+Result<> check_capabilities(const WorkloadSpec& spec, const Capabilities& engine) {
+  const auto refuse = [](std::string_view field, std::string_view what, std::string hint) {
+    return fail_field(field, formatted("this version of Drover cannot {}", what), std::move(hint),
+                      ErrorCode::Unsupported);
+  };
+  if (spec.type == WorkloadType::inference) {
+    return refuse("type", "run inference services", "use type workspace for a long-running server");
+  }
+  if (!spec.image.empty() && !engine.images) {
+    return refuse("image", "run container images", "remove it to run the command on the host");
+  }
+  if (spec.distributed && !engine.several_nodes) {
+    if (spec.distributed->nodes > 1) {
+      return refuse("distributed.nodes", "run a workload on several nodes", "ask for one node");
+    }
+    if (spec.distributed->framework) {
+      return refuse("distributed.framework", "set up a distributed framework",
+                    "remove it, and call the framework's launcher in the command");
+    }
+  }
+  if (spec.resources.counted().gpus.count % 1000 != 0 && !engine.gpu_fractions) {
+    return refuse("resources.gpus", "share a GPU", "ask for a whole one");
+  }
+  return {};
+}
+
+}  // namespace drover
