@@ -248,3 +248,15 @@ def test_concurrent_starts_after_a_crash_leave_one_server(server):
     assert server.submit("echo once").output() == "once\n"
     server.cli("down")
     wait_until(lambda: not processes_using(server.home), "every server to be gone", patience=15)
+
+
+def test_a_runner_whose_socket_has_gone_is_not_taken_for_dead(server):
+    job = server.submit(f"{UNTIL_RELEASED}; exit 4").wait_for_log()
+    server.kill()
+    for socket in (server.home / "runners").glob("*.sock"):
+        socket.unlink(missing_ok=True)
+    server.start()
+
+    job.wait_for("Running", reason="Unreachable")
+    job.release()
+    assert outcome(job.wait()) == ("Failed", "NonZeroExit", 4)

@@ -97,12 +97,14 @@ struct Claim {
   std::string key;
   std::string host;
   std::string boot;
+  int runner_pid = 0;
   TimePoint started_at;
   Duration grace_period{};
   std::vector<std::string> cgroups;
   std::string script_path;
 };
-DROVER_RECORD(Claim, (), version, key, host, boot, started_at, grace_period, cgroups, script_path)
+DROVER_RECORD(Claim, (), version, key, host, boot, runner_pid, started_at, grace_period, cgroups,
+              script_path)
 
 /// What ended a pod. `Terminated` is a TERM to the runner itself, as at a shutdown.
 BOOST_DEFINE_ENUM_CLASS(Cause, Exited, Stopped, TimeLimit, LaunchFailed, Terminated)

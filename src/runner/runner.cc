@@ -128,6 +128,7 @@ Result<> Runner::launch(std::string_view json) {
   protocol::Claim claim{.key = launch.key,
                         .host = host_,
                         .boot = boot_,
+                        .runner_pid = ::getpid(),
                         .started_at = now(),
                         .grace_period = launch.grace_period,
                         .cgroups = cgroup_->directories(),

@@ -69,7 +69,7 @@ Result<Fd> RunnerFiles::start_at(const std::string& base) const {
   if (!files[0]) return fail_errno("cannot start a runner");
   files.push_back(TRY(os::open_file(protocol::records_path(base), O_RDWR | O_CREAT | O_EXCL)));
   TRY(protocol::clear_records(files[1].get()));
-  // The socket listens before the runner exists, so a refused connection always means its end.
+  // The socket listens before the runner exists, so a new server never finds it too early.
   files.push_back(TRY(listen_unix(protocol::socket_path(base))));
   Fd connection = TRY(connect_unix(protocol::socket_path(base)));
   TRY(spawner_->launch({"drover-runner", base}, std::move(files)));
@@ -87,6 +87,12 @@ Result<protocol::State> read_runner_records(const std::string& base) {
   if (file) return protocol::read_records(file->get());
   if (file.error().code == ErrorCode::NotFound) return protocol::State{};
   return fail(file.error());
+}
+
+bool is_runner_process(const std::string& base, const protocol::Claim& claim) {
+  const std::string arguments =
+      os::read_file(formatted("/proc/{}/cmdline", claim.runner_pid)).value_or("");
+  return arguments.ends_with(base.substr(base.rfind('/')) + '\0');
 }
 
 bool kill_remains(const protocol::Claim& claim) {

@@ -34,11 +34,14 @@ class RunnerFiles {
   const os::Spawner* spawner_;
 };
 
-/// Nothing if no process listens there on this host, which means that the runner has ended. An
-/// error means that we cannot tell.
+/// Nothing if no process listens there on this host. An error means that we cannot tell.
 Result<std::optional<Fd>> connect_to_runner(const std::string& base);
 
 Result<protocol::State> read_runner_records(const std::string& base);
+
+/// Whether the runner that wrote a claim is a process on this machine, though its socket may have
+/// been removed, or these may be copies of its files.
+bool is_runner_process(const std::string& base, const protocol::Claim& claim);
 
 /// Kills what is left of a pod whose runner has died. True once nothing is.
 bool kill_remains(const protocol::Claim& claim);

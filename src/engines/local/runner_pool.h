@@ -34,7 +34,8 @@ class RunnerPool {
     bool is_ours = false;       ///< Started by this server, so of this version, and worth reusing.
     bool has_ended = false;
     std::optional<protocol::Claim> claim;
-    std::optional<os::EventLoop::Clock::time_point> give_up_at;  ///< On a stop on another host.
+    std::optional<os::EventLoop::Clock::time_point>
+        give_up_at;  ///< On a stop that it may not hear.
   };
   struct Pod {
     std::string launch;  ///< As JSON, until a runner has claimed it.
@@ -62,7 +63,7 @@ class RunnerPool {
   void look_for_runners();
   void probe(const std::string& base);
   bool settle_from_records(const std::string& base);
-  bool is_alive_elsewhere(const std::string& base, const protocol::Claim& claim);
+  bool is_out_of_reach(const std::string& base, const protocol::Claim& claim);
   Pod& adopt(const std::string& base, const std::string& key);
   void conclude_search();
   void tell(Observation observation);

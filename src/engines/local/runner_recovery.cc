@@ -112,7 +112,10 @@ bool RunnerPool::settle_from_records(const std::string& base) {
   if (state->exit) {
     tell(observation_of(*state));
   } else if (!pod.latest || pod.latest->kind != Kind::exited) {
-    if (is_alive_elsewhere(base, claim) || !kill_remains(claim)) return false;
+    if (is_out_of_reach(base, claim)) return false;
+    // It may have recorded an exit and ended since its records were read.
+    const auto later = read_runner_records(base);
+    if (!later || later->exit || !kill_remains(claim)) return false;
     const char* cause = claim.cgroups.empty()
                             ? "Its runner died. With no cgroup, only those of its processes that "
                               "kept their environment were killed"
@@ -124,18 +127,21 @@ bool RunnerPool::settle_from_records(const std::string& base) {
   return true;
 }
 
-/// With a home on a network file system, the server may have moved and left the runner behind.
-bool RunnerPool::is_alive_elsewhere(const std::string& base, const protocol::Claim& claim) {
-  if (!home_is_shared_ || claim.host == host_) return false;
+/// Whether a runner that does not answer may be alive. With a home on a network file system, the
+/// server may have moved and left it behind.
+bool RunnerPool::is_out_of_reach(const std::string& base, const protocol::Claim& claim) {
+  const bool is_elsewhere = home_is_shared_ && claim.host != host_;
+  if (!is_elsewhere && !is_runner_process(base, claim)) return false;
   Runner& runner = runners_.at(base);
   const Pod& pod = pods_.at(claim.key);
   if (!pod.latest || pod.latest->kind != Kind::unreachable) {
-    tell(
-        {.kind = Kind::unreachable,
-         .key = claim.key,
-         .message = formatted("It runs on {}, and the server is now on {}. Its end will be noticed",
-                              claim.host, host_),
-         .started_at = claim.started_at});
+    const std::string why =
+        is_elsewhere ? formatted("It runs on {}, and the server is now on {}", claim.host, host_)
+                     : "Its runner lives, but does not listen in this home";
+    tell({.kind = Kind::unreachable,
+          .key = claim.key,
+          .message = why,
+          .started_at = claim.started_at});
   }
   const auto moment = os::EventLoop::Clock::now();
   if (pod.stop_wanted && !runner.give_up_at &&
