@@ -180,3 +180,15 @@ def test_a_personal_servers_home_is_under_xdg_state_home(new_server, binary, acc
     server.start("--listen", "127.0.0.1:0")
 
     assert server.cli.json("status")["home"] == str(state / "drover")
+
+
+def test_output_may_go_to_an_own_file_in_a_directory_that_is_not(server, accounts, sandbox):
+    user = pwd.getpwnam(accounts[0])
+    (sandbox / "logs").mkdir(mode=0o755)
+    log = sandbox / "logs/mine.log"
+    log.touch()
+    os.chown(log, user.pw_uid, user.pw_gid)
+    script = server.write("job.sbatch", f"#!/bin/sh\n#SBATCH -o {log}\necho hello\n")
+
+    server.cli_as(user.pw_name)("run", "-f", script)
+    assert log.read_text() == "hello\n"

@@ -252,6 +252,7 @@ def test_concurrent_starts_after_a_crash_leave_one_server(server):
 
 def test_a_runner_whose_socket_has_gone_is_not_taken_for_dead(server):
     job = server.submit(f"{UNTIL_RELEASED}; exit 4").wait_for_log()
+    endless = server.submit(FOREVER).wait_for_log()
     server.kill()
     for socket in (server.home / "runners").glob("*.sock"):
         socket.unlink(missing_ok=True)
@@ -260,3 +261,5 @@ def test_a_runner_whose_socket_has_gone_is_not_taken_for_dead(server):
     job.wait_for("Running", reason="Unreachable")
     job.release()
     assert outcome(job.wait()) == ("Failed", "NonZeroExit", 4)
+    endless.post("stop")
+    assert outcome(endless.wait()) == ("Stopped", "Cancelled", 143)

@@ -258,7 +258,8 @@ def test_a_job_cannot_spoil_its_log_by_writing_to_that_name(server):
 
 def test_a_directory_is_not_deleted_under_another_workload(server):
     host = server.submit("true", workDir="")
-    guest = server.submit(UNTIL_RELEASED, workDir=host.wait()["workDir"]).wait_for_log()
+    (server.work / "link").symlink_to(host.wait()["workDir"])
+    guest = server.submit(UNTIL_RELEASED, workDir=str(server.work / "link")).wait_for_log()
 
     assert f"workload {guest.id} works in" in server.cli.refused("delete", host)
     server.cli("delete", guest)

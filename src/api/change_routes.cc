@@ -68,9 +68,10 @@ Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::stri
                                    combined_output_name, *renamed));
     }
   }
-  TRY(work_dirs.check(spec, uuid, call.caller.uid));
+  const std::string real_work_dir = TRY(work_dirs.check(spec, uuid, call.caller.uid));
   control::Submission submission =
       control::submission_of(std::move(spec), {call.caller.name, call.caller.uid}, uuid);
+  submission.spec.host_uuid = Home::uuid_in(real_work_dir);
   return control.change({loads_for(submission.waits),
                          [&](State& state) { return state.submit(std::move(submission)); },
                          call.receipt});
@@ -198,7 +199,7 @@ Result<> remove(Call& call) {
   if (guest) {
     return fail(ErrorCode::Conflict,
                 formatted("workload {} works in the directory of workload {}", *guest, id),
-                formatted("let {} finish, or delete it first", *guest));
+                formatted("let {} complete, or delete it first", *guest));
   }
   return commit_and_reply(
       call, {{{id}}}, [&](State& state) { return state.remove(id, call.caller.name); }, 202);

@@ -84,13 +84,13 @@ Result<int> events(Invocation& invocation) {
   auto client = TRY(client::Client::connect());
   const auto reply = TRY(client.events(invocation.operands[0], invocation.value("--search"), page));
   if (invocation.json()) return done(print_line(reply.json));
-  Table table({"TIME", "ATTEMPT", "PHASE", "REASON", "MESSAGE"});
+  Table table({"TIME", "ATTEMPT", "EVENT", "MESSAGE"});
   table.wrap_last_column();
   for (const Event& event : reply->events) {
-    table.add({local_time(event.created_at),
-               std::to_string(event.attempt),
-               event.phase ? phase_cell(*event.phase) : "",
-               {event.reason, event.type == EventType::Warning ? Style::yellow : Style::plain},
+    Cell what{event.reason, event.type == EventType::Warning ? Style::yellow : Style::plain};
+    if (event.phase) what = phase_cell(*event.phase);
+    if (what.text != event.reason) what.text += formatted(" ({})", event.reason);
+    table.add({local_time(event.created_at), std::to_string(event.attempt), std::move(what),
                event.message});
   }
   return done(print_page(invocation, std::move(table), page, reply->events.size(), reply->total));

@@ -28,11 +28,10 @@ struct Order {
   std::string path;
   bool executable = false;
   bool may_replace = false;
-  bool for_writing = false;
   std::int64_t bytes_left = 0;
   std::int64_t entries_left = 0;
 };
-DROVER_RECORD(Order, (), root, path, executable, may_replace, for_writing, bytes_left, entries_left)
+DROVER_RECORD(Order, (), root, path, executable, may_replace, bytes_left, entries_left)
 
 Failure outside(const std::string& path) {
   return fail(ErrorCode::Forbidden, quote(path) + " leads outside the working directory",
@@ -141,8 +140,9 @@ Result<Parcel> put_errand(const Parcel& request) {
                 "rename one, or put them in directories");
   }
   const std::string partial = formatted("{}/.drover-{}", parent, to_hex(random_bytes(8)));
-  const Fd file =
-      TRY(os::open_file(partial, O_WRONLY | O_CREAT | O_EXCL, order.executable ? 0777 : 0666));
+  const Fd file(
+      ::open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL, order.executable ? 0777 : 0666));
+  if (!file) return fail_errno("cannot write " + quote(order.path));
   Result<> written = copy_all(request.files.at(0).get(), file.get(), order.path);
   if (written && ::rename(partial.c_str(), target.c_str()) != 0) {
     written = fail_errno("cannot write " + quote(order.path));
@@ -166,11 +166,13 @@ Result<Parcel> unpack_errand(const Parcel& request) {
 
 Result<Parcel> check_errand(const Parcel& request) {
   const Order order = TRY(from_own_json<Order>(request.bytes));
-  if (::access((order.root + "/.").c_str(), X_OK | (order.for_writing ? W_OK : 0)) != 0) {
-    return fail_errno(formatted("cannot {} the directory {}",
-                                order.for_writing ? "write in" : "enter", quote(order.root)));
-  }
-  return Parcel{};
+  const bool must_create = !order.path.empty() &&
+                           ::access(formatted("{}/{}", order.root, order.path).c_str(), W_OK) != 0;
+  const std::string doing = formatted("cannot {} the directory {}",
+                                      must_create ? "write in" : "enter", quote(order.root));
+  if (::access((order.root + "/.").c_str(), X_OK | (must_create ? W_OK : 0)) != 0)
+    return fail_errno(doing);
+  return Parcel{TRY(real_path(order.root, doing))};
 }
 
 Result<Parcel> empty_errand(const Parcel& request) {
@@ -221,10 +223,9 @@ Result<> OwnersHands::unpack(const std::string& root, const std::string& name, F
   return {};
 }
 
-Result<> OwnersHands::check_directory(const std::string& path, bool for_writing) const {
-  TRY(spawner_.run_as(owner_, check_errand, parcel_of({.root = path, .for_writing = for_writing}),
-                      short_patience));
-  return {};
+Result<std::string> OwnersHands::check_directory(const std::string& path,
+                                                 const std::string& file) const {
+  return TRY(spawner_.run_as(owner_, check_errand, parcel_of({path, file}), short_patience)).bytes;
 }
 
 Result<> OwnersHands::empty(Fd directory) const {

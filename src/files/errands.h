@@ -29,8 +29,9 @@ class OwnersHands {
   [[nodiscard]] Result<> unpack(const std::string& root, const std::string& name, Fd archive,
                                 formats::UnpackBudget& budget) const;
 
-  /// Whether the owner may enter a directory, or create files there too.
-  [[nodiscard]] Result<> check_directory(const std::string& path, bool for_writing) const;
+  /// The real path of a directory that the owner may enter, and write `file` in if one is named.
+  [[nodiscard]] Result<std::string> check_directory(const std::string& path,
+                                                    const std::string& file) const;
 
   /// Removes all that is in the directory.
   [[nodiscard]] Result<> empty(Fd directory) const;

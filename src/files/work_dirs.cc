@@ -140,21 +140,22 @@ void WorkDirs::expire_logs(const std::string& uuid, TimePoint cutoff) const {
   ::rmdir(directory.c_str());
 }
 
-Result<> WorkDirs::check(const WorkloadSpec& spec, const std::string& uuid,
-                         std::uint32_t uid) const {
+Result<std::string> WorkDirs::check(const WorkloadSpec& spec, const std::string& uuid,
+                                    std::uint32_t uid) const {
   const auto check_one = [&](std::string_view field, const std::string& directory,
-                             bool for_writing) {
-    Result<> usable = hands_of(uid).and_then(
-        [&](const OwnersHands& hands) { return hands.check_directory(directory, for_writing); });
-    if (usable || usable.error().code == ErrorCode::Unavailable) return usable;
-    return Result<>(fail_field(field, usable.error().message, "create it first, or name another"));
+                             const std::string& file) -> Result<std::string> {
+    Result<std::string> real = TRY(hands_of(uid)).check_directory(directory, file);
+    if (real || real.error().code == ErrorCode::Unavailable) return real;
+    // A workload that others must precede may rely on them for its directories.
+    if (!spec.depends_on.empty()) return directory;
+    const bool is_missing = real.error().code == ErrorCode::NotFound;
+    return fail_field(field, real.error().message,
+                      is_missing ? "create it first, or name another" : "name another");
   };
-  // A workload that others must precede may rely on them for its directories.
-  if (!spec.depends_on.empty()) return {};
+  std::string work_dir = spec.work_dir;
   // The caller's own directory is taken on trust, which keeps the usual submission quick.
-  if (!spec.work_dir.empty() && spec.work_dir != spec.origin.directory) {
-    TRY(check_one("workDir", spec.work_dir, false));
-  }
+  if (!work_dir.empty() && work_dir != spec.origin.directory)
+    work_dir = TRY(check_one("workDir", work_dir, ""));
   for (const auto& [field, file] :
        {std::pair{"streams.output", spec.streams.output}, {"streams.error", spec.streams.error}}) {
     const std::string parent = os::parent_of(file);
@@ -162,9 +163,9 @@ Result<> WorkDirs::check(const WorkloadSpec& spec, const std::string& uuid,
       continue;
     TRY(check_one(
         field, parent.starts_with('/') ? parent : formatted("{}/{}", path_of(uuid, spec), parent),
-        true));
+        file.substr(file.rfind('/') + 1)));
   }
-  return {};
+  return work_dir;
 }
 
 }  // namespace drover::files

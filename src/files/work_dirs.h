@@ -45,7 +45,9 @@ class WorkDirs {
   void expire_logs(const std::string& uuid, TimePoint cutoff) const;
 
   /// Refuses at once a working directory or an output file that the workload could not use.
-  Result<> check(const WorkloadSpec& spec, const std::string& uuid, std::uint32_t uid) const;
+  /// Gives its `workDir` with links resolved.
+  Result<std::string> check(const WorkloadSpec& spec, const std::string& uuid,
+                            std::uint32_t uid) const;
 
  private:
   [[nodiscard]] std::string mark_of(const std::string& uuid) const;

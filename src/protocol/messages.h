@@ -83,13 +83,10 @@ struct Launch {
   std::optional<Duration> time_limit;
   Duration grace_period{};
   Limits limits;
-
-  /// Whether a server on another host may ask for a stop, by creating the runner's stop file.
-  bool watch_stop_file = false;
 };
 DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
               work_dir, make_work_dir, script, script_path, log_path, log_copy, log_cap,
-              redirections, time_limit, grace_period, limits, watch_stop_file)
+              redirections, time_limit, grace_period, limits)
 
 /// Written before a pod's first process starts. With it, the pod is never started again.
 struct Claim {
@@ -130,7 +127,8 @@ struct State {
 };
 DROVER_RECORD(State, (), claim, pid, exit)
 
-/// The files of the runner whose path, without an ending, is `base`.
+/// The files of the runner whose path, without an ending, is `base`. A server that cannot reach the
+/// socket, as from another host, asks for a stop by creating the stop file.
 inline std::string records_path(const std::string& base) {
   return base + ".records";
 }

@@ -68,7 +68,7 @@ void Runner::wait_for_anything() {
   if (pod_) {
     pod_->add_watched(watched);
     due = std::min({due, pod_->deadline().value_or(due), sync_due_.value_or(due)});
-    if (pod_->launch().watch_stop_file && server() == nullptr) due = std::min(due, stop_file_due_);
+    if (server() == nullptr) due = std::min(due, stop_file_due_);
   }
   const auto timeout = std::max(std::chrono::ceil<Duration>(due - Clock::now()), 0ms);
   ::poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
@@ -154,7 +154,7 @@ void Runner::start_exec(os::Channel& client, std::string_view key) {
 }
 
 void Runner::follow_pod() {
-  if (pod_->launch().watch_stop_file && server() == nullptr && Clock::now() >= stop_file_due_) {
+  if (server() == nullptr && Clock::now() >= stop_file_due_) {
     stop_file_due_ = Clock::now() + stop_file_interval;
     if (os::exists(protocol::stop_path(base_))) pod_->stop(protocol::Cause::Stopped);
   }

@@ -2,7 +2,6 @@
 
 #include <sodium.h>
 
-#include "model/home.h"
 #include "store/columns.h"
 
 namespace drover::store {
@@ -74,7 +73,7 @@ std::string digest(std::string_view bytes) {
 }
 
 StoredSpec StoredSpec::of(WorkloadSpec spec) {
-  StoredSpec stored{.inputs = spec.inputs, .host_uuid = Home::uuid_in(spec.work_dir)};
+  StoredSpec stored{.inputs = spec.inputs};
   if (!spec.origin.env.empty()) {
     stored.environment_json = to_json(std::exchange(spec.origin.env, {}));
     stored.environment_hash = digest(stored.environment_json);

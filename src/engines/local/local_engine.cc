@@ -18,8 +18,7 @@ class LocalEngine final : public Engine {
       : home_(std::move(home)),
         machine_(std::move(machine)),
         accounts_(accounts),
-        home_is_shared_(os::is_network_file_system(home_.root())),
-        runners_(loop_, std::move(files), home_is_shared_,
+        runners_(loop_, std::move(files), os::is_network_file_system(home_.root()),
                  [this](Observation seen) { on_pod(std::move(seen)); }) {
     if (!machine_.gpus.empty()) loop_.post([this] { poll_gpus(); });
   }
@@ -82,9 +81,7 @@ class LocalEngine final : public Engine {
     const Result<os::Account> owner = accounts_.of_uid(request.uid);
     if (owner) {
       hold_gpus(request.key, request.placement);
-      protocol::Launch launch = launch_for(request, *owner, machine_, home_);
-      launch.watch_stop_file = home_is_shared_;
-      return runners_.start(launch);
+      return runners_.start(launch_for(request, *owner, machine_, home_));
     }
     if (owner.error().code == ErrorCode::Unavailable) {
       unresolved_[request.key] = false;
@@ -135,7 +132,6 @@ class LocalEngine final : public Engine {
   const Home home_;
   const Machine machine_;
   os::Accounts& accounts_;
-  const bool home_is_shared_;
   os::EventLoop loop_;
   RunnerPool runners_;
   Observer observer_;

@@ -116,10 +116,11 @@ bool RunnerPool::settle_from_records(const std::string& base) {
     // It may have recorded an exit and ended since its records were read.
     const auto later = read_runner_records(base);
     if (!later || later->exit || !kill_remains(claim)) return false;
-    const char* cause = claim.cgroups.empty()
-                            ? "Its runner died. With no cgroup, only those of its processes that "
-                              "kept their environment were killed"
-                            : "Its runner died, so its processes were killed";
+    const char* cause =
+        claim.cgroups.empty()
+            ? "Its runner died. With no cgroup, only those of its processes that "
+              "kept their environment were killed"
+            : "Its runner ended without recording an exit; any processes left were killed";
     tell(node_failure(claim.key, claim.boot == boot_ ? cause : "Its machine went down while it ran",
                       claim.started_at));
   }
