@@ -150,6 +150,7 @@ Result<> up(const cli::ServerOptions& options, bool json) {
 
 Result<> down() {
   const Home home = TRY(Home::of_this_account());
+  const auto status = client_of(home).status();
   Result<> asked = client_of(home).shut_down();
   if (!asked && asked.error().code == ErrorCode::Forbidden) return asked;
   if (!asked && !HomeLock::is_held(home)) {
@@ -163,6 +164,11 @@ Result<> down() {
           ErrorCode::Unavailable, "the server has not stopped",
           formatted("{} names its host and pid; killing it there loses nothing", home.lock()));
     }
+    std::this_thread::sleep_for(poll_interval);
+  }
+  // It lets go of the home a moment before its process ends.
+  for (const auto deadline = Clock::now() + 5s;
+       status && os::is_running(status->value.pid) && Clock::now() < deadline;) {
     std::this_thread::sleep_for(poll_interval);
   }
   print("Drover has stopped. Workloads that were running go on.\n");

@@ -24,12 +24,17 @@ std::vector<pid_t> listed_children(pid_t pid) {
   return parse_pids(list);
 }
 
+/// " state parent ...", from the line whose name before it may hold anything. Empty if it has gone.
+std::string status_after_name(pid_t pid) {
+  const std::string line = read_file(formatted("/proc/{}/stat", pid)).value_or("");
+  return line.substr(line.rfind(')') + 1);
+}
+
 std::map<pid_t, std::vector<pid_t>> children_by_scanning() {
   std::map<pid_t, std::vector<pid_t>> children;
   for (const pid_t pid : numbered_entries("/proc")) {
-    const std::string stat = read_file(formatted("/proc/{}/stat", pid)).value_or("");
-    // "pid (name) state parent ...", where the name may hold anything.
-    const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+    const std::string status = status_after_name(pid);
+    const auto fields = split(status, ' ');
     if (fields.size() > 2) {
       children[static_cast<pid_t>(parse_integer(fields[2]).value_or(0))].push_back(pid);
     }
@@ -38,6 +43,11 @@ std::map<pid_t, std::vector<pid_t>> children_by_scanning() {
 }
 
 }  // namespace
+
+bool is_running(pid_t pid) {
+  const std::string status = status_after_name(pid);
+  return !status.empty() && !status.starts_with(" Z");
+}
 
 std::vector<pid_t> descendants_of(pid_t root) {
   const bool kernel_lists_them = exists("/proc/thread-self/children");

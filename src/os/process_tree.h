@@ -7,6 +7,9 @@
 
 namespace drover::os {
 
+/// False for a zombie too.
+bool is_running(pid_t pid);
+
 /// Every process below `root` at this moment.
 std::vector<pid_t> descendants_of(pid_t root);
 
