@@ -62,8 +62,7 @@ Result<store::Window> Call::window(std::int64_t default_limit) const {
   return store::Window{limit.value_or(default_limit), TRY(count("offset")).value_or(0)};
 }
 
-Result<std::string_view> Call::body() {
-  if (body_) return *body_;
+Result<std::string> Call::read_body() {
   const auto most = static_cast<std::size_t>(limits::request_body.count);
   std::string content;
   for (std::size_t size = exchange.request().content_length.value_or(0); size <= most;
@@ -72,19 +71,21 @@ Result<std::string_view> Call::body() {
     content.resize(filled + (16U << 10U));
     const std::size_t more = TRY(exchange.read_body(std::span(content).subspan(filled)));
     content.resize(filled + more);
-    if (more == 0) return body_.emplace(std::move(content));
+    if (more == 0) return content;
   }
   return fail(ErrorCode::TooLarge,
               "the request's body is over the limit of " + format_bytes(limits::request_body),
               "send large data as an input");
 }
 
-Result<Value> Call::document() {
-  const std::string_view content = TRY(body());
-  if (trim(content).empty()) return Value::map();
+Result<const Value*> Call::document() {
+  if (document_) return &*document_;
+  const std::string content = TRY(read_body());
+  if (trim(content).empty()) return &document_.emplace(Value::map());
   const std::string type =
       net::find_header(exchange.request().headers, "Content-Type").value_or("");
-  return type.find("yaml") == std::string::npos ? parse_json(content) : parse_yaml(content);
+  const bool is_yaml = type.find("yaml") != std::string::npos;
+  return &document_.emplace(TRY(is_yaml ? parse_yaml(content) : parse_json(content)));
 }
 
 files::Uploads::Source Call::body_source() {

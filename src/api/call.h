@@ -43,11 +43,8 @@ class Call {
   /// `limit` and `offset`.
   [[nodiscard]] Result<store::Window> window(std::int64_t default_limit = 1000) const;
 
-  /// The whole body, read once.
-  Result<std::string_view> body();
-
-  /// The body as JSON, or as YAML if its type says so. An empty one is an empty map.
-  Result<Value> document();
+  /// The body as JSON, or as YAML if its type says so, read once. An empty one is an empty map.
+  Result<const Value*> document();
 
   /// The body as a stream, for an upload.
   files::Uploads::Source body_source();
@@ -66,7 +63,9 @@ class Call {
   bool has_replied = false;
 
  private:
-  std::optional<std::string> body_;
+  Result<std::string> read_body();
+
+  std::optional<Value> document_;
 };
 
 /// The items of `all` that fall in the window.

@@ -92,7 +92,7 @@ Result<> submit_spec(Call& call, WorkloadSpec spec) {
 }
 
 Result<> submit(Call& call) {
-  const Value document = TRY(call.document());
+  const Value& document = *TRY(call.document());
   Result<> done = submit_spec(call, TRY(from_value<WorkloadSpec>(document)));
   if (!done) done.error().line = line_of(document, done.error().field);
   return done;
@@ -113,7 +113,7 @@ Result<WorkloadSpec> spec_of_subject(const Call& call, CapturedEnvironment envir
 
 Result<WorkloadSpec> patched(Call& call, const WorkloadSpec& spec) {
   Value document = to_value(spec);
-  merge_patch(document, TRY(call.document()));
+  merge_patch(document, *TRY(call.document()));
   return from_value<WorkloadSpec>(document);
 }
 

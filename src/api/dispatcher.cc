@@ -63,6 +63,15 @@ Result<> check_permission(const Call& call, Permission permission) {
   return {};
 }
 
+/// A command that is run again has another environment and new uploads, and is still a repeat.
+std::string fingerprint_of(std::string target, const Value& document) {
+  for (const Value& item : document.items) {
+    if (item.key != "origin" && item.key != "inputs")
+      target += formatted("\n{}={}", item.key, write_json(item));
+  }
+  return store::digest(target);
+}
+
 }  // namespace
 
 void Dispatcher::serve(net::Exchange& exchange) {
@@ -99,7 +108,7 @@ Result<> Dispatcher::dispatch(Call& call) {
     return fail_field("Idempotency-Key", formatted("it must have 1 to {} bytes", longest_key),
                       "use a UUID");
   }
-  TRY(call.body());
+  TRY(call.document());  // Before the key is taken, so that a slow sender holds up no repeat.
   const std::pair own{call.caller.uid, *key};
   std::unique_lock lock(mutex_);
   key_finished_.wait(lock, [&] { return keys_.insert(own).second; });
@@ -112,11 +121,8 @@ Result<> Dispatcher::dispatch(Call& call) {
 }
 
 Result<> Dispatcher::run_once(Call& call, const Route& route, const std::string& key) {
-  // A command that is run again has another environment and new uploads, and is still a repeat.
-  Value document = TRY(call.document());
-  for (const char* incidental : {"origin", "inputs"}) document.erase(incidental);
   const std::string fingerprint =
-      store::digest(call.exchange.request().target + write_json(document));
+      fingerprint_of(call.exchange.request().target, *TRY(call.document()));
   const auto earlier = TRY(services_.store.read([&](store::Database& database) {
     return store::find_receipt(database, call.caller.uid, key);
   }));

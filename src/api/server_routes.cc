@@ -73,7 +73,7 @@ Result<> queues(Call& call) {
 }
 
 Result<> create_token(Call& call) {
-  const auto request = TRY(from_value<TokenRequest>(TRY(call.document())));
+  const auto request = TRY(from_value<TokenRequest>(*TRY(call.document())));
   return call.reply_json(to_value(TRY(call.services.authority.create_token(call.caller, request))),
                          201);
 }
