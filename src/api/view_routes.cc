@@ -18,10 +18,10 @@ constexpr Duration presence_interval = 500ms;
 constexpr std::size_t reports_at_once = 500;
 
 Result<store::Page<std::int64_t>> matching_ids(const Call& call, store::Window window) {
-  store::ListQuery query{.search = call.text("search"),
-                         .sort_by = call.text("sortBy"),
-                         .sort_order = call.text("sortOrder"),
-                         .deleted = TRY(call.flag("deleted"))};
+  WorkloadQuery query{.search = call.text("search"),
+                      .sort_by = call.text("sortBy"),
+                      .sort_order = call.text("sortOrder"),
+                      .deleted = TRY(call.flag("deleted"))};
   for (const auto& [name, value] : call.query) {
     if (name == "filterBy") query.filters.push_back(value);
   }

@@ -101,11 +101,11 @@ Result<std::vector<Column>> columns_named(std::string_view names, Invocation& in
 }
 
 Result<client::ListQuery> query_of(Invocation& invocation) {
-  client::ListQuery query{.search = invocation.value("--search"),
-                          .filters = invocation.values("--filter"),
-                          .sort_by = invocation.value("--sort"),
-                          .sort_order = invocation.value("--order"),
-                          .deleted = invocation.is_on("--deleted")};
+  client::ListQuery query{{.search = invocation.value("--search"),
+                           .filters = invocation.values("--filter"),
+                           .sort_by = invocation.value("--sort"),
+                           .sort_order = invocation.value("--order"),
+                           .deleted = invocation.is_on("--deleted")}};
   query.page = TRY(page_of(invocation));
   if (invocation.has("--order") && query.sort_order != "asc" && query.sort_order != "desc") {
     return invocation.misuse_of(

@@ -3,6 +3,7 @@
 #include "client/exec_channel.h"
 #include "client/transport.h"
 #include "model/report.h"
+#include "model/workload_query.h"
 
 namespace drover::client {
 
@@ -24,12 +25,7 @@ struct Page {
 };
 inline constexpr std::int64_t largest_page = 10'000;
 
-struct ListQuery {
-  std::string search;
-  std::vector<std::string> filters;
-  std::string sort_by;
-  std::string sort_order;
-  bool deleted = false;
+struct ListQuery : WorkloadQuery {
   Page page;
 };
 

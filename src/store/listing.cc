@@ -151,7 +151,7 @@ class Builder {
     return formatted("({})", join(choices, comparison->is_negation ? " AND " : " OR "));
   }
 
-  Result<std::string> order(const ListQuery& query) {
+  Result<std::string> order(const WorkloadQuery& query) {
     const std::string by = query.sort_by.empty() ? "id" : query.sort_by;
     std::string direction = to_lower(query.sort_order);
     if (direction.empty()) direction = query.sort_by.empty() ? "desc" : "asc";
@@ -186,8 +186,8 @@ class Builder {
 
 }  // namespace
 
-Result<Page<std::int64_t>> list_workloads(Database& database, const ListQuery& query, Window window,
-                                          TimePoint now) {
+Result<Page<std::int64_t>> list_workloads(Database& database, const WorkloadQuery& query,
+                                          Window window, TimePoint now) {
   Builder builder(now);
   std::string from = query.deleted ? "FROM workloads WHERE deleted_at IS NOT NULL"
                                    : "FROM workloads WHERE deleted_at IS NULL";

@@ -25,7 +25,7 @@ class StoreTest : public testing::Test {
     must(store->commit({&changes}, next_id));
   }
 
-  Result<Page<std::int64_t>> list(const ListQuery& query) {
+  Result<Page<std::int64_t>> list(const WorkloadQuery& query) {
     return store->read(
         [&](Database& database) { return list_workloads(database, query, {}, now()); });
   }
