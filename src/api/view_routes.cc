@@ -62,6 +62,26 @@ constexpr std::array csv_columns{
     "startedAt", "finishedAt", "deletedAt", "runSeconds",  "pendingSeconds",
     "cost",      "gpus",       "cpus",      "memory",      "uuid"};
 
+/// These follow: what `drover simulate` needs besides.
+constexpr std::string_view request_columns =
+    "timeLimitSeconds,runs,nodes,exclusive,gpuMemory,licenses";
+
+std::vector<std::string> request_cells(const WorkloadReport& report) {
+  const WorkloadSpec& spec = report.spec;
+  std::vector<std::string> licenses;
+  licenses.reserve(spec.resources.licenses.size());
+  for (const auto& [name, count] : spec.resources.licenses) {
+    licenses.push_back(formatted("{}={}", name, count));
+  }
+  return {spec.time_limit ? formatted("{}", std::chrono::duration<double>(*spec.time_limit).count())
+                          : "",
+          report.runs ? std::to_string(report.runs->total) : "",
+          std::to_string(spec.distributed ? spec.distributed->nodes : 1),
+          spec.resources.exclusive ? "true" : "false",
+          spec.resources.gpu_memory ? format_bytes(*spec.resources.gpu_memory) : "",
+          csv_cell(join(licenses, ","))};
+}
+
 std::string csv_row(const WorkloadReport& report) {
   const Value fields = to_value(report);
   const Value& resources = *fields.find("resources");
@@ -70,14 +90,15 @@ std::string csv_row(const WorkloadReport& report) {
     const Value* field = fields.find(column);
     cells.push_back(csv_cell((field == nullptr ? resources.find(column) : field)->text));
   }
-  return join(cells, ",") + "\r\n";
+  return formatted("{},{}\r\n", join(cells, ","), join(request_cells(report), ","));
 }
 
 Result<> list_as_csv(Call& call) {
   const auto page = TRY(matching_ids(call, TRY(call.window(INT64_MAX))));
   TRY(call.begin("text/csv; charset=utf-8",
                  {{"Content-Disposition", "attachment; filename=\"workloads.csv\""}}));
-  TRY(call.exchange.write(join({csv_columns.begin(), csv_columns.end()}, ",") + "\r\n"));
+  TRY(call.exchange.write(formatted(
+      "{},{}\r\n", join({csv_columns.begin(), csv_columns.end()}, ","), request_columns)));
   TRY(for_each_chunk(call, page.items, [&](const std::vector<WorkloadReport>& reports) {
     std::string rows;
     for (const WorkloadReport& report : reports) rows += csv_row(report);
