@@ -14,6 +14,9 @@ endfunction()
 
 find_static(JSON_LIBRARIES boost_json boost_container)
 find_static(YAML_LIBRARIES yaml)
+find_static(TIME_ZONE_LIBRARIES absl_time absl_time_zone absl_strings absl_int128
+            absl_raw_logging_internal)
+find_static(CSV_LIBRARIES csv)
 find_static(SQLITE_LIBRARIES sqlite3)
 find_static(SODIUM_LIBRARIES sodium)
 find_static(ARCHIVE_LIBRARIES archive nettle acl lzma zstd lz4 bz2 z)

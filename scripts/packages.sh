@@ -27,7 +27,7 @@ packages_for() {
       fi
       echo libexpected-dev libcli11-dev libfmt-dev libyaml-dev libsqlite3-dev libsodium-dev
       echo libarchive-dev libacl1-dev nettle-dev liblzma-dev libzstd-dev liblz4-dev libbz2-dev
-      echo zlib1g-dev
+      echo zlib1g-dev libcsv-dev libabsl-dev tzdata
       ;;
     unit) echo libgtest-dev libgmock-dev ;;
     end_to_end)

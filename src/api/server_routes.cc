@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "files/disk.h"
+#include "model/opening_hours.h"
 
 namespace drover::api {
 namespace {
@@ -67,7 +68,16 @@ Result<> pools(Call& call) {
 Result<> queues(Call& call) {
   const auto config = call.services.control.config();
   std::vector<QueueReport> all;
-  for (const QueueConfig& queue : config->queues) all.push_back({queue.name, all.empty()});
+  const TimePoint moment = now();
+  for (const QueueConfig& queue : config->queues) {
+    const OpeningHours hours = TRY(OpeningHours::of(queue));
+    QueueReport report{queue, all.empty(), hours.is_open(moment)};
+    if (const auto change = hours.next_change(moment)) {
+      report.opens_at = report.is_open ? hours.next_change(*change) : change;
+      report.closes_at = report.is_open ? change : hours.next_change(*change);
+    }
+    all.push_back(std::move(report));
+  }
   auto [items, total] = page_of(std::move(all), TRY(call.window()));
   return call.reply_json(to_value(QueueList{std::move(items), total}));
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/text.h"
+#include "formats/sbatch/begin_time.h"
 #include "model/spec.h"
 
 namespace drover::cli {
@@ -39,10 +40,20 @@ Result<> fill_with(const std::string& text, Value& field, TimePoint /*now*/) {
   return {};
 }
 
+/// Drover's own forms, and then sbatch's.
+Result<TimePoint> parse_begin(std::string_view text, TimePoint now) {
+  constexpr std::string_view from_now = "now+";
+  const auto delay = parse_duration(text.substr(text.starts_with(from_now) ? from_now.size() : 0));
+  if (delay) return now + *delay;
+  if (parse_integer(text)) return fail(delay.error());
+  if (const auto time = parse_time(text)) return *time;
+  if (const auto time = formats::sbatch::parse_begin_time(text, now)) return *time;
+  return fail(ErrorCode::Invalid, quote(text) + " is not a time",
+              "write it as 22:00, tomorrow, now+1h or 2026-03-01T09:30");
+}
+
 Result<> fill_begin(const std::string& text, Value& field, TimePoint now) {
-  const bool is_time = text.find_first_of("-:") != std::string::npos;
-  const TimePoint begin = is_time ? TRY(parse_time(text)) : now + TRY(parse_duration(text));
-  assign(field, to_value(begin));
+  assign(field, to_value(TRY(parse_begin(text, now))));
   return {};
 }
 
@@ -80,6 +91,30 @@ Result<> add_variable(const std::string& text, Value& field, TimePoint now) {
   return {};
 }
 
+Result<> add_license(const std::string& text, Value& field, TimePoint /*now*/) {
+  const auto equals = text.find('=');
+  const std::string name = text.substr(0, equals);
+  const auto count = parse_integer(equals == std::string::npos ? "1" : text.substr(equals + 1));
+  if (name.empty() || name.find_first_of(",:") != std::string::npos || !count) {
+    return fail(ErrorCode::Invalid, "found " + quote(text), "write it as NAME or NAME=COUNT");
+  }
+  field.set(name, Value::integer(*count));
+  return {};
+}
+
+/// One way to ask for a part of a card replaces the other, which a file or a stored spec may have.
+void remove_other_gpu_parts(Value& patch) {
+  const Value* given = patch.find("resources");
+  if (given == nullptr) return;
+  const Value* gpus = given->find("gpus");
+  const bool is_under_one = gpus != nullptr && gpus->text.starts_with('0');
+  if (!is_under_one && given->find("gpuFraction") == nullptr &&
+      given->find("gpuMemory") == nullptr) {
+    return;
+  }
+  for (const char* key : {"gpuFraction", "gpuMemory"}) patch.at("resources").at(key);
+}
+
 Result<> add_dependency(const std::string& text, Value& field, TimePoint /*now*/) {
   const auto colon = text.rfind(':');
   Dependency dependency{text.substr(0, colon)};
@@ -100,10 +135,21 @@ constexpr SpecFlag table[] = {
      "project",
      fill_with<std::string>},
     {{"--label", "K=V", "A label to search and filter by; repeatable"}, "labels", add_pair},
-    {{"--gpus", "N", "GPUs for each pod", 'g'}, "resources.gpus", fill_with<Milli>},
+    {{"--gpus", "N", "GPUs for each pod, or a part of one, such as 0.5", 'g'},
+     "resources.gpus",
+     fill_with<Milli>},
+    {{"--gpu-fraction", "PART", "Only this part of each GPU, such as 0.6"},
+     "resources.gpuFraction",
+     fill_with<Milli>},
+    {{"--gpu-memory", "SIZE", "Only this much of each GPU's memory, such as 8Gi"},
+     "resources.gpuMemory",
+     fill_with<Bytes>},
     {{"--cpus", "N", "A limit on CPUs, such as 4 or 0.5"}, "resources.cpus", fill_with<Milli>},
     {{"--memory", "SIZE", "A limit on memory, such as 16Gi"}, "resources.memory", fill_with<Bytes>},
     {{"--exclusive", "", "Take the whole node"}, "resources.exclusive", fill_with<bool>},
+    {{"--license", "NAME[=N]", "Software licences to hold while it runs; repeatable"},
+     "resources.licenses",
+     add_license},
     {{"--time-limit", "DURATION", "For each attempt, such as 90s or 1h30m"},
      "timeLimit",
      fill_with<Duration>},
@@ -135,7 +181,7 @@ constexpr SpecFlag table[] = {
       "Wait for W's success (the default), failure, any or start; repeatable"},
      "dependsOn",
      add_dependency},
-    {{"--begin", "WHEN", "Not before this RFC 3339 time, or this long from now"},
+    {{"--begin", "WHEN", "Not before this time, such as 22:00, tomorrow or now+1h"},
      "begin",
      fill_begin},
     {{"--hold", "", "Begin as Stopped, until resumed"}, "hold", fill_with<bool>},
@@ -150,7 +196,6 @@ constexpr SpecFlag table[] = {
      fill_with<Framework>},
     {{"--software", "NAME"}},
     {{"--debug-on-failure", "DURATION"}},
-    {{"--dry-run"}},
 };
 
 }  // namespace
@@ -178,6 +223,7 @@ Result<Value> patch_from_flags(Invocation& invocation, TimePoint now) {
       return invocation.misuse_of(flag.name, filled.error());
     }
   }
+  remove_other_gpu_parts(patch);
   return patch;
 }
 

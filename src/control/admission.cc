@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/queue_defaults.h"
 
 namespace drover::control {
 namespace {
@@ -23,22 +24,8 @@ std::string name_for(const WorkloadSpec& spec) {
   return std::string(is_plain ? name : "workload");
 }
 
-template <class Entry>
-Result<> check_is_one_of(std::string_view field, std::string_view noun, const std::string& name,
-                         const std::vector<Entry>& entries) {
-  std::vector<std::string> names;
-  names.reserve(entries.size());
-  for (const Entry& entry : entries) names.push_back(entry.name);
-  if (std::ranges::count(names, name) > 0) return {};
-  return fail_field(
-      field, formatted("there is no {} {}", noun, quote(name)),
-      names.size() == 1
-          ? formatted("the only one is {1}: pass --{0} {1}, or name none", noun, names[0])
-          : suggest(name, names));
-}
-
 /// A job script was written for some cluster, and names that cluster's partitions and accounts.
-void adapt_job_script(WorkloadSpec& spec, const Config& config,
+void adapt_job_script(WorkloadSpec& spec, const Config& config, const Organization& organization,
                       std::vector<std::string>& warnings) {
   const auto partitions =
       split(spec.batch->partition ? std::string_view(*spec.batch->partition) : "", ',');
@@ -46,27 +33,54 @@ void adapt_job_script(WorkloadSpec& spec, const Config& config,
       std::ranges::find_first_of(partitions, config.queues, {}, {}, &QueueConfig::name);
   if (spec.queue == partitions[0] && known != partitions.end()) spec.queue = *known;
   // As under a Slurm that enforces no accounts.
-  if (spec.project == spec.batch->account && spec.project != default_name) {
+  if (spec.project == spec.batch->account && organization.projects.size() == 1 &&
+      organization.project(spec.project) == nullptr) {
     warnings.push_back(formatted("project: there is no project {}, so it runs in {}",
                                  quote(spec.project), default_name));
     spec.project = default_name;
   }
+  // Some centres use licences to name their file systems.
+  if (config.licenses.empty() && spec.batch->variables.erase("SLURM_JOB_LICENSES") > 0) {
+    warnings.emplace_back("resources.licenses: this server counts no licences, so it holds none");
+    spec.resources.licenses.clear();
+  }
 }
 
-Priority default_priority(WorkloadType type) {
-  switch (type) {
-    case WorkloadType::training: return Priority::low;
-    case WorkloadType::workspace: return Priority::high;
-    case WorkloadType::inference: return Priority::very_high;
-    case WorkloadType::batch: break;
+Result<> check_project(const std::string& name, const Owner& owner,
+                       const Organization& organization) {
+  const auto may_use = [&](const Project& project) {
+    return owner.administrator || is_member(project, owner.name);
+  };
+  const Project* project = organization.project(name);
+  if (project != nullptr && may_use(*project)) return {};
+  std::vector<std::string> usable;
+  for (const Project& other : organization.projects) {
+    if (may_use(other)) usable.push_back(other.name);
   }
-  return Priority::medium;
+  if (project != nullptr) {
+    return fail_field(
+        "project", formatted("{} is not a member of project {}", printable(owner.name), name),
+        formatted("use {}, or have an administrator run: drover project add-member {} {}",
+                  join(usable, " or "), name, shell_quote(printable(owner.name))),
+        ErrorCode::Forbidden);
+  }
+  return fail_field(
+      "project", "there is no project " + quote(name),
+      usable.size() == 1
+          ? formatted("the only one is {0}: pass --project {0}, or name none", usable[0])
+          : suggest(name, usable));
+}
+
+Result<WorkloadSpec> merged(const WorkloadSpec& spec, const Value& patch) {
+  Value document = to_value(spec);
+  merge_patch(document, patch);
+  return from_value<WorkloadSpec>(document);
 }
 
 }  // namespace
 
-Result<std::vector<std::string>> admit(WorkloadSpec& spec, const Config& config,
-                                       const Capabilities& engine) {
+Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config,
+                    const Organization& organization, const Capabilities& engine) {
   TRY(validate(spec));
   TRY(check_capabilities(spec, engine));
   if (!spec.work_dir.empty() && !spec.work_dir.starts_with('/')) {
@@ -74,28 +88,20 @@ Result<std::vector<std::string>> admit(WorkloadSpec& spec, const Config& config,
                       "give its path on the server, or leave it out for a new directory");
   }
   std::vector<std::string> warnings;
-  if (spec.batch) adapt_job_script(spec, config, warnings);
+  if (spec.batch) adapt_job_script(spec, config, organization, warnings);
   if (parse_integer(spec.name))
     warnings.emplace_back("name: a number means an id first, so use the id to refer to it");
   if (spec.name.empty()) spec.name = name_for(spec);
   if (spec.project.empty()) spec.project = default_name;
-  if (spec.queue.empty()) spec.queue = config.queues[0].name;
+  TRY(check_project(spec.project, owner, organization));
 
-  struct Project {
-    std::string name{default_name};
-  };
-  TRY(check_is_one_of("project", "project", spec.project, std::vector<Project>(1)));
-  TRY(check_is_one_of("queue", "queue", spec.queue, config.queues));
-  std::vector<std::string> pools;
-  for (const std::string& pool : spec.pools) {
-    TRY(check_is_one_of("pools", "pool", pool, config.pools));
-    if (std::ranges::count(pools, pool) == 0) pools.push_back(pool);
-  }
-  spec.pools = std::move(pools);
-  return warnings;
+  Terms terms = TRY(apply_queue_rules(spec, owner.name, config, organization));
+  terms.warnings.insert(terms.warnings.begin(), warnings.begin(), warnings.end());
+  return terms;
 }
 
-Submission submission_of(WorkloadSpec spec, const Owner& owner, std::string uuid) {
+Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& owner,
+                         std::string uuid) {
   Submission submission{.hold = spec.hold, .limits_cpus = spec.resources.cpus.has_value()};
   WorkloadHeader& header = submission.header;
   static_cast<Resources&>(header) = spec.resources.counted();
@@ -106,11 +112,14 @@ Submission submission_of(WorkloadSpec spec, const Owner& owner, std::string uuid
   header.user = owner.name;
   header.uid = owner.uid;
   header.queue = spec.queue;
-  header.priority = spec.priority.value_or(default_priority(spec.type));
-  header.preemptible = spec.preemptible.value_or(spec.type == WorkloadType::training);
+  header.priority = terms.priority;
+  header.preemptible = terms.preemptible;
+  header.category = terms.category;
+  header.slice = spec.resources.slice();
+  header.licenses = spec.resources.licenses;
   header.exclusive = spec.resources.exclusive;
   header.singleton = spec.singleton;
-  header.pools = spec.pools;
+  header.pools = terms.pools;
   header.retries = spec.retries.value_or(0);
   header.time_limit = spec.time_limit;
   header.begin = spec.begin;
@@ -121,6 +130,17 @@ Submission submission_of(WorkloadSpec spec, const Owner& owner, std::string uuid
   }
   submission.spec = store::StoredSpec::of(std::move(spec));
   return submission;
+}
+
+Result<WorkloadSpec> revised(const WorkloadSpec& stored, const Value& patch, const Config& config) {
+  WorkloadSpec after = TRY(merged(stored, patch));
+  // A priority or a project may route it to another queue.
+  const bool keeps_defaults = after.queue == stored.queue && after.priority == stored.priority &&
+                              after.project == stored.project && after.type == stored.type &&
+                              after.resources.slice() == stored.resources.slice() &&
+                              after.resources.exclusive == stored.resources.exclusive;
+  if (keeps_defaults) return after;
+  return merged(without_queue_defaults(stored, config), patch);
 }
 
 Result<> check_update(const WorkloadSpec& before, const WorkloadSpec& after) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/capabilities.h"
-#include "model/config.h"
+#include "model/queue_rules.h"
 #include "store/changes.h"
 
 namespace drover::control {
@@ -9,6 +9,7 @@ namespace drover::control {
 struct Owner {
   std::string name;
   std::uint32_t uid = 0;
+  bool administrator = false;
 };
 
 /// A spec that this server accepts, with its defaults filled in.
@@ -20,14 +21,19 @@ struct Submission {
   bool limits_cpus = false;
 };
 
-/// Checks a spec against the configuration and the engine, and fills in its name, project and
-/// queue. Whether it could ever fit is left to the control loop, which knows the nodes.
-/// Gives any warnings.
-Result<std::vector<std::string>> admit(WorkloadSpec& spec, const Config& config,
-                                       const Capabilities& engine);
+/// Checks a spec against the configuration, the organization and the engine, and fills in its name,
+/// project and queue, and that queue's defaults. Whether it could ever fit is left to the control
+/// loop, which knows the nodes.
+Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config,
+                    const Organization& organization, const Capabilities& engine);
 
 /// For a spec that was admitted, and whose dependencies name their workloads by id.
-Submission submission_of(WorkloadSpec spec, const Owner& owner, std::string uuid);
+Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& owner,
+                         std::string uuid);
+
+/// A stored spec after the merge patch of an `update` or a `copy`, to be admitted again. Use it in
+/// place of merge_patch: what the old queue filled in follows a change of queue or of GPUs.
+Result<WorkloadSpec> revised(const WorkloadSpec& stored, const Value& patch, const Config& config);
 
 /// Refuses a new revision that changes what cannot change.
 Result<> check_update(const WorkloadSpec& before, const WorkloadSpec& after);

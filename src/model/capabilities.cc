@@ -22,7 +22,7 @@ Result<> check_capabilities(const WorkloadSpec& spec, const Capabilities& engine
                     "remove it, and call the framework's launcher in the command");
     }
   }
-  if (spec.resources.counted().gpus.count % 1000 != 0 && !engine.gpu_fractions) {
+  if (!spec.resources.slice().is_whole() && !engine.gpu_fractions) {
     return refuse("resources.gpus", "share a GPU", "ask for a whole one");
   }
   return {};

@@ -8,7 +8,7 @@ namespace drover {
 struct Capabilities {
   bool images = false;
   bool several_nodes = false;
-  bool gpu_fractions = false;
+  bool gpu_fractions = true;
 };
 
 /// Refuses, by its field, the first thing in a spec that the engine cannot do.

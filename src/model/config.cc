@@ -3,11 +3,56 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/limits.h"
+#include "model/opening_hours.h"
 
 namespace drover {
 namespace {
 
 constexpr int most_gpus = 4096;
+
+Result<> check_name(std::string_view field, const std::string& name, std::string_view forbidden) {
+  if (!name.empty() && shell_quote(name) == name &&
+      name.find_first_of(forbidden) == std::string::npos) {
+    return {};
+  }
+  return fail_field(field, quote(name) + " cannot be a name", "use letters, digits, - and _");
+}
+
+/// Puts the place of a list's entry before the key that its error names.
+Result<> within(std::string_view list, std::size_t position, Result<> checked) {
+  if (checked) return checked;
+  const std::string place = formatted("{}[{}].", list, position);
+  checked.error().field.insert(0, place);
+  checked.error().message.insert(0, place);
+  return checked;
+}
+
+template <class Entry>
+Result<> check_is_among(std::string_view field, std::string_view noun, const std::string& name,
+                        const std::vector<Entry>& entries) {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) {
+    if (entry.name == name) return {};
+    names.push_back(entry.name);
+  }
+  return fail_field(field, formatted("there is no {} {}", noun, quote(name)), suggest(name, names));
+}
+
+/// Users and projects are in the database, and may be created after the file names them.
+Result<> check_references(std::string_view key, const std::vector<std::string>& names) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    const std::string field = formatted("{}[{}]", key, seen.size());
+    if (name.empty() || printable(name) != name || name.find_first_of(" ,") != std::string::npos) {
+      return fail_field(field, quote(name) + " cannot be a name", "write a list, such as [a, b]");
+    }
+    if (!seen.insert(name).second) {
+      return fail_field(field, quote(name) + " is listed twice", "remove one");
+    }
+  }
+  return {};
+}
 
 template <class Entry>
 Result<> check_names(std::string_view list, const std::vector<Entry>& entries) {
@@ -17,11 +62,7 @@ Result<> check_names(std::string_view list, const std::vector<Entry>& entries) {
   std::set<std::string> seen;
   for (const Entry& entry : entries) {
     const std::string field = formatted("{}[{}].name", list, seen.size());
-    if (entry.name.empty() || shell_quote(entry.name) != entry.name ||
-        entry.name.find_first_of(",/") != std::string::npos) {
-      return fail_field(field, quote(entry.name) + " cannot be a name",
-                        "use letters, digits, - and _");
-    }
+    TRY(check_name(field, entry.name, ",/"));
     if (!seen.insert(entry.name).second) {
       return fail_field(field, quote(entry.name) + " is used twice", "rename one of them");
     }
@@ -29,22 +70,107 @@ Result<> check_names(std::string_view list, const std::vector<Entry>& entries) {
   return {};
 }
 
-Result<> check_pool(const PoolConfig& pool, std::size_t position) {
-  const auto field = [&](std::string_view key) { return formatted("pools[{}].{}", position, key); };
+Result<> check_pool(const PoolConfig& pool) {
   if (pool.engine != EngineKind::local) {
-    return fail_field(field("engine"),
+    return fail_field("engine",
                       formatted("this version of Drover has no {} engine", name_of(pool.engine)),
                       "use local", ErrorCode::Unsupported);
   }
   if (pool.cpus && *pool.cpus < whole(1)) {
-    return fail_field(field("cpus"), "a pool needs at least one CPU", "leave it out to use all");
+    return fail_field("cpus", "a pool needs at least one CPU", "leave it out to use all");
   }
   if (pool.memory && *pool.memory < mebibytes(1)) {
-    return fail_field(field("memory"), "a pool needs at least 1Mi", "leave it out to use all");
+    return fail_field("memory", "a pool needs at least 1Mi", "leave it out to use all");
   }
   if (pool.gpus && (*pool.gpus < 0 || *pool.gpus > most_gpus)) {
-    return fail_field(field("gpus"), formatted("it must be from 0 to {}", most_gpus),
+    return fail_field("gpus", formatted("it must be from 0 to {}", most_gpus),
                       "leave it out to use those that are detected");
+  }
+  if (pool.gpu_memory &&
+      (*pool.gpu_memory < mebibytes(1) || *pool.gpu_memory > limits::gpu_memory)) {
+    return fail_field("gpuMemory", "it must be from 1Mi to " + format_bytes(limits::gpu_memory),
+                      "give the memory of one card, or leave it out to use what is detected");
+  }
+  return {};
+}
+
+template <class T>
+Result<> check_at_least(std::string_view key, const std::optional<T>& value, T least) {
+  if (!value || *value >= least) return {};
+  return fail_field(key, "it must be at least " + to_value(least).text,
+                    "give more, or leave it out");
+}
+
+template <class T>
+Result<> check_order(std::string_view lower_key, const std::optional<T>& lower,
+                     std::string_view upper_key, const std::optional<T>& upper) {
+  if (!lower || !upper || *lower <= *upper) return {};
+  return fail_field(lower_key,
+                    formatted("{} is over {}, which is {}", to_value(*lower).text, upper_key,
+                              to_value(*upper).text),
+                    formatted("lower it, or raise {}", upper_key));
+}
+
+Result<> check_queue_limits(const QueueConfig& queue) {
+  TRY(check_at_least<Duration>("maxTime", queue.max_time, 1s));
+  TRY(check_at_least<std::int64_t>("maxJobsPerUser", queue.max_jobs_per_user, 1));
+  TRY(check_at_least("maxGpusPerUser", queue.max_gpus_per_user, Milli{1}));
+  TRY(check_at_least("minGpus", queue.min_gpus, Milli{1}));
+  TRY(check_at_least("maxCpusPerGpu", queue.max_cpus_per_gpu, Milli{10}));
+  TRY(check_at_least("defaultCpusPerGpu", queue.default_cpus_per_gpu, Milli{10}));
+  TRY(check_at_least("maxMemoryPerGpu", queue.max_memory_per_gpu, mebibytes(1)));
+  TRY(check_at_least("defaultMemoryPerGpu", queue.default_memory_per_gpu, mebibytes(1)));
+  TRY(check_order("minGpus", queue.min_gpus, "maxGpusPerUser", queue.max_gpus_per_user));
+  TRY(check_order("defaultCpusPerGpu", queue.default_cpus_per_gpu, "maxCpusPerGpu",
+                  queue.max_cpus_per_gpu));
+  return check_order("defaultMemoryPerGpu", queue.default_memory_per_gpu, "maxMemoryPerGpu",
+                     queue.max_memory_per_gpu);
+}
+
+Result<> check_opening_hours(const QueueConfig& queue) {
+  const OpeningHours hours = TRY(OpeningHours::of(queue));
+  if (queue.time_zone && !queue.window && queue.days.empty()) {
+    return fail_field("timeZone", "the queue has no opening hours for it to apply to",
+                      "add a window or days, or remove it");
+  }
+  if (queue.at_window_end == WindowEnd::requeue && !hours.next_change(TimePoint())) {
+    return fail_field("atWindowEnd", "the queue never closes",
+                      "give it a window or days that leave some time out, or remove the key");
+  }
+  return {};
+}
+
+Result<> check_queue(const QueueConfig& queue, const Config& config) {
+  for (std::size_t i = 0; i < queue.pools.size(); ++i) {
+    TRY(check_is_among(formatted("pools[{}]", i), "pool", queue.pools[i], config.pools));
+  }
+  TRY(check_references("pools", queue.pools));
+  TRY(check_references("users", queue.users));
+  TRY(check_references("projects", queue.projects));
+  TRY(check_queue_limits(queue));
+  return check_opening_hours(queue);
+}
+
+Result<> check_routing(const RoutingRule& rule, const Config& config) {
+  if (!rule.below || rule.below == Priority::very_low) {
+    return fail_field("below", rule.below ? "no priority is below very-low" : "it is missing",
+                      "name the lowest priority that the rule leaves alone, as in below: medium");
+  }
+  if (rule.queue.empty()) {
+    return fail_field("queue", "it is missing", "name the queue that the work goes to");
+  }
+  TRY(check_is_among("queue", "queue", rule.queue, config.queues));
+  return check_references("projects", rule.projects);
+}
+
+Result<> check_licenses(const Licenses& licenses) {
+  for (const auto& [name, count] : licenses) {
+    const std::string field = "licenses." + printable(name);
+    TRY(check_name(field, name, ",/:="));
+    if (count < 1 || count > limits::license_count) {
+      return fail_field(field, formatted("it must be from 1 to {}", limits::license_count),
+                        "give how many may be in use at once");
+    }
   }
   return {};
 }
@@ -52,7 +178,20 @@ Result<> check_pool(const PoolConfig& pool, std::size_t position) {
 Result<> check(const Config& config) {
   TRY(check_names("pools", config.pools));
   TRY(check_names("queues", config.queues));
-  for (std::size_t i = 0; i < config.pools.size(); ++i) TRY(check_pool(config.pools[i], i));
+  for (std::size_t i = 0; i < config.pools.size(); ++i) {
+    TRY(within("pools", i, check_pool(config.pools[i])));
+  }
+  for (std::size_t i = 0; i < config.queues.size(); ++i) {
+    TRY(within("queues", i, check_queue(config.queues[i], config)));
+  }
+  for (std::size_t i = 0; i < config.routing.size(); ++i) {
+    TRY(within("routing", i, check_routing(config.routing[i], config)));
+  }
+  TRY(check_licenses(config.licenses));
+  if (config.scheduling.half_life < 1s) {
+    return fail_field("scheduling.halfLife", "it must be at least 1s",
+                      "give the time in which past use loses half its weight, such as 7d");
+  }
   if (config.limits.log_size < Bytes{1024}) {
     return fail_field("limits.logSize", "it is under 1Ki", "give more");
   }

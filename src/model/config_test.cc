@@ -31,5 +31,50 @@ TEST(Config, ErrorsNameTheLineAndTheKey) {
             "line 2: limits.logsize: unknown field\n  hint: did you mean logSize?");
 }
 
+TEST(Config, AQueueThatMakesNoSenseIsRefusedAtItsKey) {
+  for (const auto& [line, key] : std::vector<std::pair<std::string, std::string>>{
+           {"pools: [default, gone]", "pools[1]"},
+           {"users: [ann, ann]", "users[1]"},
+           {"projects: ['a, b']", "projects[0]"},
+           {"maxTime: 0s", "maxTime"},
+           {"maxJobsPerUser: 0", "maxJobsPerUser"},
+           {"maxJobsPerUser: -1", "maxJobsPerUser"},
+           {"maxGpusPerUser: 0", "maxGpusPerUser"},
+           {"minGpus: -1", "minGpus"},
+           {"maxCpusPerGpu: 0", "maxCpusPerGpu"},
+           {"maxMemoryPerGpu: 1Ki", "maxMemoryPerGpu"},
+           {"defaultCpusPerGpu: 0", "defaultCpusPerGpu"},
+           {"defaultMemoryPerGpu: 0Gi", "defaultMemoryPerGpu"},
+           {"minGpus: 2\n  maxGpusPerUser: 1", "minGpus"},
+           {"defaultCpusPerGpu: 5\n  maxCpusPerGpu: 4", "defaultCpusPerGpu"},
+           {"defaultMemoryPerGpu: 1Gi\n  maxMemoryPerGpu: 1G", "defaultMemoryPerGpu"},
+           {"window: 22-06", "window"},
+           {"days: [mon, someday]", "days[1]"},
+           {"timeZone: Asia/Taipai\n  days: [mon]", "timeZone"},
+           {"timeZone: UTC", "timeZone"},
+           {"atWindowEnd: requeue", "atWindowEnd"},
+           {"atWindowEnd: requeue\n  window: 00:00-24:00", "atWindowEnd"},
+           {"atWindowEnd: kill", "atWindowEnd"}}) {
+    EXPECT_THAT(error_of(read("queues:\n- name: a\n  " + line)),
+                StartsWith("line 3: queues[0]." + key + ": "));
+  }
+}
+
+TEST(Config, RoutingLicencesAndSharingAreChecked) {
+  for (const auto& [yaml, field] : std::vector<std::pair<std::string, std::string>>{
+           {"routing: [{queue: default}]", "routing[0].below"},
+           {"routing: [{below: very-low, queue: default}]", "routing[0].below"},
+           {"routing: [{below: low}]", "routing[0].queue"},
+           {"routing: [{below: low, queue: night}]", "routing[0].queue"},
+           {"licenses: {fluent: 0}", "licenses.fluent"},
+           {"licenses: {fluent: 9223372036854775807}", "licenses.fluent"},
+           {"licenses: {'a:b': 1}", "licenses.a:b"},
+           {"scheduling: {halfLife: 0s}", "scheduling.halfLife"},
+           {"pools: [{name: a, gpuMemory: 0Gi}]", "pools[0].gpuMemory"},
+           {"pools: [{name: a, minRunTime: -1s}]", "pools[0].minRunTime"}}) {
+    EXPECT_THAT(error_of(read("\n" + yaml)), StartsWith("line 2: " + field + ": "));
+  }
+}
+
 }  // namespace
 }  // namespace drover

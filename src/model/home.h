@@ -27,6 +27,7 @@ class Home {
   [[nodiscard]] std::string database() const { return under("store/drover.db"); }
   [[nodiscard]] std::string runners() const { return under("runners"); }
   [[nodiscard]] std::string scripts() const { return under("scripts"); }
+  [[nodiscard]] std::string checkpoints() const { return under("checkpoints"); }
   [[nodiscard]] std::string uploads() const { return under("uploads"); }
   [[nodiscard]] std::string staging() const { return under("staging"); }
   [[nodiscard]] std::string logs() const { return under("logs"); }

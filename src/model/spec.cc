@@ -106,6 +106,57 @@ Result<> check_arguments(const WorkloadSpec& spec) {
   return {};
 }
 
+Result<> check_gpus(const ResourceRequest& resources) {
+  const auto& fraction = resources.gpu_fraction;
+  const auto& memory = resources.gpu_memory;
+  if (resources.gpus > whole(1) && resources.gpus->count % 1000 != 0) {
+    return fail_field("resources.gpus", "a fraction must be less than one GPU",
+                      "give a whole number; with gpuFraction, it gets that part of each");
+  }
+  if (fraction && (*fraction == Milli{} || *fraction > whole(1))) {
+    return fail_field("resources.gpuFraction", "it must be over 0, and at most 1",
+                      "give the part of each card, such as 0.5");
+  }
+  if (memory && (*memory < mebibytes(1) || *memory > limits::gpu_memory)) {
+    return fail_field("resources.gpuMemory",
+                      "it must be from 1Mi to " + format_bytes(limits::gpu_memory),
+                      "give what it needs of each card, such as 8Gi");
+  }
+  if (fraction && memory) {
+    return fail_field("resources.gpuMemory", "gpuFraction already gives the part of each card",
+                      "keep one of the two");
+  }
+  if ((fraction || memory) && resources.gpus && *resources.gpus < whole(1)) {
+    return fail_field(
+        "resources.gpus",
+        formatted("with {} it counts the cards, so it cannot be {}",
+                  fraction ? "gpuFraction" : "gpuMemory", format_milli(*resources.gpus)),
+        "give a whole number from 1, or leave it out for one card");
+  }
+  if (resources.exclusive && !resources.slice().is_whole()) {
+    return fail_field("resources.exclusive",
+                      "it takes whole cards, and this asks for a part of one",
+                      "keep one of the two");
+  }
+  return {};
+}
+
+Result<> check_licenses(const Licenses& licenses) {
+  TRY(check_count("resources.licenses", licenses.size(), limits::license_kinds));
+  for (const auto& [name, count] : licenses) {
+    TRY(check_name("resources.licenses", name));
+    if (name.empty()) {
+      return fail_field("resources.licenses", "a licence has no name", "write it as {fluent: 1}");
+    }
+    if (count < 1 || count > limits::license_count) {
+      return fail_field("resources.licenses." + name,
+                        formatted("it must be from 1 to {}", limits::license_count),
+                        "give how many each run needs");
+    }
+  }
+  return {};
+}
+
 Result<> check_resources(const WorkloadSpec& spec) {
   const ResourceRequest& resources = spec.resources;
   if (resources.cpus && *resources.cpus < Milli{10}) {
@@ -116,10 +167,8 @@ Result<> check_resources(const WorkloadSpec& spec) {
     return fail_field("resources.memory", "a pod needs at least 1Mi",
                       "give more, or leave it out for no limit");
   }
-  if (resources.gpus > whole(1) && resources.gpus->count % 1000 != 0) {
-    return fail_field("resources.gpus", "a fraction must be less than one GPU",
-                      "give a whole number");
-  }
+  TRY(check_gpus(resources));
+  TRY(check_licenses(resources.licenses));
   if (spec.distributed &&
       (spec.distributed->nodes < 1 || spec.distributed->nodes > limits::nodes)) {
     return fail_field("distributed.nodes", formatted("it must be from 1 to {}", limits::nodes),
@@ -136,6 +185,20 @@ Result<> check_resources(const WorkloadSpec& spec) {
 }
 
 }  // namespace
+
+GpuSlice ResourceRequest::slice() const {
+  const bool is_part = gpu_fraction || gpu_memory;
+  const Milli asked = gpus.value_or(is_part ? whole(1) : Milli{});
+  if (asked == Milli{}) return {};
+  if (asked < whole(1)) return {1, asked};
+  if (gpu_memory) return {asked.count / 1000, {}, *gpu_memory};
+  return {asked.count / 1000, gpu_fraction.value_or(whole(1))};
+}
+
+Resources ResourceRequest::counted() const {
+  const GpuSlice part = slice();
+  return {{part.cards * part.share.count}, cpus.value_or(whole(1)), memory.value_or(Bytes{})};
+}
 
 Result<> validate(const WorkloadSpec& spec) {
   TRY(check_name("name", spec.name));

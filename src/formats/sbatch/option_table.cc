@@ -19,7 +19,7 @@ constexpr auto command = "it concerns the sbatch command, not the job";
 constexpr auto steps = "it concerns the steps that srun starts";
 constexpr auto container = "this version runs scripts on the host, in no container";
 constexpr auto storage = "Drover does not manage scratch space or burst buffers";
-constexpr auto licenses = "this version does not count licenses or other shared resources";
+constexpr auto resources = "of shared resources, only those of --licenses are counted";
 constexpr auto owner = "a job always runs as its submitter";
 constexpr auto environment = "the job gets the submitter's environment, or what --export names";
 constexpr auto signal = "the job gets TERM at its time limit, and KILL after the grace period";
@@ -83,7 +83,7 @@ constexpr OptionKind classic_options[] = {
     {"input", 'i', required},
     {"job-name", 'J', required},
     {"kill-on-invalid-dep", 0, required, why::invalid_dependency},
-    {"licenses", 'L', required, why::licenses},
+    {"licenses", 'L', required},
     {"mail-type", 0, required, why::mail},
     {"mail-user", 0, required, why::mail},
     {"mcs-label", 0, required, why::accounting},
@@ -148,7 +148,7 @@ constexpr OptionKind later_options[] = {
     {"extra", 0, required, why::placement},
     {"mem-update", 0, required, why::fixed_memory},
     {"oom-kill-step", 0, optional, why::steps},
-    {"resources", 0, required, why::licenses},
+    {"resources", 0, required, why::resources},
     {"resv-ports", 0, optional, why::steps},
     {"runtime", 0, required, why::container},
     {"segment", 0, required, why::placement},

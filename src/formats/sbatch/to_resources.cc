@@ -243,6 +243,10 @@ Result<> apply_resource_options(const Options& options, SpecFile& file) {
   for (const Count& count : {request.cpus_per_gpu, request.memory_per_gpu, request.tasks_per_gpu}) {
     if (count && !pod.gpus) warn(file, *count->option, "it has no effect: the job has no GPUs");
   }
+  if (const auto licenses = TRY(options.read("licenses", parse_licenses))) {
+    spec.resources.licenses = licenses->value;
+    note_source(file, "resources.licenses", *licenses->option);
+  }
   return apply_exclusive(options, file);
 }
 

@@ -19,6 +19,7 @@ constexpr std::pair<std::string_view, std::string_view> repeated_in_variables[] 
     {"gpus-per-node", "SLURM_GPUS_PER_NODE"},
     {"gpus-per-socket", "SLURM_GPUS_PER_SOCKET"},
     {"gpus-per-task", "SLURM_GPUS_PER_TASK"},
+    {"licenses", "SLURM_JOB_LICENSES"},
     {"ntasks-per-core", "SLURM_NTASKS_PER_CORE"},
     {"ntasks-per-gpu", "SLURM_NTASKS_PER_GPU"},
     {"ntasks-per-socket", "SLURM_NTASKS_PER_SOCKET"},

@@ -147,4 +147,22 @@ Result<GenericResources> parse_tres(std::string_view text) {
   return resources;
 }
 
+Result<Licenses> parse_licenses(std::string_view text) {
+  if (text.find('|') != std::string_view::npos) {
+    return fail(ErrorCode::Unsupported, "this version cannot choose among licences",
+                "name those that the job needs, with commas between them");
+  }
+  Licenses licenses;
+  for (const std::string_view entry : split(text, ',')) {
+    if (entry.empty()) continue;
+    const auto separator = entry.find_first_of(":=*");
+    if (separator == 0) {
+      return fail(ErrorCode::Invalid, quote(entry) + " names no licence", "write it as fluent:2");
+    }
+    licenses[std::string(entry.substr(0, separator))] +=
+        separator == std::string_view::npos ? 1 : TRY(parse_count(entry.substr(separator + 1)));
+  }
+  return licenses;
+}
+
 }  // namespace drover::formats::sbatch

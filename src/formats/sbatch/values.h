@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/resources.h"
 
 namespace drover::formats::sbatch {
 
@@ -47,5 +48,8 @@ Result<GenericResources> parse_gres(std::string_view text);
 
 /// "cpu=4,gres/gpu:a100=1".
 Result<GenericResources> parse_tres(std::string_view text);
+
+/// "fluent", "fluent:2" or "fluent@db:2,matlab".
+Result<Licenses> parse_licenses(std::string_view text);
 
 }  // namespace drover::formats::sbatch

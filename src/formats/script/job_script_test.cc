@@ -28,6 +28,14 @@ std::vector<std::string> warnings_of(const std::string& body) {
   return warnings;
 }
 
+TEST(Licenses, AreCountedByName) {
+  EXPECT_EQ(spec_of("-L a,b@db:2,a:3").resources.licenses, (Licenses{{"a", 4}, {"b@db", 2}}));
+  for (const char* value : {"a:0", "a:x", ":2", "'a|b'", "a:9223372036854775807"}) {
+    EXPECT_THAT(error_of(read(formatted("#SBATCH --licenses={}", value))),
+                StartsWith("jobs/p.sh:2: --licenses: "));
+  }
+}
+
 TEST(Directives, AreReadAsSlurmReadsThem) {
   for (const auto& [body, name] : Cases{{"true\n#SBATCH -J late", "p.sh"},
                                         {"\n# c\n   # c\n\n#SBATCH -J a", "a"},

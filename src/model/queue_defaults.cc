@@ -1,0 +1,72 @@
+#include "model/queue_defaults.h"
+
+#include <algorithm>
+
+namespace drover {
+namespace {
+
+std::int64_t in_proportion(Milli gpus, std::int64_t each, std::int64_t least, std::int64_t most) {
+  const __int128 product = static_cast<__int128>(each) * gpus.count / 1000;
+  return static_cast<std::int64_t>(std::clamp<__int128>(product, least, most));
+}
+
+}  // namespace
+
+std::optional<Milli> gpus_of_pod(const WorkloadSpec& spec, const QueueConfig& queue,
+                                 const Config& config) {
+  const GpuSlice slice = spec.resources.slice();
+  if (slice.memory == Bytes{}) return spec.resources.counted().gpus;
+  const std::vector<std::string>& names = spec.pools.empty() ? queue.pools : spec.pools;
+  std::optional<Bytes> card;
+  for (const PoolConfig& pool : config.pools) {
+    if (pool.gpus == 0 || (!names.empty() && std::ranges::count(names, pool.name) == 0)) continue;
+    if (!pool.gpu_memory) return std::nullopt;
+    card = std::min(card.value_or(*pool.gpu_memory), *pool.gpu_memory);
+  }
+  if (!card) return std::nullopt;
+  const __int128 asked = std::min(slice.memory, *card).count;
+  return Milli{slice.cards *
+               static_cast<std::int64_t>((asked * 1000 + card->count - 1) / card->count)};
+}
+
+Milli cpus_for(Milli gpus, Milli each) {
+  return {in_proportion(gpus, each.count, 10, whole(1'000'000).count)};
+}
+
+Bytes memory_for(Milli gpus, Bytes each) {
+  return {in_proportion(gpus, each.count, mebibytes(1).count, 1LL << 60)};
+}
+
+void fill_queue_defaults(WorkloadSpec& spec, const QueueConfig& queue, const Config& config) {
+  if (!spec.time_limit) spec.time_limit = queue.max_time;
+  ResourceRequest& resources = spec.resources;
+  const Milli gpus = gpus_of_pod(spec, queue, config).value_or(Milli{});
+  if (gpus == Milli{} || resources.exclusive) return;
+  if (!resources.cpus && queue.default_cpus_per_gpu) {
+    resources.cpus = cpus_for(gpus, *queue.default_cpus_per_gpu);
+  }
+  if (!resources.memory && queue.default_memory_per_gpu) {
+    resources.memory = memory_for(gpus, *queue.default_memory_per_gpu);
+  }
+}
+
+WorkloadSpec without_queue_defaults(WorkloadSpec spec, const Config& config) {
+  const auto queue = std::ranges::find(config.queues, spec.queue, &QueueConfig::name);
+  if (queue == config.queues.end()) return spec;
+  WorkloadSpec filled{.resources = spec.resources, .pools = spec.pools};
+  filled.resources.cpus.reset();
+  filled.resources.memory.reset();
+  fill_queue_defaults(filled, *queue, config);
+
+  const bool script_gave_time = spec.batch && spec.batch->time_limit_seconds;
+  if (spec.time_limit == filled.time_limit && !script_gave_time) spec.time_limit.reset();
+  const bool script_gave_cpus = spec.batch && (spec.batch->cpus_per_task || spec.batch->ntasks ||
+                                               spec.batch->ntasks_per_node);
+  if (spec.resources.cpus == filled.resources.cpus && !script_gave_cpus) {
+    spec.resources.cpus.reset();
+  }
+  if (spec.resources.memory == filled.resources.memory) spec.resources.memory.reset();
+  return spec;
+}
+
+}  // namespace drover

@@ -1,0 +1,24 @@
+#pragma once
+
+// What a queue fills into a spec, and the amounts that its rules "for each GPU" come to.
+
+#include "model/config.h"
+
+namespace drover {
+
+/// A pod's GPUs. Nothing if it asks by memory, and the configuration does not say how large the
+/// cards of its pools are. Of several sizes the smallest counts.
+std::optional<Milli> gpus_of_pod(const WorkloadSpec& spec, const QueueConfig& queue,
+                                 const Config& config);
+
+/// `each` times `gpus`, within what a spec may ask for.
+Milli cpus_for(Milli gpus, Milli each);
+Bytes memory_for(Milli gpus, Bytes each);
+
+/// Sets the time limit, CPUs and memory that the spec leaves out.
+void fill_queue_defaults(WorkloadSpec& spec, const QueueConfig& queue, const Config& config);
+
+/// A stored spec without the values that its queue would fill in again.
+WorkloadSpec without_queue_defaults(WorkloadSpec spec, const Config& config);
+
+}  // namespace drover
