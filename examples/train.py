@@ -1,7 +1,8 @@
-"""Teaches a small network to tell two spirals apart. Saves a checkpoint on TERM, and resumes."""
+"""Teaches a small network to tell two spirals apart. Saves checkpoints, and resumes from them."""
 
 import argparse
 import math
+import os
 import signal
 import sys
 import threading
@@ -13,6 +14,7 @@ from torch import nn
 CHECKPOINT = Path("checkpoint.pt")
 POINTS = 4096
 BATCH = 64
+EPOCHS_PER_CHECKPOINT = 25
 
 
 def spirals() -> tuple[torch.Tensor, torch.Tensor]:
@@ -21,6 +23,17 @@ def spirals() -> tuple[torch.Tensor, torch.Tensor]:
     angle = 3 * math.pi * radius + math.pi * labels
     points = torch.stack([radius * angle.cos(), radius * angle.sin()], dim=1)
     return points + 0.02 * torch.randn(POINTS, 2), labels
+
+
+def save(model: nn.Module, optimizer: torch.optim.Optimizer, epoch: int) -> None:
+    state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "epoch": epoch}
+    # Renamed into place, so that a KILL cannot leave half of one.
+    partial = CHECKPOINT.with_suffix(".partial")
+    torch.save(state, partial)
+    partial.replace(CHECKPOINT)
+    # Tells Drover how little a preemption would lose.
+    if marker := os.environ.get("DROVER_CHECKPOINT_FILE"):
+        Path(marker).touch()
 
 
 def main() -> int:
@@ -55,13 +68,11 @@ def main() -> int:
         print(f"epoch {epoch} loss {loss.item():.4f}")
 
         if stopping.is_set():
-            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
-            # Renamed into place, so that a KILL cannot leave half of one.
-            partial = CHECKPOINT.with_suffix(".partial")
-            torch.save({**state, "epoch": epoch}, partial)
-            partial.replace(CHECKPOINT)
+            save(model, optimizer, epoch)
             print(f"saved a checkpoint after epoch {epoch}")
             return 128 + signal.SIGTERM
+        if epoch % EPOCHS_PER_CHECKPOINT == 0 and epoch < epochs:
+            save(model, optimizer, epoch)
 
     accuracy = (model(points).argmax(dim=1) == labels).float().mean().item()
     print(f"finished with accuracy {accuracy:.3f}")

@@ -49,5 +49,6 @@ def test_training_is_followed_saves_on_term_and_finishes_from_there(server, exam
     assert epochs_in(second) == list(range(saved + 1, EPOCHS + 1))
     assert float(re.search(r"finished with accuracy (\S+)", second)[1]) > 0.95
     assert job.get()["attempt"] == 2
+    assert job.get()["pods"][0]["checkpointAt"]
     assert cli("logs", "--previous", "train") == first
     assert (server.work / f"train-{job}.out").read_text() == first + second

@@ -31,6 +31,7 @@ struct PodRequest {
 /// A pod whose start was committed, and whose exit was not.
 struct KnownPod {
   std::string key;
+  std::uint32_t uid = 0;  ///< Its owner's, as in its PodRequest.
   std::string handle;
   Placement placement;
   bool stopping = false;
@@ -43,12 +44,14 @@ struct Observation {
     absent,       ///< It never started, and will not unless `start` is called.
     delayed,      ///< It cannot start yet; the engine keeps trying.
     unreachable,  ///< It may still be running.
+    checkpointed,
   };
   Kind kind = Kind::started;
   std::string key;
   std::string message;
   std::string engine_id;
   std::optional<TimePoint> started_at;
+  std::optional<TimePoint> checkpoint_at;
 
   // Of an exit:
   TimePoint finished_at;

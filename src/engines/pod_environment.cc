@@ -25,6 +25,19 @@ void set_gpu_variables(const std::vector<int>& visible_gpus, bool for_slurm, Env
   if (for_slurm && !numbers.empty()) env["GPU_DEVICE_ORDINAL"] = join(numbers, ",");
 }
 
+void set_fraction_variables(const Placement& placement, Bytes card_memory, Environment& env) {
+  env.erase("GPU_PORTION");
+  env.erase("DROVER_GPU_MEMORY");
+  if (placement.gpus.empty()) return;
+  const Milli share{placement.resources.gpus.count / std::ssize(placement.gpus)};
+  const bool is_by_memory = placement.gpu_memory > Bytes{};
+  if (share >= whole(1) && !is_by_memory) return;
+  env["GPU_PORTION"] = format_milli(share);
+  const std::int64_t bytes =
+      is_by_memory ? placement.gpu_memory.count : card_memory.count * share.count / 1000;
+  if (bytes > 0) env["DROVER_GPU_MEMORY"] = std::to_string(bytes);
+}
+
 }  // namespace
 
 SlurmJob slurm_job_of(const PodRequest& request, const os::Account& owner,
@@ -41,16 +54,18 @@ SlurmJob slurm_job_of(const PodRequest& request, const os::Account& owner,
 }
 
 Environment pod_environment(const PodRequest& request, const os::Account& owner,
-                            const std::string& work_dir, const std::vector<int>& visible_gpus) {
+                            const PodView& view) {
   const WorkloadSpec& spec = *request.spec;
   Environment env = spec.origin.env;
   if (env.empty()) env["LANG"] = "C.UTF-8";
   env.merge(account_defaults(owner));
   for (const auto& [name, value] : spec.env) env[name] = value;
-  if (spec.batch) set_slurm_variables(slurm_job_of(request, owner, work_dir), env);
-  set_gpu_variables(visible_gpus, spec.batch.has_value(), env);
+  if (spec.batch) set_slurm_variables(slurm_job_of(request, owner, view.work_dir), env);
+  set_gpu_variables(view.gpus, spec.batch.has_value(), env);
+  set_fraction_variables(request.placement, view.card_memory, env);
 
-  env["PWD"] = work_dir;
+  env["PWD"] = view.work_dir;
+  env["DROVER_CHECKPOINT_FILE"] = view.checkpoint_file;
   env["NODE_NAME"] = request.placement.node;
   env["JOB_NAME"] = env["RUNAI_JOB_NAME"] = spec.name;
   env["JOB_UUID"] = env["RUNAI_JOB_UUID"] = request.uuid;

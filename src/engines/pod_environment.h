@@ -9,9 +9,16 @@ namespace drover::engines {
 SlurmJob slurm_job_of(const PodRequest& request, const os::Account& owner,
                       const std::string& work_dir);
 
-/// A pod's variables, as docs/workloads.md lists them. `visible_gpus` is how the pod itself numbers
-/// its GPUs.
+/// What only the engine knows of a pod, as the pod itself sees it.
+struct PodView {
+  std::string work_dir;
+  std::string checkpoint_file;
+  std::vector<int> gpus;
+  Bytes card_memory;  ///< Of the smallest of them; zero if it is not known.
+};
+
+/// A pod's variables, as docs/workloads.md lists them.
 Environment pod_environment(const PodRequest& request, const os::Account& owner,
-                            const std::string& work_dir, const std::vector<int>& visible_gpus);
+                            const PodView& view);
 
 }  // namespace drover::engines

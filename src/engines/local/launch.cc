@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "engines/local/checkpoints.h"
 #include "engines/pod_environment.h"
 #include "model/report.h"
 #include "os/file.h"
@@ -52,6 +53,17 @@ protocol::Limits limits_for(const PodRequest& request, const Machine& machine, b
   return limits;
 }
 
+Bytes smallest_card(const Placement& placement, const std::vector<Node>& nodes) {
+  const auto node = std::ranges::find(nodes, placement.pool, &Node::pool);
+  if (node == nodes.end()) return {};
+  std::optional<Bytes> smallest;
+  for (const int index : placement.gpus) {
+    const auto gpu = std::ranges::find(node->gpus, index, &Gpu::index);
+    if (gpu != node->gpus.end()) smallest = std::min(smallest.value_or(gpu->memory), gpu->memory);
+  }
+  return smallest.value_or(Bytes{});
+}
+
 std::string describe_ending(const protocol::Exit& exit) {
   if (exit.signal == 0) return formatted("exited with code {}", exit.exit_code);
   return formatted("was ended by signal {} ({})", exit.signal, ::strsignal(exit.signal));
@@ -80,7 +92,8 @@ void explain_exit(const protocol::Exit& exit, Observation& seen) {
 }  // namespace
 
 protocol::Launch launch_for(const PodRequest& request, const os::Account& owner,
-                            const Machine& machine, const Home& home) {
+                            const Machine& machine, const std::vector<Node>& nodes,
+                            const Home& home) {
   const WorkloadSpec& spec = *request.spec;
   const bool filters_gpus = machine.filters_gpus();
   const bool has_own_directory = spec.work_dir.empty();
@@ -108,9 +121,12 @@ protocol::Launch launch_for(const PodRequest& request, const os::Account& owner,
                          expand_file_pattern(spec.streams.error, job),
                          spec.streams.append.value_or(request.attempt > 1)};
 
-  std::vector<int> visible = request.placement.gpus;
-  if (filters_gpus) std::iota(visible.begin(), visible.end(), 0);
-  for (const auto& [name, value] : pod_environment(request, owner, launch.work_dir, visible)) {
+  PodView view{.work_dir = launch.work_dir,
+               .checkpoint_file = checkpoint_file(home, request.uid, request.key),
+               .gpus = request.placement.gpus,
+               .card_memory = smallest_card(request.placement, nodes)};
+  if (filters_gpus) std::iota(view.gpus.begin(), view.gpus.end(), 0);
+  for (const auto& [name, value] : pod_environment(request, owner, view)) {
     launch.environment.push_back(formatted("{}={}", name, value));
   }
   return launch;

@@ -8,9 +8,10 @@
 
 namespace drover::engines::local {
 
-/// What a runner needs to start a pod on this machine.
+/// What a runner needs to start a pod on this machine, which is divided into `nodes`.
 protocol::Launch launch_for(const PodRequest& request, const os::Account& owner,
-                            const Machine& machine, const Home& home);
+                            const Machine& machine, const std::vector<Node>& nodes,
+                            const Home& home);
 
 /// A runner's account of its pod, which must have a claim, in the engine interface's terms.
 Observation observation_of(const protocol::State& state);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engines/local/checkpoints.h"
 #include "engines/local/launch.h"
 #include "engines/local/runner_pool.h"
 #include "os/machine.h"
@@ -19,7 +20,8 @@ class LocalEngine final : public Engine {
         machine_(std::move(machine)),
         accounts_(accounts),
         runners_(loop_, std::move(files), os::is_network_file_system(home_.root()),
-                 [this](Observation seen) { on_pod(std::move(seen)); }) {
+                 [this](Observation seen) { on_pod(std::move(seen)); }),
+        checkpoints_(loop_, home_, [this](Observation seen) { on_pod(std::move(seen)); }) {
     if (!machine_.gpus.empty()) loop_.post([this] { poll_gpus(); });
   }
   ~LocalEngine() override { loop_.stop(); }
@@ -43,6 +45,7 @@ class LocalEngine final : public Engine {
       held_gpus_.clear();
       for (const KnownPod& pod : pods) hold_gpus(pod.key, pod.placement);
       find_foreign_gpus();
+      checkpoints_.recover(pods);
       runners_.recover(pods);
     });
   }
@@ -61,7 +64,10 @@ class LocalEngine final : public Engine {
   }
 
   void remove(const std::string& key) override {
-    loop_.post([this, key] { runners_.remove(key); });
+    loop_.post([this, key] {
+      runners_.remove(key);
+      checkpoints_.remove(key);
+    });
   }
 
   Result<Fd> exec(const std::string& key) override {
@@ -81,7 +87,8 @@ class LocalEngine final : public Engine {
     const Result<os::Account> owner = accounts_.of_uid(request.uid);
     if (owner) {
       hold_gpus(request.key, request.placement);
-      return runners_.start(launch_for(request, *owner, machine_, home_));
+      checkpoints_.add(request.key, request.uid);
+      return runners_.start(launch_for(request, *owner, machine_, nodes_, home_));
     }
     if (owner.error().code == ErrorCode::Unavailable) {
       unresolved_[request.key] = false;
@@ -96,6 +103,7 @@ class LocalEngine final : public Engine {
   }
 
   void on_pod(Observation seen) {
+    if (seen.kind == Observation::Kind::exited) checkpoints_.flush(seen.key);
     // The nodes go first: a GPU that is still busy when its pod has gone must not look free.
     if (seen.kind == Observation::Kind::exited && held_gpus_.erase(seen.key) > 0) {
       find_foreign_gpus();
@@ -124,9 +132,8 @@ class LocalEngine final : public Engine {
   }
 
   void report_nodes() {
-    if (observer_.on_nodes && !pools_.empty()) {
-      observer_.on_nodes(machine_.divide(pools_, foreign_gpus_));
-    }
+    nodes_ = machine_.divide(pools_, foreign_gpus_);
+    if (observer_.on_nodes && !nodes_.empty()) observer_.on_nodes(nodes_);
   }
 
   const Home home_;
@@ -134,8 +141,10 @@ class LocalEngine final : public Engine {
   os::Accounts& accounts_;
   os::EventLoop loop_;
   RunnerPool runners_;
+  Checkpoints checkpoints_;
   Observer observer_;
   std::vector<PoolConfig> pools_;
+  std::vector<Node> nodes_;
   std::map<std::string, std::vector<int>> held_gpus_;
   std::set<int> foreign_gpus_;
 

@@ -51,6 +51,7 @@ std::vector<Node> Machine::divide(const std::vector<PoolConfig>& pools,
       Gpu gpu = dealt < gpus.size() ? gpus[dealt++]
                                     : Gpu{.index = next_placeholder++, .placeholder = true};
       if (!pool.gpu_model.empty()) gpu.model = pool.gpu_model;
+      if (pool.gpu_memory) gpu.memory = *pool.gpu_memory;
       gpu.foreign_process = foreign.contains(gpu.index);
       node.gpus.push_back(std::move(gpu));
     }

@@ -21,5 +21,16 @@ TEST(Machine, DealsRealGpusOutInOrderThenPlaceholders) {
   EXPECT_EQ(nodes[1].limits.cpus, (Enforcement{false, "no; ask"}));
 }
 
+TEST(Machine, APoolsGpuMemoryHoldsForRealCardsAndPlaceholders) {
+  const Machine machine{
+      .gpus = {{.index = 0, .memory = mebibytes(80)}, {.index = 1, .memory = mebibytes(80)}}};
+  const auto nodes = machine.divide(
+      {{.name = "a", .gpus = 1}, {.name = "b", .gpus = 2, .gpu_memory = mebibytes(40)}}, {});
+
+  EXPECT_EQ(nodes.at(0).gpus.at(0).memory, mebibytes(80));
+  EXPECT_EQ(nodes.at(1).gpus.at(0).memory, mebibytes(40));
+  EXPECT_EQ(nodes.at(1).gpus.at(1).memory, mebibytes(40));
+}
+
 }  // namespace
 }  // namespace drover::engines::local
