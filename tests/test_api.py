@@ -141,7 +141,13 @@ def test_a_reply_has_the_fields_that_its_schema_names(server, document):
 def test_every_described_route_needs_a_token(server, document):
     anonymous = Api(server.url)
     for method, path in operations_of(document).keys() - {("GET", "/healthz")}:
-        assert anonymous.request(method, path.replace("{id}", "1").lstrip("/")).status == 401
+        assert anonymous.request(method, re.sub(r"{\w+}", "1", path).lstrip("/")).status == 401
+
+
+def test_every_part_of_a_path_in_braces_is_described(document):
+    for (_, path), operation in operations_of(document).items():
+        described = [each["name"] for each in operation["parameters"] if each["in"] == "path"]
+        assert described == re.findall(r"{(\w+)}", path)
 
 
 def test_a_wrong_method_is_told_the_right_ones(api):

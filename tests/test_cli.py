@@ -12,9 +12,19 @@ from terminal import Terminal
 
 COMMANDS = """
     server up down status doctor reload backup restore submit run check list get events pods logs
-    runs files tail cp wait stop resume restart update copy delete exec shell
+    runs files tail cp wait stop resume restart update copy delete exec shell why
 """
-WITH_VERBS = ["token create", "token list", "token revoke", "pool list", "queue list"]
+VERBS = {
+    "token": "create list revoke",
+    "project": "create update list get delete add-member remove-member",
+    "department": "create update list get delete",
+    "type": "list update",
+    "node": "list drain undrain",
+    "pool": "list",
+    "queue": "list",
+    "license": "list",
+}
+WITH_VERBS = [f"{noun} {verb}" for noun, verbs in VERBS.items() for verb in verbs.split()]
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 

@@ -16,8 +16,9 @@ class Call {
   net::Exchange& exchange;
   auth::Caller caller;
   net::Fields query;
-  std::string id;   ///< The path's {id}.
-  Subject subject;  ///< What {id} names, under /workloads.
+  std::string id;    ///< The path's first part in braces, such as {id} or {name}.
+  std::string item;  ///< Its second, if it has one.
+  Subject subject;   ///< What {id} names, under /workloads.
 
   /// Set if the request has an Idempotency-Key, to be committed with its change.
   std::optional<store::Receipt> receipt;

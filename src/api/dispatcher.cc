@@ -10,20 +10,35 @@ namespace {
 
 constexpr std::size_t longest_key = 255;
 
-/// The path's {id}, empty if it has none; nothing if the path is another.
-std::optional<std::string> match(std::string_view pattern,
-                                 const std::vector<std::string>& segments) {
+/// The segments that stand for the pattern's parts in braces; nothing if the path is another.
+std::optional<std::vector<std::string>> match(std::string_view pattern,
+                                              const std::vector<std::string>& segments) {
   const auto wanted = split(pattern.substr(1), '/');
   if (wanted.size() != segments.size()) return std::nullopt;
-  std::string id;
+  std::vector<std::string> values;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (wanted[i] == "{id}") {
-      id = segments[i];
+    if (wanted[i].starts_with('{')) {
+      values.push_back(segments[i]);
     } else if (wanted[i] != segments[i]) {
       return std::nullopt;
     }
   }
-  return id;
+  return values;
+}
+
+/// Of the routes that match, the one that spells out most of the path. Null if there is none.
+const Route* find_route(std::string_view method, const std::vector<std::string>& segments) {
+  const Route* best = nullptr;
+  std::size_t fewest = SIZE_MAX;
+  for (const Route& route : all_routes()) {
+    if (route.method != method) continue;
+    const auto values = match(route.path, segments);
+    if (!values || values->size() >= fewest) continue;
+    best = &route;
+    fewest = values->size();
+    if (fewest == 0) break;
+  }
+  return best;
 }
 
 Failure no_route(const std::string& method, const std::vector<std::string>& segments) {
@@ -83,18 +98,18 @@ Result<> Dispatcher::dispatch(Call& call) {
   const net::Request& request = call.exchange.request();
   net::Target target = TRY(net::parse_target(request.target));
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
-  const auto route = std::ranges::find_if(all_routes(), [&](const Route& candidate) {
-    return candidate.method == method && match(candidate.path, target.segments);
-  });
-  if (route == all_routes().end() || route->permission != Permission::anyone) {
+  const Route* route = find_route(method, target.segments);
+  if (route == nullptr || route->permission != Permission::anyone) {
     call.caller = TRY(services_.authority.identify(
         {net::find_header(request.headers, "Authorization"), request.peer_uid},
         *services_.control.config()));
   }
-  if (route == all_routes().end()) return no_route(request.method, target.segments);
+  if (route == nullptr) return no_route(request.method, target.segments);
   TRY(check_query(*route, target.query));
   call.query = std::move(target.query);
-  call.id = *match(route->path, target.segments);
+  const std::vector<std::string> values = *match(route->path, target.segments);
+  if (!values.empty()) call.id = values[0];
+  if (values.size() > 1) call.item = values[1];
   if (route->names_workload()) {
     call.subject = TRY(services_.store.read([&](store::Database& database) {
       return find_subject(database, call.id, call.caller.uid);

@@ -21,10 +21,10 @@ Value parameter_of(const Parameter& parameter, std::string_view place) {
 
 Value parameters_of(const Route& route) {
   Value list = Value::list();
-  if (route.path.find("{id}") != std::string_view::npos) {
-    const char* meaning =
-        route.names_workload() ? "An id, ID_INDEX for one run, or a name" : "Its id";
-    list.items.push_back(parameter_of({"id", "string", meaning}, "path"));
+  for (const std::string_view name : route.placeholders()) {
+    const std::string meaning = route.names_workload() ? "An id, ID_INDEX for one run, or a name"
+                                                       : formatted("The {}", name);
+    list.items.push_back(parameter_of({name, "string", meaning}, "path"));
   }
   for (const Parameter& parameter : route.parameters) {
     list.items.push_back(parameter_of(parameter, "query"));

@@ -1,5 +1,7 @@
 #include "api/route.h"
 
+#include "base/text.h"
+
 namespace drover::api {
 
 Route& Route::takes(Content content) {
@@ -24,17 +26,26 @@ Route& Route::gives(Content content, int its_status) {
 }
 
 bool Route::is_replayable() const {
-  return method == "POST" && path.starts_with("/api/v1/workloads");
+  return method == "POST" && (path == "/api/v1/workloads" || names_workload());
 }
 
 bool Route::names_workload() const {
   return path.starts_with("/api/v1/workloads/{id}");
 }
 
+std::vector<std::string_view> Route::placeholders() const {
+  std::vector<std::string_view> names;
+  for (const std::string_view part : split(path, '/')) {
+    if (part.starts_with('{')) names.push_back(part.substr(1, part.size() - 2));
+  }
+  return names;
+}
+
 const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
-    for (const auto group : {change_routes, view_routes, file_routes, server_routes}) {
+    for (const auto group : {change_routes, view_routes, file_routes, server_routes, project_routes,
+                             type_routes, node_routes, wait_routes}) {
       for (Route& route : group()) all.push_back(std::move(route));
     }
     return all;

@@ -51,6 +51,9 @@ struct Route {
   [[nodiscard]] bool is_replayable() const;
   [[nodiscard]] bool names_workload() const;
 
+  /// The names of the parts of its path that are in braces; at most two.
+  [[nodiscard]] std::vector<std::string_view> placeholders() const;
+
   std::string_view method;
   std::string_view path;
   Permission permission;
@@ -67,6 +70,10 @@ std::vector<Route> change_routes();
 std::vector<Route> view_routes();
 std::vector<Route> file_routes();
 std::vector<Route> server_routes();
+std::vector<Route> project_routes();
+std::vector<Route> type_routes();
+std::vector<Route> node_routes();
+std::vector<Route> wait_routes();
 
 const std::vector<Route>& all_routes();
 

@@ -13,7 +13,13 @@ std::vector<Command> output_commands();
 std::vector<Command> cp_commands();
 std::vector<Command> life_cycle_commands();
 std::vector<Command> exec_commands();
+std::vector<Command> project_commands();
+std::vector<Command> department_commands();
+std::vector<Command> type_commands();
+std::vector<Command> node_commands();
+std::vector<Command> simulate_commands();
 std::vector<Command> server_commands();
+std::vector<Command> queue_commands();
 std::vector<Command> token_commands();
 
 }  // namespace drover::cli

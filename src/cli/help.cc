@@ -41,6 +41,8 @@ std::vector<Section> all_sections() {
   sections.push_back(section("Look", {list_commands, inspect_commands}));
   sections.push_back(section("Output and files", {output_commands, cp_commands}));
   sections.push_back(section("Control", {life_cycle_commands, exec_commands}));
+  sections.push_back(section("Sharing", {project_commands, department_commands, type_commands}));
+  sections.push_back(section("Resources", {node_commands, queue_commands, simulate_commands}));
   sections.push_back(section("Server", {server_commands, token_commands}));
   return sections;
 }
@@ -51,7 +53,7 @@ std::string overview(const std::vector<Section>& sections, std::string_view pref
     std::string entries;
     for (const Command& command : section.commands) {
       if (!command.name.starts_with(prefix)) continue;
-      entries += entry(formatted("  {}", command.name), 16, command.summary);
+      entries += entry(formatted("  {}", command.name), 25, command.summary);
     }
     if (!entries.empty()) text += heading(section.heading) + entries;
   }

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/display.h"
+#include "cli/wait_display.h"
 
 namespace drover::cli {
 namespace {
@@ -51,13 +52,14 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Not before", local_time(spec.begin)},
       {"Labels", labels_text(spec)},
       {"Type", name_of(workload.type)},
+      {"Category", name_of(workload.category)},
       {"User", workload.user},
       {"Project", workload.project},
       {"Queue", workload.queue},
       {"Pool", workload.pool.value_or("")},
       {"Priority", name_of(workload.priority) + (workload.preemptible ? ", preemptible" : "")},
       {"Created", local_time(workload.created_at)},
-      {"Expected", local_time(workload.expected_start)},
+      {"Expected", future_time(workload.expected_start)},
       {"Started", local_time(workload.started_at)},
       {"Finished", local_time(workload.finished_at)},
       {"Deleted", local_time(workload.deleted_at)},
@@ -77,6 +79,16 @@ Result<int> get(Invocation& invocation) {
   if (invocation.is_on("--yaml")) return done(print(TRY(client.yaml(invocation.operands[0]))));
   const auto reply = TRY(client.get(invocation.operands[0]));
   return done(invocation.json() ? print_line(reply.json) : print_workload(reply.value));
+}
+
+Result<int> why(Invocation& invocation) {
+  auto client = TRY(client::Client::connect());
+  const auto reply = TRY(client.why(invocation.operands[0]));
+  show_warnings(reply->warnings);
+  if (invocation.json()) return done(print_line(reply.json));
+  // The report does not say whether it is about one run of an array.
+  const auto workload = TRY(client.get(invocation.operands[0]));
+  return done(print_wait_report(reply.value, client::reference_to(workload.value)));
 }
 
 Result<int> events(Invocation& invocation) {
@@ -137,6 +149,14 @@ std::vector<Command> inspect_commands() {
        .least_operands = 1,
        .most_operands = 1,
        .run = get},
+      {.name = "why",
+       .usage = "W",
+       .summary = "Say why a workload waits, until when, and what would start it now",
+       .details = "Each suggestion has been tried on the scheduler.",
+       .examples = {"drover why 12"},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = why},
       {.name = "events",
        .usage = "W [flags]",
        .summary = "Show what has happened to a workload, oldest first",

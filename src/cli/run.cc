@@ -63,8 +63,8 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
                              suggest(words[1], verbs));
   }
   constexpr std::string_view reserved =
-      "why top metrics ssh connect port-forward results project user login credit usage secret "
-      "data-source software department hardware advise profile simulate shims mcp completion "
+      "top metrics ssh connect port-forward results user login credit usage secret "
+      "data-source software hardware advise profile shims mcp completion "
       "sbatch";
   if (std::ranges::count(split(reserved, ' '), words[0]) > 0) {
     return invocation.misuse(formatted("this version of Drover has no {} command", words[0]),

@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "base/version.h"
 #include "cli/commands.h"
 #include "cli/display.h"
@@ -65,60 +64,6 @@ Result<int> reload(Invocation& invocation) {
   return done(print_line(invocation.json() ? reply.json : "The configuration is in force."));
 }
 
-std::string gpu_use(const GpuReport& gpu) {
-  if (gpu.workload) return formatted("workload {}", *gpu.workload);
-  return gpu.foreign_process ? "a foreign process" : "free";
-}
-
-Result<> print_pools(const std::vector<PoolReport>& pools) {
-  Table nodes({"POOL", "ENGINE", "NODE", "GPUS", "CPUS", "MEMORY"});
-  Table gpus({"POOL", "GPU", "MODEL", "MEMORY", "USE"});
-  Table unenforced({"POOL", "NOT_ENFORCED", "WHY"});
-  unenforced.wrap_last_column();
-  for (const PoolReport& pool : pools) {
-    for (const NodeReport& node : pool.nodes) {
-      const Resources& used = node.allocated;
-      const Resources& all = node.capacity;
-      nodes.add({pool.name, pool.engine, node.name,
-                 format_milli(used.gpus) + '/' + format_milli(all.gpus),
-                 format_milli(used.cpus) + '/' + format_milli(all.cpus),
-                 format_bytes_roughly(used.memory) + '/' + format_bytes_roughly(all.memory)});
-      for (const GpuReport& gpu : node.gpus) {
-        gpus.add({pool.name, std::to_string(gpu.index),
-                  std::string(trim(gpu.model + (gpu.placeholder ? " (placeholder)" : ""))),
-                  gpu.memory.count > 0 ? format_bytes_roughly(gpu.memory) : "", gpu_use(gpu)});
-      }
-      for (const EnforcementReport& limit : node.limits) {
-        if (!limit.enforced) unenforced.add({pool.name, limit.limit, limit.detail});
-      }
-    }
-  }
-  TRY(nodes.print());
-  for (const Table* table : {&gpus, &unenforced}) {
-    if (table->empty()) continue;
-    TRY(print("\n"));
-    TRY(table->print());
-  }
-  return {};
-}
-
-Result<int> list_pools(Invocation& invocation) {
-  auto client = TRY(client::Client::connect());
-  const auto reply = TRY(client.pools());
-  return done(invocation.json() ? print_line(reply.json) : print_pools(reply->pools));
-}
-
-Result<int> list_queues(Invocation& invocation) {
-  auto client = TRY(client::Client::connect());
-  const auto reply = TRY(client.queues());
-  if (invocation.json()) return done(print_line(reply.json));
-  Table table({"QUEUE", "DEFAULT"});
-  for (const QueueReport& queue : reply->queues) {
-    table.add({queue.name, queue.is_default ? "yes" : "no"});
-  }
-  return done(table.print());
-}
-
 Result<int> print_version(Invocation& invocation) {
   return done(print_line(invocation.json()
                              ? write_json(Value::map().add("version", Value::of(version())))
@@ -178,15 +123,6 @@ std::vector<Command> server_commands() {
        .least_operands = 1,
        .most_operands = 1,
        .run = restore},
-      {.name = "pool list",
-       .summary = "Show nodes and GPUs, and how much of each is allocated",
-       .details = "Also names the limits that cannot be enforced.",
-       .examples = {"drover pool list"},
-       .run = list_pools},
-      {.name = "queue list",
-       .summary = "List the queues",
-       .examples = {"drover queue list"},
-       .run = list_queues},
       {.name = "version",
        .summary = "Print this program's version",
        .examples = {"drover version"},

@@ -7,6 +7,7 @@
 #include "cli/following.h"
 #include "cli/spec_flags.h"
 #include "cli/upload.h"
+#include "cli/wait_display.h"
 #include "model/capabilities.h"
 
 namespace drover::cli {
@@ -20,8 +21,8 @@ void show_file_warnings(const Source& source) {
   for (const Error& warning : source.file->warnings) warn(warning);
 }
 
-Result<WorkloadReply> reported(Result<WorkloadReply> reply, const Source& source,
-                               const Invocation& invocation) {
+template <class Reply>
+Result<Reply> reported(Result<Reply> reply, const Source& source, const Invocation& invocation) {
   if (!reply) return source.blame(reply.error(), invocation);
   for (const std::string& text : reply->value.warnings) {
     // A warning begins with its field, if it has one.
@@ -33,6 +34,25 @@ Result<WorkloadReply> reported(Result<WorkloadReply> reply, const Source& source
 
 Result<> print_id(const Invocation& invocation, const WorkloadReply& reply) {
   return print_line(invocation.json() ? reply.json : std::to_string(reply->id));
+}
+
+bool is_dry_run(const Invocation& invocation) {
+  return invocation.is_on("--dry-run");
+}
+
+Result<int> dry_run(Client& client, const WorkloadSpec& spec, const Source& source,
+                    const Invocation& invocation) {
+  const auto reply = TRY(reported(client.dry_run(spec), source, invocation));
+  return done(invocation.json() ? print_line(reply.json) : print_wait_report(reply.value));
+}
+
+/// What a spec's `inputs` must hold. A dry run only makes sure that they are there.
+Result<std::vector<std::string>> send_inputs(Client& client, const Invocation& invocation,
+                                             const std::vector<std::string>& paths,
+                                             const std::string& directory) {
+  if (!is_dry_run(invocation)) return upload_inputs(client, paths, directory);
+  TRY(check_inputs(paths, directory));
+  return paths;
 }
 
 /// A spec that needs only to be sent.
@@ -51,7 +71,7 @@ Result<Submission> prepare(Invocation& invocation) {
   show_file_warnings(draft);
   Client client = TRY(Client::connect());
   TRY(settle_origin(draft, !client.address().socket.empty()));
-  auto inputs = upload_inputs(client, draft.spec.inputs, draft.input_directory);
+  auto inputs = send_inputs(client, invocation, draft.spec.inputs, draft.input_directory);
   if (!inputs) return draft.blame(inputs.error(), invocation);
   draft.spec.inputs = std::move(*inputs);
   return Submission{std::move(client), std::move(draft)};
@@ -59,6 +79,9 @@ Result<Submission> prepare(Invocation& invocation) {
 
 Result<int> submit(Invocation& invocation) {
   Submission submission = TRY(prepare(invocation));
+  if (is_dry_run(invocation)) {
+    return dry_run(submission.client, submission.draft.spec, submission.draft, invocation);
+  }
   return done(print_id(invocation, TRY(submission.send(invocation))));
 }
 
@@ -85,6 +108,7 @@ int exit_status_of(const WorkloadReport& workload) {
 }
 
 Result<int> run_to_end(Invocation& invocation) {
+  if (is_dry_run(invocation)) return submit(invocation);
   Submission submission = TRY(prepare(invocation));
   Client& client = submission.client;
   Attendant attendant(client.address());
@@ -157,7 +181,7 @@ Result<> add_argument_vector(Client& client, const Invocation& invocation, Value
 }
 
 /// Turns the paths in a patch into what the server takes.
-Result<> resolve_paths(Client& client, PatchDraft& draft) {
+Result<> resolve_paths(Client& client, const Invocation& invocation, PatchDraft& draft) {
   Value& patch = draft.patch;
   const Value* directory = patch.find("workDir");
   if (directory != nullptr && directory->is_scalar() && !client.address().socket.empty()) {
@@ -166,9 +190,19 @@ Result<> resolve_paths(Client& client, PatchDraft& draft) {
   const Value* inputs = patch.find("inputs");
   if (inputs == nullptr || inputs->items.empty()) return {};
   const auto paths = TRY(from_value<std::vector<std::string>>(*inputs));
-  patch.set("inputs", to_value(TRY(upload_inputs(client, paths, draft.input_directory))));
+  patch.set("inputs", to_value(TRY(send_inputs(client, invocation, paths, draft.input_directory))));
   if (patch.find("workDir") == nullptr) patch.set("workDir", {});
   return {};
+}
+
+Result<int> dry_run_copy(Client& client, const PatchDraft& draft, const Invocation& invocation) {
+  WorkloadSpec original = TRY(client.get(invocation.operands[0]))->spec;
+  original.hold = false;
+  Value document = to_value(original);
+  merge_patch(document, draft.patch);
+  const auto spec = from_value<WorkloadSpec>(document);
+  if (!spec) return draft.blame(spec.error(), invocation);
+  return dry_run(client, *spec, draft, invocation);
 }
 
 Result<int> copy(Invocation& invocation) {
@@ -176,9 +210,10 @@ Result<int> copy(Invocation& invocation) {
   show_file_warnings(draft);
   Client client = TRY(Client::connect());
   TRY(add_argument_vector(client, invocation, draft.patch));
-  if (const Result<> resolved = resolve_paths(client, draft); !resolved) {
+  if (const Result<> resolved = resolve_paths(client, invocation, draft); !resolved) {
     return draft.blame(resolved.error(), invocation);
   }
+  if (is_dry_run(invocation)) return dry_run_copy(client, draft, invocation);
   auto reply =
       client.copy(invocation.operands[0], draft.patch, invocation.value("--idempotency-key"));
   return done(print_id(invocation, TRY(reported(std::move(reply), draft, invocation))));
@@ -199,10 +234,12 @@ Result<int> update(Invocation& invocation) {
       formatted("{} has revision {}, in force from its next attempt", reply->id, reply->revision)));
 }
 
-std::vector<Flag> with_spec_flags(std::string_view file_help, bool takes_key) {
+std::vector<Flag> with_spec_flags(std::string_view file_help, bool submits) {
   std::vector<Flag> flags = spec_flags();
   flags.insert(flags.begin(), {"--file", "FILE", file_help, 'f'});
-  if (takes_key) {
+  if (submits) {
+    flags.push_back(
+        {"--dry-run", "", "Submit nothing; say when it would start, and what it would preempt"});
     flags.push_back({"--idempotency-key", "KEY", "Makes a repeat of this command change nothing"});
   }
   return flags;
@@ -220,7 +257,7 @@ std::vector<Command> submit_commands() {
        .details = "Flags override the file. On the server's machine it runs in the current "
                   "directory with your environment, unless it has inputs.",
        .examples = {"drover submit --name resnet -g 2 --time-limit 4h -- python train.py",
-                    "drover submit -f job.sbatch",
+                    "drover submit -f job.sbatch", "drover submit --dry-run -f train.yaml -g 8",
                     "drover submit --array 1-100%10 --input data.zip --input solve -- ./solve"},
        .flags = with_spec_flags(spec_file, true),
        .takes_argument_vector = true,

@@ -1,6 +1,7 @@
 #include "client/client.h"
 
 #include "base/random.h"
+#include "client/asking.h"
 
 namespace drover::client {
 namespace {
@@ -10,14 +11,6 @@ constexpr Duration prompt = 10s;
 
 std::string path_of(std::string_view workload, std::string_view rest = {}) {
   return formatted("/workloads/{}{}", net::percent_encode(workload), rest);
-}
-
-/// The parameters that are not empty.
-net::Fields given(net::Fields parameters, Page page = {}) {
-  std::erase_if(parameters, [](const auto& parameter) { return parameter.second.empty(); });
-  if (page.limit) parameters.emplace_back("limit", std::to_string(*page.limit));
-  if (page.offset > 0) parameters.emplace_back("offset", std::to_string(page.offset));
-  return parameters;
 }
 
 std::string text_if(bool truth) {
@@ -49,17 +42,6 @@ Call post_once(std::string path, const std::string& key, std::string json = {}) 
 std::string reference_to(const WorkloadReport& workload) {
   return workload.index ? formatted("{}_{}", workload.id, *workload.index)
                         : std::to_string(workload.id);
-}
-
-template <class T>
-Result<Reply<T>> Client::ask(const Call& call) {
-  std::string json = TRY(transport_.fetch(call));
-  auto value = from_own_json<T>(json);
-  if (!value) {
-    return fail(ErrorCode::Internal, "the server's reply cannot be read: " + value.error().message,
-                "check that this is a Drover server, and of this version");
-  }
-  return Reply<T>{std::move(*value), std::move(json)};
 }
 
 Result<Client> Client::connect() {
@@ -105,6 +87,14 @@ Result<WorkloadReply> Client::wait(std::string_view workload, Duration timeout) 
   return ask<WorkloadReport>({.path = path_of(workload, "/wait"),
                               .query = {{"timeout", format_duration(timeout)}},
                               .timeout = timeout + prompt});
+}
+
+Result<Reply<WaitReport>> Client::why(std::string_view workload) {
+  return ask<WaitReport>({.path = path_of(workload, "/why")});
+}
+
+Result<Reply<WaitReport>> Client::dry_run(const WorkloadSpec& spec) {
+  return ask<WaitReport>({.method = "POST", .path = "/workloads/dry-run", .json = to_json(spec)});
 }
 
 Result<Reply<WorkloadList>> Client::list(const ListQuery& query) {

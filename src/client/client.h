@@ -2,7 +2,8 @@
 
 #include "client/exec_channel.h"
 #include "client/transport.h"
-#include "model/report.h"
+#include "model/organization_report.h"
+#include "model/wait_report.h"
 #include "model/workload_query.h"
 
 namespace drover::client {
@@ -75,6 +76,11 @@ class Client {
   /// The workload once it has ended, stopped or been deleted, or as it is after `timeout`.
   Result<WorkloadReply> wait(std::string_view workload, Duration timeout);
 
+  Result<Reply<WaitReport>> why(std::string_view workload);
+
+  /// What submitting would come to. The spec's inputs need not have been uploaded.
+  Result<Reply<WaitReport>> dry_run(const WorkloadSpec& spec);
+
   Result<Reply<WorkloadList>> list(const ListQuery& query);
   Result<> list_as_csv(const ListQuery& query, const net::BodySink& sink);
   Result<Reply<EventList>> events(std::string_view workload, const std::string& search, Page page);
@@ -99,6 +105,29 @@ class Client {
   Result<> shut_down();
   Result<Reply<PoolList>> pools();
   Result<Reply<QueueList>> queues();
+
+  // A `patch` is a JSON merge patch; to create, one of the defaults.
+  Result<Reply<ProjectList>> projects(Page page);
+  Result<Reply<ProjectReport>> project(std::string_view name);
+  Result<Reply<ProjectReport>> create_project(const Value& patch);
+  Result<Reply<ProjectReport>> update_project(std::string_view name, const Value& patch);
+  Result<Reply<ProjectReport>> delete_project(std::string_view name);
+  Result<Reply<ProjectReport>> add_member(std::string_view project, std::string_view user);
+  Result<Reply<ProjectReport>> remove_member(std::string_view project, std::string_view user);
+
+  Result<Reply<DepartmentList>> departments(Page page);
+  Result<Reply<DepartmentReport>> department(std::string_view name);
+  Result<Reply<DepartmentReport>> create_department(const Value& patch);
+  Result<Reply<DepartmentReport>> update_department(std::string_view name, const Value& patch);
+  Result<Reply<DepartmentReport>> delete_department(std::string_view name);
+
+  Result<Reply<WorkloadTypeList>> workload_types();
+  Result<Reply<TypeDefaults>> update_workload_type(std::string_view type, const Value& patch);
+
+  Result<Reply<NodeList>> nodes(Page page);
+  Result<Reply<NodeList>> drain(std::string_view node, const DrainRequest& request);
+  Result<Reply<NodeList>> undrain(std::string_view node);
+  Result<Reply<LicenseList>> licenses(Page page);
 
   Result<Reply<TokenReport>> create_token(const TokenRequest& request);
   Result<Reply<TokenList>> tokens(Page page);

@@ -1,0 +1,33 @@
+#pragma once
+
+// The flags that projects and departments share.
+
+#include "base/mapping.h"
+#include "cli/command.h"
+
+namespace drover::cli {
+
+/// A flag's value for a merge patch: null for `none`. One that is no T is wrong usage.
+template <class T>
+Result<Value> value_or_none(Invocation& invocation, std::string_view flag) {
+  const std::string text = invocation.value(flag);
+  if (text == "none") return Value{};
+  if (const Result<T> parsed = from_value<T>(Value::of(text)); !parsed) {
+    return invocation.misuse_of(flag, parsed.error());
+  }
+  return Value::of(text);
+}
+
+/// Quotas, limits, --pool, --weight and --rank, followed by `more`.
+std::vector<Flag> unit_flags(const std::vector<Flag>& more = {});
+
+/// What those flags and --department say, as a merge patch.
+Result<Value> unit_patch(Invocation& invocation);
+
+/// The same, for an update, which must change something.
+Result<Value> unit_changes(Invocation& invocation);
+
+/// Points the server's refusal at the flag that gave its field, if one did.
+Error blame_unit_flag(Error error, const Invocation& invocation);
+
+}  // namespace drover::cli

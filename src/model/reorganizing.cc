@@ -1,0 +1,209 @@
+#include "model/reorganizing.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "model/limits.h"
+
+namespace drover {
+namespace {
+
+constexpr std::size_t most_members = 10'000;
+constexpr std::size_t longest_reason = 1000;
+
+template <class Entry>
+Result<Entry*> find_named(std::vector<Entry>& entries, std::string_view noun,
+                          const std::string& name) {
+  const auto found = std::ranges::find(entries, name, &Entry::name);
+  if (found == entries.end()) return no_such(noun, name, names_in(entries));
+  return &*found;
+}
+
+template <class Entry>
+Result<> insert_named(std::vector<Entry>& entries, std::string_view noun, Entry entry) {
+  if (std::ranges::count(entries, entry.name, &Entry::name) > 0) {
+    return fail_field("name", formatted("there is already a {} {}", noun, entry.name),
+                      formatted("change it with `drover {} update {}`", noun, entry.name),
+                      ErrorCode::Conflict);
+  }
+  entries.push_back(std::move(entry));
+  std::ranges::sort(entries, {}, &Entry::name);
+  return {};
+}
+
+/// What the patch removes takes its value from `defaults`.
+template <class T>
+Result<T> patched(const T& current, const Value& patch, T defaults = {}) {
+  Value document = to_value(current);
+  merge_patch(document, patch);
+  TRY(Codec<T>::read(document, defaults, Place{}));
+  return defaults;
+}
+
+/// Checks a unit, and drops pools that it says nothing about. A pool that has left the
+/// configuration may stay, so that it stands in the way of no other change.
+Result<> settle_unit(Unit& unit, const Unit& before, const Config& config) {
+  if (!before.name.empty() && unit.name != before.name) {
+    return fail_field("name", "it cannot change", "leave it out");
+  }
+  const std::vector<std::string> pools = names_in(config.pools);
+  for (const auto& [pool, allowance] : unit.pools) {
+    if (std::ranges::count(pools, pool) > 0 || before.pools.contains(pool)) continue;
+    return fail_field("pools." + printable(pool.substr(0, 100)), "there is no pool " + quote(pool),
+                      suggest(pool, pools));
+  }
+  std::erase_if(unit.pools, [](const auto& entry) {
+    return entry.second.quota == Amounts{} && entry.second.limit == Amounts{};
+  });
+  return check_unit(unit);
+}
+
+Result<> check_user(std::string_view field, const std::string& user) {
+  if (!user.empty() && user.size() <= limits::name_length && printable(user) == user &&
+      user.find_first_of(" ,/:") == std::string::npos) {
+    return {};
+  }
+  return fail_field(field, quote(user) + " cannot be a user's name", "give one account's name");
+}
+
+Result<> settle_members(std::vector<std::string>& members) {
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    TRY(check_user(formatted("members[{}]", i), members[i]));
+  }
+  std::ranges::sort(members);
+  members.erase(std::unique(members.begin(), members.end()), members.end());
+  if (members.size() <= most_members) return {};
+  return fail_field("members", formatted("a project has at most {} members", most_members),
+                    "split it", ErrorCode::TooLarge);
+}
+
+Result<Project> patched_project(const Project& before, const Value& patch,
+                                const Organization& organization, const Config& config) {
+  Project project = TRY(patched(before, patch));
+  TRY(settle_unit(project, before, config));
+  TRY(settle_members(project.members));
+  if (project.department && organization.department(*project.department) == nullptr) {
+    const Error error =
+        no_such("department", *project.department, names_in(organization.departments)).value();
+    return fail_field("department", error.message, error.hint);
+  }
+  return project;
+}
+
+Result<Department> patched_department(const Department& before, const Value& patch,
+                                      const Config& config) {
+  Department department = TRY(patched(before, patch));
+  TRY(settle_unit(department, before, config));
+  return department;
+}
+
+}  // namespace
+
+Failure no_such(std::string_view noun, std::string_view name,
+                const std::vector<std::string>& known) {
+  const auto close = nearest(name, known);
+  return fail(ErrorCode::NotFound, formatted("there is no {} {}", noun, quote(name)),
+              close ? formatted("did you mean {}?", *close)
+                    : formatted("`drover {0} list` shows the {0}s", noun));
+}
+
+Result<> create_project(Organization& organization, const Value& patch, const Config& config) {
+  return insert_named(organization.projects, "project",
+                      TRY(patched_project({}, patch, organization, config)));
+}
+
+Result<> update_project(Organization& organization, const std::string& name, const Value& patch,
+                        const Config& config) {
+  Project* project = TRY(find_named(organization.projects, "project", name));
+  *project = TRY(patched_project(*project, patch, organization, config));
+  return {};
+}
+
+Result<> delete_project(Organization& organization, const std::string& name) {
+  TRY(find_named(organization.projects, "project", name));
+  if (name == default_name) {
+    return fail(ErrorCode::Conflict, "the default project cannot be deleted",
+                "to keep work out of it, give it quotas and limits of 0");
+  }
+  std::erase_if(organization.projects, [&](const Project& each) { return each.name == name; });
+  return {};
+}
+
+Result<> add_member(Organization& organization, const std::string& project,
+                    const std::string& user) {
+  Project* found = TRY(find_named(organization.projects, "project", project));
+  TRY(check_user("user", user));
+  std::vector<std::string> members = found->members;
+  members.push_back(user);
+  TRY(settle_members(members));
+  found->members = std::move(members);
+  return {};
+}
+
+Result<> remove_member(Organization& organization, const std::string& project,
+                       const std::string& user) {
+  Project* found = TRY(find_named(organization.projects, "project", project));
+  if (std::erase(found->members, user) > 0) return {};
+  const auto close = nearest(user, found->members);
+  return fail(ErrorCode::NotFound,
+              formatted("{} is not among the members of project {}", quote(user), project),
+              close ? formatted("did you mean {}?", *close)
+                    : formatted("`drover project get {}` shows them", project));
+}
+
+Result<> create_department(Organization& organization, const Value& patch, const Config& config) {
+  return insert_named(organization.departments, "department",
+                      TRY(patched_department({}, patch, config)));
+}
+
+Result<> update_department(Organization& organization, const std::string& name, const Value& patch,
+                           const Config& config) {
+  Department* department = TRY(find_named(organization.departments, "department", name));
+  *department = TRY(patched_department(*department, patch, config));
+  return {};
+}
+
+Result<> delete_department(Organization& organization, const std::string& name) {
+  TRY(find_named(organization.departments, "department", name));
+  std::vector<std::string> projects;
+  for (const Project& project : organization.projects) {
+    if (project.department == name) projects.push_back(project.name);
+  }
+  if (!projects.empty()) {
+    return fail(ErrorCode::Conflict,
+                formatted("department {} still has projects: {}", name, join(projects, ", ")),
+                formatted("delete or move each, as in `drover project update {} --department none`",
+                          projects[0]));
+  }
+  std::erase_if(organization.departments,
+                [&](const Department& each) { return each.name == name; });
+  return {};
+}
+
+Result<> update_type(Organization& organization, WorkloadType type, const Value& patch) {
+  const TypeDefaults changed =
+      TRY(patched(organization.defaults_of(type), patch, Organization{}.defaults_of(type)));
+  if (changed.type != type) return fail_field("type", "it cannot change", "leave it out");
+  organization.types.at(static_cast<std::size_t>(type)) = changed;
+  return {};
+}
+
+Result<> drain_node(Organization& organization, Drain drain) {
+  if (drain.reason.size() > longest_reason || printable(drain.reason) != drain.reason) {
+    return fail_field("reason", "it is too long, or not printable text",
+                      formatted("give one line of at most {} bytes", longest_reason));
+  }
+  const auto found = std::ranges::find(organization.drains, drain.node, &Drain::node);
+  if (found == organization.drains.end()) {
+    organization.drains.push_back(std::move(drain));
+  } else if (!drain.reason.empty()) {
+    found->reason = std::move(drain.reason);
+  }
+  return {};
+}
+
+void undrain_node(Organization& organization, const std::string& node) {
+  std::erase_if(organization.drains, [&](const Drain& drain) { return drain.node == node; });
+}
+
+}  // namespace drover
