@@ -1,5 +1,8 @@
 """Administering projects, departments, workload types and nodes, by API and CLI."""
 
+import re
+import shlex
+
 import pytest
 
 from harness import FOREVER, UNTIL_RELEASED, Api
@@ -422,3 +425,38 @@ def test_licences_in_use_are_counted(start_server):
     job.release()
     job.wait()
     assert server.api.get("licenses")["licenses"][1] == {"name": "fluent", "total": 8, "inUse": 0}
+
+
+def test_the_hint_about_a_busy_project_is_a_command_that_works(server, cli):
+    cli("project", "create", "a")
+    server.submit(FOREVER, project="a", name="busy")
+    (command,) = re.findall(r"`drover (.*?)`", cli.refused("project", "delete", "a"))
+
+    assert "busy" in cli(*shlex.split(command))
+
+
+def test_a_former_member_cannot_run_a_workload_again(server, cli, accounts):
+    user = server.cli_as(accounts[0])
+    cli("project", "create", "a")
+    cli("project", "add-member", "a", accounts[0])
+    job = server.submit_by_cli("-p", "a", "--", "true", cli=user)
+    job.wait()
+    cli("project", "remove-member", "a", accounts[0])
+
+    user.refused("restart", job)
+
+
+def test_an_update_keeps_the_type_defaults_of_its_submission(server, cli):
+    job = server.submit(FOREVER, hold=True)
+    cli("type", "update", "batch", "--priority", "low", "--preemptible")
+    cli("update", job, "--retries", 1)
+
+    assert (job.get()["priority"], job.get()["preemptible"]) == ("medium", False)
+
+
+def test_a_submission_does_not_show_that_anothers_project_exists(server, cli, accounts):
+    attempt = ["submit", "--dry-run", "-p", "secret", "--", "true"]
+    absent = server.cli_as(accounts[0]).refused(*attempt)
+    cli("project", "create", "secret")
+
+    assert server.cli_as(accounts[0]).refused(*attempt) == absent

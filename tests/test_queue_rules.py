@@ -58,6 +58,22 @@ def test_a_script_within_the_limits_runs_with_the_queues_defaults(taiwania):
     assert limits_of(job) == ("30m", "720Gi")
 
 
+def test_defaults_follow_a_copy_or_an_update_and_given_values_stay(taiwania):
+    def copy(job, *flags):
+        return Workload(taiwania, int(taiwania.cli("copy", job, *flags)))
+
+    job = taiwania.submit("true", resources={"gpus": 2}, hold=True)
+    assert limits_of(job) == ("1d", "180Gi")
+    assert limits_of(copy(job, "--queue", "gtest")) == ("30m", "180Gi")
+
+    taiwania.cli("update", job, "-g", 1, "--queue", "gp4d")
+    assert limits_of(job) == ("4d", "90Gi")
+
+    taiwania.cli("update", job, "--time-limit", "2h", "--memory", "8Gi")
+    assert limits_of(copy(job, "--queue", "gp2d", "-g", 4)) == ("2h", "8Gi")
+    assert "30m limit" in taiwania.cli.refused("update", job, "--queue", "gtest")
+
+
 def test_express_is_for_its_project_and_others_cannot_claim_its_priority(taiwania):
     spec = {"command": "true", "queue": "express", "resources": {"gpus": 1}}
     assert taiwania.api.request("POST", "workloads", spec).refusal == (403, "Forbidden")

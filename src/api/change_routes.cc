@@ -1,5 +1,6 @@
 // The routes that create and change workloads.
 
+#include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
 #include "base/random.h"
@@ -29,48 +30,29 @@ std::vector<store::Load> loads_for(const std::vector<Wait>& waits) {
   return loads;
 }
 
-Result<std::vector<std::string>> admit(const Call& call, WorkloadSpec& spec) {
-  return control::admit(spec, *call.services.control.config(), call.services.engine.capabilities());
-}
-
-/// Replaces each dependency's name with its id.
-Result<> resolve_dependencies(const Call& call, WorkloadSpec& spec) {
-  for (std::size_t i = 0; i < spec.depends_on.size(); ++i) {
-    std::string& reference = spec.depends_on[i].workload;
-    const std::string field = formatted("dependsOn[{}].workload", i);
-    const Result<Subject> other = call.services.store.read([&](store::Database& database) {
-      return find_subject(database, reference, call.caller.uid);
-    });
-    if (!other) {
-      const bool is_ours =
-          other.error().code == ErrorCode::NotFound || other.error().code == ErrorCode::Conflict;
-      return fail_field(field, other.error().message, other.error().hint,
-                        is_ours ? ErrorCode::Invalid : other.error().code);
-    }
-    if (other->position) {
-      return fail_field(field, quote(reference) + " is one run of an array",
-                        formatted("depend on the whole array, {}", other->workload.id));
-    }
-    reference = std::to_string(other->workload.id);
+Result<Accepted> with_warnings(Result<Accepted> accepted, const Terms& terms) {
+  if (accepted) {
+    accepted->warnings.insert(accepted->warnings.begin(), terms.warnings.begin(),
+                              terms.warnings.end());
   }
-  return {};
+  return accepted;
 }
 
 Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::string& uuid,
-                                  std::vector<std::string>& warnings) {
+                                  Terms& terms) {
   const files::WorkDirs& work_dirs = call.services.work_dirs;
   control::Control& control = call.services.control;
   if (!spec.inputs.empty()) {
     TRY(work_dirs.stage(uuid, call.caller.uid, spec.inputs,
                         control.config()->limits.unpacked_size));
     if (const auto renamed = TRY(work_dirs.make_way_for_log(uuid))) {
-      warnings.push_back(formatted("inputs: {} is the log's name, so that input is now {}",
-                                   combined_output_name, *renamed));
+      terms.warnings.push_back(formatted("inputs: {} is the log's name, so that input is now {}",
+                                         combined_output_name, *renamed));
     }
   }
   const std::string real_work_dir = TRY(work_dirs.check(spec, uuid, call.caller.uid));
   control::Submission submission =
-      control::submission_of(std::move(spec), {call.caller.name, call.caller.uid}, uuid);
+      control::submission_of(std::move(spec), terms, caller_as_owner(call), uuid);
   submission.spec.host_uuid = Home::uuid_in(real_work_dir);
   return control.change({loads_for(submission.waits),
                          [&](State& state) { return state.submit(std::move(submission)); },
@@ -78,17 +60,15 @@ Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::stri
 }
 
 Result<> submit_spec(Call& call, WorkloadSpec spec) {
-  std::vector<std::string> warnings = TRY(admit(call, spec));
+  Terms terms = TRY(admit(call, spec));
   TRY(resolve_dependencies(call, spec));
   TRY(files::room_for_new_work(call.services.home));
   const std::string uuid = new_uuid();
   const bool has_inputs = !spec.inputs.empty();
-  Result<Accepted> accepted = stage_and_commit(call, std::move(spec), uuid, warnings);
+  Result<Accepted> accepted = stage_and_commit(call, std::move(spec), uuid, terms);
   if (has_inputs && accepted) call.services.work_dirs.keep(uuid);
   if (has_inputs && !accepted) (void)call.services.work_dirs.remove(uuid);
-  if (accepted)
-    accepted->warnings.insert(accepted->warnings.begin(), warnings.begin(), warnings.end());
-  return reply_with_workload(call, TRY(std::move(accepted)), 201);
+  return reply_with_workload(call, TRY(with_warnings(std::move(accepted), terms)), 201);
 }
 
 Result<> submit(Call& call) {
@@ -112,9 +92,7 @@ Result<WorkloadSpec> spec_of_subject(const Call& call, CapturedEnvironment envir
 }
 
 Result<WorkloadSpec> patched(Call& call, const WorkloadSpec& spec) {
-  Value document = to_value(spec);
-  merge_patch(document, *TRY(call.document()));
-  return from_value<WorkloadSpec>(document);
+  return api::patched(call, spec, *TRY(call.document()));
 }
 
 /// "train-2", or the first like it that no workload has.
@@ -150,11 +128,12 @@ Result<> update(Call& call) {
   const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
   WorkloadSpec after = TRY(patched(call, before));
   TRY(control::check_update(before, after));
-  TRY(admit(call, after));
+  const Terms terms = TRY(admit_revision(call, before, after));
   control::Submission submission =
-      control::submission_of(std::move(after), {workload.user, workload.uid}, workload.uuid);
+      control::submission_of(std::move(after), terms, owner_of_subject(call), workload.uuid);
   return commit_and_reply(call, {{{workload.id}}}, [&](State& state) {
-    return state.update(workload.id, workload.revision, std::move(submission));
+    return with_warnings(state.update(workload.id, workload.revision, std::move(submission)),
+                         terms);
   });
 }
 
@@ -170,23 +149,27 @@ std::vector<store::Load> loads_to_run_again(const Subject& subject, bool complet
   return loads;
 }
 
-/// A backup may have been made without the workloads' directories.
-Result<> restage_if_missing(const Call& call) {
+Result<> prepare_to_run_again(const Call& call) {
   const Workload& workload = call.subject.workload;
   if (workload.deleted_at || workload.phase == Phase::Deleting) return {};
+  if (!call.caller.administrator) {
+    TRY(control::check_project(workload.project, owner_of_subject(call),
+                               *call.services.control.organization()));
+  }
+  // A backup may have been made without the workloads' directories.
   return call.services.work_dirs.restage(
       workload.uuid, workload.uid, TRY(spec_of_subject(call, CapturedEnvironment::without)).inputs,
       call.services.control.config()->limits.unpacked_size);
 }
 
 Result<> resume(Call& call) {
-  TRY(restage_if_missing(call));
+  TRY(prepare_to_run_again(call));
   return commit_and_reply(call, loads_to_run_again(call.subject, false),
                           [&](State& state) { return state.resume(call.subject.target()); });
 }
 
 Result<> restart(Call& call) {
-  TRY(restage_if_missing(call));
+  TRY(prepare_to_run_again(call));
   return commit_and_reply(call, loads_to_run_again(call.subject, true),
                           [&](State& state) { return state.restart(call.subject.target()); });
 }

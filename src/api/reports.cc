@@ -5,9 +5,6 @@ namespace {
 
 constexpr std::int64_t most_pods_shown = 100;
 
-/// No pool has a price.
-constexpr auto no_cost = "0.000000";
-
 double seconds_of(Duration duration) {
   return static_cast<double>(duration.count()) / 1000;
 }
@@ -24,7 +21,8 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
                          .pool = workload.pool,
                          .queue = workload.queue,
                          .priority = workload.priority,
-                         .preemptible = workload.preemptible}};
+                         .preemptible = workload.preemptible,
+                         .category = workload.category}};
   report.created_at = workload.created_at;
   report.deleted_at = workload.deleted_at;
   report.cost = no_cost;
@@ -70,7 +68,35 @@ void explain_pending(control::Control& control, std::vector<WorkloadReport>& rep
     report.reason = found->second.reason;
     report.message = found->second.message;
     report.expected_start = found->second.expected_start;
+    if (found->second.is_hopeless) report.warnings.push_back(report.message);
   }
+}
+
+void estimate_starts(control::Control& control, std::vector<WorkloadReport>& reports) {
+  std::shared_ptr<const scheduler::Forecast> forecast;
+  for (WorkloadReport& report : reports) {
+    if (report.phase != Phase::Pending || report.index) continue;
+    if (!forecast) forecast = control.forecast();
+    const auto start = forecast->starts.find(report.id);
+    if (start != forecast->starts.end()) report.expected_start = std::max(start->second, now());
+  }
+}
+
+Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<Target>& targets,
+                                                 Scripts scripts) {
+  std::vector<WorkloadReport> reports;
+  TRY(call.services.store.read([&](store::Database& database) -> Result<> {
+    for (const Target& target : targets) {
+      const Result<Subject> subject = load_subject(database, target);
+      if (!subject && subject.error().code == ErrorCode::NotFound) continue;
+      if (!subject) return fail(subject.error());
+      reports.push_back(TRY(report_on_subject(call, database, *subject)));
+      if (scripts == Scripts::without) std::string().swap(reports.back().spec.script);
+    }
+    return {};
+  }));
+  explain_pending(call.services.control, reports);
+  return reports;
 }
 
 }  // namespace
@@ -89,6 +115,7 @@ PodReport report_on_pod(const Workload& workload, const Run& run) {
   pod.node = run.placement->node;
   pod.gpus = run.placement->gpus;
   pod.revision = run.revision;
+  pod.checkpoint_at = run.checkpoint_at;
   return pod;
 }
 
@@ -105,28 +132,25 @@ Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& wor
 
 Result<std::vector<WorkloadReport>> report_on(Call& call, const std::vector<Target>& targets,
                                               Scripts scripts) {
-  std::vector<WorkloadReport> reports;
-  TRY(call.services.store.read([&](store::Database& database) -> Result<> {
-    for (const Target& target : targets) {
-      const Result<Subject> subject = load_subject(database, target);
-      if (!subject && subject.error().code == ErrorCode::NotFound) continue;
-      if (!subject) return fail(subject.error());
-      reports.push_back(TRY(report_on_subject(call, database, *subject)));
-      if (scripts == Scripts::without) std::string().swap(reports.back().spec.script);
-    }
-    return {};
-  }));
-  explain_pending(call.services.control, reports);
+  std::vector<WorkloadReport> reports = TRY(read_reports(call, targets, scripts));
+  estimate_starts(call.services.control, reports);
+  for (WorkloadReport& report : reports) report.warnings.clear();
   return reports;
 }
 
 Result<> reply_with_workload(Call& call, control::Accepted accepted, int status) {
-  auto reports = TRY(report_on(call, {accepted.target}, Scripts::with));
+  auto reports = TRY(read_reports(call, {accepted.target}, Scripts::with));
   if (reports.empty()) {
     return fail(ErrorCode::NotFound,
                 formatted("workload {} has been purged", accepted.target.workload));
   }
-  reports[0].warnings = std::move(accepted.warnings);
+  std::vector<std::string>& warnings = reports[0].warnings;
+  if (call.exchange.request().method == "GET") {
+    // Only for a look: a forecast after each change would slow a stream of submissions.
+    estimate_starts(call.services.control, reports);
+    warnings.clear();
+  }
+  warnings.insert(warnings.begin(), accepted.warnings.begin(), accepted.warnings.end());
   return call.reply_json(to_value(reports[0]), status);
 }
 

@@ -56,7 +56,9 @@ Failure unknown_key(const detail::Record& record, const Value& item, const Place
   std::vector<std::string> keys;
   keys.reserve(record.members.size());
   for (const auto& member : record.members) keys.push_back(member.key);
+  const bool lacks_only_plural = std::ranges::count(keys, item.key + 's') > 0;
   for (const auto& member : record.members) {
+    if (lacks_only_plural) break;
     Value definitions = Value::map();
     const Value schema = member.schema(definitions);
     if (schema.find("$ref") == nullptr ||

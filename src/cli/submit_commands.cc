@@ -143,7 +143,9 @@ Result<int> check(Invocation& invocation) {
   WorkloadSpec& spec = draft.spec;
   spec.origin = {};
   const std::int64_t pods = spec.distributed ? spec.distributed->nodes : 1;
-  const Milli gpus{spec.resources.counted().gpus.count * pods};
+  // What part of a card some memory is depends on the card, so it counts as all of one here.
+  const GpuSlice slice = spec.resources.slice();
+  const Milli gpus{slice.cards * (slice.memory > Bytes{} ? whole(1) : slice.share).count * pods};
   std::vector<Error> warnings = draft.file ? draft.file->warnings : std::vector<Error>{};
   for (const Result<>& obstacle :
        {check_capabilities(spec, {}), check_inputs(spec.inputs, draft.input_directory)}) {

@@ -46,31 +46,6 @@ void adapt_job_script(WorkloadSpec& spec, const Config& config, const Organizati
   }
 }
 
-Result<> check_project(const std::string& name, const Owner& owner,
-                       const Organization& organization) {
-  const auto may_use = [&](const Project& project) {
-    return owner.administrator || is_member(project, owner.name);
-  };
-  const Project* project = organization.project(name);
-  if (project != nullptr && may_use(*project)) return {};
-  std::vector<std::string> usable;
-  for (const Project& other : organization.projects) {
-    if (may_use(other)) usable.push_back(other.name);
-  }
-  if (project != nullptr) {
-    return fail_field(
-        "project", formatted("{} is not a member of project {}", printable(owner.name), name),
-        formatted("use {}, or have an administrator run: drover project add-member {} {}",
-                  join(usable, " or "), name, shell_quote(printable(owner.name))),
-        ErrorCode::Forbidden);
-  }
-  return fail_field(
-      "project", "there is no project " + quote(name),
-      usable.size() == 1
-          ? formatted("the only one is {0}: pass --project {0}, or name none", usable[0])
-          : suggest(name, usable));
-}
-
 Result<WorkloadSpec> merged(const WorkloadSpec& spec, const Value& patch) {
   Value document = to_value(spec);
   merge_patch(document, patch);
@@ -141,6 +116,37 @@ Result<WorkloadSpec> revised(const WorkloadSpec& stored, const Value& patch, con
                               after.resources.exclusive == stored.resources.exclusive;
   if (keeps_defaults) return after;
   return merged(without_queue_defaults(stored, config), patch);
+}
+
+Result<> check_project(const std::string& name, const Owner& owner,
+                       const Organization& organization) {
+  std::vector<std::string> usable;
+  for (const Project& project : organization.projects) {
+    if (owner.administrator || is_member(project, owner.name)) usable.push_back(project.name);
+  }
+  if (std::ranges::count(usable, name) > 0) return {};
+  std::string hint =
+      usable.size() == 1
+          ? formatted("the only one is {0}: pass --project {0}, or name none", usable[0])
+          : suggest(name, usable);
+  if (owner.administrator) return fail_field("project", "there is no project " + quote(name), hint);
+  // The same whether or not it exists.
+  return fail_field(
+      "project", formatted("{} is a member of no project {}", printable(owner.name), quote(name)),
+      hint + ". An administrator can add members with `drover project add-member`");
+}
+
+Organization as_at_submission(Organization organization, const WorkloadHeader& header,
+                              const WorkloadSpec& spec, const Config& config) {
+  const auto queue = std::ranges::find(config.queues, header.queue, &QueueConfig::name);
+  const bool is_known = queue != config.queues.end();
+  TypeDefaults& defaults = organization.types.at(static_cast<std::size_t>(header.type));
+  defaults.category = header.category;
+  if (!spec.priority && !(is_known && queue->priority)) defaults.priority = header.priority;
+  if (!spec.preemptible && !(is_known && queue->at_window_end == WindowEnd::requeue)) {
+    defaults.preemptible = header.preemptible;
+  }
+  return organization;
 }
 
 Result<> check_update(const WorkloadSpec& before, const WorkloadSpec& after) {

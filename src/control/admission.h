@@ -35,6 +35,15 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
 /// place of merge_patch: what the old queue filled in follows a change of queue or of GPUs.
 Result<WorkloadSpec> revised(const WorkloadSpec& stored, const Value& patch, const Config& config);
 
+/// Refuses a project that the owner may not use.
+Result<> check_project(const std::string& name, const Owner& owner,
+                       const Organization& organization);
+
+/// With the defaults of a workload's type as they were when it was submitted, as far as it shows
+/// them.
+Organization as_at_submission(Organization organization, const WorkloadHeader& header,
+                              const WorkloadSpec& spec, const Config& config);
+
 /// Refuses a new revision that changes what cannot change.
 Result<> check_update(const WorkloadSpec& before, const WorkloadSpec& after);
 

@@ -7,6 +7,7 @@ namespace drover::control {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using Version = ForecastCache::Version;
 
 /// After a failed commit, so that a full disk is not tried in a tight loop.
 constexpr Duration recovery_delay = 1s;
@@ -60,10 +61,30 @@ Control::~Control() {
 }
 
 void Control::configure(Config config) {
-  engine_.configure(config.pools);
-  actor_.set_log_cap(config.limits.log_size);
+  const auto shared = std::make_shared<const Config>(std::move(config));
+  {
+    const std::scoped_lock lock(mutex_);
+    config_ = shared;
+  }
+  // The rules go first, so that new nodes are never used under the old ones.
+  post([this, shared] { state_.configure(shared); });
+  engine_.configure(shared->pools);
+  actor_.set_log_cap(shared->limits.log_size);
+}
+
+std::shared_ptr<const Organization> Control::organization() const {
   const std::scoped_lock lock(mutex_);
-  config_ = std::make_shared<const Config>(std::move(config));
+  return organization_;
+}
+
+std::shared_ptr<const scheduler::Forecast> Control::forecast() {
+  return forecasts_.get([this](std::optional<Version> known) {
+    return ask([&](const State& state) -> std::optional<ForecastCache::Snapshot> {
+      const Version version{epoch_, state.version()};
+      if (version == known) return std::nullopt;
+      return ForecastCache::Snapshot{version, state.scheduler()};
+    });
+  });
 }
 
 std::shared_ptr<const Config> Control::config() const {
@@ -110,7 +131,7 @@ void Control::post(Task task) {
 void Control::run() {
   while (!is_stopping_) {
     Clock::time_point due = recover_at_.value_or(Clock::now() + 24h);
-    if (const auto wake = state_.next_wake()) {
+    if (const auto wake = state_.next_wake(); wake && !recover_at_) {
       due = std::min(due, Clock::now() + std::min(*wake - now(), longest_timed_sleep));
     }
     std::unique_lock lock(mutex_);
@@ -131,6 +152,10 @@ void Control::run() {
 
 void Control::advance() {
   Journal journal = state_.advance(!recover_at_ && !is_stopping_);
+  if (organization_ != state_.organization()) {
+    const std::scoped_lock lock(mutex_);
+    organization_ = state_.organization();
+  }
   if (journal.changes.empty() && journal.actions.empty() && waiters_.empty()) return;
   committer_.add({std::move(journal), state_.next_id(), epoch_, std::exchange(waiters_, {})});
 }
@@ -182,6 +207,7 @@ void Control::apply(const std::shared_ptr<Request>& request) {
 void Control::start_over(store::LiveState stored, int epoch) {
   advance();  // Those who wait on the old state are told that it failed.
   state_ = State(std::move(stored), engine_.handle(), now());
+  state_.configure(config());
   state_.set_nodes(nodes_);
   epoch_ = epoch;
   recover_at_ = Clock::now() + recovery_delay;

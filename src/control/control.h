@@ -6,6 +6,7 @@
 
 #include "control/actor.h"
 #include "control/committer.h"
+#include "control/forecast_cache.h"
 #include "control/state.h"
 #include "control/watchers.h"
 
@@ -45,6 +46,10 @@ class Control {
 
   void configure(Config config);
   [[nodiscard]] std::shared_ptr<const Config> config() const;
+  [[nodiscard]] std::shared_ptr<const Organization> organization() const;
+
+  /// When pending workloads should start. It is worked out on the caller's thread.
+  std::shared_ptr<const scheduler::Forecast> forecast();
 
   Watchers& watchers() { return watchers_; }
 
@@ -66,11 +71,13 @@ class Control {
   engines::Engine& engine_;
   Watchers watchers_;
   Actor actor_;
+  ForecastCache forecasts_;
 
   mutable std::mutex mutex_;
   std::condition_variable posted_;
   std::vector<Task> tasks_;
   std::shared_ptr<const Config> config_;
+  std::shared_ptr<const Organization> organization_;
 
   // Only for the loop's thread.
   State state_;

@@ -229,7 +229,8 @@ void LiveWorkload::note(const Run* run, Event event, Journal& journal) {
 
 void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& journal) {
   const bool is_bad = status.phase == Phase::Failed || status.reason == Reason::Restored ||
-                      status.reason == Reason::DependencyNeverSatisfied;
+                      status.reason == Reason::DependencyNeverSatisfied ||
+                      (status.phase == Phase::Stopping && status.reason == Reason::Preempted);
   note(run,
        {.created_at = status.since,
         .type = is_bad ? EventType::Warning : EventType::Normal,

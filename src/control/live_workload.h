@@ -14,6 +14,13 @@ struct Step {
   Journal& journal;
 };
 
+/// What an observation means for the scheduler.
+struct PodNews {
+  bool has_ended = false;
+  std::optional<Duration> whole_length;  ///< If it ran to an end of its own.
+  std::optional<TimePoint> checkpoint_at;
+};
+
 /// A workload in memory with those of its runs that matter now, and the rules of their life cycle.
 /// It knows nothing of other workloads or of nodes.
 ///
@@ -42,12 +49,14 @@ class LiveWorkload {
   [[nodiscard]] std::optional<TimePoint> next_wake(TimePoint now) const;
   void wake(TimePoint now);
 
-  /// Gives the next run in line a pod.
-  void place(Placement placement, const std::string& handle, Step step);
+  /// Gives the next run in line a pod, and returns that run's position.
+  std::int64_t place(Placement placement, const std::string& handle, Step step);
 
-  /// Applies what the engine saw of a run's pod. Returns the placement if that has ended.
-  std::optional<Placement> observe(std::int64_t position, const engines::Observation& seen,
-                                   Step step);
+  /// Stops a run that has a pod, and queues it again. The reason is Preempted or WindowEnded.
+  void evict(std::int64_t position, Reason reason, const std::string& message, Step step);
+
+  /// Applies what the engine saw of a run's pod.
+  PodNews observe(std::int64_t position, const engines::Observation& seen, Step step);
 
   // These act on the run at `position`, or on all. Runs that have ended must have been loaded.
   void stop(std::optional<std::int64_t> position, Reason reason, const std::string& message,
@@ -82,6 +91,7 @@ class LiveWorkload {
   void begin_attempt(Run& run, Journal& journal);
   void reopen_array();
   void retry(Run& run, Step step);
+  void requeue(Run& run, TimePoint at, Step step);
   void run_again(Run& run, Step step);
   void ask_to_stop(Run& run, Reason reason, const std::string& message, Step step);
   [[nodiscard]] StartPod start_action(const Run& run) const;

@@ -10,23 +10,31 @@ std::string describe(const Placement& placement) {
   std::vector<std::string> gpus;
   gpus.reserve(placement.gpus.size());
   for (const int gpu : placement.gpus) gpus.push_back(std::to_string(gpu));
-  return formatted("Placed on {} in pool {}{}{}", placement.node, placement.pool,
-                   gpus.empty()       ? ""
-                   : gpus.size() == 1 ? ", on GPU "
-                                      : ", on GPUs ",
-                   join(gpus, ","));
+  std::string text = formatted("Placed on {} in pool {}", placement.node, placement.pool);
+  if (gpus.empty()) return text;
+  const bool is_part = placement.resources.gpus < whole(std::ssize(gpus));
+  return formatted("{}, on {}GPU{} {}", text, is_part ? "a part of " : "",
+                   gpus.size() == 1 ? "" : "s", join(gpus, ","));
 }
 
 }  // namespace
 
-void LiveWorkload::place(Placement placement, const std::string& handle, Step step) {
+std::int64_t LiveWorkload::place(Placement placement, const std::string& handle, Step step) {
   Run& run = touch(ready_.empty() ? record_.untouched.first : *ready_.begin());
   record_.pool = placement.pool;
   run.placement = std::move(placement);
   run.revision = record_.revision;
   run.handle = handle;
+  run.terms = {record_.queue,      record_.priority, record_.preemptible,
+               record_.time_limit, record_.licenses, step.now};
   move(run, Phase::Initializing, {}, describe(*run.placement), step.now, step.journal);
   step.journal.actions.emplace_back(start_action(run));
+  return run.position;
+}
+
+void LiveWorkload::evict(std::int64_t position, Reason reason, const std::string& message,
+                         Step step) {
+  ask_to_stop(runs_.at(position), reason, message, step);
 }
 
 StartPod LiveWorkload::start_action(const Run& run) const {
@@ -55,7 +63,7 @@ void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
   }
 }
 
-/// The reason says what is to follow the exit: Cancelled or Restarting.
+/// The reason says what is to follow the exit: all but Cancelled queue it again.
 void LiveWorkload::ask_to_stop(Run& run, Reason reason, const std::string& message, Step step) {
   move(run, Phase::Stopping, reason, message, step.now, step.journal);
   step.journal.actions.emplace_back(StopPod{pod_key(record_, run)});
@@ -122,6 +130,8 @@ void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
   run.placement.reset();
   run.handle.clear();
   run.engine_id.clear();
+  run.terms.reset();
+  run.checkpoint_at.reset();
 }
 
 void LiveWorkload::distrust(Step step) {

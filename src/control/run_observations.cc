@@ -15,18 +15,29 @@ Duration back_off_after(int failures) {
   return std::min<Duration>(1s * (1 << std::min(failures - 1, 10)), 5min);
 }
 
+bool is_own_end(std::optional<Reason> reason) {
+  return !reason || reason == Reason::NonZeroExit || reason == Reason::TimeLimit ||
+         reason == Reason::OutOfMemory;
+}
+
 }  // namespace
 
-std::optional<Placement> LiveWorkload::observe(std::int64_t position, const Observation& seen,
-                                               Step step) {
+PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, Step step) {
   const auto entry = runs_.find(position);
-  if (entry == runs_.end()) return std::nullopt;
+  if (entry == runs_.end()) return {};
   Run& run = entry->second;
-  if (!has_pod(run.phase) || pod_key(record_, run) != seen.key) return std::nullopt;
+  if (!has_pod(run.phase) || pod_key(record_, run) != seen.key) return {};
+  if (seen.kind == Kind::checkpointed) {
+    if (seen.checkpoint_at > run.checkpoint_at) touch(position).checkpoint_at = seen.checkpoint_at;
+    return {.checkpoint_at = run.checkpoint_at};
+  }
 
-  std::optional<Placement> placement = run.placement;
+  PodNews news{.has_ended = true};
   if (seen.started_at) on_started(run, seen, step);
   if (seen.kind == Kind::exited) {
+    if (run.started_at && is_own_end(seen.reason)) {
+      news.whole_length = std::max(seen.finished_at - *run.started_at, 0ms);
+    }
     on_exited(run, seen, step);
   } else if (seen.kind == Kind::absent && (run.started_at || run.phase == Phase::Stopping)) {
     on_exited(
@@ -39,9 +50,9 @@ std::optional<Placement> LiveWorkload::observe(std::int64_t position, const Obse
   } else {
     if (seen.kind == Kind::absent) step.journal.actions.emplace_back(start_action(run));
     if (seen.kind == Kind::delayed || seen.kind == Kind::unreachable) on_trouble(run, seen, step);
-    placement.reset();
+    news.has_ended = false;
   }
-  return placement;
+  return news;
 }
 
 void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
@@ -94,6 +105,8 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   if (run.handle.empty() && !seen.started_at && seen.reason == Reason::NodeFailure) {
     return move(run, Phase::Stopped, Reason::Restored, restored_message, at, step.journal);
   }
+  const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded;
+  if (was_evicted && !is_own_end(seen.reason)) return requeue(run, at, step);
   if (seen.reason == Reason::Cancelled) {
     const std::string who = intent == Reason::Cancelled ? run.message : "Stopped";
     move(run, Phase::Stopped, intent.value_or(Reason::Cancelled),
@@ -104,7 +117,18 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   }
 
   if (intent == Reason::Restarting) return run_again(run, step);
-  if (run.phase == Phase::Failed && !intent && run.failures < record_.retries) retry(run, step);
+  if (run.phase == Phase::Failed && (!intent || was_evicted) && run.failures < record_.retries) {
+    retry(run, step);
+  }
+}
+
+/// Only the attempt is Stopped. The run goes straight back to Pending, and uses up no retry.
+void LiveWorkload::requeue(Run& run, TimePoint at, Step step) {
+  const std::optional<Reason> reason = run.reason;
+  const std::string cause = run.message;
+  begin_attempt(run, step.journal);
+  step.journal.changes.runs.back().enter(Phase::Stopped, reason, cause, at);
+  move(run, Phase::Pending, reason, "Queued again in " + record_.queue, step.now, step.journal);
 }
 
 void LiveWorkload::retry(Run& run, Step step) {

@@ -21,14 +21,16 @@ class Scenario {
   /// Forgets all that is not in the store.
   void restart_server() {
     state_.emplace(must(store->read(store::load_live_state)), "handle", now);
+    state_->configure(std::make_shared<const Config>(config));
     state_->set_nodes({node_});
     commit();
   }
 
   Result<Accepted> try_submit(const std::string& fields) {
     auto spec = must(from_value<WorkloadSpec>(must(parse_yaml("command: 'true'\n" + fields))));
-    TRY(admit(spec, Config{}, {}));
-    const Submission submission = submission_of(spec, {"ann", 1000}, "uuid");
+    const Owner owner{"ann", 1000, true};
+    const Terms terms = TRY(admit(spec, owner, config, *state_->organization(), {}));
+    const Submission submission = submission_of(spec, terms, owner, "uuid");
     for (const Wait& wait : submission.waits) load({{wait.workload}});
     return commit_after(state_->submit(submission));
   }
@@ -109,6 +111,7 @@ class Scenario {
   [[nodiscard]] const State& state() const { return *state_; }
 
   TimePoint now = must(parse_time("2030-01-01"));
+  Config config;  ///< In force from the next `restart_server`.
   ScratchDirectory directory;
   std::unique_ptr<store::Store> store = must(store::Store::open(directory / "db"));
 

@@ -5,26 +5,59 @@
 
 #include "base/text.h"
 #include "control/dependencies.h"
+#include "control/jobs.h"
 
 namespace drover::control {
 
-scheduler::Request request_of(const WorkloadHeader& header) {
-  return {header.resources(), header.exclusive, header.pools};
-}
-
 State::State(store::LiveState stored, std::string handle, TimePoint now)
-    : next_id_(stored.next_id), handle_(std::move(handle)), now_(now) {
+    : organization_(std::make_shared<const Organization>(std::move(stored.organization))),
+      next_id_(stored.next_id),
+      handle_(std::move(handle)) {
+  set_time(now);
+  scheduler_.configure(*config_, *organization_);
+  for (const Habit& habit : stored.habits) scheduler_.remember(habit);
   for (store::LoadedWorkload& loaded : stored.workloads) {
     const std::int64_t id = loaded.workload.id;
-    LiveWorkload& workload = workloads_.emplace(id, std::move(loaded)).first->second;
+    LiveWorkload& workload = add(id, LiveWorkload(std::move(loaded)));
     for (const auto& [position, run] : workload.runs()) {
-      if (has_pod(run.phase)) scheduler_.occupy(id, *run.placement);
+      if (!has_pod(run.phase)) continue;
+      const scheduler::Ticket ticket = scheduler_.occupy(job_of(workload.record(), *run.terms),
+                                                         {*run.placement}, run.terms->placed_at);
+      allocations_.add(id, position, ticket);
+      if (run.checkpoint_at) scheduler_.mark_checkpoint(ticket, *run.checkpoint_at);
     }
     for (const Wait& wait : workload.record().waits) dependents_[wait.workload].insert(id);
     if (workload.record().phase == Phase::Deleting) workload.begin_deletion("Deleted", step());
     if (stored.behind) workload.distrust(step());
+    note_stopping(workload);
     mark(id);
   }
+}
+
+void State::set_time(TimePoint now) {
+  now_ = now;
+  scheduler_.set_time(now);
+}
+
+void State::set_nodes(std::vector<Node> nodes) {
+  scheduler_.set_nodes(std::move(nodes));
+  ++version_;
+}
+
+void State::configure(std::shared_ptr<const Config> config) {
+  config_ = std::move(config);
+  scheduler_.configure(*config_, *organization_);
+  ++version_;
+}
+
+LiveWorkload& State::add(std::int64_t id, LiveWorkload workload) {
+  by_owner_[workload.record().uid].insert(id);
+  return workloads_.emplace(id, std::move(workload)).first->second;
+}
+
+void State::forget(std::int64_t id) {
+  by_owner_[workloads_.at(id).record().uid].erase(id);
+  workloads_.erase(id);
 }
 
 LiveWorkload* State::find(std::int64_t id) {
@@ -42,7 +75,7 @@ void State::take_in(store::LoadedWorkload loaded) {
   if (LiveWorkload* workload = find(id)) {
     workload->add_runs(loaded.runs);
   } else {
-    workloads_.emplace(id, std::move(loaded));
+    add(id, LiveWorkload(std::move(loaded)));
   }
 }
 
@@ -56,8 +89,15 @@ void State::observe(const engines::Observation& seen) {
   const std::int64_t id = parse_integer(parts[0]).value_or(0);
   LiveWorkload* workload = find(id);
   if (workload == nullptr || parts.size() < 2) return;
-  if (const auto freed = workload->observe(parse_integer(parts[1]).value_or(0), seen, step())) {
-    scheduler_.release(*freed);
+  const std::int64_t position = parse_integer(parts[1]).value_or(0);
+  const PodNews news = workload->observe(position, seen, step());
+  if (news.checkpoint_at) {
+    scheduler_.mark_checkpoint(allocations_.ticket_of(id, position), *news.checkpoint_at);
+  }
+  if (news.has_ended) {
+    using enum scheduler::Ending;
+    scheduler_.release(allocations_.remove(id, position),
+                       news.whole_length ? finished : interrupted, news.whole_length);
   }
   mark(id);
 }
@@ -71,19 +111,40 @@ Journal State::advance(bool may_start) {
     }
   }
   settle();
-  if (may_start) {
-    for (scheduler::Start& start : scheduler_.decide()) {
-      workloads_.at(start.workload).place(std::move(start.placement), handle_, step());
-      unflushed_.insert(start.workload);
-    }
-  }
+  if (may_start) carry_out(scheduler_.decide());
+  journal_.changes.habits = scheduler_.take_changed_habits();
+  if (!unflushed_.empty()) ++version_;
   for (const std::int64_t id : std::exchange(unflushed_, {})) {
     LiveWorkload& workload = workloads_.at(id);
     workload.sum_up(step());
     workload.flush(journal_, pins_.contains(id));
-    if (has_ended(workload.record().phase) && !pins_.contains(id)) workloads_.erase(id);
+    if (has_ended(workload.record().phase) && !pins_.contains(id)) forget(id);
   }
   return std::exchange(journal_, {});
+}
+
+void State::carry_out(scheduler::Decisions decisions) {
+  for (scheduler::Start& start : decisions.starts) {
+    LiveWorkload& workload = workloads_.at(start.job);
+    allocations_.add(start.job, workload.place(std::move(start.pods.at(0)), handle_, step()),
+                     start.ticket);
+    unflushed_.insert(start.job);
+  }
+  for (const scheduler::Eviction& eviction : decisions.evictions) {
+    const bool is_by_window = eviction.cause == scheduler::Eviction::Cause::window;
+    workloads_.at(eviction.job)
+        .evict(allocations_.position_of(eviction.ticket),
+               is_by_window ? Reason::WindowEnded : Reason::Preempted, describe(eviction), step());
+    unflushed_.insert(eviction.job);
+  }
+}
+
+/// So that nothing is preempted for room that is about to be free.
+void State::note_stopping(const LiveWorkload& workload) {
+  for (const auto& [position, run] : workload.runs()) {
+    if (run.phase != Phase::Stopping) continue;
+    scheduler_.mark_leaving(allocations_.ticket_of(run.workload, position));
+  }
 }
 
 /// Brings the queue up to date, and follows each change down the chains of dependencies.
@@ -131,13 +192,14 @@ void State::review_waits(LiveWorkload& workload, std::optional<std::int64_t> cha
 
 void State::update_queue(const LiveWorkload& workload) {
   const Workload& record = workload.record();
-  scheduler_.set_demand({record.id, record.priority, request_of(record), workload.demand(now_)});
+  scheduler_.set_demand(job_of(record, now_), workload.demand(now_));
   if (const auto wake = workload.next_wake(now_)) wakes_.emplace(*wake, record.id);
 }
 
 std::optional<TimePoint> State::next_wake() const {
-  if (wakes_.empty()) return std::nullopt;
-  return wakes_.begin()->first;
+  const std::optional<TimePoint> of_scheduler = scheduler_.next_wake();
+  if (wakes_.empty()) return of_scheduler;
+  return std::min(wakes_.begin()->first, of_scheduler.value_or(TimePoint::max()));
 }
 
 }  // namespace drover::control

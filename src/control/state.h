@@ -3,17 +3,11 @@
 #include <unordered_map>
 
 #include "control/admission.h"
+#include "control/allocations.h"
+#include "control/inquiry.h"
 #include "control/live_workload.h"
-#include "scheduler/scheduler.h"
 
 namespace drover::control {
-
-/// Why a workload is pending, worked out when asked.
-struct Explanation {
-  Reason reason = Reason::Resources;
-  std::string message;
-  std::optional<TimePoint> expected_start;
-};
 
 /// The workload that a request acted on, and anything that its sender should know.
 struct Accepted {
@@ -38,8 +32,12 @@ class State {
   State(store::LiveState stored, std::string handle, TimePoint now);
 
   /// The present, for all that follows.
-  void set_time(TimePoint now) { now_ = now; }
-  void set_nodes(std::vector<Node> nodes) { scheduler_.set_nodes(std::move(nodes)); }
+  void set_time(TimePoint now);
+  void set_nodes(std::vector<Node> nodes);
+  void configure(std::shared_ptr<const Config> config);
+
+  /// Applies `edit` to a copy of the organization, which is kept if that succeeds.
+  Result<Accepted> reorganize(const std::function<Result<>(Organization&)>& edit);
 
   Result<Accepted> submit(Submission submission);
   Result<Accepted> update(std::int64_t id, int base_revision, Submission submission);
@@ -71,23 +69,50 @@ class State {
   [[nodiscard]] std::map<std::int64_t, Explanation> explain(
       const std::vector<std::int64_t>& ids) const;
   [[nodiscard]] Overview overview() const;
+  [[nodiscard]] const auto& organization() const { return organization_; }
+  [[nodiscard]] std::vector<Share> shares_of_project(const std::string& name) const;
+  [[nodiscard]] std::vector<Share> shares_of_department(const std::string& name) const;
+  [[nodiscard]] Licenses licenses_in_use() const;
+
+  /// Nothing unless the workload has a pending run.
+  [[nodiscard]] std::optional<Inquiry> inquire(std::int64_t id) const;
+
+  /// As if it were submitted, and with the same refusals. Its `waits` must all be unmet.
+  [[nodiscard]] Result<Inquiry> inquire(const Submission& submission) const;
+
+  [[nodiscard]] const scheduler::Scheduler& scheduler() const { return scheduler_; }
+
+  /// Rises whenever the scheduler may have changed.
+  [[nodiscard]] std::int64_t version() const { return version_; }
 
  private:
   Step step() { return {now_, journal_}; }
   LiveWorkload* find(std::int64_t id);
   Result<LiveWorkload*> changeable(std::int64_t id);
   void mark(std::int64_t id);
-  Result<std::vector<std::string>> check_fit(const Submission& submission) const;
-  void wait_for_namesakes(LiveWorkload& workload);
+  LiveWorkload& add(std::int64_t id, LiveWorkload workload);
+  void forget(std::int64_t id);
+  [[nodiscard]] Result<std::vector<std::string>> check_fit(const Submission& submission) const;
+  [[nodiscard]] Result<> check_may_queue(const WorkloadHeader& header) const;
+  [[nodiscard]] std::vector<const LiveWorkload*> active_beside(const WorkloadHeader& header) const;
+  [[nodiscard]] QueueCounts queue_counts_beside(const WorkloadHeader& header) const;
+  [[nodiscard]] std::vector<Wait> namesakes_of(const WorkloadHeader& header) const;
   Accepted enqueue(LiveWorkload& workload, bool was_active, Accepted accepted);
 
   void settle();
+  void carry_out(scheduler::Decisions decisions);
+  void note_stopping(const LiveWorkload& workload);
   void review_waits(LiveWorkload& workload, std::optional<std::int64_t> changed);
   void update_queue(const LiveWorkload& workload);
   [[nodiscard]] std::optional<Explanation> explain_gate(const LiveWorkload& workload) const;
 
   std::unordered_map<std::int64_t, LiveWorkload> workloads_;
+  std::map<std::uint32_t, std::set<std::int64_t>> by_owner_;
+  std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
+  std::shared_ptr<const Organization> organization_;
   scheduler::Scheduler scheduler_;
+  Allocations allocations_;
+  std::int64_t version_ = 0;
   std::int64_t next_id_;
   std::string handle_;
   TimePoint now_;
@@ -99,7 +124,5 @@ class State {
   std::set<std::pair<TimePoint, std::int64_t>> wakes_;
   std::map<std::int64_t, int> pins_;
 };
-
-scheduler::Request request_of(const WorkloadHeader& header);
 
 }  // namespace drover::control

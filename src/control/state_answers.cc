@@ -2,55 +2,43 @@
 
 #include "base/text.h"
 #include "control/dependencies.h"
+#include "control/jobs.h"
 #include "control/state.h"
 
 namespace drover::control {
 namespace {
 
-std::string describe_shortage(const Workload& workload, const scheduler::NotFree& shortage) {
-  if (shortage.has_most_pods) return "The node runs as many pods as the server has open files for";
-  if (workload.exclusive) return "It needs a whole node, and others are running there";
-  const Resources& free = shortage.free;
-  std::vector<std::string> needs;
-  if (workload.gpus > free.gpus) {
-    const std::string foreign =
-        shortage.foreign_gpus == 0 ? ""
-                                   : formatted(", {} in use outside Drover", shortage.foreign_gpus);
-    needs.push_back(formatted("{} ({} free{})", amount_of(workload.gpus, "GPU"),
-                              format_milli(free.gpus), foreign));
+NodeReport report_on(const scheduler::World& world, std::size_t host) {
+  const Node& node = world.cluster().nodes()[host];
+  NodeReport report{.name = node.name, .capacity = node.capacity()};
+  for (const Gpu& gpu : node.gpus) report.gpus.push_back({gpu});
+  for (const scheduler::Stay& stay : world.cluster().hosts()[host].stays) {
+    const scheduler::Holder& holder = world.holders()[stay.ticket];
+    if (holder.stage == scheduler::Holder::Stage::promised) continue;
+    const Placement& pod = holder.pods[0];
+    if (stay.slot.pods > 0) report.allocated += pod.resources;
+    for (const scheduler::Slot::Part& part : stay.slot.parts) {
+      report.gpus[part.card].workloads.push_back(holder.job);
+      report.gpus[part.card].allocated.count += pod.resources.gpus.count / std::ssize(pod.gpus);
+    }
   }
-  if (workload.cpus > free.cpus) {
-    needs.push_back(
-        formatted("{} ({} free)", amount_of(workload.cpus, "CPU"), format_milli(free.cpus)));
-  }
-  if (workload.memory > free.memory) {
-    needs.push_back(formatted("{} of memory ({} free)", format_bytes(workload.memory),
-                              format_bytes_roughly(free.memory)));
-  }
-  return needs.empty() ? "It is about to start" : "It needs " + join(needs, " and ");
-}
-
-Explanation explain_obstacle(const Workload& workload, const scheduler::Obstacle& obstacle) {
-  if (const auto* behind = std::get_if<scheduler::Behind>(&obstacle)) {
-    return {Reason::Priority,
-            formatted("Workload {} is ahead of it in the queue", behind->workload)};
-  }
-  if (const auto* shortage = std::get_if<scheduler::NotFree>(&obstacle)) {
-    return {Reason::Resources, describe_shortage(workload, *shortage)};
-  }
-  return {Reason::NeverFits,
-          "No node of its pools is large enough any more; change its request with `drover update`"};
-}
-
-NodeReport report_on(const Node& node, const scheduler::NodeUse& use) {
-  NodeReport report{.name = node.name, .capacity = node.capacity(), .allocated = use.allocated};
-  for (const Gpu& gpu : node.gpus) {
-    const auto holder = use.gpu_holders.find(gpu.index);
-    report.gpus.push_back(
-        {gpu, holder == use.gpu_holders.end() ? std::nullopt : std::optional(holder->second)});
+  for (GpuReport& gpu : report.gpus) {
+    std::ranges::sort(gpu.workloads);
+    if (!gpu.workloads.empty()) gpu.workload = gpu.workloads[0];
   }
   report.limits = drover::report_on(node.limits);
   return report;
+}
+
+Explanation explain_waits(const std::vector<Wait>& waits, bool is_first_stopped) {
+  std::string message = "It waits for " + describe(waits[0]);
+  if (is_first_stopped) message += ", which is stopped";
+  if (waits.size() > 1) message += formatted(", and for {} more", waits.size() - 1);
+  return {Reason::Dependency, message};
+}
+
+Explanation explain_begin(TimePoint begin) {
+  return {Reason::BeginTime, "It may begin at " + format_time(begin), begin};
 }
 
 }  // namespace
@@ -59,17 +47,8 @@ NodeReport report_on(const Node& node, const scheduler::NodeUse& use) {
 std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) const {
   const Workload& record = workload.record();
   if (record.runs.pending == 0 || workload.demand(now_) > 0) return std::nullopt;
-  if (!record.waits.empty()) {
-    const Wait& first = record.waits[0];
-    std::string message = "It waits for " + describe(first);
-    if (!has(first.workload)) message += ", which is stopped";
-    if (record.waits.size() > 1) message += formatted(", and for {} more", record.waits.size() - 1);
-    return Explanation{Reason::Dependency, message};
-  }
-  if (record.begin > now_) {
-    return Explanation{Reason::BeginTime, "It may begin at " + format_time(*record.begin),
-                       record.begin};
-  }
+  if (!record.waits.empty()) return explain_waits(record.waits, !has(record.waits[0].workload));
+  if (record.begin > now_) return explain_begin(*record.begin);
   if (record.array && record.array->parallel() == record.runs.running) {
     return Explanation{Reason::ArrayLimit,
                        formatted("The array may run only {} at once", record.runs.running)};
@@ -79,24 +58,84 @@ std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) con
 
 std::map<std::int64_t, Explanation> State::explain(const std::vector<std::int64_t>& ids) const {
   std::map<std::int64_t, Explanation> explanations;
-  for (const auto& [id, obstacle] : scheduler_.explain(ids)) {
-    explanations.emplace(id, explain_obstacle(workloads_.at(id).record(), obstacle));
-  }
   for (const std::int64_t id : ids) {
     const auto entry = workloads_.find(id);
     if (entry == workloads_.end()) continue;
-    if (auto gate = explain_gate(entry->second)) explanations.emplace(id, std::move(*gate));
+    const Workload& record = entry->second.record();
+    if (auto gate = explain_gate(entry->second)) {
+      explanations.emplace(id, std::move(*gate));
+    } else if (const auto obstacle = scheduler_.explain(id)) {
+      explanations.emplace(id, explain_obstacle(job_of(record), *obstacle, record.reason));
+    }
   }
   return explanations;
 }
 
+std::optional<Inquiry> State::inquire(std::int64_t id) const {
+  const auto entry = workloads_.find(id);
+  if (entry == workloads_.end() || entry->second.record().runs.pending == 0) return std::nullopt;
+  const LiveWorkload& workload = entry->second;
+  const Workload& record = workload.record();
+  return Inquiry{.scheduler = scheduler_,
+                 .job = job_of(record, now_),
+                 .runs = workload.demand(now_),
+                 .gate = explain_gate(workload),
+                 .last_setback = record.reason,
+                 .queue_counts = queue_counts_beside(record)};
+}
+
+Result<Inquiry> State::inquire(const Submission& submission) const {
+  const WorkloadHeader& header = submission.header;
+  Inquiry inquiry{.warnings = TRY(check_fit(submission))};
+  TRY(check_may_queue(header));
+  inquiry.scheduler = scheduler_;
+  inquiry.job = job_of(header);
+  inquiry.job.id = next_id_;
+  inquiry.job.since = now_;
+  inquiry.runs = header.run_count();
+  if (header.array && header.array->parallel()) {
+    inquiry.runs = std::min(inquiry.runs, *header.array->parallel());
+  }
+  inquiry.queue_counts = queue_counts_beside(header);
+
+  std::vector<Wait> waits = submission.waits;
+  if (header.singleton) std::ranges::copy(namesakes_of(header), std::back_inserter(waits));
+  if (submission.hold) {
+    inquiry.gate = {Reason::Held, "It is held until it is resumed"};
+  } else if (!waits.empty()) {
+    inquiry.gate = explain_waits(waits, !has(waits[0].workload));
+  } else if (header.begin > now_) {
+    inquiry.gate = explain_begin(*header.begin);
+  }
+  return inquiry;
+}
+
+std::vector<Share> State::shares_of_project(const std::string& name) const {
+  return scheduler_.shares_of(name, false);
+}
+
+std::vector<Share> State::shares_of_department(const std::string& name) const {
+  return scheduler_.shares_of(name, true);
+}
+
+Licenses State::licenses_in_use() const {
+  Licenses in_use;
+  const auto& holders = scheduler_.world().holders();
+  for (const scheduler::Ticket ticket : holders.numbers()) {
+    if (holders[ticket].stage == scheduler::Holder::Stage::promised) continue;
+    for (const auto& [name, count] : holders[ticket].licenses) in_use[name] += count;
+  }
+  return in_use;
+}
+
 Overview State::overview() const {
   Overview overview;
-  for (const Node& node : scheduler_.nodes()) {
-    if (overview.pools.empty() || overview.pools.back().name != node.pool) {
-      overview.pools.push_back({.name = node.pool});
+  for (const scheduler::Pool& pool : scheduler_.world().cluster().pools()) {
+    PoolReport& report = overview.pools.emplace_back(PoolReport{.name = pool.name});
+    for (const std::size_t host : pool.hosts) {
+      NodeReport& node = report.nodes.emplace_back(report_on(scheduler_.world(), host));
+      if (const Drain* drain = organization_->drain_of(node.name)) node.drain = *drain;
     }
-    overview.pools.back().nodes.push_back(report_on(node, scheduler_.use_of(node)));
   }
   for (const auto& [id, workload] : workloads_) {
     overview.pending += workload.record().runs.pending;
@@ -110,8 +149,8 @@ std::vector<engines::KnownPod> State::pods() const {
   for (const auto& [id, workload] : workloads_) {
     for (const auto& [position, run] : workload.runs()) {
       if (!has_pod(run.phase)) continue;
-      pods.push_back({pod_key(workload.record(), run), run.handle, *run.placement,
-                      run.phase == Phase::Stopping});
+      pods.push_back({pod_key(workload.record(), run), workload.record().uid, run.handle,
+                      *run.placement, run.phase == Phase::Stopping});
     }
   }
   return pods;

@@ -1,41 +1,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/jobs.h"
 #include "control/state.h"
 
 namespace drover::control {
-namespace {
-
-Failure refuse_too_large(const Resources& asked, const scheduler::TooLarge& verdict) {
-  const Resources& most = verdict.largest;
-  if (!verdict.has_nodes)
-    return fail_field("pools", "there is no node to run on", "see `drover pool list`");
-  const auto refuse = [](std::string_view field, const std::string& amount,
-                         const std::string& largest, std::string hint) {
-    return fail_field(field,
-                      formatted("{} can never fit: the largest node has {}", amount, largest),
-                      std::move(hint));
-  };
-  if (asked.gpus > most.gpus) {
-    return refuse("resources.gpus", amount_of(asked.gpus, "GPU"), amount_of(most.gpus, "GPU"),
-                  most.gpus == Milli{}
-                      ? "pass --gpus 0 to run without; `drover doctor` says why none was found"
-                      : "pass --gpus " + format_milli(most.gpus) + " or less");
-  }
-  if (asked.cpus > most.cpus) {
-    return refuse("resources.cpus", amount_of(asked.cpus, "CPU"), amount_of(most.cpus, "CPU"),
-                  "pass --cpus " + format_milli(most.cpus) + " or less");
-  }
-  if (asked.memory > most.memory) {
-    return refuse("resources.memory", format_bytes(asked.memory) + " of memory",
-                  format_bytes_roughly(most.memory),
-                  "pass --memory " + format_bytes(most.memory) + " or less");
-  }
-  return fail_field("resources", "it can never fit: no one node has all of it",
-                    "compare it with `drover pool list`");
-}
-
-}  // namespace
 
 Result<LiveWorkload*> State::changeable(std::int64_t id) {
   LiveWorkload* workload = find(id);
@@ -52,11 +21,12 @@ Result<LiveWorkload*> State::changeable(std::int64_t id) {
 /// Refuses what can never fit, and warns of each limit that will not be enforced.
 Result<std::vector<std::string>> State::check_fit(const Submission& submission) const {
   const WorkloadHeader& header = submission.header;
-  if (const auto verdict = scheduler_.never_fits(request_of(header))) {
-    return refuse_too_large(header.resources(), *verdict);
+  const scheduler::Job job = job_of(header);
+  if (const auto verdict = scheduler_.never_fits(job)) {
+    return refuse_too_large(job.request, *verdict);
   }
   std::set<std::string> warnings;
-  for (const Node& node : scheduler_.nodes()) {
+  for (const Node& node : scheduler_.world().cluster().nodes()) {
     if (!header.pools.empty() && std::ranges::count(header.pools, node.pool) == 0) continue;
     const auto check = [&](bool is_asked, std::string_view field, const Enforcement& limit) {
       if (!is_asked || limit.enforced) return;
@@ -69,24 +39,54 @@ Result<std::vector<std::string>> State::check_fit(const Submission& submission) 
   return std::vector(warnings.begin(), warnings.end());
 }
 
-void State::wait_for_namesakes(LiveWorkload& workload) {
-  const Workload& own = workload.record();
-  std::vector<Wait> waits = own.waits;
-  for (const auto& [id, other] : workloads_) {
-    const Workload& theirs = other.record();
-    if (id == own.id || !other.is_active() || theirs.uid != own.uid || theirs.name != own.name)
-      continue;
-    // One that waits for this one comes after it.
-    if (std::ranges::count(theirs.waits, own.id, &Wait::workload) == 0)
-      waits.push_back({id, Outcome::any});
+/// Its owner's other workloads that are pending or running.
+std::vector<const LiveWorkload*> State::active_beside(const WorkloadHeader& header) const {
+  std::vector<const LiveWorkload*> others;
+  if (const auto owned = by_owner_.find(header.uid); owned != by_owner_.end()) {
+    for (const std::int64_t id : owned->second) {
+      const LiveWorkload& other = workloads_.at(id);
+      if (id != header.id && other.is_active()) others.push_back(&other);
+    }
   }
-  workload.set_waits(std::move(waits));
+  return others;
+}
+
+QueueCounts State::queue_counts_beside(const WorkloadHeader& header) const {
+  QueueCounts counts;
+  for (const LiveWorkload* other : active_beside(header)) ++counts[other->record().queue];
+  return counts;
+}
+
+Result<> State::check_may_queue(const WorkloadHeader& header) const {
+  if (organization_->project(header.project) == nullptr) {
+    return fail_field("project", formatted("project {} has been deleted", header.project),
+                      "`drover copy --project` submits it to another", ErrorCode::Conflict);
+  }
+  return check_queue_count(*config_, header, [&] { return queue_counts_beside(header); });
+}
+
+std::vector<Wait> State::namesakes_of(const WorkloadHeader& header) const {
+  std::vector<Wait> waits;
+  for (const LiveWorkload* other : active_beside(header)) {
+    const Workload& theirs = other->record();
+    // One that waits for this one comes after it.
+    if (theirs.name == header.name &&
+        std::ranges::count(theirs.waits, header.id, &Wait::workload) == 0) {
+      waits.push_back({theirs.id, Outcome::any});
+    }
+  }
+  return waits;
 }
 
 /// Works out what a workload must wait for, now that it has runs to queue.
 Accepted State::enqueue(LiveWorkload& workload, bool was_active, Accepted accepted) {
+  note_stopping(workload);
   if (!workload.is_active()) return accepted;
-  if (!was_active && workload.record().singleton) wait_for_namesakes(workload);
+  if (!was_active && workload.record().singleton) {
+    std::vector<Wait> waits = workload.record().waits;
+    std::ranges::copy(namesakes_of(workload.record()), std::back_inserter(waits));
+    workload.set_waits(std::move(waits));
+  }
   review_waits(workload, std::nullopt);
   if (!workload.is_active()) {
     accepted.warnings.emplace_back("a dependency can no longer be met, so it was stopped at once");
@@ -97,10 +97,10 @@ Accepted State::enqueue(LiveWorkload& workload, bool was_active, Accepted accept
 Result<Accepted> State::submit(Submission submission) {
   std::vector<std::string> warnings = TRY(check_fit(submission));
   WorkloadHeader& header = submission.header;
+  TRY(check_may_queue(header));
   header.id = std::exchange(next_id_, next_id_ + header.run_count());
   header.created_at = now_;
-  LiveWorkload& workload =
-      workloads_.try_emplace(header.id, header, std::move(submission.waits), step()).first->second;
+  LiveWorkload& workload = add(header.id, {header, std::move(submission.waits), step()});
   journal_.changes.revisions.push_back({header.id, 1, std::move(submission.spec)});
   if (submission.hold)
     workload.stop(std::nullopt, Reason::Held, "Held until it is resumed", step());
@@ -114,6 +114,9 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
     return fail(ErrorCode::Conflict, "it was updated by another request meanwhile", "try again");
   }
   std::vector<std::string> warnings = TRY(check_fit(submission));
+  if (workload->is_active() && submission.header.queue != workload->record().queue) {
+    TRY(check_may_queue(submission.header));
+  }
   workload->revise(std::move(submission.header), step());
   journal_.changes.revisions.push_back(
       {id, workload->record().revision, std::move(submission.spec)});
@@ -128,6 +131,7 @@ Result<Accepted> State::stop(Target target, const std::string& by) {
   LiveWorkload* workload = find(target.workload);
   if (workload != nullptr) {
     workload->stop(target.position, Reason::Cancelled, "Stopped by " + by, step());
+    note_stopping(*workload);
     mark(target.workload);
   }
   return Accepted{target};
@@ -136,6 +140,7 @@ Result<Accepted> State::stop(Target target, const std::string& by) {
 Result<Accepted> State::resume(Target target) {
   LiveWorkload* workload = TRY(changeable(target.workload));
   const bool was_active = workload->is_active();
+  if (!was_active) TRY(check_may_queue(workload->record()));
   TRY(workload->resume(target.position, step()));
   return enqueue(*workload, was_active, {target});
 }
@@ -143,6 +148,7 @@ Result<Accepted> State::resume(Target target) {
 Result<Accepted> State::restart(Target target) {
   LiveWorkload* workload = TRY(changeable(target.workload));
   const bool was_active = workload->is_active();
+  if (!was_active) TRY(check_may_queue(workload->record()));
   workload->restart(target.position, step());
   return enqueue(*workload, was_active, {target});
 }
@@ -151,9 +157,30 @@ Result<Accepted> State::remove(std::int64_t id, const std::string& by) {
   LiveWorkload* workload = find(id);
   if (workload != nullptr && !workload->record().deleted_at) {
     workload->begin_deletion("Deleted by " + by, step());
+    note_stopping(*workload);
     mark(id);
   }
   return Accepted{{id}};
+}
+
+Result<Accepted> State::reorganize(const std::function<Result<>(Organization&)>& edit) {
+  Organization edited = *organization_;
+  TRY(edit(edited));
+  for (const Project& project : organization_->projects) {
+    if (edited.project(project.name) != nullptr) continue;
+    const auto live = std::ranges::count_if(workloads_, [&](const auto& entry) {
+      return entry.second.is_active() && entry.second.record().project == project.name;
+    });
+    if (live == 0) continue;
+    return fail(
+        ErrorCode::Conflict,
+        formatted("project {} has {} pending or running", project.name, count_of(live, "workload")),
+        formatted("stop what `drover list --filter project=={}` shows, or wait", project.name));
+  }
+  organization_ = std::make_shared<const Organization>(std::move(edited));
+  journal_.changes.organization = organization_;
+  configure(config_);
+  return Accepted{};
 }
 
 void State::expire(std::int64_t id, TimePoint cutoff) {

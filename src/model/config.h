@@ -4,13 +4,22 @@
 #include <string>
 #include <vector>
 
-#include "base/mapping.h"
+#include "model/spec.h"
 
 namespace drover {
 
 inline constexpr std::string_view default_name = "default";
 
 BOOST_DEFINE_ENUM_CLASS(EngineKind, local, slurm, kubernetes)
+
+BOOST_DEFINE_ENUM_CLASS(Strategy, pack, spread)
+
+/// For work with GPUs, and for work without.
+struct Strategies {
+  Strategy gpu = Strategy::pack;
+  Strategy cpu = Strategy::pack;
+};
+DROVER_RECORD(Strategies, (), gpu, cpu)
 
 struct PoolConfig {
   std::string name;
@@ -19,19 +28,63 @@ struct PoolConfig {
   std::optional<Bytes> memory;
   std::optional<int> gpus;
   std::string gpu_model;
+  std::optional<Bytes> gpu_memory;  ///< Of each card.
+  Strategies placement;
+  Duration min_run_time{};  ///< Before which nothing is preempted.
 
   static constexpr std::string_view reserved =
       "price partition mode workDir kubeconfig nodeSelector helperImage podTemplate";
 };
-DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model)
+DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_memory, placement,
+              min_run_time)
+
+BOOST_DEFINE_ENUM_CLASS(WindowEnd, finish, requeue)
 
 struct QueueConfig {
   std::string name;
+  std::vector<std::string> pools;  ///< Empty for all.
 
-  static constexpr std::string_view reserved =
-      "maxTime maxJobsPerUser maxGpusPerUser maxCpusPerGpu window timeZone priority priceFactor";
+  // Who may use it: these users, and anybody in these projects. Everybody, if both are empty.
+  std::vector<std::string> users;
+  std::vector<std::string> projects;
+
+  std::optional<Priority> priority;  ///< The default, and the highest.
+  std::optional<Duration> max_time;
+  std::optional<std::int64_t> max_jobs_per_user;
+  std::optional<Milli> max_gpus_per_user;
+  std::optional<Milli> min_gpus;
+  std::optional<Milli> max_cpus_per_gpu;
+  std::optional<Bytes> max_memory_per_gpu;
+  std::optional<Milli> default_cpus_per_gpu;
+  std::optional<Bytes> default_memory_per_gpu;
+
+  std::optional<std::string> window;  ///< "22:00-06:00"
+  std::vector<std::string> days;      ///< On which the window opens; empty for all.
+  std::optional<std::string> time_zone;
+  WindowEnd at_window_end = WindowEnd::finish;
+
+  static constexpr std::string_view reserved = "priceFactor";
 };
-DROVER_RECORD(QueueConfig, (), name)
+DROVER_RECORD(QueueConfig, (), name, pools, users, projects, priority, max_time, max_jobs_per_user,
+              max_gpus_per_user, min_gpus, max_cpus_per_gpu, max_memory_per_gpu,
+              default_cpus_per_gpu, default_memory_per_gpu, window, days, time_zone, at_window_end)
+
+/// Sends all work below a priority to one queue.
+struct RoutingRule {
+  std::optional<Priority> below;
+  std::string queue;
+  std::vector<std::string> projects;  ///< Empty for all.
+};
+DROVER_RECORD(RoutingRule, (), below, queue, projects)
+
+/// `easy` is the textbook baseline: first come first served, one reservation, no preemption.
+BOOST_DEFINE_ENUM_CLASS(Policy, fair, easy)
+
+struct Scheduling {
+  Policy policy = Policy::fair;
+  Duration half_life = std::chrono::days(7);  ///< Of recent use.
+};
+DROVER_RECORD(Scheduling, (), policy, half_life)
 
 struct SizeLimits {
   Bytes log_size = mebibytes(2LL * 1024);
@@ -56,11 +109,12 @@ struct Config {
   std::vector<QueueConfig> queues{{std::string(default_name)}};
   SizeLimits limits;
   Retention retention;
-
-  static constexpr std::string_view reserved = "licenses";
+  Licenses licenses;
+  std::vector<RoutingRule> routing;
+  Scheduling scheduling;
 };
 DROVER_RECORD(Config, (), listen, allow_plain_http, local_accounts, pools, queues, limits,
-              retention)
+              retention, licenses, routing, scheduling)
 
 /// Reads and checks a parsed file. Null, as from an empty file, gives the defaults.
 Result<Config> read_config(const Value& document);

@@ -56,10 +56,11 @@ struct Placement {
   std::string pool;
   std::string node;
   Resources resources;
-  std::vector<int> gpus;
+  std::vector<int> gpus;  ///< It has an equal part of each.
+  Bytes gpu_memory;       ///< That part, if it asked by memory.
 
   auto operator<=>(const Placement&) const = default;
 };
-DROVER_RECORD(Placement, (), pool, node, resources, gpus)
+DROVER_RECORD(Placement, (), pool, node, resources, gpus, gpu_memory)
 
 }  // namespace drover

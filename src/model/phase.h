@@ -10,7 +10,11 @@ BOOST_DEFINE_ENUM_CLASS(Phase, Creating, Pending, Initializing, Running, Degrade
 /// Why a workload is in its phase. docs/workloads.md says what each means.
 BOOST_DEFINE_ENUM_CLASS(Reason,
                         // Pending
-                        Resources, Priority, Dependency, BeginTime, BackOff, ArrayLimit, NeverFits,
+                        Resources, Priority, Dependency, BeginTime, BackOff, ArrayLimit,
+                        NonPreemptibleOverQuota, OverLimit, UserLimit, Licenses, QueueClosed,
+                        Drained, Preempting, NeverFits,
+                        // Stopping, and the Pending that follows
+                        Preempted, WindowEnded,
                         // Stopping and Stopped
                         Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
                         // Failed

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/node.h"
+#include "model/organization.h"
 #include "model/phase.h"
 #include "model/spec.h"
 
@@ -60,8 +61,9 @@ struct PodReport : Standing {
   std::string node;
   std::vector<int> gpus;
   int revision = 1;
+  std::optional<TimePoint> checkpoint_at;  ///< When it last marked a checkpoint.
 };
-DROVER_RECORD(PodReport, (Standing), name, index, pool, node, gpus, revision)
+DROVER_RECORD(PodReport, (Standing), name, index, pool, node, gpus, revision, checkpoint_at)
 
 struct PodList {
   std::vector<PodReport> pods;
@@ -88,9 +90,10 @@ struct WorkloadIdentity {
   std::string queue;
   Priority priority = Priority::medium;
   bool preemptible = false;
+  Category category = Category::Build;
 };
 DROVER_RECORD(WorkloadIdentity, (), id, index, engine_id, uuid, name, type, project, user, pool,
-              queue, priority, preemptible)
+              queue, priority, preemptible, category)
 
 struct WorkloadReport : WorkloadIdentity, Standing {
   TimePoint created_at;
@@ -179,9 +182,11 @@ struct UploadReport {
 DROVER_RECORD(UploadReport, (), input, size)
 
 struct GpuReport : Gpu {
-  std::optional<std::int64_t> workload;
+  std::optional<std::int64_t> workload;  ///< The first of `workloads`.
+  std::vector<std::int64_t> workloads;
+  Milli allocated;  ///< The part of the card that they hold.
 };
-DROVER_RECORD(GpuReport, (Gpu), workload)
+DROVER_RECORD(GpuReport, (Gpu), workload, workloads, allocated)
 
 /// Which limits a node's engine can enforce; for each that it cannot, why not.
 struct EnforcementReport {
@@ -198,8 +203,9 @@ struct NodeReport {
   Resources allocated;
   std::vector<GpuReport> gpus;
   std::vector<EnforcementReport> limits;
+  std::optional<Drain> drain;
 };
-DROVER_RECORD(NodeReport, (), name, capacity, allocated, gpus, limits)
+DROVER_RECORD(NodeReport, (), name, capacity, allocated, gpus, limits, drain)
 
 struct PoolReport {
   std::string name;
@@ -214,11 +220,13 @@ struct PoolList {
 };
 DROVER_RECORD(PoolList, (), pools, total)
 
-struct QueueReport {
-  std::string name;
+struct QueueReport : QueueConfig {
   bool is_default = false;
+  bool is_open = true;
+  std::optional<TimePoint> opens_at;
+  std::optional<TimePoint> closes_at;
 };
-DROVER_RECORD(QueueReport, (), name, is_default)
+DROVER_RECORD(QueueReport, (QueueConfig), is_default, is_open, opens_at, closes_at)
 
 struct QueueList {
   std::vector<QueueReport> queues;

@@ -18,6 +18,8 @@ BOOST_DEFINE_ENUM_CLASS(WorkloadType, batch, training, workspace, inference)
 /// From lowest to highest.
 BOOST_DEFINE_ENUM_CLASS(Priority, very_low, low, medium_low, medium, medium_high, high, very_high)
 
+BOOST_DEFINE_ENUM_CLASS(Category, Build, Train, Deploy)
+
 /// Text goes to the shell; a list is the argument vector. At most one is set.
 struct Command {
   std::string text;
@@ -34,15 +36,21 @@ struct ResourceRequest {
   std::optional<Bytes> memory;
   bool exclusive = false;  ///< Take all that the node has, and share it with nobody.
 
-  static constexpr bool sparse = true;
-  static constexpr std::string_view reserved = "gpuMemory licenses";
+  // Either asks for only a part of each of `gpus` cards, or of one if that is not given.
+  std::optional<Milli> gpu_fraction;
+  std::optional<Bytes> gpu_memory;
 
-  /// What the pod counts for: one CPU unless it says otherwise.
-  [[nodiscard]] Resources counted() const {
-    return {gpus.value_or(Milli{}), cpus.value_or(whole(1)), memory.value_or(Bytes{})};
-  }
+  Licenses licenses;  ///< For each run, however many pods it has.
+
+  static constexpr bool sparse = true;
+
+  /// What the pod counts for: one CPU unless it says otherwise. A part of a card that is given by
+  /// memory counts for nothing until the card is known.
+  [[nodiscard]] Resources counted() const;
+  [[nodiscard]] GpuSlice slice() const;
 };
-DROVER_RECORD(ResourceRequest, (), gpus, cpus, memory, exclusive)
+DROVER_RECORD(ResourceRequest, (), gpus, cpus, memory, exclusive, gpu_fraction, gpu_memory,
+              licenses)
 
 BOOST_DEFINE_ENUM_CLASS(Framework, pytorch, mpi, tensorflow, jax, xgboost)
 

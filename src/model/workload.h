@@ -48,13 +48,16 @@ struct WorkloadHeader : Resources {
   std::optional<Duration> time_limit;
   std::optional<TimePoint> begin;
   std::optional<Array> array;
+  Category category = Category::Build;
+  GpuSlice slice;
+  Licenses licenses;
 
   [[nodiscard]] const Resources& resources() const { return *this; }
   [[nodiscard]] std::int64_t run_count() const { return array ? array->size() : 1; }
 };
 DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
               priority, preemptible, created_at, revision, exclusive, singleton, pools, retries,
-              time_limit, begin, array)
+              time_limit, begin, array, category, slice, licenses)
 
 /// A dependency that is not met yet.
 struct Wait {
@@ -101,6 +104,19 @@ DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, setbacks, e
 
 struct Workload : WorkloadHeader, WorkloadState {};
 
+/// What an attempt was started under, which a later `update` does not change.
+struct RunTerms {
+  std::string queue;
+  Priority priority = Priority::medium;
+  bool preemptible = false;
+  std::optional<Duration> time_limit;
+  Licenses licenses;
+  TimePoint placed_at;
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(RunTerms, (), queue, priority, preemptible, time_limit, licenses, placed_at)
+
 /// One attempt of one run. A workload that is no array has a single run, at position 0.
 struct Run : Status {
   std::int64_t workload = 0;
@@ -114,9 +130,11 @@ struct Run : Status {
   int revision = 0;
   std::string handle;
   std::string engine_id;
+  std::optional<RunTerms> terms;
+  std::optional<TimePoint> checkpoint_at;
 };
 DROVER_RECORD(Run, (Status), workload, position, superseded, failures, not_before, placement,
-              revision, handle, engine_id)
+              revision, handle, engine_id, terms, checkpoint_at)
 
 /// What an untouched run looks like.
 Run untouched_run(const Workload& workload, std::int64_t position);

@@ -1,120 +1,75 @@
 #pragma once
 
-#include <map>
-#include <set>
-#include <unordered_map>
-#include <variant>
-
-#include "model/node.h"
-#include "model/spec.h"
-#include "scheduler/node_use.h"
+#include "scheduler/obstacle.h"
 
 namespace drover::scheduler {
 
-/// What each of a workload's pods needs, and where it may go.
-struct Request {
-  Resources resources;
-  bool exclusive = false;
-  std::vector<std::string> pools;  ///< In order of preference; empty for any.
-
-  auto operator<=>(const Request&) const = default;
-};
-
-/// A workload's runs that could start now if there were room.
-struct Demand {
-  std::int64_t workload = 0;  ///< Ids rise with time, so they also give the age.
-  Priority priority = Priority::medium;
-  Request request;
-  std::int64_t count = 1;
-};
-
-struct Start {
-  std::int64_t workload = 0;
-  Placement placement;
-};
-
-/// No node is large enough, even when empty.
-struct TooLarge {
-  Resources largest;  ///< The most of each resource on any one node that it may use.
-  bool has_nodes = false;
-};
-
-/// It is next in line, but too little is free.
-struct NotFree {
-  Resources free;  ///< On the node that it prefers.
-  int foreign_gpus = 0;
-  bool has_most_pods = false;
-};
-
-/// What is free is kept for a workload that comes first.
-struct Behind {
-  std::int64_t workload = 0;
-};
-
-using Obstacle = std::variant<TooLarge, NotFree, Behind>;
-
-/// Starts work by priority, then age. It does no I/O and reads no clock.
-///
-/// Work that must wait keeps back what is free of its own request, so later work can use the rest
-/// but never starve it. Waiting work is grouped by request, so a pass costs the number of different
-/// requests, not the length of the queue.
+/// Decides what starts and what must make way, by the rules of docs/sharing.md. It does no I/O and
+/// reads no clock, and a copy goes on by itself.
 class Scheduler {
  public:
-  /// What is allocated stays so. A pod whose pool has gone counts against the first pool that has
-  /// its machine, and a GPU that is held stays held in whichever pool it now is.
+  /// The present, for all that follows.
+  void set_time(TimePoint now) { world_.set_time(now); }
+
+  // What is allocated stays so. A project, user or queue that is not configured has no limits.
+  void configure(const Config& config, const Organization& organization);
   void set_nodes(std::vector<Node> nodes);
-  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
-  /// Replaces the workload's demand. A count of zero withdraws it.
-  void set_demand(const Demand& demand);
+  /// `count` runs of the job could start now. It replaces the job's earlier demand; zero withdraws
+  /// it. Ids must rise with time.
+  void set_demand(const Job& job, std::int64_t count);
 
-  /// Records a pod that was placed before a restart.
-  void occupy(std::int64_t workload, const Placement& placement);
-  void release(const Placement& placement);
+  /// Starts lower the demands. A run that is evicted is not queued again by itself.
+  Decisions decide();
 
-  /// Places all that can start, and lowers the demands by as much.
-  std::vector<Start> decide();
+  /// When `decide` may have something to do although nothing else has happened. That may be now.
+  [[nodiscard]] std::optional<TimePoint> next_wake() const;
 
-  [[nodiscard]] std::optional<TooLarge> never_fits(const Request& request) const;
+  /// The run has been told to stop, and not by this scheduler.
+  void mark_leaving(Ticket ticket);
+  void mark_checkpoint(Ticket ticket, TimePoint at) { world_.mark_checkpoint(ticket, at); }
 
-  /// Why each of these waits, after `decide`. Those with no demand are left out.
-  [[nodiscard]] std::map<std::int64_t, Obstacle> explain(
-      const std::vector<std::int64_t>& workloads) const;
+  /// `length` is how long it ran, if that is not the time since it was placed.
+  void release(Ticket ticket, Ending ending, std::optional<Duration> length = {});
 
-  /// Of one of `nodes()`.
-  [[nodiscard]] const NodeUse& use_of(const Node& node) const;
+  // To go on after a restart: the habits first, then the runs.
+  void remember(const Habit& habit) { world_.remember(habit); }
+  Ticket occupy(const Job& job, std::vector<Placement> pods, TimePoint started);
+  std::vector<Habit> take_changed_habits() { return world_.take_changed_habits(); }
+
+  [[nodiscard]] std::optional<TooLarge> never_fits(const Job& job) const {
+    return scheduler::never_fits(world_.cluster(), job.request);
+  }
+
+  /// Why a job waits, after `decide`; nothing if it has no demand. See obstacle_of.
+  [[nodiscard]] std::optional<Obstacle> explain(std::int64_t job,
+                                                std::vector<Ticket>* holders = nullptr) const;
+
+  /// When time limits guarantee room for the job, unless work that comes before it arrives.
+  [[nodiscard]] std::optional<TimePoint> reserved_start(std::int64_t job) const;
+
+  /// One for each pool.
+  [[nodiscard]] std::vector<Share> shares_of(const std::string& name, bool is_department) const;
+
+  [[nodiscard]] const World& world() const { return world_; }
 
  private:
-  /// Sorts the highest priority first, then the oldest.
-  using Rank = std::pair<int, std::int64_t>;
-  using Lines = std::map<Request, std::set<Rank>>;
-  struct Waiting {
-    Lines::iterator line;
-    Rank rank;
-    std::int64_t count;
-  };
+  void note_new_rules();
+  void close_windows(Decisions& decisions);
+  void settle_promises(Decisions& decisions);
+  [[nodiscard]] TimePoint next_deadline() const;
 
-  /// What one pass has kept back on a node, and for whom first.
-  struct KeptBack {
-    Resources resources;
-    std::int64_t workload = 0;
-  };
-  using Pass = std::vector<KeptBack>;
+  World world_;
+  Reservations reservations_;  ///< Of the last pass.
 
-  [[nodiscard]] std::vector<std::size_t> nodes_for(const Request& request) const;
-  [[nodiscard]] std::map<Rank, const Request*> heads() const;
-  [[nodiscard]] std::optional<Placement> place(const Request& request, const Pass& pass) const;
-  void keep_back(const Request& request, std::int64_t workload, Pass& pass) const;
-  [[nodiscard]] Obstacle obstacle(const Request& request, const Pass& pass) const;
-  void count(const Placement& placement, std::optional<std::int64_t> holder);
-  void withdraw(std::int64_t workload);
+  /// Jobs that were evicted since work last arrived or ended by itself. They preempt nothing, so
+  /// preemption comes to an end whatever the quotas and weights.
+  std::set<std::int64_t> evicted_;
+  std::int64_t latest_job_ = 0;
 
-  std::vector<Node> nodes_;
-  std::vector<NodeUse> uses_;  ///< Of each of `nodes_`.
-  std::multimap<Placement, std::int64_t> held_;
-  Lines lines_;
-  std::unordered_map<std::int64_t, Waiting> waiting_;
   bool has_changed_ = false;
+  bool has_new_windows_ = false;
+  TimePoint deadline_ = never;
 };
 
 }  // namespace drover::scheduler

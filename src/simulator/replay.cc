@@ -44,6 +44,7 @@ class Replay {
     TimePoint next_checkpoint;
     Duration saved{};  ///< By the checkpoints of earlier attempts.
     scheduler::Ticket ticket = 0;
+    std::optional<TimePoint> requeued_at;  ///< By its window's end, which its age counts from.
   };
 
   /// Does all that happens at this instant.
@@ -58,13 +59,13 @@ class Replay {
     do {
       const scheduler::Decisions decisions = scheduler_.decide();
       for (const scheduler::Start& start : decisions.starts) begin_attempt(start);
-      for (const scheduler::Eviction& eviction : decisions.evictions) evict(position(eviction.job));
+      for (const scheduler::Eviction& eviction : decisions.evictions) evict(eviction);
       if (!decisions.evictions.empty() && ++preempting_rounds > most_preempting_rounds) {
         return fail(ErrorCode::Internal,
                     "the scheduler does not stop preempting at " + format_time(now_),
                     "report this as a bug, with the trace and the configuration");
       }
-    } while (end_attempts());
+    } while (end_attempts() || (live_ > 0 && scheduler_.next_wake() == now_));
     return {};
   }
 
@@ -74,7 +75,7 @@ class Replay {
     if (!ends_.empty()) next = std::min(next, ends_.begin()->first);
     if (live_ > 0) {
       if (const auto wake = scheduler_.next_wake()) {
-        next = std::min(next, *wake > now_ ? *wake : now_ + 1s);
+        next = std::min(next, *wake);
       }
     }
     const TimePoint horizon = passages_.back().job.since + 2 * longest_duration;
@@ -93,7 +94,9 @@ class Replay {
     longest_work_ = std::max(longest_work_, passages_[at].work);
     wanted_ += passages_[at].amount;
     ++live_;
-    scheduler_.set_demand(passages_[at].job, 1);
+    scheduler::Job job = passages_[at].job;
+    job.since = progress_[at].requeued_at.value_or(job.since);
+    scheduler_.set_demand(job, 1);
   }
 
   void begin_attempt(const scheduler::Start& start) {
@@ -116,8 +119,10 @@ class Replay {
     plan_checkpoint(at, now_);
   }
 
-  void evict(std::size_t at) {
+  void evict(const scheduler::Eviction& eviction) {
+    const std::size_t at = position(eviction.job);
     Progress& progress = progress_[at];
+    if (eviction.cause == scheduler::Eviction::Cause::window) progress.requeued_at = now_;
     ends_.erase({progress.end, at});
     progress.end = std::min(progress.end, now_ + rules_.grace_period);
     ends_.emplace(progress.end, at);

@@ -92,6 +92,11 @@ Result<> write_changes(Database& database, const Changes& changes) {
   for (const Revision& revision : changes.revisions) TRY(put_revision(database, revision));
   TRY(put(database, "runs", changes.runs));
   TRY(put(database, "events", changes.events));
+  TRY(put(database, "habits", changes.habits));
+  if (changes.organization) {
+    TRY(database.run("INSERT OR REPLACE INTO organization VALUES (1, ?)",
+                     {to_json(*changes.organization)}));
+  }
   return put(database, "receipts", changes.receipts);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "model/habit.h"
 #include "model/workload.h"
 #include "store/database.h"
 
@@ -52,9 +53,12 @@ struct Changes {
   std::vector<Run> runs;
   std::vector<EventRow> events;
   std::vector<Receipt> receipts;
+  std::vector<Habit> habits;
+  std::shared_ptr<const Organization> organization;
 
   [[nodiscard]] bool empty() const {
-    return workloads.empty() && states.empty() && receipts.empty();
+    return workloads.empty() && states.empty() && receipts.empty() && habits.empty() &&
+           !organization;
   }
 };
 

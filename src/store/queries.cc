@@ -180,9 +180,18 @@ Result<std::optional<LoadedWorkload>> load_workload(Database& database, const Lo
   return loaded;
 }
 
+Result<Organization> load_organization(Database& database) {
+  Organization organization;
+  TRY(database.run("SELECT json FROM organization", {},
+                   [&](const Row& row) { return from_cell(row, 0, organization); }));
+  return organization;
+}
+
 Result<LiveState> load_live_state(Database& database) {
   LiveState state{.next_id = TRY(database.integer("SELECT next_id FROM counters")).value_or(1),
-                  .behind = TRY(database.integer("SELECT behind FROM counters")) == 1};
+                  .behind = TRY(database.integer("SELECT behind FROM counters")) == 1,
+                  .organization = TRY(load_organization(database)),
+                  .habits = TRY(select<Habit>(database, "FROM habits", {}))};
   const std::string its_runs =
       formatted("FROM runs WHERE workload = ? AND NOT superseded AND (? OR {})", is_live);
   for (Workload& workload : TRY(select_workloads(database, formatted("WHERE {}", is_live), {}))) {

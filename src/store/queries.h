@@ -83,7 +83,11 @@ struct LiveState {
   std::vector<LoadedWorkload> workloads;
   std::int64_t next_id = 1;
   bool behind = false;  ///< See Store::mark_behind.
+  Organization organization;
+  std::vector<Habit> habits;
 };
 Result<LiveState> load_live_state(Database& database);
+
+Result<Organization> load_organization(Database& database);
 
 }  // namespace drover::store

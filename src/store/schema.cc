@@ -38,6 +38,9 @@ CREATE TABLE workloads (
   time_limit INTEGER,
   "begin" INTEGER,
   array TEXT,
+  category TEXT NOT NULL,
+  slice TEXT NOT NULL,
+  licenses TEXT NOT NULL,
 
   phase TEXT NOT NULL,
   reason TEXT,
@@ -112,6 +115,8 @@ CREATE TABLE runs (
   revision INTEGER NOT NULL,
   handle TEXT NOT NULL,
   engine_id TEXT NOT NULL,
+  terms TEXT,
+  checkpoint_at INTEGER,
   PRIMARY KEY (workload, position, attempt)
 ) STRICT, WITHOUT ROWID;
 
@@ -137,6 +142,19 @@ CREATE TABLE receipts (
   position INTEGER,
   created_at INTEGER NOT NULL,
   PRIMARY KEY (uid, "key")
+) STRICT, WITHOUT ROWID;
+
+-- Departments, projects, the types' defaults and drained nodes. No row means the defaults.
+CREATE TABLE organization (id INTEGER PRIMARY KEY CHECK (id = 1), json TEXT NOT NULL) STRICT;
+
+-- What the scheduler has learnt of each user in each project.
+CREATE TABLE habits (
+  project TEXT NOT NULL,
+  user TEXT NOT NULL,
+  recent_use TEXT NOT NULL,
+  "at" INTEGER NOT NULL,
+  run_times TEXT NOT NULL,
+  PRIMARY KEY (project, user)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tokens (

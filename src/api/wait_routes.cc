@@ -1,0 +1,144 @@
+// The routes that say why a workload waits, or would.
+
+#include "api/intake.h"
+#include "api/reports.h"
+#include "api/route.h"
+#include "base/text.h"
+#include "control/dependencies.h"
+#include "control/suggestions.h"
+
+namespace drover::api {
+namespace {
+
+using control::Inquiry;
+using control::State;
+
+constexpr std::size_t most_holders_named = 100;
+
+/// Names those that the caller may see, and sums up the rest as one.
+Result<> show_to_caller(const Call& call, std::vector<HolderReport>& holders) {
+  const auto organization = call.services.control.organization();
+  const auto may_see = [&](const HolderReport& holder) {
+    const Project* project = organization->project(*holder.project);
+    return call.caller.administrator || holder.user == call.caller.name ||
+           (project != nullptr && is_member(*project, call.caller.name));
+  };
+  std::vector<HolderReport> shown;
+  HolderReport others{.runs = 0};
+  TRY(call.services.store.read([&](store::Database& database) -> Result<> {
+    for (HolderReport& holder : holders) {
+      if (shown.size() < most_holders_named && may_see(holder)) {
+        if (const auto workload = TRY(store::find_workload(database, *holder.id))) {
+          holder.name = workload->name;
+        }
+        shown.push_back(std::move(holder));
+      } else {
+        others.runs += holder.runs;
+        others.resources += holder.resources;
+      }
+    }
+    return {};
+  }));
+  if (others.runs > 0) shown.push_back(others);
+  holders = std::move(shown);
+  return {};
+}
+
+/// `spec` is what a suggestion's patch would be applied to.
+Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec, WaitReport report) {
+  const control::Owner owner = report.id ? owner_of_subject(call) : caller_as_owner(call);
+  const auto obstacle = control::answer(inquiry, report);
+  const auto revise = [&](const Value& patch) -> Result<WorkloadHeader> {
+    WorkloadSpec revised = TRY(patched(call, spec, patch));
+    const Terms terms = TRY(report.id ? admit_revision(call, spec, revised) : admit(call, revised));
+    return control::submission_of(std::move(revised), terms, owner, "").header;
+  };
+  report.suggestions =
+      control::suggest_changes(inquiry, obstacle, *call.services.control.config(), revise);
+  TRY(show_to_caller(call, report.holders));
+  TRY(show_to_caller(call, report.preempts));
+  return call.reply_json(to_value(report));
+}
+
+Result<> why(Call& call) {
+  const std::int64_t id = call.subject.workload.id;
+  const auto inquiry =
+      call.services.control.ask([&](const State& state) { return state.inquire(id); });
+  // After the inquiry, so that what has just started is not called pending.
+  const auto reports = TRY(report_on(call, {call.subject.target()}, Scripts::with));
+  if (reports.empty()) return fail(ErrorCode::NotFound, formatted("workload {} is gone", id));
+  const WorkloadReport& workload = reports[0];
+  WaitReport report{.id = id, .phase = workload.phase, .max_cost = no_cost};
+  const bool waits_with_the_rest =
+      !workload.index || (workload.phase == Phase::Pending && workload.reason != Reason::BackOff);
+  if (inquiry && waits_with_the_rest) {
+    const WorkloadSpec spec = TRY(call.services.store.read([&](store::Database& database) {
+      return store::load_spec(database, id, workload.revision);
+    }));
+    return reply_to(call, *inquiry, spec, std::move(report));
+  }
+  report.project = workload.project;
+  report.queue = workload.queue;
+  report.priority = workload.priority;
+  report.preemptible = workload.preemptible;
+  report.reason = workload.reason;
+  report.message = workload.message;
+  return call.reply_json(to_value(report));
+}
+
+/// Drops those that are met. Gives the first that never can be, if any.
+Result<std::optional<Wait>> judge_waits(const Call& call, std::vector<Wait>& waits) {
+  std::optional<Wait> hopeless;
+  TRY(call.services.store.read([&](store::Database& database) -> Result<> {
+    for (const Wait& wait : std::exchange(waits, {})) {
+      const auto other = TRY(store::find_workload(database, wait.workload));
+      const control::Verdict verdict = control::judge(wait.outcome, other ? &*other : nullptr);
+      if (verdict == control::Verdict::never && !hopeless) hopeless = wait;
+      if (verdict != control::Verdict::met) waits.push_back(wait);
+    }
+    return {};
+  }));
+  return hopeless;
+}
+
+Result<> try_spec(Call& call, WorkloadSpec given) {
+  given.inputs.clear();
+  const control::Owner owner = caller_as_owner(call);
+  WorkloadSpec spec = given;
+  const Terms terms = TRY(admit(call, spec));
+  TRY(resolve_dependencies(call, spec));
+  if (!spec.work_dir.empty()) TRY(call.services.work_dirs.check(spec, "", owner.uid));
+  control::Submission submission = control::submission_of(std::move(spec), terms, owner, "");
+  const std::optional<Wait> hopeless = TRY(judge_waits(call, submission.waits));
+  Inquiry inquiry =
+      TRY(call.services.control.ask([&](const State& state) { return state.inquire(submission); }));
+  if (hopeless) {
+    inquiry.gate = {Reason::DependencyNeverSatisfied,
+                    formatted("It waits for {}, which it did not", control::describe(*hopeless))};
+  }
+  return reply_to(call, inquiry, given, {.max_cost = no_cost, .warnings = terms.warnings});
+}
+
+Result<> dry_run(Call& call) {
+  const Value& document = *TRY(call.document());
+  Result<> done = try_spec(call, TRY(from_value<WorkloadSpec>(document)));
+  if (!done) done.error().line = line_of(document, done.error().field);
+  return done;
+}
+
+}  // namespace
+
+std::vector<Route> wait_routes() {
+  using enum Permission;
+  return {
+      Route("POST", "/api/v1/workloads/dry-run", member, dry_run, "tryWorkload",
+            "Say what submitting a spec would do, and change nothing")
+          .takes(json_of<WorkloadSpec>)
+          .gives(json_of<WaitReport>),
+      Route("GET", "/api/v1/workloads/{id}/why", member, why, "explainWorkload",
+            "Say why it waits, until when, and what would start it now")
+          .gives(json_of<WaitReport>),
+  };
+}
+
+}  // namespace drover::api

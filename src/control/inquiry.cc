@@ -1,0 +1,92 @@
+#include "control/inquiry.h"
+
+#include "base/text.h"
+#include "scheduler/forecast.h"
+
+namespace drover::control {
+namespace {
+
+/// One for each workload; those that hold most come first.
+std::vector<HolderReport> report_on(const scheduler::World& world,
+                                    const std::vector<scheduler::Ticket>& tickets) {
+  std::map<std::int64_t, std::pair<HolderReport, TimePoint>> by_job;
+  for (const scheduler::Ticket ticket : tickets) {
+    const scheduler::Holder& holder = world.holders()[ticket];
+    const scheduler::User& user = world.users()[holder.traits.user];
+    const HolderReport first{
+        .id = holder.job, .project = user.project, .user = user.name, .runs = 0};
+    auto& [report, end] = by_job.try_emplace(holder.job, first, holder.end).first->second;
+    ++report.runs;
+    report.resources += scheduler::to_resources(holder.amount);
+    end = std::max(end, holder.end);
+  }
+  std::vector<HolderReport> reports;
+  for (auto& [job, entry] : by_job) {
+    if (entry.second != scheduler::never) entry.first.ends_by = entry.second;
+    reports.push_back(std::move(entry.first));
+  }
+  std::ranges::sort(reports, [](const HolderReport& a, const HolderReport& b) {
+    return std::tie(b.resources, a.id) < std::tie(a.resources, b.id);
+  });
+  return reports;
+}
+
+}  // namespace
+
+Rehearsal rehearse(scheduler::Scheduler scheduler, const scheduler::Job& job, std::int64_t runs) {
+  Rehearsal rehearsal{std::move(scheduler)};
+  rehearsal.after.set_demand(job, runs);
+  do {
+    const scheduler::Decisions decisions = rehearsal.after.decide();
+    for (const scheduler::Eviction& eviction : decisions.evictions) {
+      if (eviction.for_job == job.id) rehearsal.victims.push_back(eviction.ticket);
+    }
+    rehearsal.starts |= !rehearsal.victims.empty() ||
+                        std::ranges::count(decisions.starts, job.id, &scheduler::Start::job) > 0;
+  } while (rehearsal.after.next_wake() == rehearsal.after.world().now());
+  if (!rehearsal.starts) rehearsal.obstacle = rehearsal.after.explain(job.id);
+  return rehearsal;
+}
+
+std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& report) {
+  const scheduler::Job& job = inquiry.job;
+  report.project = job.project;
+  report.queue = job.queue;
+  report.priority = job.priority;
+  report.preemptible = job.preemptible;
+  std::ranges::copy(inquiry.warnings, std::back_inserter(report.warnings));
+  if (inquiry.gate) {
+    report.reason = inquiry.gate->reason;
+    report.message = inquiry.gate->message;
+    report.expected_start = inquiry.gate->expected_start;
+    return std::nullopt;
+  }
+
+  Rehearsal rehearsal = rehearse(inquiry.scheduler, job, inquiry.runs);
+  const scheduler::World& world = rehearsal.after.world();
+  if (rehearsal.starts) {
+    report.starts_now = true;
+    report.expected_start = world.now();
+    report.preempts = report_on(inquiry.scheduler.world(), rehearsal.victims);
+    report.message = rehearsal.victims.empty()
+                         ? "There is room for it now"
+                         : formatted("There is room for it once it has preempted {}",
+                                     count_of(std::ssize(rehearsal.victims), "run"));
+    return std::nullopt;
+  }
+
+  std::vector<scheduler::Ticket> holders;
+  const scheduler::Obstacle obstacle = *rehearsal.after.explain(job.id, &holders);
+  const Explanation explanation = explain_obstacle(job, obstacle, inquiry.last_setback);
+  report.reason = explanation.reason;
+  report.message = explanation.message;
+  report.starts_now = explanation.reason == Reason::Preempting;
+  (report.starts_now ? report.preempts : report.holders) = report_on(world, holders);
+  report.reserved_start = rehearsal.after.reserved_start(job.id);
+  const scheduler::Forecast ahead = scheduler::forecast(std::move(rehearsal.after), job.id);
+  const auto start = ahead.starts.find(job.id);
+  report.expected_start = start == ahead.starts.end() ? report.reserved_start : start->second;
+  return obstacle;
+}
+
+}  // namespace drover::control

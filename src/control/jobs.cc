@@ -1,0 +1,66 @@
+#include "control/jobs.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace drover::control {
+namespace {
+
+/// An array that has begun grows no older than this, or a long one would shut out other users.
+constexpr Duration oldest_array = 24h;
+
+}  // namespace
+
+scheduler::Job job_of(const WorkloadHeader& header) {
+  return {.id = header.id,
+          .project = header.project,
+          .user = header.user,
+          .queue = header.queue,
+          .priority = header.priority,
+          .preemptible = header.preemptible,
+          .request = {.gpus = header.slice,
+                      .cpus = header.cpus,
+                      .memory = header.memory,
+                      .exclusive = header.exclusive,
+                      .pools = header.pools,
+                      .licenses = header.licenses},
+          .time_limit = header.time_limit,
+          .since = header.created_at};
+}
+
+scheduler::Job job_of(const Workload& workload, TimePoint now) {
+  scheduler::Job job = job_of(workload);
+  // After its window's end a run goes to the back, or one that outlasts it would take every night.
+  if (!workload.array && workload.reason != Reason::Preempted) job.since = workload.since;
+  if (workload.array && workload.started_at) {
+    job.since = std::max<TimePoint>(job.since, floor<std::chrono::hours>(now - oldest_array));
+  }
+  if (workload.begin <= now) job.since = std::max(job.since, workload.begin.value_or(job.since));
+  return job;
+}
+
+scheduler::Job job_of(const WorkloadHeader& header, const RunTerms& terms) {
+  scheduler::Job job = job_of(header);
+  job.queue = terms.queue;
+  job.priority = terms.priority;
+  job.preemptible = terms.preemptible;
+  job.time_limit = terms.time_limit;
+  job.request.licenses = terms.licenses;
+  return job;
+}
+
+Result<> check_queue_count(const Config& config, const WorkloadHeader& header,
+                           const std::function<QueueCounts()>& others) {
+  const auto queue = std::ranges::find(config.queues, header.queue, &QueueConfig::name);
+  if (queue == config.queues.end() || !queue->max_jobs_per_user) return {};
+  const std::int64_t count = others()[header.queue];
+  if (count < *queue->max_jobs_per_user) return {};
+  return fail_field(
+      "queue",
+      formatted("{} has {} pending or running in queue {}, which allows a user {}", header.user,
+                count_of(count, "workload"), header.queue, *queue->max_jobs_per_user),
+      "wait for one to end, or submit like jobs as one --array", ErrorCode::Conflict);
+}
+
+}  // namespace drover::control

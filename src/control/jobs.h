@@ -1,0 +1,28 @@
+#pragma once
+
+// Workloads as the scheduler sees them.
+
+#include <functional>
+
+#include "model/workload.h"
+#include "scheduler/job.h"
+
+namespace drover::control {
+
+/// As old as its submission.
+scheduler::Job job_of(const WorkloadHeader& header);
+
+/// As old as its present wait.
+scheduler::Job job_of(const Workload& workload, TimePoint now);
+
+/// As one of its attempts was started.
+scheduler::Job job_of(const WorkloadHeader& header, const RunTerms& terms);
+
+/// How many of one user's workloads are pending or running in each queue.
+using QueueCounts = std::map<std::string, std::int64_t>;
+
+/// Refuses a workload beyond its queue's maxJobsPerUser. `others` is called only if there is one.
+Result<> check_queue_count(const Config& config, const WorkloadHeader& header,
+                           const std::function<QueueCounts()>& others);
+
+}  // namespace drover::control

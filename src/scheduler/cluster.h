@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+
+#include "model/organization.h"
+#include "scheduler/room.h"
+
+namespace drover::scheduler {
+
+/// One pod on a host, and when its time limit ends it.
+struct Stay {
+  TimePoint end;
+  Ticket ticket = 0;
+  Slot slot;
+};
+
+/// A Node, and what is held there.
+struct Host {
+  Room free;
+  bool is_drained = false;
+  std::vector<Stay> stays;  ///< The first to end is first.
+  Room usable;              ///< With no pod: all but the cards that foreign processes have.
+  Room whole;
+  std::int64_t usable_cards = 0;
+
+  /// Every pod has some CPU, so one that needs all of a node's CPUs is alone there.
+  [[nodiscard]] Need need_of(const Request& request) const {
+    if (!request.exclusive) return {request.gpus, request.cpus.count, request.memory.count};
+    return {{std::max(request.gpus.cards, usable_cards), drover::whole(1)},
+            std::max(request.cpus.count, whole.cpus),
+            std::max(request.memory.count, whole.memory)};
+  }
+};
+
+/// What a request's amount in a pool depends on.
+struct PoolKind {
+  std::string name;
+  Amount largest_node{};
+  Bytes smallest_card;  ///< Of those whose memory is known.
+
+  bool operator==(const PoolKind&) const = default;
+
+  /// What all the pods of one run count for.
+  [[nodiscard]] Amount amount_for(const Request& request) const;
+};
+
+struct Pool : PoolKind {
+  std::vector<std::size_t> hosts;
+  Amount capacity{};  ///< Without drained nodes and cards that foreign processes have.
+  Strategies strategies;
+  Duration min_run_time{};
+
+  [[nodiscard]] bool packs(const Request& request) const {
+    return (request.gpus.cards > 0 ? strategies.gpu : strategies.cpu) == Strategy::pack;
+  }
+};
+
+/// The pools and their nodes. A host has the number of its node.
+class Cluster {
+ public:
+  /// How nodes are taken: all empty; only those not drained; with foreign processes too; as now.
+  enum class State : std::uint8_t { whole, undrained, usable, free };
+
+  Cluster() = default;
+  Cluster(std::vector<Node> nodes, const std::vector<PoolConfig>& pools,
+          const std::vector<Drain>& drains);
+
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const std::vector<Host>& hosts() const { return hosts_; }
+  [[nodiscard]] const std::vector<Pool>& pools() const { return pools_; }
+  [[nodiscard]] std::optional<std::size_t> find_pool(std::string_view name) const;
+
+  /// The pools that the request may use, in its order.
+  [[nodiscard]] Few<std::size_t, 2> pools_for(const Request& request) const;
+
+  /// How many of the request's pods the pool has room for, up to all of them.
+  [[nodiscard]] std::int64_t pods_fitting(const Request& request, std::size_t pool,
+                                          State state) const;
+
+  /// Its part of the whole cluster: of the GPUs if it has any, or else of the CPUs or memory.
+  [[nodiscard]] double size_of(const Amount& amount) const;
+
+  [[nodiscard]] Placement placement_of(const Slot& slot, const Request& request) const;
+
+  /// A pod whose pool has gone counts against the first pool that has its machine, and a GPU that
+  /// is held stays held in whichever pool it now is. So a pod has any number of slots.
+  [[nodiscard]] Few<Slot, 1> slots_of(const Placement& placement) const;
+
+  void add(Stay stay);
+  void remove(std::size_t host, Ticket ticket);
+
+ private:
+  void add_host(const Node& node, bool is_drained);
+
+  std::vector<Node> nodes_;
+  std::vector<Host> hosts_;
+  std::vector<Pool> pools_;
+  std::multimap<std::string, std::size_t> by_name_;
+  Amount total_{};
+};
+
+}  // namespace drover::scheduler

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "scheduler/scheduler.h"
+
+namespace drover::scheduler {
+
+struct Forecast {
+  std::unordered_map<std::int64_t, TimePoint> starts;  ///< Of each job's next run.
+  bool was_costly = false;                             ///< More than a few milliseconds' work.
+};
+
+/// When waiting jobs should start: the scheduler is run on, with no more arrivals, and with each
+/// run ending when its user's history or its time limit says. A job is left out if it waits for a
+/// run whose end nothing tells, or lies further ahead than a fraction of a second's work reaches.
+///
+/// It stops once `wanted` has started, if that is given.
+Forecast forecast(Scheduler scheduler, std::optional<std::int64_t> wanted = {});
+
+}  // namespace drover::scheduler

@@ -1,0 +1,94 @@
+#include "scheduler/placer.h"
+
+namespace drover::scheduler {
+namespace {
+
+/// The lowest is chosen. The last is the host.
+using Preference = std::tuple<bool, std::int64_t, std::int64_t, std::size_t>;
+
+Preference preference_for(const Room& room, const Need& need, bool packs, std::size_t host) {
+  if (!packs) return {false, need.gpus.cards > 0 ? -room.free_gpus().count : 0, -room.cpus, host};
+  const bool breaks_a_card =
+      !need.gpus.is_whole() && std::ranges::none_of(room.cards, [&](const Card& card) {
+        return card.free < card.size && card.free >= card.part_for(need.gpus);
+      });
+  return {breaks_a_card, room.free_gpus().count, room.cpus, host};
+}
+
+}  // namespace
+
+const std::vector<std::size_t>& Placer::open_hosts(const Request& request, std::size_t pool) {
+  if (!open_[pool]) {
+    OpenHosts& open = open_[pool].emplace();
+    for (const std::size_t number : world_.cluster().pools()[pool].hosts) {
+      const Host& host = world_.cluster().hosts()[number];
+      if (host.is_drained || host.free.cpus <= 0 || host.free.pods <= 0) continue;
+      open.all.push_back(number);
+      if (std::ranges::any_of(host.free.cards, [](const Card& card) { return card.free > 0; })) {
+        open.with_gpus.push_back(number);
+      }
+    }
+  }
+  return request.gpus.cards > 0 ? open_[pool]->with_gpus : open_[pool]->all;
+}
+
+std::size_t Placer::memo_of(std::size_t shape, std::size_t pool, bool is_deserved) const {
+  return (shape * open_.size() + pool) * 2 + (is_deserved ? 1 : 0);
+}
+
+bool Placer::is_known_to_fail(std::size_t shape, std::size_t pool, const Asker& asker) const {
+  const std::size_t memo = memo_of(shape, pool, asker.is_deserved);
+  return memo < fails_from_.size() && fails_from_[memo] != never &&
+         std::min(asker.end, never - 1ms) >= fails_from_[memo];
+}
+
+std::vector<Slot> Placer::place(const Line& line, std::size_t pool, const Asker& asker) {
+  if (is_known_to_fail(line.shape, pool, asker)) return {};
+  bool has_met_reservation = false;
+  std::vector<Slot> slots = search(world_.request_of(line), pool, asker, has_met_reservation);
+  if (!slots.empty()) return slots;
+
+  fails_from_.resize(memo_of(world_.backlog().shape_bound(), 0, false), never);
+  // Which reservations bind work within its quota depends on its project.
+  if (!has_met_reservation) fails_from_[memo_of(line.shape, pool, true)] = TimePoint::min();
+  fails_from_[memo_of(line.shape, pool, false)] =
+      std::min(fails_from_[memo_of(line.shape, pool, false)],
+               has_met_reservation ? std::min(asker.end, never - 1ms) : TimePoint::min());
+  return slots;
+}
+
+std::vector<Slot> Placer::search(const Request& request, std::size_t pool, const Asker& asker,
+                                 bool& has_met_reservation) {
+  const std::vector<Host>& hosts = world_.cluster().hosts();
+  const bool packs = world_.cluster().pools()[pool].packs(request);
+  std::vector<Preference> choices;
+  for (const std::size_t host : open_hosts(request, pool)) {
+    const Need need = hosts[host].need_of(request);
+    if (!hosts[host].free.fits(need)) continue;
+    if (reservations_.touches(host)) {
+      has_met_reservation = true;
+      if (!reservations_.room_for(world_, host, asker).fits(need)) continue;
+    }
+    choices.push_back(preference_for(hosts[host].free, need, packs, host));
+  }
+  std::ranges::make_heap(choices, std::greater());
+
+  std::vector<Slot> slots;
+  std::map<std::size_t, Room> rooms;
+  while (std::ssize(slots) < request.pods) {
+    if (choices.empty()) return {};
+    std::ranges::pop_heap(choices, std::greater());
+    const std::size_t host = std::get<3>(choices.back());
+    choices.pop_back();
+    const Need need = hosts[host].need_of(request);
+    if (!rooms.contains(host)) rooms.emplace(host, reservations_.room_for(world_, host, asker));
+    Room& room = rooms.at(host);
+    room.take(slots.emplace_back(room.slot_for(host, need, room, packs)));
+    if (!room.fits(need)) continue;
+    choices.push_back(preference_for(room, need, packs, host));
+    std::ranges::push_heap(choices, std::greater());
+  }
+  return slots;
+}
+
+}  // namespace drover::scheduler
