@@ -220,6 +220,19 @@ Terms terms_in(const QueueConfig& queue, const WorkloadSpec& spec, const TypeDef
   return terms;
 }
 
+/// A run that ignores TERM keeps its room through its grace period.
+Result<> check_grace_period(const WorkloadSpec& spec, const Terms& terms,
+                            const QueueConfig& queue) {
+  constexpr Duration longest = 10min;
+  if (spec.grace_period <= longest || (!terms.preemptible && !queue.max_time)) return {};
+  return fail_field(
+      "gracePeriod",
+      formatted("{} is over the {} that {} may have", format_duration(*spec.grace_period),
+                format_duration(longest),
+                terms.preemptible ? "preemptible work" : "work in a queue with a maxTime"),
+      "shorten it, and save checkpoints as the work goes on");
+}
+
 }  // namespace
 
 Result<Terms> apply_queue_rules(WorkloadSpec& spec, const std::string& user, const Config& config,
@@ -247,6 +260,7 @@ Result<Terms> apply_queue_rules(WorkloadSpec& spec, const std::string& user, con
   }
 
   Terms terms = terms_in(*queue, spec, type);
+  TRY(check_grace_period(spec, terms, *queue));
   if (rule != nullptr && queue->name != wanted) {
     terms.warnings.insert(
         terms.warnings.begin(),

@@ -43,6 +43,14 @@ TEST_F(QueueRules, PriorityIsTheSpecsElseTheQueuesElseTheTypes) {
               ElementsAre(StartsWith("priority: high is lowered to medium-high")));
 }
 
+TEST_F(QueueRules, ALongGracePeriodCannotPutOffAPreemptionOrAQueuesLimit) {
+  configure("queues: [{name: free}, {name: day, maxTime: 24h}]");
+  EXPECT_EQ(refused_field("gracePeriod: 1d"), "none");
+  EXPECT_EQ(refused_field("gracePeriod: 10m, type: training"), "none");
+  EXPECT_EQ(refused_field("gracePeriod: 11m, type: training"), "gracePeriod");
+  EXPECT_EQ(refused_field("gracePeriod: 11m, queue: day"), "gracePeriod");
+}
+
 TEST_F(QueueRules, TheFirstRoutingRuleThatMatchesOverridesANamedQueue) {
   configure(R"(
 queues: [{name: day}, {name: night, maxTime: 8h}, {name: weekend}]
