@@ -107,7 +107,7 @@ def test_only_members_submit_to_a_project_and_hints_name_no_other(server, accoun
 
     assert "job.sbatch:2: project: there is no project" in user.refused("submit", "-f", account)
     assert "vision" not in user.refused("submit", "-p", "visio", "--", "true")
-    assert "not a member" in user.refused("submit", "-p", "vision", "--", "true")
+    assert "add-member" in user.refused("submit", "-p", "vision", "--", "true")
 
     server.cli("project", "add-member", "vision", accounts[0])
     assert user("run", "-p", "vision", "--", "printenv", "DROVER_PROJECT") == "vision\n"

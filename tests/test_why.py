@@ -284,3 +284,17 @@ def test_why_of_one_that_has_ended_says_how(server, cli):
 
     assert f"Workload {job} is Failed (NonZeroExit)" in cli("why", job)
     assert "no workload" in cli.refused("why", 999)
+
+
+def test_it_says_whether_the_project_may_take_room_from_others(start_server):
+    server = start_server(gpus=2)
+    server.cli("project", "create", "a", "--gpu-quota", 1)
+    server.submit(FOREVER, resources={"gpus": 2})
+    own, more = (
+        server.submit(FOREVER, project="a", type="training", resources={"gpus": gpus})
+        for gpus in (1, 2)
+    )
+
+    assert "holds 0 GPUs, with a quota of 1" in own.get("why")["message"]
+    assert "may be preempted" in own.get("why")["message"]
+    assert "would be borrowed" in more.get("why")["message"]

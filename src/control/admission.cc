@@ -132,7 +132,8 @@ Result<> check_project(const std::string& name, const Owner& owner,
   if (owner.administrator) return fail_field("project", "there is no project " + quote(name), hint);
   // The same whether or not it exists.
   return fail_field(
-      "project", formatted("{} is a member of no project {}", printable(owner.name), quote(name)),
+      "project",
+      formatted("there is no project {} with {} as a member", quote(name), printable(owner.name)),
       hint + ". An administrator can add members with `drover project add-member`");
 }
 

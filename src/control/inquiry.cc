@@ -31,6 +31,32 @@ std::vector<HolderReport> report_on(const scheduler::World& world,
   return reports;
 }
 
+/// Why it takes no room from other projects; nothing where there are none.
+std::string describe_standing(const scheduler::World& world, const scheduler::Job& job,
+                              const std::string& pool) {
+  using scheduler::Right;
+  const scheduler::Accounts& accounts = world.accounts();
+  if (accounts.projects().size() == 1 || world.is_easy()) return "";
+  const scheduler::Line& line = world.backlog().lines()[world.backlog().find(job.id)->line];
+  const scheduler::Option& option =
+      *std::ranges::find(line.options, world.cluster().find_pool(pool), &scheduler::Option::pool);
+  const bool has_gpus = option.amount[scheduler::of_gpus] > 0;
+  const std::size_t resource = has_gpus ? scheduler::of_gpus : scheduler::of_cpus;
+  const scheduler::Account& account =
+      accounts.projects()[line.traits.project].accounts[option.pool];
+  const auto quota = account.quota[resource];
+  const Right right =
+      accounts.right_to(line.traits.project, option.pool, option.amount, option.amount);
+  return formatted(
+      ". Project {} holds {}, with {} and a fair share of {}: {}", job.project,
+      amount_of({account.used[resource]}, has_gpus ? "GPU" : "CPU"),
+      quota ? "a quota of " + format_milli({*quota}) : "no quota",
+      format_milli({account.share[resource]}),
+      right == Right::borrowed
+          ? "this would be borrowed, so it takes nothing from other projects"
+          : "this is within its rights, but too little of what others hold may be preempted");
+}
+
 }  // namespace
 
 Rehearsal rehearse(scheduler::Scheduler scheduler, const scheduler::Job& job, std::int64_t runs) {
@@ -80,6 +106,9 @@ std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& re
   const Explanation explanation = explain_obstacle(job, obstacle, inquiry.last_setback);
   report.reason = explanation.reason;
   report.message = explanation.message;
+  if (const auto* shortage = std::get_if<scheduler::NotFree>(&obstacle)) {
+    report.message += describe_standing(world, job, shortage->pool);
+  }
   report.starts_now = explanation.reason == Reason::Preempting;
   (report.starts_now ? report.preempts : report.holders) = report_on(world, holders);
   report.reserved_start = rehearsal.after.reserved_start(job.id);
