@@ -1,5 +1,7 @@
 #include "api/reports.h"
 
+#include "billing/prices.h"
+
 namespace drover::api {
 namespace {
 
@@ -7,6 +9,12 @@ constexpr std::int64_t most_pods_shown = 100;
 
 double seconds_of(Duration duration) {
   return static_cast<double>(duration.count()) / 1000;
+}
+
+/// What an attempt that has not ended has cost so far.
+Money accruing(const Run& run) {
+  if (!has_pod(run.phase) || !run.started_at) return {};
+  return billing::cost_of(run.terms->rate, now() - *run.started_at);
 }
 
 Result<WorkloadReport> report_on_subject(const Call& call, store::Database& database,
@@ -25,7 +33,6 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
                          .category = workload.category}};
   report.created_at = workload.created_at;
   report.deleted_at = workload.deleted_at;
-  report.cost = no_cost;
   report.resources = workload.resources();
   report.revision = workload.revision;
   report.spec = TRY(visible_spec(database, workload, call.caller));
@@ -34,13 +41,16 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   Status status = workload;
   if (workload.array && !subject.position) {
     report.runs = workload.runs;
-    for (const Run& run : TRY(store::list_live_pods(database, workload, most_pods_shown))) {
-      report.pods.push_back(report_on_pod(workload, run));
+    for (const Run& run : TRY(store::list_live_pods(database, workload, workload.runs.running))) {
+      if (std::ssize(report.pods) < most_pods_shown)
+        report.pods.push_back(report_on_pod(workload, run));
+      report.cost = std::min(report.cost + accruing(run), most_money);
     }
   } else {
     const Run run = TRY(store::current_run(database, workload, subject.position.value_or(0)));
     if (run.placement) report.pods.push_back(report_on_pod(workload, run));
     if (has_pod(run.phase)) report.resources = run.placement->resources;
+    report.cost = accruing(run);
     if (!run.engine_id.empty()) report.engine_id = run.engine_id;
     if (subject.position) {
       report.index = workload.array->index_at(run.position);
@@ -48,6 +58,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
     }
   }
   static_cast<Standing&>(report) = status;
+  report.cost += status.cost;
   report.run_seconds = seconds_of(status.run_time_at(now()));
   report.pending_seconds = seconds_of(status.pending_time_at(now()));
   return report;

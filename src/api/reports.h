@@ -6,9 +6,6 @@
 
 namespace drover::api {
 
-/// No pool has a price.
-inline constexpr auto no_cost = "0.000000";
-
 /// "12-1-0" or "12_3-1-0": the workload or run, the attempt, and the pod's rank.
 std::string pod_name(const Workload& workload, const Run& run);
 PodReport report_on_pod(const Workload& workload, const Run& run);

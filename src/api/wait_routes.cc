@@ -45,7 +45,13 @@ Result<> show_to_caller(const Call& call, std::vector<HolderReport>& holders) {
 }
 
 /// `spec` is what a suggestion's patch would be applied to.
-Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec, WaitReport report) {
+Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
+                  const WorkloadHeader& header, WaitReport report) {
+  const auto config = call.services.control.config();
+  report.hourly_cost =
+      control::quote_for(header, *config, inquiry.scheduler.world().cluster()).hourly;
+  report.max_cost = control::most_cost(header, spec.grace_period.value_or(default_grace_period),
+                                       *report.hourly_cost);
   const control::Owner owner = report.id ? owner_of_subject(call) : caller_as_owner(call);
   const auto obstacle = control::answer(inquiry, report);
   const auto revise = [&](const Value& patch) -> Result<WorkloadHeader> {
@@ -53,8 +59,7 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec, 
     const Terms terms = TRY(report.id ? admit_revision(call, spec, revised) : admit(call, revised));
     return control::submission_of(std::move(revised), terms, owner, "").header;
   };
-  report.suggestions =
-      control::suggest_changes(inquiry, obstacle, *call.services.control.config(), revise);
+  report.suggestions = control::suggest_changes(inquiry, obstacle, *config, revise);
   TRY(show_to_caller(call, report.holders));
   TRY(show_to_caller(call, report.preempts));
   return call.reply_json(to_value(report));
@@ -68,14 +73,14 @@ Result<> why(Call& call) {
   const auto reports = TRY(report_on(call, {call.subject.target()}, Scripts::with));
   if (reports.empty()) return fail(ErrorCode::NotFound, formatted("workload {} is gone", id));
   const WorkloadReport& workload = reports[0];
-  WaitReport report{.id = id, .phase = workload.phase, .max_cost = no_cost};
+  WaitReport report{.id = id, .phase = workload.phase};
   const bool waits_with_the_rest =
       !workload.index || (workload.phase == Phase::Pending && workload.reason != Reason::BackOff);
   if (inquiry && waits_with_the_rest) {
     const WorkloadSpec spec = TRY(call.services.store.read([&](store::Database& database) {
       return store::load_spec(database, id, workload.revision);
     }));
-    return reply_to(call, *inquiry, spec, std::move(report));
+    return reply_to(call, *inquiry, spec, call.subject.workload, std::move(report));
   }
   report.project = workload.project;
   report.queue = workload.queue;
@@ -116,7 +121,7 @@ Result<> try_spec(Call& call, WorkloadSpec given) {
     inquiry.gate = {Reason::DependencyNeverSatisfied,
                     formatted("It waits for {}, which it did not", control::describe(*hopeless))};
   }
-  return reply_to(call, inquiry, given, {.max_cost = no_cost, .warnings = terms.warnings});
+  return reply_to(call, inquiry, given, submission.header, {.warnings = terms.warnings});
 }
 
 Result<> dry_run(Call& call) {

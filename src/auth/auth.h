@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/config.h"
-#include "model/report.h"
+#include "model/token_report.h"
 #include "os/account.h"
 #include "store/store.h"
 

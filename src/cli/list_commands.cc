@@ -63,7 +63,7 @@ std::vector<Column> known_columns(bool exact) {
       {"startedAt", "STARTED", [=](Report w) { return time(w.started_at); }},
       {"finishedAt", "FINISHED", [=](Report w) { return time(w.finished_at); }},
       {"deletedAt", "DELETED", [=](Report w) { return time(w.deleted_at); }},
-      {"cost", "COST", [](Report w) { return w.cost; }},
+      {"cost", "COST", [](Report w) { return format_money_briefly(w.cost); }},
       {"command", "COMMAND", [](Report w) { return command_text(w.spec); }},
       {"workDir", "DIRECTORY", [](Report w) { return w.work_dir; }},
       {"labels", "LABELS", [](Report w) { return labels_text(w.spec); }},

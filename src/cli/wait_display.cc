@@ -39,7 +39,6 @@ Result<> print_terms(const WaitReport& report) {
   if (expected.empty()) expected = "cannot be estimated";
   std::string reserved = future_time(report.reserved_start);
   if (!reserved.empty()) reserved += ", going by time limits";
-  const std::string cost = report.max_cost.value_or("");
   TRY(print("\n"));
   return print_facts({
       {"Expected start", is_waiting(report) ? expected : ""},
@@ -47,7 +46,7 @@ Result<> print_terms(const WaitReport& report) {
       {"Project", report.project},
       {"Queue", report.queue},
       {"Priority", name_of(report.priority) + (report.preemptible ? ", preemptible" : "")},
-      {"Cost at most", cost.find_first_not_of("0.") == std::string::npos ? "" : cost},
+      {"Cost at most", report.max_cost > Money{} ? format_money_briefly(*report.max_cost) : ""},
   });
 }
 

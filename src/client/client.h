@@ -3,6 +3,7 @@
 #include "client/exec_channel.h"
 #include "client/transport.h"
 #include "model/organization_report.h"
+#include "model/token_report.h"
 #include "model/wait_report.h"
 #include "model/workload_query.h"
 

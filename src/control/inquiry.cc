@@ -1,6 +1,7 @@
 #include "control/inquiry.h"
 
 #include "base/text.h"
+#include "control/quote.h"
 #include "scheduler/forecast.h"
 
 namespace drover::control {
@@ -58,6 +59,15 @@ std::string describe_standing(const scheduler::World& world, const scheduler::Jo
 }
 
 }  // namespace
+
+bool keep_to_free_pools(const Inquiry& inquiry, const WorkloadHeader& header, const Config& config,
+                        scheduler::Job& job) {
+  if (inquiry.has_credit) return true;
+  Quote quote = quote_for(header, config, inquiry.scheduler.world().cluster());
+  if (quote.needs_credit()) return false;
+  if (quote.hourly > Money{}) job.request.pools = std::move(quote.free_pools);
+  return true;
+}
 
 Rehearsal rehearse(scheduler::Scheduler scheduler, const scheduler::Job& job, std::int64_t runs) {
   Rehearsal rehearsal{std::move(scheduler)};

@@ -15,8 +15,13 @@ struct Inquiry {
   std::optional<Explanation> gate;  ///< Why it does not even ask for room.
   std::optional<Reason> last_setback;
   QueueCounts queue_counts;  ///< Of its owner's other workloads.
+  bool has_credit = true;
   std::vector<std::string> warnings;
 };
+
+/// Without credit, a job may use only the pools that are free. Gives whether any is left to it.
+bool keep_to_free_pools(const Inquiry& inquiry, const WorkloadHeader& header, const Config& config,
+                        scheduler::Job& job);
 
 /// What the scheduler does at once with a job.
 struct Rehearsal {

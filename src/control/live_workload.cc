@@ -34,7 +34,8 @@ std::string describe_counts(const RunCounts& runs) {
 Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& live) {
   if (runs.running > 0) {
     const auto goes_on = [](const auto& entry) {
-      return has_pod(entry.second.phase) && entry.second.reason != Reason::Cancelled;
+      return has_pod(entry.second.phase) && entry.second.reason != Reason::Cancelled &&
+             entry.second.reason != Reason::OutOfCredit;
     };
     return runs.pending > 0 || std::ranges::any_of(live, goes_on) ? Phase::Running
                                                                   : Phase::Stopping;
@@ -46,7 +47,8 @@ Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& l
 
 /// An array with runs that have yet to be let go is held, whatever became of the others.
 Reason why_stopped(const Workload& array) {
-  for (const Reason reason : {Reason::Held, Reason::Restored, Reason::DependencyNeverSatisfied}) {
+  for (const Reason reason :
+       {Reason::Held, Reason::Restored, Reason::DependencyNeverSatisfied, Reason::OutOfCredit}) {
     const bool is_of_untouched =
         array.untouched.stopped == reason && array.untouched.count(array.runs.total) > 0;
     if (is_of_untouched || std::ranges::count(array.setbacks, reason, &Setback::reason) > 0)
@@ -193,7 +195,12 @@ void LiveWorkload::sum_up_array(Step step) {
     return;
   }
   std::optional<Reason> reason;
-  if (phase == Phase::Stopping) reason = Reason::Cancelled;
+  if (phase == Phase::Stopping) {
+    const auto lacks_credit = [](const auto& run) {
+      return run.second.reason == Reason::OutOfCredit;
+    };
+    reason = std::ranges::any_of(runs_, lacks_credit) ? Reason::OutOfCredit : Reason::Cancelled;
+  }
   if (phase == Phase::Stopped) reason = why_stopped(record_);
   if (reason && !stop_message_.empty()) message = formatted("{}. {}", stop_message_, message);
   if (phase == Phase::Failed) {
@@ -229,6 +236,7 @@ void LiveWorkload::note(const Run* run, Event event, Journal& journal) {
 
 void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& journal) {
   const bool is_bad = status.phase == Phase::Failed || status.reason == Reason::Restored ||
+                      status.reason == Reason::OutOfCredit ||
                       status.reason == Reason::DependencyNeverSatisfied ||
                       (status.phase == Phase::Stopping && status.reason == Reason::Preempted);
   note(run,

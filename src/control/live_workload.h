@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "billing/spell.h"
 #include "control/journal.h"
 #include "store/queries.h"
 
@@ -14,9 +15,11 @@ struct Step {
   Journal& journal;
 };
 
-/// What an observation means for the scheduler.
+/// What an observation means for the scheduler and the ledger.
 struct PodNews {
+  bool has_started = false;
   bool has_ended = false;
+  std::optional<billing::Spell> spell;   ///< If it has ended, and is to be charged.
   std::optional<Duration> whole_length;  ///< If it ran to an end of its own.
   std::optional<TimePoint> checkpoint_at;
 };
@@ -50,7 +53,7 @@ class LiveWorkload {
   void wake(TimePoint now);
 
   /// Gives the next run in line a pod, and returns that run's position.
-  std::int64_t place(Placement placement, const std::string& handle, Step step);
+  std::int64_t place(Placement placement, const std::string& handle, Money rate, Step step);
 
   /// Stops a run that has a pod, and queues it again. The reason is Preempted or WindowEnded.
   void evict(std::int64_t position, Reason reason, const std::string& message, Step step);
@@ -66,6 +69,9 @@ class LiveWorkload {
 
   /// Stops what may have run further than the store knows, unless its engine still has it.
   void distrust(Step step);
+
+  /// An event for the workload as a whole.
+  void warn(std::string reason, std::string message, Step step);
 
   void revise(WorkloadHeader header, Step step);
   void set_waits(std::vector<Wait> waits);
@@ -98,6 +104,7 @@ class LiveWorkload {
 
   void on_started(Run& run, const engines::Observation& seen, Step step);
   void on_exited(Run& run, const engines::Observation& seen, Step step);
+  billing::Spell charge(Run& run, TimePoint end);
   void on_trouble(Run& run, const engines::Observation& seen, Step step);
   [[nodiscard]] std::string describe_exit(const Run& run, const engines::Observation& seen) const;
 

@@ -19,14 +19,20 @@ std::string describe(const Placement& placement) {
 
 }  // namespace
 
-std::int64_t LiveWorkload::place(Placement placement, const std::string& handle, Step step) {
+std::int64_t LiveWorkload::place(Placement placement, const std::string& handle, Money rate,
+                                 Step step) {
   Run& run = touch(ready_.empty() ? record_.untouched.first : *ready_.begin());
   record_.pool = placement.pool;
   run.placement = std::move(placement);
   run.revision = record_.revision;
   run.handle = handle;
-  run.terms = {record_.queue,      record_.priority, record_.preemptible,
-               record_.time_limit, record_.licenses, step.now};
+  run.terms = {record_.queue,
+               record_.priority,
+               record_.preemptible,
+               record_.time_limit,
+               record_.licenses,
+               step.now,
+               rate};
   move(run, Phase::Initializing, {}, describe(*run.placement), step.now, step.journal);
   step.journal.actions.emplace_back(start_action(run));
   return run.position;
@@ -57,13 +63,13 @@ void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
     if (run->phase == Phase::Pending) {
       run->finish(step.now);
       move(*run, Phase::Stopped, reason, message, step.now, step.journal);
-    } else if (has_pod(run->phase) && run->reason != Reason::Cancelled) {
-      ask_to_stop(*run, Reason::Cancelled, message, step);
+    } else if (has_pod(run->phase) && run->reason != Reason::Cancelled && run->reason != reason) {
+      ask_to_stop(*run, reason == Reason::OutOfCredit ? reason : Reason::Cancelled, message, step);
     }
   }
 }
 
-/// The reason says what is to follow the exit: all but Cancelled queue it again.
+/// The reason says what is to follow the exit: all but Cancelled and OutOfCredit queue it again.
 void LiveWorkload::ask_to_stop(Run& run, Reason reason, const std::string& message, Step step) {
   move(run, Phase::Stopping, reason, message, step.now, step.journal);
   step.journal.actions.emplace_back(StopPod{pod_key(record_, run)});
@@ -145,6 +151,15 @@ void LiveWorkload::distrust(Step step) {
       move(*run, Phase::Stopped, Reason::Restored, restored_message, step.now, step.journal);
     }
   }
+}
+
+void LiveWorkload::warn(std::string reason, std::string message, Step step) {
+  note(nullptr,
+       {.created_at = step.now,
+        .type = EventType::Warning,
+        .reason = std::move(reason),
+        .message = std::move(message)},
+       step.journal);
 }
 
 void LiveWorkload::revise(WorkloadHeader header, Step step) {

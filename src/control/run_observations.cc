@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "billing/prices.h"
 #include "control/live_workload.h"
 
 namespace drover::control {
@@ -32,11 +33,15 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
     return {.checkpoint_at = run.checkpoint_at};
   }
 
-  PodNews news{.has_ended = true};
+  PodNews news{.has_started = seen.started_at && !run.started_at, .has_ended = true};
   if (seen.started_at) on_started(run, seen, step);
   if (seen.kind == Kind::exited) {
     if (run.started_at && is_own_end(seen.reason)) {
       news.whole_length = std::max(seen.finished_at - *run.started_at, 0ms);
+    }
+    // With no exit code, the runner was lost, and nobody knows when.
+    if (run.started_at && seen.exit_code && seen.reason != Reason::LaunchFailure) {
+      news.spell = charge(run, seen.finished_at);
     }
     on_exited(run, seen, step);
   } else if (seen.kind == Kind::absent && (run.started_at || run.phase == Phase::Stopping)) {
@@ -69,6 +74,22 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
   if (run.phase == Phase::Initializing && seen.reason != Reason::LaunchFailure) {
     move(run, Phase::Running, {}, message, *seen.started_at, step.journal);
   }
+}
+
+billing::Spell LiveWorkload::charge(Run& run, TimePoint end) {
+  const Money cost = billing::cost_of(run.terms->rate, end - *run.started_at);
+  run.cost = std::min(run.cost + cost, most_money);
+  record_.cost = std::min(record_.cost + cost, most_money);
+  return {
+      .payer = {record_.project, record_.user},
+      .workload = record_.id,
+      .index = record_.array ? std::optional(record_.array->index_at(run.position)) : std::nullopt,
+      .attempt = run.attempt,
+      .pool = run.placement->pool,
+      .held = run.placement->resources,
+      .rate = run.terms->rate,
+      .start = *run.started_at,
+      .end = end};
 }
 
 void LiveWorkload::on_trouble(Run& run, const Observation& seen, Step step) {
@@ -108,7 +129,7 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded;
   if (was_evicted && !is_own_end(seen.reason)) return requeue(run, at, step);
   if (seen.reason == Reason::Cancelled) {
-    const std::string who = intent == Reason::Cancelled ? run.message : "Stopped";
+    const std::string who = intent && intent != Reason::Restarting ? run.message : "Stopped";
     move(run, Phase::Stopped, intent.value_or(Reason::Cancelled),
          seen.message.empty() ? who : formatted("{}. {}", who, seen.message), at, step.journal);
   } else {

@@ -4,6 +4,7 @@
 #include "control/state.h"
 
 #include "base/text.h"
+#include "billing/prices.h"
 #include "control/dependencies.h"
 #include "control/jobs.h"
 
@@ -11,10 +12,11 @@ namespace drover::control {
 
 State::State(store::LiveState stored, std::string handle, TimePoint now)
     : organization_(std::make_shared<const Organization>(std::move(stored.organization))),
+      accountant_(std::move(stored.accounting)),
       next_id_(stored.next_id),
       handle_(std::move(handle)) {
   set_time(now);
-  scheduler_.configure(*config_, *organization_);
+  configure(config_);
   for (const Habit& habit : stored.habits) scheduler_.remember(habit);
   for (store::LoadedWorkload& loaded : stored.workloads) {
     const std::int64_t id = loaded.workload.id;
@@ -24,6 +26,7 @@ State::State(store::LiveState stored, std::string handle, TimePoint now)
       const scheduler::Ticket ticket = scheduler_.occupy(job_of(workload.record(), *run.terms),
                                                          {*run.placement}, run.terms->placed_at);
       allocations_.add(id, position, ticket);
+      meter(workload.record(), run);
       if (run.checkpoint_at) scheduler_.mark_checkpoint(ticket, *run.checkpoint_at);
     }
     for (const Wait& wait : workload.record().waits) dependents_[wait.workload].insert(id);
@@ -41,12 +44,22 @@ void State::set_time(TimePoint now) {
 
 void State::set_nodes(std::vector<Node> nodes) {
   scheduler_.set_nodes(std::move(nodes));
+  if (billing::has_prices(*config_)) {
+    for (const auto& [id, workload] : workloads_) unsettled_.insert(id);
+  }
   ++version_;
 }
 
 void State::configure(std::shared_ptr<const Config> config) {
+  // Any workload that waits may now have another price, or none.
+  const bool has_prices = billing::has_prices(*config_) || billing::has_prices(*config);
+  if (has_prices && config != config_) {
+    for (const auto& [id, workload] : workloads_) unsettled_.insert(id);
+  }
   config_ = std::move(config);
   scheduler_.configure(*config_, *organization_);
+  accountant_.set_funding(organization_->funding);
+  credit_watch_.note_all();
   ++version_;
 }
 
@@ -98,6 +111,9 @@ void State::observe(const engines::Observation& seen) {
     using enum scheduler::Ending;
     scheduler_.release(allocations_.remove(id, position),
                        news.whole_length ? finished : interrupted, news.whole_length);
+    charge(workload->record(), position, news.spell);
+  } else if (news.has_started) {
+    meter(workload->record(), workload->runs().at(position));
   }
   mark(id);
 }
@@ -111,7 +127,12 @@ Journal State::advance(bool may_start) {
     }
   }
   settle();
+  review_credit();
+  settle();
   if (may_start) carry_out(scheduler_.decide());
+  billing::Postings postings = accountant_.take_postings();
+  journal_.changes.ledger = std::move(postings.ledger);
+  journal_.changes.usage = std::move(postings.usage);
   journal_.changes.habits = scheduler_.take_changed_habits();
   if (!unflushed_.empty()) ++version_;
   for (const std::int64_t id : std::exchange(unflushed_, {})) {
@@ -126,7 +147,10 @@ Journal State::advance(bool may_start) {
 void State::carry_out(scheduler::Decisions decisions) {
   for (scheduler::Start& start : decisions.starts) {
     LiveWorkload& workload = workloads_.at(start.job);
-    allocations_.add(start.job, workload.place(std::move(start.pods.at(0)), handle_, step()),
+    Placement& pod = start.pods.at(0);
+    const Money rate =
+        billing::hourly_rate(*config_, pod.pool, workload.record().queue, pod.resources);
+    allocations_.add(start.job, workload.place(std::move(pod), handle_, rate, step()),
                      start.ticket);
     unflushed_.insert(start.job);
   }
@@ -192,14 +216,18 @@ void State::review_waits(LiveWorkload& workload, std::optional<std::int64_t> cha
 
 void State::update_queue(const LiveWorkload& workload) {
   const Workload& record = workload.record();
-  scheduler_.set_demand(job_of(record, now_), workload.demand(now_));
+  scheduler::Job job = job_of(record, now_);
+  const bool has_pools = keep_to_credit(record, job);
+  scheduler_.set_demand(job, has_pools ? workload.demand(now_) : 0);
   if (const auto wake = workload.next_wake(now_)) wakes_.emplace(*wake, record.id);
 }
 
 std::optional<TimePoint> State::next_wake() const {
-  const std::optional<TimePoint> of_scheduler = scheduler_.next_wake();
-  if (wakes_.empty()) return of_scheduler;
-  return std::min(wakes_.begin()->first, of_scheduler.value_or(TimePoint::max()));
+  constexpr TimePoint never = TimePoint::max();
+  const TimePoint first =
+      std::min({wakes_.empty() ? never : wakes_.begin()->first,
+                scheduler_.next_wake().value_or(never), credit_watch_.next_due().value_or(never)});
+  return first == never ? std::nullopt : std::optional(std::max(first, now_));
 }
 
 }  // namespace drover::control

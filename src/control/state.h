@@ -4,8 +4,10 @@
 
 #include "control/admission.h"
 #include "control/allocations.h"
+#include "control/credit_watch.h"
 #include "control/inquiry.h"
 #include "control/live_workload.h"
+#include "control/quote.h"
 
 namespace drover::control {
 
@@ -38,6 +40,9 @@ class State {
 
   /// Applies `edit` to a copy of the organization, which is kept if that succeeds.
   Result<Accepted> reorganize(const std::function<Result<>(Organization&)>& edit);
+
+  /// Any entry but a charge. What is accepted has the entry's id in place of a workload's.
+  Result<Accepted> post(LedgerEntry entry);
 
   Result<Accepted> submit(Submission submission);
   Result<Accepted> update(std::int64_t id, int base_revision, Submission submission);
@@ -73,6 +78,9 @@ class State {
   [[nodiscard]] std::vector<Share> shares_of_project(const std::string& name) const;
   [[nodiscard]] std::vector<Share> shares_of_department(const std::string& name) const;
   [[nodiscard]] Licenses licenses_in_use() const;
+  [[nodiscard]] Quote quote(const WorkloadHeader& header) const;
+  [[nodiscard]] const billing::Accountant& accountant() const { return accountant_; }
+  [[nodiscard]] TimePoint time() const { return now_; }
 
   /// Nothing unless the workload has a pending run.
   [[nodiscard]] std::optional<Inquiry> inquire(std::int64_t id) const;
@@ -99,6 +107,13 @@ class State {
   [[nodiscard]] std::vector<Wait> namesakes_of(const WorkloadHeader& header) const;
   Accepted enqueue(LiveWorkload& workload, bool was_active, Accepted accepted);
 
+  [[nodiscard]] std::optional<std::string> lack_of_credit(const WorkloadHeader& header) const;
+  bool keep_to_credit(const Workload& workload, scheduler::Job& job);
+  void meter(const Workload& workload, const Run& run);
+  void charge(const Workload& workload, std::int64_t position,
+              const std::optional<billing::Spell>& spell);
+  void review_credit();
+
   void settle();
   void carry_out(scheduler::Decisions decisions);
   void note_stopping(const LiveWorkload& workload);
@@ -112,6 +127,8 @@ class State {
   std::shared_ptr<const Organization> organization_;
   scheduler::Scheduler scheduler_;
   Allocations allocations_;
+  billing::Accountant accountant_;
+  CreditWatch credit_watch_;
   std::int64_t version_ = 0;
   std::int64_t next_id_;
   std::string handle_;

@@ -46,7 +46,11 @@ Explanation explain_begin(TimePoint begin) {
 /// Why it does not even ask for room.
 std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) const {
   const Workload& record = workload.record();
-  if (record.runs.pending == 0 || workload.demand(now_) > 0) return std::nullopt;
+  if (record.runs.pending == 0) return std::nullopt;
+  if (const auto lack = lack_of_credit(record)) {
+    return Explanation{Reason::OutOfCredit, "It waits for credit, since " + *lack};
+  }
+  if (workload.demand(now_) > 0) return std::nullopt;
   if (!record.waits.empty()) return explain_waits(record.waits, !has(record.waits[0].workload));
   if (record.begin > now_) return explain_begin(*record.begin);
   if (record.array && record.array->parallel() == record.runs.running) {
@@ -76,12 +80,15 @@ std::optional<Inquiry> State::inquire(std::int64_t id) const {
   if (entry == workloads_.end() || entry->second.record().runs.pending == 0) return std::nullopt;
   const LiveWorkload& workload = entry->second;
   const Workload& record = workload.record();
-  return Inquiry{.scheduler = scheduler_,
-                 .job = job_of(record, now_),
-                 .runs = workload.demand(now_),
-                 .gate = explain_gate(workload),
-                 .last_setback = record.reason,
-                 .queue_counts = queue_counts_beside(record)};
+  Inquiry inquiry{.scheduler = scheduler_,
+                  .job = job_of(record, now_),
+                  .runs = workload.demand(now_),
+                  .gate = explain_gate(workload),
+                  .last_setback = record.reason,
+                  .queue_counts = queue_counts_beside(record),
+                  .has_credit = accountant_.horizon({record.project, record.user}, now_).at > now_};
+  keep_to_free_pools(inquiry, record, *config_, inquiry.job);
+  return inquiry;
 }
 
 Result<Inquiry> State::inquire(const Submission& submission) const {
@@ -97,6 +104,8 @@ Result<Inquiry> State::inquire(const Submission& submission) const {
     inquiry.runs = std::min(inquiry.runs, *header.array->parallel());
   }
   inquiry.queue_counts = queue_counts_beside(header);
+  inquiry.has_credit = accountant_.horizon({header.project, header.user}, now_).at > now_;
+  keep_to_free_pools(inquiry, header, *config_, inquiry.job);
 
   std::vector<Wait> waits = submission.waits;
   if (header.singleton) std::ranges::copy(namesakes_of(header), std::back_inserter(waits));

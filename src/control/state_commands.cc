@@ -62,6 +62,12 @@ Result<> State::check_may_queue(const WorkloadHeader& header) const {
     return fail_field("project", formatted("project {} has been deleted", header.project),
                       "`drover copy --project` submits it to another", ErrorCode::Conflict);
   }
+  if (const auto lack = lack_of_credit(header)) {
+    return fail_field("project", *lack,
+                      formatted("see `drover credit balance {}`; an administrator can grant more",
+                                header.project),
+                      ErrorCode::Conflict);
+  }
   return check_queue_count(*config_, header, [&] { return queue_counts_beside(header); });
 }
 
@@ -168,6 +174,12 @@ Result<Accepted> State::reorganize(const std::function<Result<>(Organization&)>&
   TRY(edit(edited));
   for (const Project& project : organization_->projects) {
     if (edited.project(project.name) != nullptr) continue;
+    if (accountant_.has_balance(project.name)) {
+      return fail(ErrorCode::Conflict,
+                  formatted("project {} has credit, or owes some", project.name),
+                  formatted("bring what `drover credit balance {}` shows to zero", project.name));
+    }
+    std::erase_if(edited.funding, [&](const Funding& own) { return own.project == project.name; });
     const auto live = std::ranges::count_if(workloads_, [&](const auto& entry) {
       return entry.second.is_active() && entry.second.record().project == project.name;
     });

@@ -108,6 +108,7 @@ class Adviser {
         check_queue_count(config_, *header, [&] { return inquiry_.queue_counts; });
     if (!has_place) return std::nullopt;
     scheduler::Job job = job_of(*header);
+    if (!keep_to_free_pools(inquiry_, *header, config_, job)) return std::nullopt;
     job.id = inquiry_.job.id;
     job.since = inquiry_.job.since;
     Rehearsal rehearsal =

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/money.h"
 #include "model/spec.h"
 
 namespace drover {
@@ -29,14 +30,15 @@ struct PoolConfig {
   std::optional<int> gpus;
   std::string gpu_model;
   std::optional<Bytes> gpu_memory;  ///< Of each card.
+  Price price;
   Strategies placement;
   Duration min_run_time{};  ///< Before which nothing is preempted.
 
   static constexpr std::string_view reserved =
-      "price partition mode workDir kubeconfig nodeSelector helperImage podTemplate";
+      "partition mode workDir kubeconfig nodeSelector helperImage podTemplate";
 };
-DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_memory, placement,
-              min_run_time)
+DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_memory, price,
+              placement, min_run_time)
 
 BOOST_DEFINE_ENUM_CLASS(WindowEnd, finish, requeue)
 
@@ -63,11 +65,12 @@ struct QueueConfig {
   std::optional<std::string> time_zone;
   WindowEnd at_window_end = WindowEnd::finish;
 
-  static constexpr std::string_view reserved = "priceFactor";
+  Factor price_factor{million};
 };
 DROVER_RECORD(QueueConfig, (), name, pools, users, projects, priority, max_time, max_jobs_per_user,
               max_gpus_per_user, min_gpus, max_cpus_per_gpu, max_memory_per_gpu,
-              default_cpus_per_gpu, default_memory_per_gpu, window, days, time_zone, at_window_end)
+              default_cpus_per_gpu, default_memory_per_gpu, window, days, time_zone, at_window_end,
+              price_factor)
 
 /// Sends all work below a priority to one queue.
 struct RoutingRule {
@@ -85,6 +88,38 @@ struct Scheduling {
   Duration half_life = std::chrono::days(7);  ///< Of recent use.
 };
 DROVER_RECORD(Scheduling, (), policy, half_life)
+
+struct CreditConfig {
+  Duration warn_before = 1h;  ///< Running work is warned when its credit will last only this long.
+};
+DROVER_RECORD(CreditConfig, (), warn_before)
+
+/// The paths of PEM files.
+struct TlsConfig {
+  std::string certificate;
+  std::string key;
+
+  bool operator==(const TlsConfig&) const = default;
+};
+DROVER_RECORD(TlsConfig, (), certificate, key)
+
+/// The project that a person gets whose sign-up is approved.
+struct TrialConfig {
+  Money credit;
+  Duration length = std::chrono::days(30);
+  std::optional<Milli> gpu_limit;
+};
+DROVER_RECORD(TrialConfig, (), credit, length, gpu_limit)
+
+struct SignInConfig {
+  bool sign_up = false;
+  bool require_totp = false;
+  Duration session_length = std::chrono::days(7);
+  std::optional<TrialConfig> trial;
+
+  static constexpr std::string_view reserved = "oidc";
+};
+DROVER_RECORD(SignInConfig, (), sign_up, require_totp, session_length, trial)
 
 struct SizeLimits {
   Bytes log_size = mebibytes(2LL * 1024);
@@ -112,9 +147,14 @@ struct Config {
   Licenses licenses;
   std::vector<RoutingRule> routing;
   Scheduling scheduling;
+  CreditConfig credit;
+  NoticeConfig notices;
+  std::optional<TlsConfig> tls;
+  std::string public_url;  ///< Where people reach the server, if not at `listen`.
+  SignInConfig sign_in;
 };
 DROVER_RECORD(Config, (), listen, allow_plain_http, local_accounts, pools, queues, limits,
-              retention, licenses, routing, scheduling)
+              retention, licenses, routing, scheduling, credit, notices, tls, public_url, sign_in)
 
 /// Reads and checks a parsed file. Null, as from an empty file, gives the defaults.
 Result<Config> read_config(const Value& document);

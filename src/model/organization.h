@@ -68,6 +68,17 @@ struct Drain {
 };
 DROVER_RECORD(Drain, (), node, reason, user, since)
 
+/// What a project may spend, other than its balances. It is here once it has any of these.
+struct Funding {
+  std::string project;
+  Money overdraft;  ///< How far below zero the project's own wallet may go.
+  std::optional<Money> monthly_budget;
+  std::map<std::string, Money> member_budgets;
+  std::vector<std::string> sub_wallets;  ///< These members draw on their own, and on nothing else.
+  std::optional<TimePoint> ends_at;      ///< From then on, it can spend nothing.
+};
+DROVER_RECORD(Funding, (), project, overdraft, monthly_budget, member_budgets, sub_wallets, ends_at)
+
 struct Organization {
   std::vector<Department> departments;
   std::vector<Project> projects{{{.name = std::string(default_name)}}};
@@ -79,6 +90,7 @@ struct Organization {
       {WorkloadType::workspace, Category::Build, Priority::high, false},
       {WorkloadType::inference, Category::Deploy, Priority::very_high, false}};
   std::vector<Drain> drains;
+  std::vector<Funding> funding;
 
   [[nodiscard]] const Project* project(std::string_view name) const;
   [[nodiscard]] const Department* department(std::string_view name) const;
@@ -87,7 +99,7 @@ struct Organization {
     return types.at(static_cast<std::size_t>(type));
   }
 };
-DROVER_RECORD(Organization, (), departments, projects, types, drains)
+DROVER_RECORD(Organization, (), departments, projects, types, drains, funding)
 
 /// Whether the user may submit to the project without being an administrator.
 bool is_member(const Project& project, const std::string& user);

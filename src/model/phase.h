@@ -17,6 +17,7 @@ BOOST_DEFINE_ENUM_CLASS(Reason,
                         Preempted, WindowEnded,
                         // Stopping and Stopped
                         Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
+                        OutOfCredit,
                         // Failed
                         NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure,
                         // Running

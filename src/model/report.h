@@ -101,7 +101,7 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   std::optional<TimePoint> expected_start;
   double run_seconds = 0;
   double pending_seconds = 0;
-  std::string cost;
+  Money cost;                     ///< So far, before refunds.
   Resources resources;            ///< What its pod holds, or else what each will count for.
   std::optional<RunCounts> runs;  ///< Set for an array as a whole.
   int revision = 1;
@@ -211,8 +211,9 @@ struct PoolReport {
   std::string name;
   std::string engine;
   std::vector<NodeReport> nodes;
+  Price price;
 };
-DROVER_RECORD(PoolReport, (), name, engine, nodes)
+DROVER_RECORD(PoolReport, (), name, engine, nodes, price)
 
 struct PoolList {
   std::vector<PoolReport> pools;
@@ -250,29 +251,6 @@ struct ServerStatus {
 };
 DROVER_RECORD(ServerStatus, (), version, host, pid, home, config, url, started_at, user,
               administrator, pending, running, warnings)
-
-struct TokenRequest {
-  std::string user;  ///< The caller, if empty.
-  std::string name;
-
-  static constexpr bool sparse = true;
-};
-DROVER_RECORD(TokenRequest, (), user, name)
-
-struct TokenReport {
-  std::int64_t id = 0;
-  std::string name;
-  std::string user;
-  TimePoint created_at;
-  std::optional<std::string> token;  ///< Only in the reply that creates it.
-};
-DROVER_RECORD(TokenReport, (), id, name, user, created_at, token)
-
-struct TokenList {
-  std::vector<TokenReport> tokens;
-  std::int64_t total = 0;
-};
-DROVER_RECORD(TokenList, (), tokens, total)
 
 struct SnapshotReport {
   std::string path;  ///< A consistent copy of the database, for the caller to remove.

@@ -7,6 +7,7 @@
 
 #include "base/mapping.h"
 #include "model/array.h"
+#include "model/notice.h"
 #include "model/resources.h"
 
 namespace drover {
@@ -146,7 +147,12 @@ struct WorkloadSpec {
   std::optional<TimePoint> begin;
   std::optional<Array> array;
 
+  std::optional<Notify> notify;
+
   Environment env;
+  std::map<std::string, std::string> secrets;  ///< A variable, and the secret that is its value.
+  std::map<std::string, std::string>
+      secret_files;                 ///< The same, but the variable is a file's path.
   std::vector<std::string> inputs;  ///< Paths in a file; over the API, what uploads returned.
   std::string work_dir;             ///< Empty for a directory of its own.
   Streams streams;
@@ -155,12 +161,12 @@ struct WorkloadSpec {
 
   static constexpr bool sparse = true;
   static constexpr std::string_view reserved =
-      "software debugOnFailure secrets outputs dataSources connections serving sweep";
+      "software debugOnFailure outputs dataSources connections serving sweep";
 };
 DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, args, image,
               resources, distributed, time_limit, grace_period, retries, priority, preemptible,
-              queue, pools, depends_on, singleton, hold, begin, array, env, inputs, work_dir,
-              streams, batch, origin)
+              queue, pools, depends_on, singleton, hold, begin, array, notify, env, secrets,
+              secret_files, inputs, work_dir, streams, batch, origin)
 
 inline constexpr Duration default_grace_period = 30s;
 

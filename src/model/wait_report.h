@@ -41,14 +41,15 @@ struct WaitReport {
   std::string message;
   std::optional<TimePoint> expected_start;  ///< By predicted run times.
   std::optional<TimePoint> reserved_start;  ///< By time limits, if room is reserved for it.
-  std::optional<std::string> max_cost;
+  std::optional<Money> hourly_cost;         ///< Of one run, in the dearest of its pools.
+  std::optional<Money> max_cost;            ///< None if it has a price and no time limit.
   std::vector<HolderReport> holders;
   std::vector<HolderReport> preempts;
   std::vector<Suggestion> suggestions;
   std::vector<std::string> warnings;
 };
 DROVER_RECORD(WaitReport, (), id, phase, project, queue, priority, preemptible, starts_now, reason,
-              message, expected_start, reserved_start, max_cost, holders, preempts, suggestions,
-              warnings)
+              message, expected_start, reserved_start, hourly_cost, max_cost, holders, preempts,
+              suggestions, warnings)
 
 }  // namespace drover

@@ -15,6 +15,7 @@ struct Status : Standing {
   TimePoint since;          ///< When it entered its phase.
   Duration run_time{};      ///< Of the attempts that have finished.
   Duration pending_time{};  ///< Before `since`.
+  Money cost;               ///< Of the attempts that have finished.
 
   void enter(Phase next, std::optional<Reason> why, std::string text, TimePoint at);
   void finish(TimePoint at);
@@ -25,7 +26,7 @@ struct Status : Standing {
   [[nodiscard]] Duration run_time_at(TimePoint moment) const;
   [[nodiscard]] Duration pending_time_at(TimePoint moment) const;
 };
-DROVER_RECORD(Status, (Standing), since, run_time, pending_time)
+DROVER_RECORD(Status, (Standing), since, run_time, pending_time, cost)
 
 /// The part of a workload that only `update` changes: what lists and the queue need of its spec.
 struct WorkloadHeader : Resources {
@@ -112,10 +113,11 @@ struct RunTerms {
   std::optional<Duration> time_limit;
   Licenses licenses;
   TimePoint placed_at;
+  Money rate;  ///< For an hour.
 
   static constexpr bool sparse = true;
 };
-DROVER_RECORD(RunTerms, (), queue, priority, preemptible, time_limit, licenses, placed_at)
+DROVER_RECORD(RunTerms, (), queue, priority, preemptible, time_limit, licenses, placed_at, rate)
 
 /// One attempt of one run. A workload that is no array has a single run, at position 0.
 struct Run : Status {

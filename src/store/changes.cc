@@ -10,9 +10,11 @@ namespace {
 constexpr std::size_t longest_search_text = 2000;
 
 template <class T>
-Result<> put(Database& database, const char* table, const std::vector<T>& records) {
-  static const std::string sql = formatted("INSERT OR REPLACE INTO {} ({}) VALUES ({})", table,
-                                           column_names<T>(), placeholders(column_count<T>));
+Result<> put(Database& database, const char* table, const std::vector<T>& records,
+             const char* verb = "INSERT OR REPLACE", const char* ending = "") {
+  static const std::string sql =
+      formatted("{} INTO {} ({}) VALUES ({}) {}", verb, table, column_names<T>(),
+                placeholders(column_count<T>), ending);
   for (const T& record : records) {
     Cells cells;
     append_cells(cells, record);
@@ -93,6 +95,12 @@ Result<> write_changes(Database& database, const Changes& changes) {
   TRY(put(database, "runs", changes.runs));
   TRY(put(database, "events", changes.events));
   TRY(put(database, "habits", changes.habits));
+  // Never OR REPLACE: an entry's number that is used twice must fail.
+  TRY(put(database, "ledger", changes.ledger, "INSERT"));
+  TRY(put(database, "usage", changes.usage, "INSERT",
+          "ON CONFLICT DO UPDATE SET attempts = attempts + excluded.attempts, "
+          "gpu_hours = gpu_hours + excluded.gpu_hours, cpu_hours = cpu_hours + excluded.cpu_hours, "
+          "memory_hours = memory_hours + excluded.memory_hours, cost = cost + excluded.cost"));
   if (changes.organization) {
     TRY(database.run("INSERT OR REPLACE INTO organization VALUES (1, ?)",
                      {to_json(*changes.organization)}));

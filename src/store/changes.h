@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/habit.h"
+#include "model/ledger.h"
 #include "model/workload.h"
 #include "store/database.h"
 
@@ -54,11 +55,13 @@ struct Changes {
   std::vector<EventRow> events;
   std::vector<Receipt> receipts;
   std::vector<Habit> habits;
+  std::vector<LedgerEntry> ledger;
+  std::vector<UsageRow> usage;  ///< To be added to what is there.
   std::shared_ptr<const Organization> organization;
 
   [[nodiscard]] bool empty() const {
     return workloads.empty() && states.empty() && receipts.empty() && habits.empty() &&
-           !organization;
+           ledger.empty() && !organization;
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/mapping.h"
 #include "base/text.h"
+#include "model/money.h"
 #include "model/spec.h"
 #include "store/database.h"
 
@@ -18,13 +19,14 @@ Cell to_cell(const T& value) {
     return static_cast<std::int64_t>(value);  // A priority is a number so that it sorts.
   } else if constexpr (std::is_enum_v<T>) {
     return name_of(value);
-  } else if constexpr (std::is_same_v<T, std::string>) {
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, double>) {
     return value;
   } else if constexpr (std::is_same_v<T, TimePoint>) {
     return to_cell(value.time_since_epoch());
   } else if constexpr (std::is_same_v<T, Duration>) {
     return value.count();
-  } else if constexpr (std::is_same_v<T, Milli> || std::is_same_v<T, Bytes>) {
+  } else if constexpr (std::is_same_v<T, Milli> || std::is_same_v<T, Bytes> ||
+                       std::is_same_v<T, Money>) {
     return value.count;
   } else {
     return to_json(value);
@@ -42,9 +44,12 @@ Result<> from_cell(const Row& row, int column, T& value) {
     value = TRY(parse_enum<T>(row.text(column)));
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = row.text(column);
+  } else if constexpr (std::is_same_v<T, double>) {
+    value = row.real(column);
   } else if constexpr (std::is_same_v<T, TimePoint>) {
     value = TimePoint(Duration(row.integer(column)));
-  } else if constexpr (std::is_same_v<T, Milli> || std::is_same_v<T, Bytes>) {
+  } else if constexpr (std::is_same_v<T, Milli> || std::is_same_v<T, Bytes> ||
+                       std::is_same_v<T, Money>) {
     value.count = row.integer(column);
   } else {
     value = TRY(from_own_json<T>(row.text(column)));

@@ -16,6 +16,8 @@ void bind(sqlite3_stmt* statement, const Cells& cells) {
     ++position;
     if (const auto* number = std::get_if<std::int64_t>(&cell)) {
       sqlite3_bind_int64(statement, position, *number);
+    } else if (const auto* real = std::get_if<double>(&cell)) {
+      sqlite3_bind_double(statement, position, *real);
     } else if (const auto* text = std::get_if<std::string>(&cell)) {
       sqlite3_bind_text64(statement, position, text->data(), text->size(), nullptr, SQLITE_UTF8);
     }
@@ -30,6 +32,10 @@ bool Row::is_null(int column) const {
 
 std::int64_t Row::integer(int column) const {
   return sqlite3_column_int64(statement_, column);
+}
+
+double Row::real(int column) const {
+  return sqlite3_column_double(statement_, column);
 }
 
 std::string_view Row::text(int column) const {

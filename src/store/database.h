@@ -16,7 +16,7 @@ struct sqlite3_stmt;
 namespace drover::store {
 
 /// A value for a "?" in a statement. Users' text reaches SQL in no other way.
-using Cell = std::variant<std::monostate, std::int64_t, std::string>;
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
 using Cells = std::vector<Cell>;
 
 /// One row of a result, valid during the call that is given it.
@@ -26,6 +26,7 @@ class Row {
 
   [[nodiscard]] bool is_null(int column) const;
   [[nodiscard]] std::int64_t integer(int column) const;
+  [[nodiscard]] double real(int column) const;
   [[nodiscard]] std::string_view text(int column) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/accounting.h"
 #include "store/columns.h"
 
 namespace drover::store {
@@ -191,7 +192,8 @@ Result<LiveState> load_live_state(Database& database) {
   LiveState state{.next_id = TRY(database.integer("SELECT next_id FROM counters")).value_or(1),
                   .behind = TRY(database.integer("SELECT behind FROM counters")) == 1,
                   .organization = TRY(load_organization(database)),
-                  .habits = TRY(select<Habit>(database, "FROM habits", {}))};
+                  .habits = TRY(select<Habit>(database, "FROM habits", {})),
+                  .accounting = TRY(load_accounting(database))};
   const std::string its_runs =
       formatted("FROM runs WHERE workload = ? AND NOT superseded AND (? OR {})", is_live);
   for (Workload& workload : TRY(select_workloads(database, formatted("WHERE {}", is_live), {}))) {

@@ -85,6 +85,7 @@ struct LiveState {
   bool behind = false;  ///< See Store::mark_behind.
   Organization organization;
   std::vector<Habit> habits;
+  Accounting accounting;
 };
 Result<LiveState> load_live_state(Database& database);
 

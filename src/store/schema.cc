@@ -5,7 +5,8 @@
 namespace drover::store {
 namespace {
 
-// Times are milliseconds since 1970 in UTC; CPUs and GPUs are thousandths; memory is bytes.
+// Times are milliseconds since 1970 in UTC; CPUs and GPUs are thousandths; memory is bytes;
+// money is millionths.
 constexpr const char* first_schema = R"(
 CREATE TABLE counters (
   next_id INTEGER NOT NULL,
@@ -52,6 +53,7 @@ CREATE TABLE workloads (
   since INTEGER NOT NULL,
   run_time INTEGER NOT NULL,
   pending_time INTEGER NOT NULL,
+  cost INTEGER NOT NULL,
   pool TEXT,
   runs TEXT NOT NULL,
   untouched TEXT NOT NULL,
@@ -109,6 +111,7 @@ CREATE TABLE runs (
   since INTEGER NOT NULL,
   run_time INTEGER NOT NULL,
   pending_time INTEGER NOT NULL,
+  cost INTEGER NOT NULL,
   failures INTEGER NOT NULL,
   not_before INTEGER,
   placement TEXT,
@@ -155,6 +158,52 @@ CREATE TABLE habits (
   "at" INTEGER NOT NULL,
   run_times TEXT NOT NULL,
   PRIMARY KEY (project, user)
+) STRICT, WITHOUT ROWID;
+
+-- It outlasts the workloads and projects that it names.
+CREATE TABLE ledger (
+  id INTEGER PRIMARY KEY,
+  "at" INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  "from" TEXT NOT NULL,
+  "to" TEXT NOT NULL,
+  amount INTEGER NOT NULL CHECK (amount > 0),
+  project TEXT NOT NULL,
+  user TEXT,
+  author TEXT,
+  note TEXT NOT NULL,
+  workload INTEGER,
+  "index" INTEGER,
+  attempt INTEGER,
+  pool TEXT,
+  until INTEGER,
+  rate INTEGER
+) STRICT;
+CREATE INDEX ledger_by_project ON ledger (project, "at");
+CREATE INDEX ledger_by_workload ON ledger (workload) WHERE workload IS NOT NULL;
+CREATE TRIGGER ledger_is_never_changed BEFORE UPDATE ON ledger
+  BEGIN SELECT RAISE(ABORT, 'the ledger only grows'); END;
+CREATE TRIGGER ledger_is_never_cut BEFORE DELETE ON ledger
+  BEGIN SELECT RAISE(ABORT, 'the ledger only grows'); END;
+
+-- Sums of the ledger, so that a start-up need not read it all.
+CREATE TABLE balances (account TEXT PRIMARY KEY, amount INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TRIGGER ledger_moves_balances AFTER INSERT ON ledger BEGIN
+  INSERT INTO balances VALUES (new."from", -new.amount), (new."to", new.amount)
+    ON CONFLICT DO UPDATE SET amount = amount + excluded.amount;
+END;
+
+CREATE TABLE usage (
+  month TEXT NOT NULL,
+  project TEXT NOT NULL,
+  user TEXT NOT NULL,
+  pool TEXT NOT NULL,
+  attempts INTEGER NOT NULL,
+  gpu_hours REAL NOT NULL,
+  cpu_hours REAL NOT NULL,
+  memory_hours REAL NOT NULL,
+  cost INTEGER NOT NULL,
+  PRIMARY KEY (month, project, user, pool)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tokens (

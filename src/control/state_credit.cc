@@ -1,0 +1,78 @@
+// How State charges for work, and holds back what nobody can pay for.
+
+#include "billing/prices.h"
+#include "control/state.h"
+
+namespace drover::control {
+namespace {
+
+billing::Payer payer_of(const WorkloadHeader& header) {
+  return {header.project, header.user};
+}
+
+}  // namespace
+
+Quote State::quote(const WorkloadHeader& header) const {
+  return quote_for(header, *config_, scheduler_.world().cluster());
+}
+
+Result<Accepted> State::post(LedgerEntry entry) {
+  if (organization_->project(entry.project) == nullptr) {
+    return fail(ErrorCode::NotFound, formatted("project {} has been deleted", entry.project));
+  }
+  credit_watch_.note(entry.project);
+  return Accepted{{TRY(accountant_.post(std::move(entry), now_))}};
+}
+
+/// Why it cannot start for want of credit.
+std::optional<std::string> State::lack_of_credit(const WorkloadHeader& header) const {
+  if (!quote(header).needs_credit()) return std::nullopt;
+  const billing::Horizon horizon = accountant_.horizon(payer_of(header), now_);
+  if (horizon.at > now_) return std::nullopt;
+  return describe(horizon, payer_of(header), now_);
+}
+
+/// Without credit it may use only free pools. Gives whether any pool is left to it.
+bool State::keep_to_credit(const Workload& workload, scheduler::Job& job) {
+  Quote price = workload.runs.pending > 0 ? quote(workload) : Quote{};
+  if (price.hourly == Money{}) {
+    credit_watch_.forget(payer_of(workload), workload.id);
+    return true;
+  }
+  if (!credit_watch_.follow(accountant_, payer_of(workload), workload.id, now_)) return true;
+  job.request.pools = std::move(price.free_pools);
+  return !job.request.pools.empty();
+}
+
+void State::meter(const Workload& workload, const Run& run) {
+  if (!run.started_at || run.terms->rate == Money{}) return;
+  accountant_.meters().start({workload.id, run.position}, payer_of(workload), run.terms->rate,
+                             *run.started_at);
+  credit_watch_.note(workload.project);
+}
+
+void State::charge(const Workload& workload, std::int64_t position,
+                   const std::optional<billing::Spell>& spell) {
+  accountant_.meters().stop({workload.id, position});
+  if (spell) accountant_.charge(*spell);
+  credit_watch_.note(workload.project);
+}
+
+void State::review_credit() {
+  const CreditNews news = credit_watch_.review(accountant_, config_->credit.warn_before, now_);
+  for (const auto& [id, cause] : news.to_warn) {
+    workloads_.at(id).warn("CreditLow", "It will be stopped, since " + cause, step());
+    mark(id);
+  }
+  for (const auto& [id, cause] : news.to_stop) {
+    LiveWorkload& workload = workloads_.at(id);
+    workload.stop(std::nullopt, Reason::OutOfCredit, "Stopped, since " + cause, step());
+    note_stopping(workload);
+    mark(id);
+  }
+  for (const std::int64_t id : news.to_queue_afresh) {
+    if (has(id)) mark(id);
+  }
+}
+
+}  // namespace drover::control
