@@ -77,7 +77,7 @@ def test_junk_is_an_error_at_its_line(offline, directive):
 
 
 def test_an_option_with_no_effect_here_is_accepted_with_a_warning(offline):
-    report = check(offline, script("--mail-type=END", "--switches=1", "--core-spec=1"))
+    report = check(offline, script("--mail-type=TIME_LIMIT_80", "--switches=1", "--core-spec=1"))
 
     for option in ("--mail-type", "--switches", "--core-spec"):
         assert option in str(report["warnings"])

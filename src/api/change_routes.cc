@@ -14,7 +14,8 @@ namespace {
 
 using control::Accepted;
 using control::State;
-using store::CapturedEnvironment;
+
+enum class CapturedEnvironment : bool { without, with };
 
 Result<> commit_and_reply(Call& call, std::vector<store::Load> needs,
                           std::function<Result<Accepted>(State&)> apply, int status = 200) {
@@ -42,17 +43,18 @@ Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::stri
                                   Terms& terms) {
   const files::WorkDirs& work_dirs = call.services.work_dirs;
   control::Control& control = call.services.control;
+  const control::Owner owner = TRY(caller_as_owner(call));
   if (!spec.inputs.empty()) {
-    TRY(work_dirs.stage(uuid, call.caller.uid, spec.inputs,
+    TRY(work_dirs.stage(uuid, owner.name, owner.uid, spec.inputs,
                         control.config()->limits.unpacked_size));
     if (const auto renamed = TRY(work_dirs.make_way_for_log(uuid))) {
       terms.warnings.push_back(formatted("inputs: {} is the log's name, so that input is now {}",
                                          combined_output_name, *renamed));
     }
   }
-  const std::string real_work_dir = TRY(work_dirs.check(spec, uuid, call.caller.uid));
-  control::Submission submission =
-      control::submission_of(std::move(spec), terms, caller_as_owner(call), uuid);
+  const std::string real_work_dir = TRY(work_dirs.check(spec, uuid, owner.uid));
+  control::Submission submission = control::submission_of(std::move(spec), terms, owner, uuid);
+  call.services.secrets.seal_environment(submission.spec);
   submission.spec.host_uuid = Home::uuid_in(real_work_dir);
   return control.change({loads_for(submission.waits),
                          [&](State& state) { return state.submit(std::move(submission)); },
@@ -86,8 +88,11 @@ Result<> refuse_one_run(const Subject& subject, std::string_view verb) {
 
 Result<WorkloadSpec> spec_of_subject(const Call& call, CapturedEnvironment environment) {
   const Workload& workload = call.subject.workload;
+  if (environment == CapturedEnvironment::with) {
+    return call.services.secrets.whole_spec(workload.id, workload.revision);
+  }
   return call.services.store.read([&](store::Database& database) {
-    return store::load_spec(database, workload.id, workload.revision, environment);
+    return store::load_spec(database, workload.id, workload.revision);
   });
 }
 
@@ -106,7 +111,7 @@ Result<std::string> fresh_name(const Call& call, std::string name) {
   return call.services.store.read([&](store::Database& database) -> Result<std::string> {
     for (int next = 2;; ++next) {
       std::string candidate = formatted("{}-{}", name, next);
-      if (TRY(store::find_by_name(database, candidate, call.caller.uid)).empty()) return candidate;
+      if (TRY(store::find_by_name(database, candidate, call.caller.name)).empty()) return candidate;
     }
   });
 }
@@ -114,7 +119,7 @@ Result<std::string> fresh_name(const Call& call, std::string name) {
 Result<> copy(Call& call) {
   TRY(refuse_one_run(call.subject, "copied"));
   // A copy runs as whoever asks for it, and nobody else's environment may come along.
-  const bool is_own = call.caller.uid == call.subject.workload.uid;
+  const bool is_own = call.caller.name == call.subject.workload.user;
   WorkloadSpec spec =
       TRY(spec_of_subject(call, is_own ? CapturedEnvironment::with : CapturedEnvironment::without));
   spec.name = TRY(fresh_name(call, spec.name));
@@ -124,6 +129,7 @@ Result<> copy(Call& call) {
 
 Result<> update(Call& call) {
   TRY(refuse_one_run(call.subject, "updated"));
+  TRY(check_may_reach_in(call));
   const Workload& workload = call.subject.workload;
   const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
   WorkloadSpec after = TRY(patched(call, before));
@@ -131,6 +137,7 @@ Result<> update(Call& call) {
   const Terms terms = TRY(admit_revision(call, before, after));
   control::Submission submission =
       control::submission_of(std::move(after), terms, owner_of_subject(call), workload.uuid);
+  call.services.secrets.seal_environment(submission.spec);
   return commit_and_reply(call, {{{workload.id}}}, [&](State& state) {
     return with_warnings(state.update(workload.id, workload.revision, std::move(submission)),
                          terms);
@@ -152,13 +159,15 @@ std::vector<store::Load> loads_to_run_again(const Subject& subject, bool complet
 Result<> prepare_to_run_again(const Call& call) {
   const Workload& workload = call.subject.workload;
   if (workload.deleted_at || workload.phase == Phase::Deleting) return {};
+  TRY(check_owners_account(call));
   if (!call.caller.administrator) {
     TRY(control::check_project(workload.project, owner_of_subject(call),
                                *call.services.control.organization()));
   }
   // A backup may have been made without the workloads' directories.
   return call.services.work_dirs.restage(
-      workload.uuid, workload.uid, TRY(spec_of_subject(call, CapturedEnvironment::without)).inputs,
+      workload.uuid, workload.user, workload.uid,
+      TRY(spec_of_subject(call, CapturedEnvironment::without)).inputs,
       call.services.control.config()->limits.unpacked_size);
 }
 

@@ -133,8 +133,11 @@ PodReport report_on_pod(const Workload& workload, const Run& run) {
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
                                   const auth::Caller& caller) {
   WorkloadSpec spec = TRY(store::load_spec(database, workload.id, workload.revision));
-  if (!caller.may_act_for(workload.uid)) {
+  if (!caller.may_act_for(workload.user)) {
     spec.env.clear();
+    spec.secrets.clear();
+    spec.secret_files.clear();
+    spec.notify.reset();
     spec.script.clear();
     if (spec.batch) spec.batch->variables.clear();
   }

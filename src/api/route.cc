@@ -25,8 +25,19 @@ Route& Route::gives(Content content, int its_status) {
   return *this;
 }
 
+Route& Route::replayed_by(Replay its_replay) {
+  replay = its_replay;
+  return *this;
+}
+
 bool Route::is_replayable() const {
+  if (replay != nullptr) return true;
   return method == "POST" && (path == "/api/v1/workloads" || names_workload());
+}
+
+bool Route::only_reads() const {
+  const bool opens_websocket = status == 101;
+  return (method == "GET" && !opens_websocket) || path.ends_with("/dry-run");
 }
 
 bool Route::names_workload() const {
@@ -45,7 +56,8 @@ const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
     for (const auto group : {change_routes, view_routes, file_routes, server_routes, project_routes,
-                             type_routes, node_routes, wait_routes}) {
+                             type_routes, node_routes, wait_routes, secret_routes, user_routes,
+                             sign_in_routes, credit_routes, statement_routes}) {
       for (Route& route : group()) all.push_back(std::move(route));
     }
     return all;

@@ -8,7 +8,8 @@
 namespace drover::api {
 
 /// Who may use a route. `owner` is the owner of the path's workload, or an administrator.
-enum class Permission : std::uint8_t { anyone, member, owner, administrator };
+/// `newcomer` is any member, even one whose session must first enrol in TOTP.
+enum class Permission : std::uint8_t { anyone, newcomer, member, owner, administrator };
 
 /// What a request or a reply carries.
 struct Content {
@@ -29,6 +30,7 @@ struct Parameter {
 /// One route, declared once: the dispatcher and the OpenAPI document both read it.
 struct Route {
   using Handler = Result<> (*)(Call&);
+  using Replay = Result<> (*)(Call&, std::int64_t id);
 
   /// A route cannot be made without its permission.
   Route(std::string_view its_method, std::string_view its_path, Permission who, Handler its_handler,
@@ -47,9 +49,15 @@ struct Route {
   Route& paged();
   Route& gives(Content content, int its_status = 200);
 
-  /// Whether a repeat with the same Idempotency-Key is answered with the first one's workload.
+  /// For a route whose receipts hold the id of something other than a workload.
+  Route& replayed_by(Replay its_replay);
+
+  /// Whether a repeat with the same Idempotency-Key is answered with what the first one made.
   [[nodiscard]] bool is_replayable() const;
   [[nodiscard]] bool names_workload() const;
+
+  /// Whether it changes nothing and runs nothing, so that a read-only token may use it.
+  [[nodiscard]] bool only_reads() const;
 
   /// The names of the parts of its path that are in braces; at most two.
   [[nodiscard]] std::vector<std::string_view> placeholders() const;
@@ -64,6 +72,7 @@ struct Route {
   Content request;
   Content response;
   int status = 200;
+  Replay replay = nullptr;
 };
 
 std::vector<Route> change_routes();
@@ -74,6 +83,11 @@ std::vector<Route> project_routes();
 std::vector<Route> type_routes();
 std::vector<Route> node_routes();
 std::vector<Route> wait_routes();
+std::vector<Route> user_routes();
+std::vector<Route> sign_in_routes();
+std::vector<Route> credit_routes();
+std::vector<Route> statement_routes();
+std::vector<Route> secret_routes();
 
 const std::vector<Route>& all_routes();
 

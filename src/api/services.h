@@ -1,6 +1,7 @@
 #pragma once
 
 #include "auth/auth.h"
+#include "auth/secrets.h"
 #include "control/control.h"
 #include "files/work_dirs.h"
 
@@ -13,7 +14,10 @@ struct Services {
   control::Control& control;
   engines::Engine& engine;
   auth::Authority& authority;
+  auth::People& people;
+  auth::SignIn& sign_in;
   const files::WorkDirs& work_dirs;
+  const auth::Secrets& secrets;
 
   /// All of the status but the caller and the counts.
   std::function<ServerStatus()> describe_server;

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "app/home_lock.h"
+#include "auth/vault.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "client/client.h"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr auto database_entry = "drover.db";
 constexpr auto config_entry = "config.yaml";
+constexpr auto key_entry = "vault.key";
 
 /// The home's directories that an archive holds, by their names in it.
 std::vector<formats::PackedPath> directories_of(const Home& home, bool with_work_dirs) {
@@ -58,6 +60,16 @@ Result<> move_file(const std::string& from, const std::string& to) {
   return {};
 }
 
+/// A key that the home already has may be the only one to a database that was moved aside.
+Result<> restore_key(const Home& home, const std::string& unpacked) {
+  const std::string path = auth::Vault::key_path(home);
+  const std::string key = TRY(os::read_file(unpacked));
+  if (os::exists(path) && os::read_file(path).value_or("") != key) {
+    TRY(move_file(path, formatted("{}.replaced-{}", path, to_hex(random_bytes(4)))));
+  }
+  return os::replace_file(path, key, 0600);
+}
+
 Result<> restore_through(const std::string& scratch, const Home& home, const std::string& file) {
   const Fd archive = TRY(os::open_file(file, O_RDONLY));
   TRY(os::make_directory(scratch, 0700));
@@ -84,6 +96,7 @@ Result<> restore_through(const std::string& scratch, const Home& home, const std
   if (os::exists(unpacked(config_entry)) && !os::exists(home.config())) {
     TRY(move_file(unpacked(config_entry), home.config()));
   }
+  if (os::exists(unpacked(key_entry))) TRY(restore_key(home, unpacked(key_entry)));
   if (::syncfs(directory.get()) != 0) return fail_errno("cannot write " + home.root());
   TRY(store::Store::replace(home.database(), unpacked(database_entry)));
   return os::sync_directory(home.store());
@@ -102,6 +115,9 @@ Result<> backup(const std::string& file, bool with_work_dirs) {
   const std::string snapshot = TRY(take_snapshot(home));
   std::vector<formats::PackedPath> paths = directories_of(home, with_work_dirs);
   paths.insert(paths.begin(), {snapshot, database_entry});
+  std::error_code no_key;
+  const std::string key = std::filesystem::canonical(auth::Vault::key_path(home), no_key);
+  if (!no_key) paths.push_back({key, key_entry});
   const auto server = client::Client({.socket = home.socket()}).status();
   std::error_code absent;
   const std::string config =
@@ -112,8 +128,10 @@ Result<> backup(const std::string& file, bool with_work_dirs) {
   TRY(written);
   return os::write_all(
       STDOUT_FILENO,
-      formatted("Backed up {} to {}, with {}\n", printable(home.root()), printable(file),
-                absent ? "no configuration file" : printable(config)));
+      formatted("Backed up {} to {}, with {}\n{}\n", printable(home.root()), printable(file),
+                absent ? "no configuration file" : printable(config),
+                no_key ? "The home has no vault.key, so the backup's secrets cannot be read."
+                       : "It holds the key to its secrets, so keep it private."));
 }
 
 Result<> restore(const std::string& file) {

@@ -7,14 +7,18 @@
 #include <csignal>
 
 #include "api/dispatcher.h"
+#include "app/certificate.h"
 #include "app/config_file.h"
 #include "app/detection.h"
 #include "app/home_lock.h"
 #include "app/janitor.h"
+#include "auth/sign_in.h"
+#include "auth/vault_opening.h"
 #include "base/log.h"
 #include "base/unix_socket.h"
 #include "base/version.h"
 #include "engines/local/local_engine.h"
+#include "notices/notifier.h"
 #include "os/machine.h"
 #include "os/signals.h"
 
@@ -53,9 +57,14 @@ class Server {
     const Config config = TRY(config_file_.read());
     lock_ = TRY(HomeLock::take(home_));
     // Before anything runs, so that a busy port leaves the home as it was.
+    tls_ = TRY(load_certificate(config, config_file_.path()));
     Fd tcp = TRY(listen_for(config));
+    url_ = url_for(config);
     store_ = TRY(store::Store::open(home_.database(), [this] { return lock_->confirm(); }));
     if (!store_->loss().empty()) warnings_.push_back(store_->loss());
+    vault_ = TRY(auth::open_vault(home_, *store_));
+    secrets_.emplace(*store_, *vault_);
+    notifier_.emplace(*store_, spawner_).configure(config.notices);
 
     const std::int64_t spare =
         std::max<std::int64_t>(os::raise_descriptor_limit() - own_descriptors, 16);
@@ -66,7 +75,7 @@ class Server {
                                                     spawner_, accounts_));
     janitor_.emplace(home_, *store_, work_dirs_);
     control_.emplace(TRY(store_->read(store::load_live_state)), *store_, *engine_, config,
-                     [this](control::ClearFiles files) { janitor_->clear(std::move(files)); });
+                     surroundings());
     janitor_->start(*control_);
 
     // A connection may have a file open too.
@@ -79,17 +88,32 @@ class Server {
   }
 
  private:
+  control::Surroundings surroundings() {
+    return {.clear_files = [this](control::ClearFiles files) { janitor_->clear(std::move(files)); },
+            .load_spec = [this](std::int64_t id,
+                                int revision) { return secrets_->whole_spec(id, revision); },
+            .read_secrets =
+                [this](std::int64_t id, const WorkloadSpec& spec) {
+                  return secrets_->values_at_launch(id, spec);
+                },
+            .on_events =
+                [this](const std::vector<store::EventRow>& events) { notifier_->take(events); }};
+  }
+
   Result<> start_api(Fd tcp, std::size_t connections) {
-    authority_.emplace(*store_, accounts_, ::geteuid());
-    dispatcher_.emplace(api::Services{home_, *store_, *control_, *engine_, *authority_, work_dirs_,
-                                      [this] { return describe_self(); },
-                                      [this] { return reload(); },
-                                      [] { ::kill(::getpid(), SIGTERM); }});
+    people_.emplace(*store_, accounts_);
+    TRY(people_->load(::geteuid()));
+    authority_.emplace(*store_, *people_);
+    sign_in_.emplace(*store_, *people_, *vault_);
+    dispatcher_.emplace(
+        api::Services{home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_,
+                      work_dirs_, *secrets_, [this] { return describe_self(); },
+                      [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
     Fd socket = TRY(listen_unix(home_.socket()));
     // Anyone may connect, and is then known by their account.
     if (::chmod(home_.socket().c_str(), 0666) != 0) return fail_errno("cannot open up the socket");
     http_.emplace([this](net::Exchange& exchange) { dispatcher_->serve(exchange); }, connections);
-    http_->listen("tcp", std::move(tcp));
+    http_->listen("tcp", std::move(tcp), tls_);
     http_->listen("socket", std::move(socket));
     return {};
   }
@@ -99,10 +123,11 @@ class Server {
   }
 
   static Result<> check_exposure(const net::HostPort& bound, const Config& config) {
-    if (net::is_loopback(bound) || config.allow_plain_http) return {};
+    if (net::is_loopback(bound) || config.tls || config.allow_plain_http) return {};
     return fail_field(
         "listen", bound.host + " is not loopback, so tokens would cross the network unencrypted",
-        "listen on 127.0.0.1 and use ssh -L, or set allowPlainHttp: true");
+        "turn on TLS with `tls: {certificate: FILE, key: FILE}`, listen on 127.0.0.1 and use ssh "
+        "-L, or set allowPlainHttp: true");
   }
 
   Result<Fd> listen_for(const Config& config) {
@@ -118,8 +143,13 @@ class Server {
     const net::HostPort bound = TRY(net::local_address(listener->get()));
     TRY(check_exposure(bound, config));
     bound_ = bound;
-    url_ = "http://" + bound.text();
     return listener;
+  }
+
+  [[nodiscard]] std::string url_for(const Config& config) const {
+    std::string url = config.public_url;
+    while (url.ends_with('/')) url.pop_back();
+    return url.empty() ? (config.tls ? "https://" : "http://") + bound_.text() : url;
   }
 
   void await_end(int watch) {
@@ -150,11 +180,17 @@ class Server {
   }
 
   Result<> apply(Config config) {
-    if (address_in(config) == address_in(*control_->config())) {
+    const auto tls = TRY(load_certificate(config, config_file_.path()));
+    const std::string address = address_in(config);
+    if (address == address_in(*control_->config()) || address == bound_.text()) {
       TRY(check_exposure(bound_, config));
-    } else if (address_in(config) != bound_.text()) {
-      http_->listen("tcp", TRY(listen_for(config)));
+      http_->set_tls("tcp", tls);
+    } else {
+      http_->listen("tcp", TRY(listen_for(config)), tls);
     }
+    tls_ = tls;
+    url_ = url_for(config);
+    notifier_->configure(config.notices);
     control_->configure(std::move(config));
     janitor_->sweep_soon();
     return {};
@@ -171,6 +207,10 @@ class Server {
                         .started_at = started_at_,
                         .warnings = warnings_};
     if (!config_problem_.empty()) status.warnings.push_back(config_problem_);
+    for (const std::string& problem : notifier_->problems()) status.warnings.push_back(problem);
+    if (const auto warning = tls_ ? expiry_warning(*tls_, now()) : std::nullopt) {
+      status.warnings.push_back(*warning);
+    }
     return status;
   }
 
@@ -183,6 +223,7 @@ class Server {
 
   std::mutex mutex_;  ///< For a reload, and what it changes.
   net::HostPort bound_;
+  std::optional<net::TlsContext> tls_;
   std::string url_;
   std::string config_problem_;
 
@@ -191,10 +232,15 @@ class Server {
   const files::WorkDirs work_dirs_;
   std::unique_ptr<HomeLock> lock_;
   std::unique_ptr<store::Store> store_;
+  std::optional<auth::Vault> vault_;
+  std::optional<auth::Secrets> secrets_;
+  std::optional<notices::Notifier> notifier_;
   std::unique_ptr<engines::Engine> engine_;
   std::optional<Janitor> janitor_;
   std::optional<control::Control> control_;
+  std::optional<auth::People> people_;
   std::optional<auth::Authority> authority_;
+  std::optional<auth::SignIn> sign_in_;
   std::optional<api::Dispatcher> dispatcher_;
   std::optional<net::Server> http_;
 };

@@ -15,11 +15,16 @@ std::vector<Command> life_cycle_commands();
 std::vector<Command> exec_commands();
 std::vector<Command> project_commands();
 std::vector<Command> department_commands();
+std::vector<Command> credit_commands();
+std::vector<Command> statement_commands();
 std::vector<Command> type_commands();
 std::vector<Command> node_commands();
 std::vector<Command> simulate_commands();
 std::vector<Command> server_commands();
 std::vector<Command> queue_commands();
 std::vector<Command> token_commands();
+std::vector<Command> user_commands();
+std::vector<Command> login_commands();
+std::vector<Command> secret_commands();
 
 }  // namespace drover::cli

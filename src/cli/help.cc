@@ -42,8 +42,10 @@ std::vector<Section> all_sections() {
   sections.push_back(section("Output and files", {output_commands, cp_commands}));
   sections.push_back(section("Control", {life_cycle_commands, exec_commands}));
   sections.push_back(section("Sharing", {project_commands, department_commands, type_commands}));
+  sections.push_back(section("Credit", {credit_commands, statement_commands}));
   sections.push_back(section("Resources", {node_commands, queue_commands, simulate_commands}));
-  sections.push_back(section("Server", {server_commands, token_commands}));
+  sections.push_back(section("People", {login_commands, user_commands}));
+  sections.push_back(section("Server", {server_commands, token_commands, secret_commands}));
   return sections;
 }
 

@@ -63,7 +63,7 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
                              suggest(words[1], verbs));
   }
   constexpr std::string_view reserved =
-      "top metrics ssh connect port-forward results user login credit usage secret "
+      "top metrics ssh connect port-forward results credit usage "
       "data-source software hardware advise profile shims mcp completion "
       "sbatch";
   if (std::ranges::count(split(reserved, ' '), words[0]) > 0) {

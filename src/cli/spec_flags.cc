@@ -91,6 +91,21 @@ Result<> add_variable(const std::string& text, Value& field, TimePoint now) {
   return {};
 }
 
+Result<> add_secret(const std::string& text, Value& field, TimePoint now) {
+  if (text.find('=') != std::string::npos && text[0] != '=') return add_pair(text, field, now);
+  return fail(ErrorCode::Invalid, "it needs a variable, and the name of a secret",
+              "write it as HF_TOKEN=my-hf-token");
+}
+
+Result<> add_notice_kinds(const std::string& text, Value& field, TimePoint /*now*/) {
+  field.kind = Value::Kind::list;
+  if (text == "none") return {};
+  for (const std::string_view name : split(text, ',')) {
+    append(field, to_value(TRY(parse_enum<NoticeKind>(name))));
+  }
+  return {};
+}
+
 Result<> add_license(const std::string& text, Value& field, TimePoint /*now*/) {
   const auto equals = text.find('=');
   const std::string name = text.substr(0, equals);
@@ -170,6 +185,18 @@ constexpr SpecFlag table[] = {
     {{"--env", "K[=V]", "Set a variable, or pass on your own; repeatable", 'e'},
      "env",
      add_variable},
+    {{"--secret", "VAR=NAME", "Set a variable to the secret NAME; repeatable"},
+     "secrets",
+     add_secret},
+    {{"--secret-file", "VAR=NAME", "Set a variable to the path of a file with it; repeatable"},
+     "secretFiles",
+     add_secret},
+    {{"--notify", "KINDS", "Notices to send: began, ended, failed, preempted, credit-low; or none"},
+     "notify.on",
+     add_notice_kinds},
+    {{"--notify-email", "ADDRESS", "Where to mail them, if not to your own address"},
+     "notify.email",
+     fill_with<std::string>},
     {{"--input", "PATH", "Upload a file, directory or archive to work on; repeatable"},
      "inputs",
      add_path},

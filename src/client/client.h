@@ -2,7 +2,10 @@
 
 #include "client/exec_channel.h"
 #include "client/transport.h"
+#include "model/credit_report.h"
 #include "model/organization_report.h"
+#include "model/secret.h"
+#include "model/people_report.h"
 #include "model/token_report.h"
 #include "model/wait_report.h"
 #include "model/workload_query.h"
@@ -122,6 +125,23 @@ class Client {
   Result<Reply<DepartmentReport>> update_department(std::string_view name, const Value& patch);
   Result<Reply<DepartmentReport>> delete_department(std::string_view name);
 
+  Result<Reply<CreditList>> credits(Page page);
+  Result<Reply<CreditReport>> credit(std::string_view project);
+  Result<Reply<CreditReport>> update_credit(std::string_view project, const Value& patch);
+  Result<Reply<CreditReport>> close_sub_wallet(std::string_view project, std::string_view user);
+  Result<Reply<EntryReport>> grant(std::string_view project, const CreditRequest& request,
+                                   const std::string& key);
+  Result<Reply<EntryReport>> withdraw(std::string_view project, const CreditRequest& request,
+                                      const std::string& key);
+  Result<Reply<EntryReport>> transfer(std::string_view project, const TransferRequest& request,
+                                      const std::string& key);
+  Result<Reply<EntryReport>> refund(std::string_view workload, const CreditRequest& request,
+                                    const std::string& key);
+  Result<Reply<Statement>> statement(const StatementQuery& query, Page page);
+  Result<> statement_as_csv(const StatementQuery& query, const net::BodySink& sink);
+  Result<Reply<UsageList>> usage(const UsageQuery& query, Page page);
+  Result<> usage_as_csv(const UsageQuery& query, const net::BodySink& sink);
+
   Result<Reply<WorkloadTypeList>> workload_types();
   Result<Reply<TypeDefaults>> update_workload_type(std::string_view type, const Value& patch);
 
@@ -129,6 +149,33 @@ class Client {
   Result<Reply<NodeList>> drain(std::string_view node, const DrainRequest& request);
   Result<Reply<NodeList>> undrain(std::string_view node);
   Result<Reply<LicenseList>> licenses(Page page);
+
+  // With no `project`, the caller's own; or, to list, all that the caller may see.
+  Result<Reply<SecretList>> secrets(const std::string& project, Page page);
+  Result<Reply<SecretReport>> set_secret(std::string_view project, std::string_view name,
+                                         std::string_view value);
+  Result<std::string> delete_secret(std::string_view project, std::string_view name);
+
+  Result<Reply<UserList>> users(const std::string& state, Page page);
+  Result<Reply<UserReport>> user(std::string_view name);
+  Result<Reply<UserReport>> create_user(const Value& patch);
+  Result<Reply<UserReport>> update_user(std::string_view name, const Value& patch);
+  Result<Reply<UserReport>> approve_user(std::string_view name, const Approval& approval);
+
+  /// `verb` is "reject", "activate", "deactivate" or "reset-totp".
+  Result<Reply<UserReport>> act_on_user(std::string_view name, std::string_view verb);
+  Result<Reply<LinkReport>> invite(const InvitationRequest& request);
+  Result<Reply<LinkReport>> reset_password(std::string_view name);
+
+  Result<Reply<UserReport>> sign_up(const SignUpRequest& request);
+  Result<Reply<UserReport>> redeem_link(const LinkRedemption& request);
+  Result<Reply<SessionReport>> sign_in(const SignInRequest& request);
+  Result<> sign_out();
+  Result<Reply<UserReport>> me();
+  Result<Reply<UserReport>> change_password(const PasswordChange& request);
+  Result<Reply<TotpEnrollment>> enroll_totp();
+  Result<Reply<RecoveryCodes>> confirm_totp(const TotpCode& request);
+  Result<Reply<UserReport>> disable_totp(const TotpCode& request);
 
   Result<Reply<TokenReport>> create_token(const TokenRequest& request);
   Result<Reply<TokenList>> tokens(Page page);

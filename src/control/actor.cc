@@ -1,8 +1,11 @@
 #include "control/actor.h"
 
-#include "store/queries.h"
-
 namespace drover::control {
+
+void Actor::act_on(const Journal& journal) {
+  for (const Action& action : journal.actions) take(action);
+  surroundings_.on_events(journal.changes.events);
+}
 
 void Actor::take(const Action& action) {
   if (const auto* start_pod = std::get_if<StartPod>(&action)) {
@@ -12,30 +15,33 @@ void Actor::take(const Action& action) {
   } else if (const auto* remove_pod = std::get_if<RemovePod>(&action)) {
     engine_.remove(remove_pod->key);
   } else {
-    hooks_.clear_files(std::get<ClearFiles>(action));
+    surroundings_.clear_files(std::get<ClearFiles>(action));
   }
 }
 
-void Actor::start(const StartPod& action) {
+Result<engines::PodRequest> Actor::complete(const StartPod& action) {
   engines::PodRequest request = action.request;
   if (spec_revision_ != std::pair{request.id, action.revision}) {
-    auto spec = store_.read([&](store::Database& database) {
-      return store::load_spec(database, request.id, action.revision,
-                              store::CapturedEnvironment::with);
-    });
-    if (!spec) {
-      return hooks_.on_pod({.kind = engines::Observation::Kind::exited,
-                            .key = request.key,
-                            .message = "It did not start: " + spec.error().message,
-                            .finished_at = now(),
-                            .reason = Reason::LaunchFailure});
-    }
-    spec_ = std::make_shared<const WorkloadSpec>(std::move(*spec));
+    spec_ = std::make_shared<const WorkloadSpec>(
+        TRY(surroundings_.load_spec(request.id, action.revision)));
     spec_revision_ = {request.id, action.revision};
   }
   request.spec = spec_;
   request.log_cap = log_cap_;
-  engine_.start(std::move(request));
+  if (!spec_->secrets.empty() || !spec_->secret_files.empty()) {
+    request.secrets = TRY(surroundings_.read_secrets(request.id, *spec_));
+  }
+  return request;
+}
+
+void Actor::start(const StartPod& action) {
+  Result<engines::PodRequest> request = complete(action);
+  if (request) return engine_.start(std::move(*request));
+  on_pod_({.kind = engines::Observation::Kind::exited,
+           .key = action.request.key,
+           .message = "It did not start: " + request.error().message,
+           .finished_at = now(),
+           .reason = Reason::LaunchFailure});
 }
 
 }  // namespace drover::control

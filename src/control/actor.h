@@ -3,30 +3,42 @@
 #include <atomic>
 
 #include "control/journal.h"
-#include "store/store.h"
 
 namespace drover::control {
+
+/// What the loop needs of the rest of the server. They are called on the committer's thread.
+struct Surroundings {
+  std::function<void(ClearFiles)> clear_files;
+
+  /// With its captured environment.
+  std::function<Result<WorkloadSpec>(std::int64_t workload, int revision)> load_spec;
+
+  /// The present values of the secrets that the spec names.
+  std::function<Result<Environment>(std::int64_t workload, const WorkloadSpec&)> read_secrets;
+
+  /// Hears of one step's events once they are on disk. It must not wait.
+  std::function<void(const std::vector<store::EventRow>&)> on_events;
+};
 
 /// Takes a committed journal's actions. For one thread, but for `set_log_cap`.
 class Actor {
  public:
-  struct Hooks {
-    std::function<void(ClearFiles)> clear_files;
-    std::function<void(engines::Observation)> on_pod;  ///< For a pod that cannot be handed over.
-  };
-
-  Actor(store::Store& store, engines::Engine& engine, Hooks hooks)
-      : store_(store), engine_(engine), hooks_(std::move(hooks)) {}
+  /// `on_pod` is told of a pod that cannot be handed over.
+  Actor(engines::Engine& engine, Surroundings surroundings,
+        std::function<void(engines::Observation)> on_pod)
+      : engine_(engine), surroundings_(std::move(surroundings)), on_pod_(std::move(on_pod)) {}
 
   void set_log_cap(Bytes cap) { log_cap_ = cap; }
-  void take(const Action& action);
+  void act_on(const Journal& journal);
 
  private:
+  void take(const Action& action);
+  Result<engines::PodRequest> complete(const StartPod& action);
   void start(const StartPod& action);
 
-  store::Store& store_;
   engines::Engine& engine_;
-  Hooks hooks_;
+  Surroundings surroundings_;
+  std::function<void(engines::Observation)> on_pod_;
   std::atomic<Bytes> log_cap_{SizeLimits{}.log_size};
 
   /// The spec last used, since an array's runs start one after another.

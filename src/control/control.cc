@@ -23,16 +23,15 @@ struct Control::Request {
 };
 
 Control::Control(store::LiveState stored, store::Store& store, engines::Engine& engine,
-                 Config config, std::function<void(ClearFiles)> clear_files)
+                 Config config, Surroundings surroundings)
     : store_(store),
       engine_(engine),
-      actor_(
-          store, engine,
-          {std::move(clear_files), [this](engines::Observation seen) { on_pod(std::move(seen)); }}),
+      actor_(engine, std::move(surroundings),
+             [this](engines::Observation seen) { on_pod(std::move(seen)); }),
       state_(std::move(stored), engine.handle(), now()),
       committer_(store, {.act =
                              [this](const Journal& journal) {
-                               for (const Action& action : journal.actions) actor_.take(action);
+                               actor_.act_on(journal);
                                watchers_.notify(journal.changes.events);
                              },
                          .start_over =

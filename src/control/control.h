@@ -26,7 +26,7 @@ class Control {
  public:
   /// Takes up where the store left off, and asks the engine what became of each pod.
   Control(store::LiveState stored, store::Store& store, engines::Engine& engine, Config config,
-          std::function<void(ClearFiles)> clear_files);
+          Surroundings surroundings);
 
   /// No call may be under way. Pods go on.
   ~Control();

@@ -26,6 +26,7 @@ struct PodRequest {
   std::shared_ptr<const WorkloadSpec> spec;  ///< With its captured environment.
   Placement placement;
   Bytes log_cap;
+  Environment secrets;  ///< The values of those that the spec names, by name.
 };
 
 /// A pod whose start was committed, and whose exit was not.

@@ -60,6 +60,10 @@ Environment pod_environment(const PodRequest& request, const os::Account& owner,
   if (env.empty()) env["LANG"] = "C.UTF-8";
   env.merge(account_defaults(owner));
   for (const auto& [name, value] : spec.env) env[name] = value;
+  for (const auto& [variable, name] : spec.secrets) env[variable] = request.secrets.at(name);
+  for (const auto& [variable, name] : spec.secret_files) {
+    env[variable] = formatted("{}/{}", view.secrets_dir, variable);
+  }
   if (spec.batch) set_slurm_variables(slurm_job_of(request, owner, view.work_dir), env);
   set_gpu_variables(view.gpus, spec.batch.has_value(), env);
   set_fraction_variables(request.placement, view.card_memory, env);

@@ -13,6 +13,7 @@ SlurmJob slurm_job_of(const PodRequest& request, const os::Account& owner,
 struct PodView {
   std::string work_dir;
   std::string checkpoint_file;
+  std::string secrets_dir;  ///< Each secret file in it has the name of its variable.
   std::vector<int> gpus;
   Bytes card_memory;  ///< Of the smallest of them; zero if it is not known.
 };

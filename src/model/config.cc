@@ -1,15 +1,20 @@
 #include "model/config.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/mail_address.h"
 #include "model/opening_hours.h"
 
 namespace drover {
 namespace {
 
 constexpr int most_gpus = 4096;
+constexpr Money highest_price{1000 * million * million};
+constexpr Money highest_factor{1000 * million};
+constexpr Duration earliest_warning = std::chrono::days(365);
 
 Result<> check_name(std::string_view field, const std::string& name, std::string_view forbidden) {
   if (!name.empty() && shell_quote(name) == name &&
@@ -70,6 +75,18 @@ Result<> check_names(std::string_view list, const std::vector<Entry>& entries) {
   return {};
 }
 
+Result<> check_range(std::string_view field, Money amount, Money most, std::string hint) {
+  if (amount >= Money{} && amount <= most) return {};
+  return fail_field(field, "it must be from 0 to " + format_money_briefly(most), std::move(hint));
+}
+
+Result<> check_price(const Price& price) {
+  const std::string hint = "give the credits that an hour of one costs, or leave it out for free";
+  TRY(check_range("price.gpuHour", price.gpu_hour, highest_price, hint));
+  TRY(check_range("price.cpuHour", price.cpu_hour, highest_price, hint));
+  return check_range("price.memoryHour", price.memory_hour, highest_price, hint);
+}
+
 Result<> check_pool(const PoolConfig& pool) {
   if (pool.engine != EngineKind::local) {
     return fail_field("engine",
@@ -91,7 +108,7 @@ Result<> check_pool(const PoolConfig& pool) {
     return fail_field("gpuMemory", "it must be from 1Mi to " + format_bytes(limits::gpu_memory),
                       "give the memory of one card, or leave it out to use what is detected");
   }
-  return {};
+  return check_price(pool.price);
 }
 
 template <class T>
@@ -148,6 +165,8 @@ Result<> check_queue(const QueueConfig& queue, const Config& config) {
   TRY(check_references("users", queue.users));
   TRY(check_references("projects", queue.projects));
   TRY(check_queue_limits(queue));
+  TRY(check_range("priceFactor", {queue.price_factor.count}, highest_factor,
+                  "give what prices are multiplied by, such as 0.5"));
   return check_opening_hours(queue);
 }
 
@@ -175,6 +194,54 @@ Result<> check_licenses(const Licenses& licenses) {
   return {};
 }
 
+Result<> check_notices(const NoticeConfig& notices) {
+  const std::string& program = notices.sendmail;
+  if (!program.empty() && (!program.starts_with('/') || printable(program) != program ||
+                           program.find(" -") != std::string::npos)) {
+    return fail_field("notices.sendmail", quote(program) + " is not the absolute path of a program",
+                      "give one with no arguments, such as /usr/sbin/sendmail");
+  }
+  if (!notices.from.empty()) TRY(check_mail_address("notices.from", notices.from));
+  if (!notices.domain.empty() && !is_mail_address("user@" + notices.domain)) {
+    return fail_field("notices.domain", quote(notices.domain) + " is not a domain",
+                      "give what follows the @, such as example.org");
+  }
+  if (program.empty() && !(notices.from.empty() && notices.domain.empty())) {
+    return fail_field(notices.from.empty() ? "notices.domain" : "notices.from",
+                      "it is for mail, and none is sent", "set notices.sendmail, or remove it");
+  }
+  // The URL is not repeated, since it may hold a password.
+  const std::string& url = notices.webhook;
+  const auto parts = split(url, '/');
+  const bool is_url =
+      (url.starts_with("http://") || url.starts_with("https://")) && !parts[2].empty() &&
+      parts[2].find_first_of("@?") == std::string_view::npos &&
+      std::ranges::all_of(url, [](char c) { return c > ' ' && c <= '~' && c != '#'; });
+  if (url.empty() || is_url) return {};
+  return fail_field("notices.webhook", "it is not a URL that can be called",
+                    "write it as https://host/path, percent-encoded and with no user name");
+}
+
+Result<> check_public_url(const std::string& url) {
+  const auto parts = split(url, '/');
+  const bool has_host =
+      (url.starts_with("http://") || url.starts_with("https://")) && !parts[2].empty();
+  if (url.empty() ||
+      (has_host && printable(url) == url && url.find_first_of(" ?#@") == std::string::npos)) {
+    return {};
+  }
+  return fail_field("publicUrl", quote(url) + " is not a server's URL",
+                    "write it as https://gpu.example.org:7420");
+}
+
+Result<> check_sign_in(const SignInConfig& sign_in) {
+  TRY(check_at_least<Duration>("signIn.sessionLength", sign_in.session_length, 1s));
+  if (!sign_in.trial) return {};
+  TRY(check_at_least<Duration>("signIn.trial.length", sign_in.trial->length, 1s));
+  TRY(check_at_least<Money>("signIn.trial.credit", sign_in.trial->credit, Money{}));
+  return check_at_least("signIn.trial.gpuLimit", sign_in.trial->gpu_limit, Milli{});
+}
+
 Result<> check(const Config& config) {
   TRY(check_names("pools", config.pools));
   TRY(check_names("queues", config.queues));
@@ -188,9 +255,16 @@ Result<> check(const Config& config) {
     TRY(within("routing", i, check_routing(config.routing[i], config)));
   }
   TRY(check_licenses(config.licenses));
+  TRY(check_public_url(config.public_url));
+  TRY(check_sign_in(config.sign_in));
+  TRY(check_notices(config.notices));
   if (config.scheduling.half_life < 1s) {
     return fail_field("scheduling.halfLife", "it must be at least 1s",
                       "give the time in which past use loses half its weight, such as 7d");
+  }
+  if (config.credit.warn_before > earliest_warning) {
+    return fail_field("credit.warnBefore", "it is over " + format_duration(earliest_warning),
+                      "give how long before its credit runs out work is warned, such as 1h");
   }
   if (config.limits.log_size < Bytes{1024}) {
     return fail_field("limits.logSize", "it is under 1Ki", "give more");

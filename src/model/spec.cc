@@ -1,9 +1,12 @@
 #include "model/spec.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/mail_address.h"
+#include "model/secret.h"
 
 namespace drover {
 namespace {
@@ -104,6 +107,35 @@ Result<> check_arguments(const WorkloadSpec& spec) {
                       "pass large values in a file", ErrorCode::TooLarge);
   }
   return {};
+}
+
+/// It may name a file too, so it is one that a shell would take.
+Result<> check_secret_variable(std::string_view field, std::string_view name) {
+  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (!name.empty() && name.size() <= limits::name_length && (name[0] < '0' || name[0] > '9') &&
+      std::ranges::all_of(name, is_allowed)) {
+    return {};
+  }
+  return fail_field(field, quote(name) + " cannot be a variable's name",
+                    "use letters, digits and _, as in HF_TOKEN: my-hf-token");
+}
+
+Result<> check_secrets(const WorkloadSpec& spec) {
+  const auto check = [&](std::string_view key, const Environment& references,
+                         const Environment& others) -> Result<> {
+    TRY(check_count(key, references.size(), limits::secret_references));
+    for (const auto& [variable, name] : references) {
+      TRY(check_secret_variable(key, variable));
+      const std::string field = formatted("{}.{}", key, variable);
+      TRY(check_secret_name(field, name));
+      if (!spec.env.contains(variable) && !others.contains(variable)) continue;
+      return fail_field(field, "the variable is set twice",
+                        "keep it in only one of env, secrets and secretFiles");
+    }
+    return {};
+  };
+  TRY(check("secrets", spec.secrets, {}));
+  return check("secretFiles", spec.secret_files, spec.secrets);
 }
 
 Result<> check_gpus(const ResourceRequest& resources) {
@@ -210,6 +242,10 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_program(spec));
   TRY(check_arguments(spec));
   TRY(check_resources(spec));
+  TRY(check_secrets(spec));
+  if (spec.notify && !spec.notify->email.empty()) {
+    TRY(check_mail_address("notify.email", spec.notify->email));
+  }
   TRY(check_count("inputs", spec.inputs.size(), limits::inputs));
   TRY(check_count("dependsOn", spec.depends_on.size(), limits::dependencies));
   for (std::size_t i = 0; i < spec.depends_on.size(); ++i) {

@@ -5,6 +5,7 @@
 // A runner may outlive many versions of the server. So readers ignore fields and frames that they
 // do not know, nothing here is ever renamed, and a change of meaning needs a new `version`.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -75,6 +76,10 @@ struct Launch {
   std::string script;  ///< If any, it is at `script_path` while the pod runs.
   std::string script_path;
 
+  /// By name. They are in `secrets_path`, for the owner alone, while the pod runs.
+  std::map<std::string, std::string> secret_files;
+  std::string secrets_path;
+
   std::string log_path;
   std::string log_copy;  ///< The name of a copy in the working directory, if it should have one.
   Bytes log_cap;
@@ -85,8 +90,8 @@ struct Launch {
   Limits limits;
 };
 DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
-              work_dir, make_work_dir, script, script_path, log_path, log_copy, log_cap,
-              redirections, time_limit, grace_period, limits)
+              work_dir, make_work_dir, script, script_path, secret_files, secrets_path, log_path,
+              log_copy, log_cap, redirections, time_limit, grace_period, limits)
 
 /// Written before a pod's first process starts. With it, the pod is never started again.
 struct Claim {

@@ -38,6 +38,12 @@ Pod::Pod(protocol::Launch launch, const os::Cgroup& cgroup)
 
 Pod::~Pod() {
   if (!launch_.script.empty()) ::unlink(launch_.script_path.c_str());
+  remove_secret_files();
+}
+
+void Pod::remove_secret_files() {
+  if (launch_.secrets_path.empty()) return;
+  (void)os::remove_tree(std::exchange(launch_.secrets_path, {}));
 }
 
 Result<std::unique_ptr<Pod>> Pod::prepare(protocol::Launch launch, const os::Cgroup& cgroup) {
@@ -67,6 +73,18 @@ Result<> Pod::make_files() {
         TRY(os::open_file(launch_.script_path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0700));
     TRY(os::write_all(script.get(), launch_.script));
     TRY(give_to_owner(script.get()));
+  }
+  if (!launch_.secrets_path.empty()) {
+    // The directories stay the runner's, so that a workload cannot steer what is removed.
+    TRY(os::make_directory(os::parent_of(launch_.secrets_path), 0711));
+    TRY(os::remove_tree(launch_.secrets_path));
+    TRY(os::make_directory(launch_.secrets_path, 0711));
+  }
+  for (const auto& [name, value] : launch_.secret_files) {
+    const Fd file = TRY(os::open_file(formatted("{}/{}", launch_.secrets_path, name),
+                                      O_WRONLY | O_CREAT | O_EXCL, 0400));
+    TRY(os::write_all(file.get(), value));
+    TRY(give_to_owner(file.get()));
   }
   output_ = TRY(os::make_pipe());
   status_ = TRY(os::make_pipe());
@@ -237,6 +255,7 @@ void Pod::finish() {
   }
   output_.read.reset();
   log_.close();
+  remove_secret_files();
   stage_ = Stage::flushing;
   deadline_.reset();
 }

@@ -53,6 +53,7 @@ class Pod {
 
   Pod(protocol::Launch launch, const os::Cgroup& cgroup);
   Result<> make_files();
+  void remove_secret_files();
   [[noreturn]] void run_command();
   void read_status();
   bool read_output();

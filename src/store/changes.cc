@@ -47,10 +47,13 @@ Result<> put_state(Database& database, std::int64_t id, const WorkloadState& sta
 Result<> put_revision(Database& database, const Revision& revision) {
   const StoredSpec& spec = revision.spec;
   Cell environment;
-  if (!spec.environment_hash.empty()) {
+  if (!spec.environment.empty()) {
+    if (spec.environment_hash.empty()) {
+      return fail(ErrorCode::Internal, "a captured environment was not sealed");
+    }
     environment = spec.environment_hash;
     TRY(database.run("INSERT OR IGNORE INTO environments VALUES (?, ?)",
-                     {environment, spec.environment_json}));
+                     {environment, spec.environment}));
   }
   if (!spec.host_uuid.empty()) {
     TRY(database.run("INSERT OR IGNORE INTO guests VALUES (?, ?)",
@@ -76,10 +79,7 @@ std::string digest(std::string_view bytes) {
 
 StoredSpec StoredSpec::of(WorkloadSpec spec) {
   StoredSpec stored{.inputs = spec.inputs};
-  if (!spec.origin.env.empty()) {
-    stored.environment_json = to_json(std::exchange(spec.origin.env, {}));
-    stored.environment_hash = digest(stored.environment_json);
-  }
+  if (!spec.origin.env.empty()) stored.environment = to_json(std::exchange(spec.origin.env, {}));
   stored.json = to_json(spec);
   for (const auto& [key, value] : spec.labels)
     stored.search_text += formatted("{}={}\n", key, value);
@@ -104,6 +104,11 @@ Result<> write_changes(Database& database, const Changes& changes) {
   if (changes.organization) {
     TRY(database.run("INSERT OR REPLACE INTO organization VALUES (1, ?)",
                      {to_json(*changes.organization)}));
+    // So that a new project of the same name inherits none.
+    TRY(
+        database.run("DELETE FROM secrets WHERE user = '' AND project NOT IN "
+                     "(SELECT json_extract(entry.value, '$.name') "
+                     "FROM organization, json_each(organization.json, '$.projects') AS entry)"));
   }
   return put(database, "receipts", changes.receipts);
 }

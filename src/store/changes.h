@@ -14,8 +14,8 @@ namespace drover::store {
 struct StoredSpec {
   std::string json;  ///< Without the captured environment.
   std::string search_text;
-  std::string environment_json;
-  std::string environment_hash;
+  std::string environment;       ///< JSON, which must be sealed before it is written.
+  std::string environment_hash;  ///< Set when it is sealed.
   std::vector<std::string> inputs;
   std::string host_uuid;  ///< Of the workload in whose directory it works, if any.
 
@@ -37,14 +37,14 @@ DROVER_RECORD(EventRow, (Event), workload, position)
 
 /// Shows that the request with this Idempotency-Key was carried out, and on what.
 struct Receipt {
-  std::uint32_t uid = 0;
+  std::string user;
   std::string key;
   std::string fingerprint;
   std::int64_t workload = 0;
   std::optional<std::int64_t> position;
   TimePoint created_at;
 };
-DROVER_RECORD(Receipt, (), uid, key, fingerprint, workload, position, created_at)
+DROVER_RECORD(Receipt, (), user, key, fingerprint, workload, position, created_at)
 
 /// What one step of the control loop changed.
 struct Changes {

@@ -61,15 +61,15 @@ Result<std::optional<Workload>> find_workload_at_or_below(Database& database, st
 }
 
 Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
-                                               std::uint32_t uid) {
-  for (const char* owner : {"uid = ?", "uid != ?"}) {
+                                               const std::string& user) {
+  for (const char* owner : {"user = ?", "user != ?"}) {
     const std::string named = formatted(
         "SELECT id FROM workloads INDEXED BY workloads_by_name "
         "WHERE name = ? AND {} AND deleted_at IS NULL",
         owner);
     for (const std::string& sql : {formatted("{} AND {} ORDER BY id LIMIT 20", named, is_live),
                                    named + " ORDER BY id DESC LIMIT 1"}) {
-      auto ids = TRY(database.integers(sql, {name, uid}));
+      auto ids = TRY(database.integers(sql, {name, user}));
       if (!ids.empty()) return ids;
     }
   }
@@ -86,17 +86,11 @@ Result<std::vector<std::string>> recent_names(Database& database) {
   return names;
 }
 
-Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision,
-                               CapturedEnvironment environment) {
+Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision) {
   std::optional<WorkloadSpec> spec;
-  TRY(
-      database.run("SELECT json, (SELECT json FROM environments WHERE ? AND hash = environment) "
-                   "FROM specs WHERE workload = ? AND revision = ?",
-                   {environment == CapturedEnvironment::with, workload, revision},
-                   [&](const Row& row) -> Result<> {
+  TRY(database.run("SELECT json FROM specs WHERE workload = ? AND revision = ?",
+                   {workload, revision}, [&](const Row& row) -> Result<> {
                      spec = TRY(from_own_json<WorkloadSpec>(row.text(0)));
-                     if (!row.is_null(1))
-                       spec->origin.env = TRY(from_own_json<Environment>(row.text(1)));
                      return {};
                    }));
   if (!spec) return fail(ErrorCode::NotFound, formatted("workload {} has no spec", workload));
@@ -162,10 +156,10 @@ Result<Page<Event>> list_events(Database& database, Target target, const EventFi
       "id", window);
 }
 
-Result<std::optional<Receipt>> find_receipt(Database& database, std::uint32_t uid,
+Result<std::optional<Receipt>> find_receipt(Database& database, const std::string& user,
                                             const std::string& key) {
   return first_of(
-      TRY(select<Receipt>(database, "FROM receipts WHERE uid = ? AND \"key\" = ?", {uid, key})));
+      TRY(select<Receipt>(database, "FROM receipts WHERE user = ? AND \"key\" = ?", {user, key})));
 }
 
 Result<std::optional<LoadedWorkload>> load_workload(Database& database, const Load& load) {

@@ -30,14 +30,13 @@ Result<std::optional<Workload>> find_workload_at_or_below(Database& database, st
 /// The ids that a name could mean to this user: their own before anyone else's, and of those the
 /// live ones, or else the latest. Deleted workloads have no names.
 Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
-                                               std::uint32_t uid);
+                                               const std::string& user);
 
 /// The names of the latest workloads, for "did you mean".
 Result<std::vector<std::string>> recent_names(Database& database);
 
-enum class CapturedEnvironment : bool { without, with };
-Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision,
-                               CapturedEnvironment environment = CapturedEnvironment::without);
+/// Without its captured environment, which is sealed.
+Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision);
 
 /// A run's current attempt, whether it has a row or is untouched.
 Result<Run> current_run(Database& database, const Workload& workload, std::int64_t position);
@@ -60,7 +59,7 @@ struct EventFilter {
 Result<Page<Event>> list_events(Database& database, Target target, const EventFilter& filter,
                                 Window window);
 
-Result<std::optional<Receipt>> find_receipt(Database& database, std::uint32_t uid,
+Result<std::optional<Receipt>> find_receipt(Database& database, const std::string& user,
                                             const std::string& key);
 
 /// A workload with some of its runs' current attempts.

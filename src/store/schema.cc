@@ -78,8 +78,22 @@ CREATE TABLE specs (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX specs_by_environment ON specs (environment) WHERE environment IS NOT NULL;
 
--- Captured environments, each stored once.
-CREATE TABLE environments (hash TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+-- Captured environments, each stored once under a keyed hash.
+CREATE TABLE environments (hash TEXT PRIMARY KEY, sealed TEXT NOT NULL) STRICT;
+
+-- Of user and project, one is empty.
+CREATE TABLE secrets (
+  user TEXT NOT NULL,
+  project TEXT NOT NULL,
+  name TEXT NOT NULL,
+  updated_at INTEGER NOT NULL,
+  updated_by TEXT NOT NULL,
+  sealed TEXT NOT NULL,
+  PRIMARY KEY (user, project, name)
+) STRICT;
+
+-- Shows which key sealed what is here.
+CREATE TABLE vault (id INTEGER PRIMARY KEY CHECK (id = 1), proof TEXT NOT NULL) STRICT;
 
 CREATE TABLE inputs (
   input TEXT NOT NULL,
@@ -138,13 +152,13 @@ CREATE TABLE events (
 
 -- Requests that carried an Idempotency-Key.
 CREATE TABLE receipts (
-  uid INTEGER NOT NULL,
+  user TEXT NOT NULL,
   "key" TEXT NOT NULL,
   fingerprint TEXT NOT NULL,
   workload INTEGER NOT NULL,
   position INTEGER,
   created_at INTEGER NOT NULL,
-  PRIMARY KEY (uid, "key")
+  PRIMARY KEY (user, "key")
 ) STRICT, WITHOUT ROWID;
 
 -- Departments, projects, the types' defaults and drained nodes. No row means the defaults.
@@ -206,13 +220,31 @@ CREATE TABLE usage (
   PRIMARY KEY (month, project, user, pool)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE users (
+  name TEXT PRIMARY KEY,
+  email TEXT,
+  administrator INTEGER NOT NULL,
+  unix_account TEXT,
+  uid INTEGER,
+  state TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  password_hash TEXT NOT NULL,
+  totp_seed TEXT NOT NULL,
+  has_totp INTEGER NOT NULL,
+  totp_step INTEGER NOT NULL,
+  recovery_hashes TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- API tokens, sessions, and the secrets of one-time links.
 CREATE TABLE tokens (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   hash TEXT NOT NULL UNIQUE,
   name TEXT NOT NULL,
   user TEXT NOT NULL,
-  uid INTEGER NOT NULL,
-  created_at INTEGER NOT NULL
+  kind TEXT NOT NULL,
+  read_only INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER
 ) STRICT;
 )";
 

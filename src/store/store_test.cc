@@ -4,6 +4,7 @@
 #include "store/expiry.h"
 #include "store/listing.h"
 #include "store/schema.h"
+#include "store/secrets.h"
 
 namespace drover::store {
 namespace {
@@ -21,7 +22,9 @@ class StoreTest : public testing::Test {
     workload.name = name;
     workload.phase = phase;
     workload.priority = spec.priority.value_or(Priority::medium);
-    changes.revisions.push_back({workload.id, 1, StoredSpec::of(std::move(spec))});
+    StoredSpec stored = StoredSpec::of(std::move(spec));
+    stored.environment_hash = digest(stored.environment);
+    changes.revisions.push_back({workload.id, 1, std::move(stored)});
     must(store->commit({&changes}, next_id));
   }
 
@@ -93,9 +96,9 @@ TEST_F(StoreTest, AnEnvironmentIsStoredOnceAndGoesWithItsLastWorkload) {
   EXPECT_EQ(count("environments"), 1);
 
   purge(1);
-  const auto loaded = store->read(
-      [](Database& database) { return load_spec(database, 2, 1, CapturedEnvironment::with); });
-  EXPECT_EQ(must(loaded).origin.env, spec.origin.env);
+  const auto loaded =
+      store->read([](Database& database) { return find_environment(database, 2, 1); });
+  EXPECT_EQ(must(loaded).value().sealed, StoredSpec::of(spec).environment);
   purge(2);
   EXPECT_EQ(count("environments"), 0);
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "engines/local/checkpoints.h"
+#include "engines/local/secret_directories.h"
 #include "engines/pod_environment.h"
 #include "model/report.h"
 #include "os/file.h"
@@ -125,6 +126,12 @@ protocol::Launch launch_for(const PodRequest& request, const os::Account& owner,
                .checkpoint_file = checkpoint_file(home, request.uid, request.key),
                .gpus = request.placement.gpus,
                .card_memory = smallest_card(request.placement, nodes)};
+  if (!spec.secret_files.empty()) {
+    view.secrets_dir = launch.secrets_path = secret_directory(home, request.key);
+  }
+  for (const auto& [variable, name] : spec.secret_files) {
+    launch.secret_files[variable] = request.secrets.at(name);
+  }
   if (filters_gpus) std::iota(view.gpus.begin(), view.gpus.end(), 0);
   for (const auto& [name, value] : pod_environment(request, owner, view)) {
     launch.environment.push_back(formatted("{}={}", name, value));

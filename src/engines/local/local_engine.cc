@@ -5,6 +5,7 @@
 #include "engines/local/checkpoints.h"
 #include "engines/local/launch.h"
 #include "engines/local/runner_pool.h"
+#include "engines/local/secret_directories.h"
 #include "os/machine.h"
 
 namespace drover::engines::local {
@@ -46,6 +47,7 @@ class LocalEngine final : public Engine {
       for (const KnownPod& pod : pods) hold_gpus(pod.key, pod.placement);
       find_foreign_gpus();
       checkpoints_.recover(pods);
+      secret_directories_.recover(pods);
       runners_.recover(pods);
     });
   }
@@ -67,6 +69,7 @@ class LocalEngine final : public Engine {
     loop_.post([this, key] {
       runners_.remove(key);
       checkpoints_.remove(key);
+      secret_directories_.remove(key);
     });
   }
 
@@ -88,6 +91,7 @@ class LocalEngine final : public Engine {
     if (owner) {
       hold_gpus(request.key, request.placement);
       checkpoints_.add(request.key, request.uid);
+      if (!request.spec->secret_files.empty()) secret_directories_.add(request.key);
       return runners_.start(launch_for(request, *owner, machine_, nodes_, home_));
     }
     if (owner.error().code == ErrorCode::Unavailable) {
@@ -142,6 +146,7 @@ class LocalEngine final : public Engine {
   os::EventLoop loop_;
   RunnerPool runners_;
   Checkpoints checkpoints_;
+  SecretDirectories secret_directories_{home_};
   Observer observer_;
   std::vector<PoolConfig> pools_;
   std::vector<Node> nodes_;

@@ -14,7 +14,6 @@ constexpr auto binding =
 constexpr auto hardware = "Drover does not change a node's settings";
 constexpr auto ordering = "the queue goes by priority, then age; see drover submit --priority";
 constexpr auto accounting = "Drover accounts by project alone, and has no such plugin";
-constexpr auto mail = "Drover sends no mail; drover wait returns when the job ends";
 constexpr auto command = "it concerns the sbatch command, not the job";
 constexpr auto steps = "it concerns the steps that srun starts";
 constexpr auto container = "this version runs scripts on the host, in no container";
@@ -84,8 +83,8 @@ constexpr OptionKind classic_options[] = {
     {"job-name", 'J', required},
     {"kill-on-invalid-dep", 0, required, why::invalid_dependency},
     {"licenses", 'L', required},
-    {"mail-type", 0, required, why::mail},
-    {"mail-user", 0, required, why::mail},
+    {"mail-type", 0, required},
+    {"mail-user", 0, required},
     {"mcs-label", 0, required, why::accounting},
     {"mem", 0, required},
     {"mem-bind", 0, required, why::binding},

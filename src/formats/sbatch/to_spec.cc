@@ -1,10 +1,13 @@
 #include "formats/sbatch/to_spec.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "formats/sbatch/begin_time.h"
 #include "formats/sbatch/dependencies.h"
 #include "formats/sbatch/values.h"
 #include "model/limits.h"
+#include "model/mail_address.h"
 
 namespace drover::formats::sbatch {
 namespace {
@@ -133,6 +136,47 @@ Result<> apply_files(const Options& options, SpecFile& file) {
   return {};
 }
 
+/// Nothing for a type that Drover has no notice for. Slurm's END is any end, a failure too.
+std::vector<NoticeKind> kinds_for_mail_type(const std::string& type) {
+  using Kind = NoticeKind;
+  if (type == "begin") return {Kind::began};
+  if (type == "end") return {Kind::ended, Kind::failed};
+  if (type == "fail") return {Kind::failed};
+  if (type == "requeue") return {Kind::preempted};
+  if (type == "all") return {Kind::began, Kind::ended, Kind::failed, Kind::preempted};
+  return {};
+}
+
+/// Several uses of --mail-type add up. Mail is never a reason to refuse a job.
+void apply_mail(const Options& options, SpecFile& file) {
+  std::set<NoticeKind> kinds;
+  for (const Option& option : options.all()) {
+    if (option.kind->name != "mail-type") continue;
+    for (const std::string_view word : split(option.value, ',')) {
+      const std::string type = to_lower(word);
+      const std::vector<NoticeKind> more = kinds_for_mail_type(type);
+      kinds.insert(more.begin(), more.end());
+      if (type == "none") {
+        kinds.clear();
+      } else if (more.empty()) {
+        warn(file, option, quote(word) + " has no effect here",
+             "Drover sends BEGIN, END, FAIL and REQUEUE, or ALL of them");
+      }
+    }
+  }
+  if (kinds.empty()) return;
+  file.spec.notify = Notify{.on = std::vector(kinds.begin(), kinds.end())};
+  note_source(file, "notify", *options.last("mail-type"));
+  const Option* user = options.last("mail-user");
+  if (user == nullptr) return;
+  if (is_mail_address(user->value)) {
+    file.spec.notify->email = user->value;
+  } else {
+    warn(file, *user, quote(user->value) + " is not one mail address, so mail goes to your own",
+         "write it out, as in ada@example.org");
+  }
+}
+
 /// Splits at commas that are outside quotes, and drops the quotes.
 std::vector<std::string> split_export_list(std::string_view list) {
   std::vector<std::string> items(1);
@@ -193,6 +237,7 @@ Result<> apply_options(const Options& options, const Surroundings& surroundings,
   TRY(apply_resource_options(options, file));
   TRY(apply_queueing(options, file));
   TRY(apply_files(options, file));
+  apply_mail(options, file);
   apply_export(options, surroundings.env, file);
   for (const auto& [name, variable] : repeated_in_variables) {
     const Option* option = options.last(name);

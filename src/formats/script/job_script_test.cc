@@ -188,9 +188,9 @@ TEST(Options, LocateARefusalAtTheirLine) {
 }
 
 TEST(Warnings, NameEachOptionWithNoEffect) {
-  EXPECT_THAT(warnings_of("#SBATCH --mail-type=END\n#SBATCH --gres=gpu:v100:1,nvme:9\n"
+  EXPECT_THAT(warnings_of("#SBATCH --switches=1\n#SBATCH --gres=gpu:v100:1,nvme:9\n"
                           "#SBATCH --res=a\n#SBATCH --stepmgr\n#SBATCH --image=a"),
-              ElementsAre(StartsWith("2: --mail-type has no effect"), HasSubstr("nvme:9"),
+              ElementsAre(StartsWith("2: --switches has no effect"), HasSubstr("nvme:9"),
                           HasSubstr("v100"), StartsWith("4: --reservation"),
                           StartsWith("5: --stepmgr"), StartsWith("6: --image")));
 }

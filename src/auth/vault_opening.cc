@@ -1,0 +1,39 @@
+#include "auth/vault_opening.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "os/file.h"
+#include "store/secrets.h"
+
+namespace drover::auth {
+
+Result<Vault> open_vault(const Home& home, store::Store& store) {
+  constexpr std::string_view context = "proof";
+  const std::string key = Vault::key_path(home);
+  const std::string mark = key + ".lost";
+  const auto refuse = [&](std::string_view state) {
+    return fail(ErrorCode::Conflict,
+                formatted("{} {}, so the database's secrets cannot be read", key, state),
+                formatted("put back the vault.key of a backup; or, to go on without what it "
+                          "sealed, run `touch {}` and start again",
+                          shell_quote(mark)));
+  };
+  const std::optional<std::string> proof = TRY(store.read(store::load_key_proof));
+  const bool is_given_up = os::exists(mark);
+  if (proof && !is_given_up && !os::exists(key)) return refuse("is missing");
+
+  Vault vault = TRY(Vault::open(home));
+  if (!proof || !vault.unseal(*proof, context)) {
+    if (proof && !is_given_up) return refuse("is the key of another database");
+    TRY(store.write([&](store::Database& database) {
+      return store::put_key_proof(database, vault.seal("", context));
+    }));
+    if (proof) log_warning("the vault has a new key; what the old one sealed cannot be read");
+  }
+  if (is_given_up) ::unlink(mark.c_str());
+  return vault;
+}
+
+}  // namespace drover::auth

@@ -1,0 +1,127 @@
+#include "notices/notifier.h"
+
+#include <algorithm>
+
+#include "notices/mail.h"
+#include "notices/webhook.h"
+#include "store/notices.h"
+#include "store/queries.h"
+
+namespace drover::notices {
+namespace {
+
+using store::Database;
+
+constexpr std::size_t most_waiting = 1000;
+constexpr std::size_t most_unsorted = 100'000;
+constexpr Duration patience = 10s;
+constexpr Duration reminder_interval = 1h;
+
+std::vector<Duration> retry_delays() {
+  return {1s, 10s, 1min, 10min};
+}
+
+/// A notice, and who wants it.
+struct Sorted {
+  Notice notice;
+  bool is_asked_for = false;
+  std::string address;  ///< Empty if neither the spec nor the user has one.
+};
+
+/// Nothing if nobody wants it.
+Result<std::optional<Sorted>> look_up(Database& database, const Occasion& occasion) {
+  const auto workload = TRY(store::find_workload(database, occasion.event.workload));
+  if (!workload) return std::nullopt;
+  const WorkloadSpec spec = TRY(store::load_spec(database, workload->id, workload->revision));
+  const Notify notify = spec.notify.value_or(Notify{});
+  const NoticeKind kind = occasion.kind;
+  const bool is_asked_for = std::ranges::count(notify.on, kind) > 0;
+  if (!is_asked_for && kind != NoticeKind::credit_low) return std::nullopt;
+  const bool may_repeat = kind == NoticeKind::began || kind == NoticeKind::preempted;
+  if (workload->array && may_repeat && TRY(store::is_repeat(database, occasion.event))) {
+    return std::nullopt;
+  }
+  std::string address = notify.email;
+  if (address.empty() || !is_asked_for) {
+    address = TRY(store::find_email(database, workload->user)).value_or(address);
+  }
+  return Sorted{notice_of(occasion, *workload), is_asked_for, std::move(address)};
+}
+
+}  // namespace
+
+Notifier::Notifier(store::Store& store, const os::Spawner& spawner)
+    : store_(store),
+      spawner_(spawner),
+      mails_("mail", most_waiting, retry_delays()),
+      webhook_calls_("webhook call", most_waiting, retry_delays()),
+      unsorted_("workload event", most_unsorted, retry_delays()) {}
+
+void Notifier::configure(const NoticeConfig& config) {
+  const std::scoped_lock lock(mutex_);
+  if (config.sendmail != config_.sendmail) mails_.forget_problem();
+  if (config.webhook != config_.webhook) webhook_calls_.forget_problem();
+  config_ = config;
+  is_on_ = !config.sendmail.empty() || !config.webhook.empty();
+}
+
+NoticeConfig Notifier::config() const {
+  const std::scoped_lock lock(mutex_);
+  return config_;
+}
+
+void Notifier::take(const std::vector<store::EventRow>& events) {
+  if (!is_on_) return;
+  for (Occasion& found : occasions_in(events)) {
+    unsorted_.add([this, occasion = std::move(found)] { return sort(occasion); });
+  }
+}
+
+std::vector<std::string> Notifier::problems() const {
+  std::vector<std::string> all;
+  for (const Outbox* outbox : {&unsorted_, &mails_, &webhook_calls_}) {
+    if (auto problem = outbox->problem()) all.push_back(std::move(*problem));
+  }
+  return all;
+}
+
+Result<> Notifier::sort(const Occasion& occasion) {
+  const std::optional<Sorted> sorted =
+      TRY(store_.read([&](Database& database) { return look_up(database, occasion); }));
+  if (!sorted) return {};
+  const Notice& notice = sorted->notice;
+  const NoticeConfig ways = config();
+  if (!ways.webhook.empty()) call_webhook(notice);
+  if (!ways.sendmail.empty() && (sorted->is_asked_for || is_reminder_due(notice))) {
+    const std::string by_name = ways.domain.empty() ? notice.user : notice.user + '@' + ways.domain;
+    mail(notice, sorted->address.empty() ? by_name : sorted->address);
+  }
+  return {};
+}
+
+/// Every workload on a low wallet is warned, and their owner needs only one mail.
+bool Notifier::is_reminder_due(const Notice& notice) {
+  std::erase_if(reminded_, [&](const auto& entry) {
+    return entry.second + reminder_interval <= notice.created_at;
+  });
+  return reminded_.try_emplace({notice.user, notice.project}, notice.created_at).second;
+}
+
+// Each try reads the configuration afresh, so that mending it saves what is waiting.
+void Notifier::mail(const Notice& notice, const std::string& address) {
+  mails_.add([this, notice, address]() -> Result<> {
+    const NoticeConfig ways = config();
+    if (ways.sendmail.empty()) return {};
+    return send_mail(spawner_, ways, address, notice, patience);
+  });
+}
+
+void Notifier::call_webhook(const Notice& notice) {
+  webhook_calls_.add([this, json = to_json(notice)]() -> Result<> {
+    const std::string url = config().webhook;
+    if (url.empty()) return {};
+    return post_to_webhook(url, json, patience);
+  });
+}
+
+}  // namespace drover::notices

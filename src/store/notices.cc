@@ -1,0 +1,27 @@
+#include "store/notices.h"
+
+#include "store/columns.h"
+
+namespace drover::store {
+
+Result<bool> is_repeat(Database& database, const EventRow& event) {
+  const bool is_of_whole = event.position == EventRow::whole_workload;
+  return TRY(database.integer(
+                 formatted("SELECT 1 FROM events WHERE workload = ?1 AND position {} -1 "
+                           "AND phase = ?2 AND reason = ?3 AND id < ?4 AND id > "
+                           "(SELECT ifnull(max(id), 0) FROM events WHERE workload = ?1 "
+                           "AND position = -1 AND id < ?4 "
+                           "AND phase IN ('Stopped', 'Completed', 'Failed')) LIMIT 1",
+                           is_of_whole ? "=" : ">"),
+                 {event.workload, to_cell(event.phase), event.reason, event.id}))
+      .has_value();
+}
+
+Result<std::optional<std::string>> find_email(Database& database, const std::string& user) {
+  std::optional<std::string> email;
+  TRY(database.run("SELECT email FROM users WHERE name = ?", {user},
+                   [&](const Row& row) { return from_cell(row, 0, email); }));
+  return email;
+}
+
+}  // namespace drover::store
