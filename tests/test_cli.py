@@ -12,12 +12,13 @@ from terminal import Terminal
 
 COMMANDS = """
     server up down status doctor reload backup restore submit run check list get events pods logs
-    runs files tail cp wait stop resume restart update copy delete exec shell why
+    runs files tail cp wait stop resume restart update copy delete exec shell why usage
 """
 VERBS = {
     "token": "create list revoke",
     "project": "create update list get delete add-member remove-member",
     "department": "create update list get delete",
+    "credit": "balance list grant withdraw refund transfer close update statement",
     "type": "list update",
     "node": "list drain undrain",
     "pool": "list",

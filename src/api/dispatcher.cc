@@ -64,13 +64,25 @@ Result<> check_query(const Route& route, const net::Fields& query) {
   return {};
 }
 
+Result<> check_token(const auth::Caller& caller, const Route& route) {
+  if (caller.read_only && !route.only_reads()) {
+    return fail(ErrorCode::Forbidden, "this token is read-only",
+                "use one that was created without --read-only");
+  }
+  if (caller.needs_totp && route.permission != Permission::newcomer) {
+    return fail(ErrorCode::Forbidden, "this server requires one-time codes, and you have none yet",
+                "run `drover totp enroll`");
+  }
+  return {};
+}
+
 Result<> check_permission(const Call& call, Permission permission) {
   if (permission == Permission::administrator && !call.caller.administrator) {
     return fail(ErrorCode::Forbidden, "only an administrator may do that",
-                "run it as the server's own account");
+                "ask one, or run it as the server's own account");
   }
   const Workload& workload = call.subject.workload;
-  if (permission == Permission::owner && !call.caller.may_act_for(workload.uid)) {
+  if (permission == Permission::owner && !call.caller.may_act_for(workload.user)) {
     return fail(ErrorCode::Forbidden,
                 formatted("workload {} belongs to {}", workload.id, workload.user),
                 "ask its owner or an administrator");
@@ -105,6 +117,7 @@ Result<> Dispatcher::dispatch(Call& call) {
         *services_.control.config()));
   }
   if (route == nullptr) return no_route(request.method, target.segments);
+  TRY(check_token(call.caller, *route));
   TRY(check_query(*route, target.query));
   call.query = std::move(target.query);
   const std::vector<std::string> values = *match(route->path, target.segments);
@@ -112,7 +125,7 @@ Result<> Dispatcher::dispatch(Call& call) {
   if (values.size() > 1) call.item = values[1];
   if (route->names_workload()) {
     call.subject = TRY(services_.store.read([&](store::Database& database) {
-      return find_subject(database, call.id, call.caller.uid);
+      return find_subject(database, call.id, call.caller.name);
     }));
   }
   TRY(check_permission(call, route->permission));
@@ -124,7 +137,7 @@ Result<> Dispatcher::dispatch(Call& call) {
                       "use a UUID");
   }
   TRY(call.document());  // Before the key is taken, so that a slow sender holds up no repeat.
-  const std::pair own{call.caller.uid, *key};
+  const std::pair own{call.caller.name, *key};
   std::unique_lock lock(mutex_);
   key_finished_.wait(lock, [&] { return keys_.insert(own).second; });
   lock.unlock();
@@ -139,18 +152,17 @@ Result<> Dispatcher::run_once(Call& call, const Route& route, const std::string&
   const std::string fingerprint =
       fingerprint_of(call.exchange.request().target, *TRY(call.document()));
   const auto earlier = TRY(services_.store.read([&](store::Database& database) {
-    return store::find_receipt(database, call.caller.uid, key);
+    return store::find_receipt(database, call.caller.name, key);
   }));
   if (!earlier) {
-    call.receipt = {.uid = call.caller.uid, .key = key, .fingerprint = fingerprint};
+    call.receipt = {.user = call.caller.name, .key = key, .fingerprint = fingerprint};
     return route.handler(call);
   }
   if (earlier->fingerprint != fingerprint) {
-    return fail(ErrorCode::Conflict,
-                formatted("that Idempotency-Key was used for another request, about workload {}",
-                          earlier->workload),
+    return fail(ErrorCode::Conflict, "that Idempotency-Key was used for another request",
                 "use a new key for each request");
   }
+  if (route.replay != nullptr) return route.replay(call, earlier->workload);
   return reply_with_workload(call, {{earlier->workload, earlier->position}}, route.status);
 }
 

@@ -11,8 +11,10 @@ Result<OrganizationChange> change_organization(const Call& call,
     change.after = organization;
     return edited;
   };
-  control::Accepted accepted = TRY(call.services.control.change(
-      {.apply = [&](control::State& state) { return state.reorganize(edit_and_record); }}));
+  control::Accepted accepted =
+      TRY(call.services.control.change({.apply = [&](control::State& state) {
+        return state.reorganize(edit_and_record, call.caller.name);
+      }}));
   change.warnings = std::move(accepted.warnings);
   return change;
 }

@@ -59,7 +59,9 @@ Result<> pools(Call& call) {
   const auto config = call.services.control.config();
   for (PoolReport& pool : items) {
     for (const PoolConfig& configured : config->pools) {
-      if (configured.name == pool.name) pool.engine = name_of(configured.engine);
+      if (configured.name != pool.name) continue;
+      pool.engine = name_of(configured.engine);
+      pool.price = configured.price;
     }
   }
   return call.reply_json(to_value(PoolList{std::move(items), total}));
@@ -134,7 +136,7 @@ std::vector<Route> server_routes() {
           .takes(json_of<TokenRequest>)
           .gives(json_of<TokenReport>, 201),
       Route("GET", "/api/v1/tokens", member, list_tokens, "listTokens",
-            "List the caller's tokens; to an administrator, everyone's")
+            "List the caller's tokens and sessions; to an administrator, everyone's")
           .paged()
           .gives(json_of<TokenList>),
       Route("DELETE", "/api/v1/tokens/{id}", member, revoke_token, "revokeToken", "Revoke a token")

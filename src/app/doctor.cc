@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/certificate.h"
 #include "app/config_file.h"
 #include "app/detection.h"
 #include "app/home_lock.h"
@@ -102,7 +103,17 @@ class Examination {
           os::exists(file.path()) ? file.path()
                                   : formatted("the defaults, as there is no {}", file.path()));
     }
+    if (config) check_certificate(*config, file.path());
     return config.value_or(Config{});
+  }
+
+  void check_certificate(const Config& config, const std::string& config_path) {
+    const auto tls = load_certificate(config, config_path);
+    if (!tls) return add("tls", Level::error, tls.error());
+    if (!*tls) return;
+    const auto warning = expiry_warning(**tls, now());
+    add("tls", warning ? Level::warning : Level::ok,
+        warning.value_or("the certificate is valid until " + format_time((*tls)->expiry())));
   }
 
   void check_stopped_server(const Config& config) {
@@ -124,7 +135,7 @@ class Examination {
         HomeLock::take(home_).and_then([&](const std::unique_ptr<HomeLock>& /*held*/) {
           return store::Store::examine(home_.database());
         });
-    if (checked) add("database", Level::ok, "every page is whole");
+    if (checked) add("database", Level::ok, "every page is whole, and the ledger balances");
     if (!checked) add("database", Level::error, checked.error());
   }
 

@@ -132,7 +132,24 @@ Result<std::int64_t> Accountant::post(LedgerEntry entry, TimePoint now) {
         "give less");
   }
   entry.at = now;
+  if (entry.kind == EntryKind::refund) latest_refund_ = next_entry_;
   return enter(std::move(entry));
+}
+
+void Accountant::clear_sub_wallet(const Payer& payer, const std::string& author, TimePoint now) {
+  LedgerEntry entry{.at = now,
+                    .kind = EntryKind::transfer,
+                    .from = wallet_account(payer.project, payer.user),
+                    .to = wallet_account(payer.project),
+                    .project = payer.project,
+                    .user = payer.user,
+                    .note = "The sub-wallet was closed"};
+  const Money left = balance(entry.from);
+  if (left == Money{}) return;
+  if (left < Money{}) std::swap(entry.from, entry.to);
+  entry.amount = {std::abs(left.count)};
+  if (!author.empty()) entry.author = author;
+  enter(std::move(entry));
 }
 
 Purse Accountant::wallet(const std::string& project, const std::string& user, TimePoint now) const {

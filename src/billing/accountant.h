@@ -46,6 +46,12 @@ class Accountant {
   /// Any entry but a charge. It is given its id, which is returned.
   Result<std::int64_t> post(LedgerEntry entry, TimePoint now);
 
+  /// Moves its balance, of either sign, to the project's wallet.
+  void clear_sub_wallet(const Payer& payer, const std::string& author, TimePoint now);
+
+  /// The id of the latest refund that this accountant entered, or 0.
+  [[nodiscard]] std::int64_t latest_refund() const { return latest_refund_; }
+
   Postings take_postings() { return std::exchange(postings_, {}); }
 
   /// The payer's sub-wallet if there is one, or else the project's wallet.
@@ -64,14 +70,16 @@ class Accountant {
   /// Whether any wallet of the project is above or below zero.
   [[nodiscard]] bool has_balance(const std::string& project) const;
 
- private:
   [[nodiscard]] const Funding& funding_of(const std::string& project) const;
   [[nodiscard]] bool has_sub_wallet(const Payer& payer) const;
+
+ private:
   [[nodiscard]] Money balance(const std::string& account) const;
   void count_spending(const UsageRow& usage);
   std::int64_t enter(LedgerEntry entry);
 
   std::int64_t next_entry_;
+  std::int64_t latest_refund_ = 0;
   std::map<std::string, Money> balances_;
   std::map<std::string, Funding> funding_;
   Meters meters_;

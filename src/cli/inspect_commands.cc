@@ -65,6 +65,7 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Deleted", local_time(workload.deleted_at)},
       {"Waited", rough_seconds(workload.pending_seconds)},
       {"Ran", rough_seconds(workload.run_seconds)},
+      {"Cost", workload.cost > Money{} ? format_money_briefly(workload.cost) : ""},
       {"Revision", std::to_string(workload.revision)},
       {"UUID", workload.uuid},
   }));
@@ -88,7 +89,9 @@ Result<int> why(Invocation& invocation) {
   if (invocation.json()) return done(print_line(reply.json));
   // The report does not say whether it is about one run of an array.
   const auto workload = TRY(client.get(invocation.operands[0]));
-  return done(print_wait_report(reply.value, client::reference_to(workload.value)));
+  TRY(print_wait_report(reply.value, client::reference_to(workload.value)));
+  if (workload->cost == Money{}) return 0;
+  return done(print_line(formatted("\nIt has cost {}.", format_money_briefly(workload->cost))));
 }
 
 Result<int> events(Invocation& invocation) {

@@ -25,6 +25,10 @@ std::string runs_text(Report workload) {
   return formatted("{}/{}", workload.runs->completed, workload.runs->total);
 }
 
+std::string cost_text(Report workload) {
+  return format_money_briefly(workload.cost);
+}
+
 /// A spreadsheet gets exact values, and a person rounded ones.
 std::vector<Column> known_columns(bool exact) {
   const auto time = [exact](std::optional<TimePoint> moment) {
@@ -63,7 +67,7 @@ std::vector<Column> known_columns(bool exact) {
       {"startedAt", "STARTED", [=](Report w) { return time(w.started_at); }},
       {"finishedAt", "FINISHED", [=](Report w) { return time(w.finished_at); }},
       {"deletedAt", "DELETED", [=](Report w) { return time(w.deleted_at); }},
-      {"cost", "COST", [](Report w) { return format_money_briefly(w.cost); }},
+      {"cost", "COST", cost_text},
       {"command", "COMMAND", [](Report w) { return command_text(w.spec); }},
       {"workDir", "DIRECTORY", [](Report w) { return w.work_dir; }},
       {"labels", "LABELS", [](Report w) { return labels_text(w.spec); }},
@@ -186,6 +190,9 @@ Result<int> list(Invocation& invocation) {
   const auto& workloads = reply->workloads;
   if (!chosen && std::ranges::any_of(workloads, [](Report w) { return w.runs.has_value(); })) {
     columns.push_back({"runs", "RUNS", runs_text});
+  }
+  if (!chosen && std::ranges::any_of(workloads, [](Report w) { return w.cost > Money{}; })) {
+    columns.push_back({"cost", "COST", cost_text});
   }
   return done(print_page(invocation, table_of(workloads, columns), query.page, workloads.size(),
                          reply->total));

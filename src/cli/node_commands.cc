@@ -44,11 +44,16 @@ std::string gpu_use(const GpuReport& gpu) {
 
 Result<> print_pools(const std::vector<PoolReport>& pools) {
   Table nodes({"POOL", "ENGINE", "NODE", "STATE", "GPUS", "CPUS", "MEMORY"});
+  Table prices({"POOL", "PRICE/GPU_HOUR", "PRICE/CPU_HOUR", "PRICE/GI_HOUR"});
   Table drains({"POOL", "NODE", "DRAINED"});
   Table gpus({"POOL", "GPU", "MODEL", "MEMORY", "USE"});
   Table unenforced({"POOL", "NOT_ENFORCED", "WHY"});
   for (Table* table : {&drains, &gpus, &unenforced}) table->wrap_last_column();
   for (const PoolReport& pool : pools) {
+    if (const Price& price = pool.price; price != Price{}) {
+      prices.add({pool.name, format_money_briefly(price.gpu_hour),
+                  format_money_briefly(price.cpu_hour), format_money_briefly(price.memory_hour)});
+    }
     for (const NodeReport& node : pool.nodes) {
       nodes.add(node_row({pool.name, pool.engine}, node));
       if (node.drain) drains.add({pool.name, node.name, drain_text(node)});
@@ -63,7 +68,7 @@ Result<> print_pools(const std::vector<PoolReport>& pools) {
     }
   }
   TRY(nodes.print());
-  for (const Table* table : {&drains, &gpus, &unenforced}) {
+  for (const Table* table : {&prices, &drains, &gpus, &unenforced}) {
     if (table->empty()) continue;
     TRY(print("\n"));
     TRY(table->print());

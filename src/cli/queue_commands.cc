@@ -33,6 +33,10 @@ std::vector<std::string> notes_on(const QueueReport& queue) {
         formatted(" ({})", queue.time_zone.value_or("the server's time")),
         queue.at_window_end == WindowEnd::requeue ? "requeues its work" : "lets its work finish"));
   }
+  if (queue.price_factor != Factor{million}) {
+    notes.push_back(
+        formatted("costs {} times the pool's price", to_value(queue.price_factor).text));
+  }
   if (queue.min_gpus) notes.push_back("needs at least " + amount_of(*queue.min_gpus, "GPU"));
   if (!queue.pools.empty()) notes.push_back("runs in pools " + join(queue.pools, ", "));
   std::vector<std::string> admitted;

@@ -39,6 +39,9 @@ Result<> print_terms(const WaitReport& report) {
   if (expected.empty()) expected = "cannot be estimated";
   std::string reserved = future_time(report.reserved_start);
   if (!reserved.empty()) reserved += ", going by time limits";
+  const bool is_priced = report.hourly_cost > Money{};
+  const std::string most =
+      report.max_cost ? format_money_briefly(*report.max_cost) : "unbounded, with no time limit";
   TRY(print("\n"));
   return print_facts({
       {"Expected start", is_waiting(report) ? expected : ""},
@@ -46,7 +49,8 @@ Result<> print_terms(const WaitReport& report) {
       {"Project", report.project},
       {"Queue", report.queue},
       {"Priority", name_of(report.priority) + (report.preemptible ? ", preemptible" : "")},
-      {"Cost at most", report.max_cost > Money{} ? format_money_briefly(*report.max_cost) : ""},
+      {"Cost an hour", is_priced ? format_money_briefly(*report.hourly_cost) : ""},
+      {"Cost at most", is_priced ? most : ""},
   });
 }
 

@@ -8,6 +8,20 @@ using billing::Accountant;
 using billing::Horizon;
 using billing::Payer;
 
+constexpr Duration patience = 10s;
+
+void CreditWatch::await(const std::string& project, billing::Meters::Run run, TimePoint now) {
+  unheard_[project].insert(run);
+  patience_ends_ = now + patience;
+}
+
+void CreditWatch::hear_of(const std::string& project, billing::Meters::Run run) {
+  const auto entry = unheard_.find(project);
+  if (entry == unheard_.end() || entry->second.erase(run) == 0 || !entry->second.empty()) return;
+  unheard_.erase(entry);
+  note(project);
+}
+
 void CreditWatch::note_all() {
   for (auto& [project, due] : due_) due = TimePoint::min();
 }
@@ -43,6 +57,7 @@ CreditNews CreditWatch::review(const Accountant& accountant, Duration warn_befor
 
 TimePoint CreditWatch::review_running(const Accountant& accountant, const std::string& project,
                                       Duration warn_before, TimePoint now, CreditNews& news) {
+  if (now < patience_ends_ && unheard_.contains(project)) return patience_ends_;
   TimePoint due = TimePoint::max();
   const std::set<std::int64_t> warned = std::exchange(warned_[project], {});
   for (const auto& [user, accrual] : accountant.meters().accruals_in(project, now)) {

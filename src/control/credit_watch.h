@@ -22,6 +22,11 @@ class CreditWatch {
   void note(const std::string& project) { due_[project] = TimePoint::min(); }
   void note_all();
 
+  /// A run that was loaded may have ended long ago, and then owes less than its meter says. So
+  /// none of its project's work is stopped or warned until it has been heard of, or for a while.
+  void await(const std::string& project, billing::Meters::Run run, TimePoint now);
+  void hear_of(const std::string& project, billing::Meters::Run run);
+
   /// Whether the payer has nothing left. A workload that waits is reported when that changes.
   bool follow(const billing::Accountant& accountant, const billing::Payer& payer,
               std::int64_t workload, TimePoint now);
@@ -46,6 +51,8 @@ class CreditWatch {
   std::map<std::string, TimePoint> due_;
   std::map<billing::Payer, Waiters> waiters_;
   std::map<std::string, std::set<std::int64_t>> warned_;  ///< By project.
+  std::map<std::string, std::set<billing::Meters::Run>> unheard_;
+  TimePoint patience_ends_;
 };
 
 }  // namespace drover::control

@@ -27,6 +27,7 @@ State::State(store::LiveState stored, std::string handle, TimePoint now)
                                                          {*run.placement}, run.terms->placed_at);
       allocations_.add(id, position, ticket);
       meter(workload.record(), run);
+      credit_watch_.await(workload.record().project, {id, position}, now_);
       if (run.checkpoint_at) scheduler_.mark_checkpoint(ticket, *run.checkpoint_at);
     }
     for (const Wait& wait : workload.record().waits) dependents_[wait.workload].insert(id);
@@ -64,12 +65,12 @@ void State::configure(std::shared_ptr<const Config> config) {
 }
 
 LiveWorkload& State::add(std::int64_t id, LiveWorkload workload) {
-  by_owner_[workload.record().uid].insert(id);
+  by_owner_[workload.record().user].insert(id);
   return workloads_.emplace(id, std::move(workload)).first->second;
 }
 
 void State::forget(std::int64_t id) {
-  by_owner_[workloads_.at(id).record().uid].erase(id);
+  by_owner_[workloads_.at(id).record().user].erase(id);
   workloads_.erase(id);
 }
 
@@ -106,6 +107,9 @@ void State::observe(const engines::Observation& seen) {
   const PodNews news = workload->observe(position, seen, step());
   if (news.checkpoint_at) {
     scheduler_.mark_checkpoint(allocations_.ticket_of(id, position), *news.checkpoint_at);
+  }
+  if (seen.kind != engines::Observation::Kind::checkpointed) {
+    credit_watch_.hear_of(workload->record().project, {id, position});
   }
   if (news.has_ended) {
     using enum scheduler::Ending;

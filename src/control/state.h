@@ -38,8 +38,10 @@ class State {
   void set_nodes(std::vector<Node> nodes);
   void configure(std::shared_ptr<const Config> config);
 
-  /// Applies `edit` to a copy of the organization, which is kept if that succeeds.
-  Result<Accepted> reorganize(const std::function<Result<>(Organization&)>& edit);
+  /// Applies `edit` to a copy of the organization, which is kept if that succeeds. What was in
+  /// a sub-wallet that has gone, or whose member has, returns to its project in the name of `by`.
+  Result<Accepted> reorganize(const std::function<Result<>(Organization&)>& edit,
+                              const std::string& by = {});
 
   /// Any entry but a charge. What is accepted has the entry's id in place of a workload's.
   Result<Accepted> post(LedgerEntry entry);
@@ -113,6 +115,7 @@ class State {
   void charge(const Workload& workload, std::int64_t position,
               const std::optional<billing::Spell>& spell);
   void review_credit();
+  void close_sub_wallets(Organization& edited, const std::string& by);
 
   void settle();
   void carry_out(scheduler::Decisions decisions);
@@ -122,7 +125,7 @@ class State {
   [[nodiscard]] std::optional<Explanation> explain_gate(const LiveWorkload& workload) const;
 
   std::unordered_map<std::int64_t, LiveWorkload> workloads_;
-  std::map<std::uint32_t, std::set<std::int64_t>> by_owner_;
+  std::map<std::string, std::set<std::int64_t>> by_owner_;
   std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
   std::shared_ptr<const Organization> organization_;
   scheduler::Scheduler scheduler_;

@@ -42,7 +42,7 @@ Result<std::vector<std::string>> State::check_fit(const Submission& submission) 
 /// Its owner's other workloads that are pending or running.
 std::vector<const LiveWorkload*> State::active_beside(const WorkloadHeader& header) const {
   std::vector<const LiveWorkload*> others;
-  if (const auto owned = by_owner_.find(header.uid); owned != by_owner_.end()) {
+  if (const auto owned = by_owner_.find(header.user); owned != by_owner_.end()) {
     for (const std::int64_t id : owned->second) {
       const LiveWorkload& other = workloads_.at(id);
       if (id != header.id && other.is_active()) others.push_back(&other);
@@ -169,7 +169,8 @@ Result<Accepted> State::remove(std::int64_t id, const std::string& by) {
   return Accepted{{id}};
 }
 
-Result<Accepted> State::reorganize(const std::function<Result<>(Organization&)>& edit) {
+Result<Accepted> State::reorganize(const std::function<Result<>(Organization&)>& edit,
+                                   const std::string& by) {
   Organization edited = *organization_;
   TRY(edit(edited));
   for (const Project& project : organization_->projects) {
@@ -189,6 +190,7 @@ Result<Accepted> State::reorganize(const std::function<Result<>(Organization&)>&
         formatted("project {} has {} pending or running", project.name, count_of(live, "workload")),
         formatted("stop what `drover list --filter project=={}` shows, or wait", project.name));
   }
+  close_sub_wallets(edited, by);
   organization_ = std::make_shared<const Organization>(std::move(edited));
   journal_.changes.organization = organization_;
   configure(config_);

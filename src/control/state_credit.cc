@@ -24,6 +24,23 @@ Result<Accepted> State::post(LedgerEntry entry) {
   return Accepted{{TRY(accountant_.post(std::move(entry), now_))}};
 }
 
+void State::close_sub_wallets(Organization& edited, const std::string& by) {
+  std::set<billing::Payer> kept;
+  for (Funding& funding : edited.funding) {
+    const Project* project = edited.project(funding.project);
+    std::erase_if(funding.sub_wallets, [&](const std::string& user) {
+      return project == nullptr || !is_member(*project, user);
+    });
+    for (const std::string& user : funding.sub_wallets) kept.insert({funding.project, user});
+  }
+  for (const Funding& funding : organization_->funding) {
+    for (const std::string& user : funding.sub_wallets) {
+      const billing::Payer payer{funding.project, user};
+      if (!kept.contains(payer)) accountant_.clear_sub_wallet(payer, by, now_);
+    }
+  }
+}
+
 /// Why it cannot start for want of credit.
 std::optional<std::string> State::lack_of_credit(const WorkloadHeader& header) const {
   if (!quote(header).needs_credit()) return std::nullopt;
@@ -61,7 +78,8 @@ void State::charge(const Workload& workload, std::int64_t position,
 void State::review_credit() {
   const CreditNews news = credit_watch_.review(accountant_, config_->credit.warn_before, now_);
   for (const auto& [id, cause] : news.to_warn) {
-    workloads_.at(id).warn("CreditLow", "It will be stopped, since " + cause, step());
+    workloads_.at(id).warn("CreditLow", "It will be stopped unless it ends first, since " + cause,
+                           step());
     mark(id);
   }
   for (const auto& [id, cause] : news.to_stop) {

@@ -220,17 +220,22 @@ Terms terms_in(const QueueConfig& queue, const WorkloadSpec& spec, const TypeDef
   return terms;
 }
 
-/// A run that ignores TERM keeps its room through its grace period.
-Result<> check_grace_period(const WorkloadSpec& spec, const Terms& terms,
-                            const QueueConfig& queue) {
+/// A run that ignores TERM keeps its room, and spends, through its grace period.
+Result<> check_grace_period(const WorkloadSpec& spec, const Terms& terms, const QueueConfig& queue,
+                            const Config& config) {
   constexpr Duration longest = 10min;
-  if (spec.grace_period <= longest || (!terms.preemptible && !queue.max_time)) return {};
-  return fail_field(
-      "gracePeriod",
-      formatted("{} is over the {} that {} may have", format_duration(*spec.grace_period),
-                format_duration(longest),
-                terms.preemptible ? "preemptible work" : "work in a queue with a maxTime"),
-      "shorten it, and save checkpoints as the work goes on");
+  if (spec.grace_period <= longest) return {};
+  std::string_view bound;
+  for (const PoolConfig& pool : config.pools) {
+    if (pool.price != Price{}) bound = "work on a server with prices";
+  }
+  if (queue.max_time) bound = "work in a queue with a maxTime";
+  if (terms.preemptible) bound = "preemptible work";
+  if (bound.empty()) return {};
+  return fail_field("gracePeriod",
+                    formatted("{} is over the {} that {} may have",
+                              format_duration(*spec.grace_period), format_duration(longest), bound),
+                    "shorten it, and save checkpoints as the work goes on");
 }
 
 }  // namespace
@@ -260,7 +265,7 @@ Result<Terms> apply_queue_rules(WorkloadSpec& spec, const std::string& user, con
   }
 
   Terms terms = terms_in(*queue, spec, type);
-  TRY(check_grace_period(spec, terms, *queue));
+  TRY(check_grace_period(spec, terms, *queue, config));
   if (rule != nullptr && queue->name != wanted) {
     terms.warnings.insert(
         terms.warnings.begin(),

@@ -60,6 +60,12 @@ constexpr std::array fields{
     Field{"runSeconds", "(run_time + iif(finished_at IS NULL, ifnull(?1 - started_at, 0), 0))",
           read_seconds},
     Field{"pendingSeconds", "(pending_time + iif(phase = 'Pending', ?1 - since, 0))", read_seconds},
+    // A rate is credits an hour, which is millionths in 3.6 ms.
+    Field{"cost",
+          "(cost + iif(finished_at IS NULL, (SELECT CAST(total(json_extract(terms, '$.rate') * "
+          "(?1 - runs.started_at)) / 3.6 AS INTEGER) FROM runs WHERE workload = workloads.id AND "
+          "runs.finished_at IS NULL), 0))",
+          read_as<Money>},
     Field{"gpus", "gpus", read_as<Milli>},
     Field{"cpus", "cpus", read_as<Milli>},
     Field{"memory", "memory", read_as<Bytes>},

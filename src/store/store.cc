@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "store/accounting.h"
 #include "store/schema.h"
 
 namespace drover::store {
@@ -63,8 +64,9 @@ Result<std::unique_ptr<Store>> Store::open(const std::string& path,
 
 Result<> Store::examine(const std::string& path) {
   const auto database = TRY(Database::open(path));
-  TRY(format_of(*database));
-  return check_pages(*database, path);
+  const bool has_tables = TRY(format_of(*database)) > 0;
+  TRY(check_pages(*database, path));
+  return has_tables ? check_ledger(*database, path) : Result<>();
 }
 
 Result<> Store::replace(const std::string& path, const std::string& source) {
