@@ -19,7 +19,12 @@ find_static(TIME_ZONE_LIBRARIES absl_time absl_time_zone absl_strings absl_int12
 find_static(CSV_LIBRARIES csv)
 find_static(SQLITE_LIBRARIES sqlite3)
 find_static(SODIUM_LIBRARIES sodium)
+find_static(HMAC_LIBRARIES nettle)
+find_static(QR_LIBRARIES qrcodegen)
 find_static(ARCHIVE_LIBRARIES archive nettle acl lzma zstd lz4 bz2 z)
+
+# Only its headers: src/net/openssl.cc loads the library when TLS is first needed.
+find_package(OpenSSL 3 REQUIRED)
 
 if(DROVER_TESTS)
   find_package(GTest REQUIRED)

@@ -27,11 +27,11 @@ packages_for() {
       fi
       echo libexpected-dev libcli11-dev libfmt-dev libyaml-dev libsqlite3-dev libsodium-dev
       echo libarchive-dev libacl1-dev nettle-dev liblzma-dev libzstd-dev liblz4-dev libbz2-dev
-      echo zlib1g-dev libcsv-dev libabsl-dev tzdata
+      echo zlib1g-dev libcsv-dev libabsl-dev libssl-dev libqrcodegen-dev tzdata
       ;;
     unit) echo libgtest-dev libgmock-dev ;;
     end_to_end)
-      echo python3-pytest gcc libc6-dev bindfs mount util-linux
+      echo python3-pytest gcc libc6-dev bindfs mount util-linux openssl git
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
       ;;
     guest) echo qemu-system-x86 ;;

@@ -376,6 +376,7 @@ class Server:
         """A client that knows only the server's address and a token."""
         env = {**self.cli.env, "DROVER_URL": self.url, "DROVER_TOKEN": token or self.token()}
         del env["DROVER_HOME"]
+        env["HOME"] = str(self.directory / "remote-home")  # A home is never uploaded.
         return Cli(self.cli.binary, self.work, env)
 
     @property

@@ -65,7 +65,10 @@ def test_a_busy_port_that_was_asked_for_is_an_error(offline, command):
 
 
 def test_listening_off_loopback_needs_a_setting(offline):
-    assert "allowPlainHttp" in offline.cli.refused("server", "--listen", "0.0.0.0:0")
+    error = offline.cli.refused("server", "--listen", "0.0.0.0:0")
+
+    assert "TLS" in error
+    assert "allowPlainHttp" in error
 
 
 def test_a_second_server_on_one_home_is_refused_and_harms_nothing(server):

@@ -6,22 +6,33 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/text.h"
 #include "base/yaml.h"
+#include "client/address.h"
 #include "model/limits.h"
 #include "os/file.h"
 
 namespace drover::app {
 namespace {
 
+Result<> check_addresses(const Config& config) {
+  const auto address =
+      net::parse_host_port(config.listen.empty() ? default_address : config.listen);
+  if (!address) return fail_field("listen", address.error().message, address.error().hint);
+  const std::string& url = config.public_url;
+  const bool is_plain = printable(url) == url && url.find_first_of(" ?#@") == std::string::npos;
+  if (url.empty() || (is_plain && client::parse_url(url))) return {};
+  return fail_field("publicUrl", quote(url) + " is not the URL of a server",
+                    "write it as https://HOST[:PORT][/PREFIX]");
+}
+
 Result<Config> parse_config(std::string_view bytes) {
   const Value document = TRY(parse_yaml(bytes));
   Config config = TRY(read_config(document));
-  const auto address =
-      net::parse_host_port(config.listen.empty() ? default_address : config.listen);
-  if (address) return config;
-  Failure failure = fail_field("listen", address.error().message, address.error().hint);
-  failure.value().line = line_of(document, "listen");
-  return failure;
+  Result<> checked = check_addresses(config);
+  if (checked) return config;
+  checked.error().line = line_of(document, checked.error().field);
+  return fail(checked.error());
 }
 
 std::string absolute(const std::string& path) {

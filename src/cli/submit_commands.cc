@@ -2,6 +2,7 @@
 #include "base/yaml.h"
 #include "cli/attendant.h"
 #include "cli/commands.h"
+#include "cli/directory_upload.h"
 #include "cli/display.h"
 #include "cli/draft.h"
 #include "cli/following.h"
@@ -74,6 +75,9 @@ Result<Submission> prepare(Invocation& invocation) {
   auto inputs = send_inputs(client, invocation, draft.spec.inputs, draft.input_directory);
   if (!inputs) return draft.blame(inputs.error(), invocation);
   draft.spec.inputs = std::move(*inputs);
+  if (client.address().socket.empty() && draft.spec.inputs.empty() && draft.spec.work_dir.empty()) {
+    draft.spec.inputs = TRY(upload_current_directory(client, invocation));
+  }
   return Submission{std::move(client), std::move(draft)};
 }
 
@@ -247,21 +251,28 @@ std::vector<Flag> with_spec_flags(std::string_view file_help, bool submits) {
   return flags;
 }
 
+std::vector<Flag> submission_flags() {
+  std::vector<Flag> flags =
+      with_spec_flags("Drover YAML or a job script; - for standard input", true);
+  for (const Flag& flag : directory_upload_flags()) flags.push_back(flag);
+  return flags;
+}
+
 }  // namespace
 
 std::vector<Command> submit_commands() {
-  constexpr auto spec_file = "Drover YAML or a job script; - for standard input";
   constexpr auto patch_file = "YAML with the fields to change; null removes one";
   return {
       {.name = "submit",
        .usage = "[flags] -- COMMAND... | -f FILE [flags] [-- ARGUMENT...]",
        .summary = "Queue a workload and print its id",
        .details = "Flags override the file. On the server's machine it runs in the current "
-                  "directory with your environment, unless it has inputs.",
+                  "directory with your environment, unless it has inputs. From another machine "
+                  "that directory is uploaded, without what .gitignore names.",
        .examples = {"drover submit --name resnet -g 2 --time-limit 4h -- python train.py",
                     "drover submit -f job.sbatch", "drover submit --dry-run -f train.yaml -g 8",
                     "drover submit --array 1-100%10 --input data.zip --input solve -- ./solve"},
-       .flags = with_spec_flags(spec_file, true),
+       .flags = submission_flags(),
        .takes_argument_vector = true,
        .run = submit},
       {.name = "run",
@@ -270,7 +281,7 @@ std::vector<Command> submit_commands() {
        .details = "Ctrl-C stops the workload, and a second one detaches. With --json the output "
                   "goes to standard error.",
        .examples = {"drover run -g 1 -- nvidia-smi", "drover run -f train.yaml -e EPOCHS=1"},
-       .flags = with_spec_flags(spec_file, true),
+       .flags = submission_flags(),
        .takes_argument_vector = true,
        .run = run_to_end},
       {.name = "check",

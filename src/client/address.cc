@@ -5,10 +5,12 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "base/unix_socket.h"
+#include "client/saved_login.h"
 #include "model/home.h"
 #include "net/tcp.h"
 
@@ -40,6 +42,18 @@ Result<FoundServer> find_at_url(const std::string& url) {
     return fail(ErrorCode::Unavailable,
                 "no server answers at DROVER_URL: " + connection.error().message,
                 "start it there with `drover up`, or correct DROVER_URL");
+  }
+  return FoundServer{std::move(address), std::move(*connection)};
+}
+
+Result<FoundServer> find_by_login(const SavedLogin& login) {
+  Address address = TRY(login.address());
+  auto connection = address.connect();
+  if (!connection) {
+    return fail(ErrorCode::Unavailable,
+                formatted("no server answers at {}, where you are signed in: {}",
+                          printable(login.url), connection.error().message),
+                "`drover logout` brings you back to this machine's server");
   }
   return FoundServer{std::move(address), std::move(*connection)};
 }
@@ -81,12 +95,9 @@ Result<Fd> Address::connect() const {
 }
 
 Result<Address> parse_url(std::string_view url) {
-  constexpr std::string_view scheme = "http://";
-  constexpr auto hint = "write it as http://127.0.0.1:7420";
-  if (url.starts_with("https://")) {
-    return fail(ErrorCode::Unsupported, "DROVER_URL: https is not in this version",
-                "forward the server's port with ssh -L, and use http://127.0.0.1:PORT");
-  }
+  const bool tls = url.starts_with("https://");
+  const std::string_view scheme = tls ? "https://" : "http://";
+  constexpr auto hint = "write it as https://HOST:7420, or http://127.0.0.1:7420";
   const auto malformed = [&] {
     return fail(ErrorCode::Invalid, formatted("DROVER_URL: {} is not a URL", quote(url)), hint);
   };
@@ -95,15 +106,22 @@ Result<Address> parse_url(std::string_view url) {
   while (rest.ends_with('/')) rest.remove_suffix(1);
   const std::string authority(rest.substr(0, rest.find('/')));
   const bool has_port = !authority.ends_with(']') && authority.find(':') != std::string::npos;
-  const auto tcp = net::parse_host_port(has_port ? authority : authority + ":80");
+  const auto tcp = net::parse_host_port(has_port ? authority : authority + (tls ? ":443" : ":80"));
   if (!tcp) return malformed();
-  return Address{.tcp = *tcp, .path_prefix = std::string(rest.substr(authority.size()))};
+  Address address{
+      .tcp = *tcp, .path_prefix = std::string(rest.substr(authority.size())), .tls = tls};
+  if (const std::string file = variable("DROVER_CA_FILE"); tls && !file.empty()) {
+    std::error_code ignored;
+    address.ca_file = std::filesystem::absolute(file, ignored);
+  }
+  return address;
 }
 
 Result<FoundServer> find_server() {
   if (const std::string url = variable("DROVER_URL"); !url.empty()) return find_at_url(url);
   const Result<Home> own = Home::of_this_account();
   if (!variable("DROVER_HOME").empty()) return find_in({TRY(own)});
+  if (const auto login = TRY(SavedLogin::load())) return find_by_login(*login);
   const Home machine = Home::of_machine();
   if (!own || own->root() == machine.root()) return find_in({machine});
   return find_in({*own, machine});

@@ -13,11 +13,13 @@ struct Address {
   net::HostPort tcp;
   std::string path_prefix;
   std::string token;
+  bool tls = false;
+  std::string ca_file;  ///< The authorities to trust in place of the system's, if not empty.
 
   [[nodiscard]] Result<Fd> connect() const;
 };
 
-/// Reads "http://HOST[:PORT][/PREFIX]".
+/// Reads "http[s]://HOST[:PORT][/PREFIX]". For https, `ca_file` is taken from DROVER_CA_FILE.
 Result<Address> parse_url(std::string_view url);
 
 struct FoundServer {
@@ -25,8 +27,9 @@ struct FoundServer {
   Fd connection;
 };
 
-/// Connects to DROVER_URL if set, else to the socket in DROVER_HOME if that is set, else to this
-/// account's server, else to the machine's. An error says where it looked.
+/// Connects to DROVER_URL if set, else to the socket in DROVER_HOME if that is set, else to the
+/// saved login's server, else to this account's, else to the machine's. An error says where it
+/// looked.
 Result<FoundServer> find_server();
 
 std::string this_host();

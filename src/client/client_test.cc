@@ -114,6 +114,7 @@ TEST(FindServer, SaysWhereItLookedAndWhoHoldsTheHome) {
 TEST(Url, HasAHostAndPerhapsAPortAndAPrefix) {
   EXPECT_EQ(must(parse_url("http://[::1]:7420/")).tcp.text(), "[::1]:7420");
   EXPECT_EQ(must(parse_url("http://gpu")).tcp.text(), "gpu:80");
+  EXPECT_EQ(must(parse_url("https://gpu")).tcp.text(), "gpu:443");
   EXPECT_EQ(must(parse_url("http://gpu:1/drover/")).path_prefix, "/drover");
   EXPECT_THAT(error_of(parse_url("gpu:7420")), HasSubstr("is not a URL"));
 }

@@ -12,6 +12,7 @@ namespace {
 using net::Clock;
 
 constexpr Duration repeat_window = 10s;
+constexpr Duration handshake_patience = 10s;
 constexpr Duration longest_pause = 250ms;
 
 net::Deadline deadline_of(const Call& call) {
@@ -71,11 +72,25 @@ Result<std::string> Transport::read_whole(net::Deadline deadline) {
   return body;
 }
 
+Result<net::Stream> Transport::open_stream(net::Deadline deadline) {
+  // The server closes a connection that stays silent, as this one may have at a prompt.
+  net::Stream unused(std::move(unused_socket_));
+  Fd socket = unused.descriptor() < 0 || unused.peer_has_closed() ? TRY(address_.connect())
+                                                                  : unused.release();
+  if (!address_.tls) return net::Stream(std::move(socket));
+  auto stream =
+      net::secure(std::move(socket), address_.tcp.host,
+                  std::min(deadline, Clock::now() + handshake_patience), address_.ca_file);
+  // Another try would meet the same certificate.
+  if (!stream && stream.error().code != ErrorCode::Unavailable) setback_ = Setback::none;
+  return stream;
+}
+
 Result<net::Head> Transport::begin(const Call& call) {
   setback_ = Setback::lost;
   if (!connection_ || !connection_->is_reusable()) {
-    Fd socket = unused_socket_ ? std::move(unused_socket_) : TRY(address_.connect());
-    connection_ = std::make_unique<net::ClientConnection>(std::move(socket));
+    net::Stream stream = TRY(open_stream(deadline_of(call)));
+    connection_ = std::make_unique<net::ClientConnection>(std::move(stream));
   }
   net::ClientRequest request{.method = call.method,
                              .target = address_.path_prefix + "/api/v1" + call.path,
@@ -159,9 +174,9 @@ Result<> Transport::download(Call call, const net::BodySink& sink) {
 }
 
 Result<net::WebSocket> Transport::open_websocket(const std::string& path) {
-  Fd socket = unused_socket_ ? std::move(unused_socket_) : TRY(address_.connect());
+  net::Stream stream = TRY(open_stream(net::never));
   auto answer = TRY(net::WebSocket::connect(
-      std::move(socket), host(), address_.path_prefix + "/api/v1" + path, credentials()));
+      std::move(stream), host(), address_.path_prefix + "/api/v1" + path, credentials()));
   if (const auto* refusal = std::get_if<net::Refusal>(&answer)) {
     return fail(read_refusal(refusal->status, refusal->body));
   }

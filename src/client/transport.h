@@ -44,6 +44,7 @@ class Transport {
   /// How the latest try failed.
   enum class Setback { none, lost, busy };
 
+  Result<net::Stream> open_stream(net::Deadline deadline);
   Result<net::Head> begin(const Call& call);
   Result<std::string> read_whole(net::Deadline deadline);
   Result<> repeat(const Call& call, const std::function<Result<>()>& try_once);

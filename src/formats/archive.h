@@ -40,4 +40,9 @@ struct PackedPath {
 Result<> pack_tar(const std::vector<PackedPath>& paths, bool compress,
                   const std::function<Result<>(std::string_view)>& write);
 
+/// Like `pack_tar` with compression, of exactly these paths in `directory`: one that is a directory
+/// goes without what is in it.
+Result<> pack_listed(const std::string& directory, const std::vector<std::string>& paths,
+                     const std::function<Result<>(std::string_view)>& write);
+
 }  // namespace drover::formats

@@ -6,6 +6,14 @@
 
 namespace drover::net {
 
+Result<Stream> secure(Fd socket, const std::string& host, Deadline deadline,
+                      const std::string& ca_file, const StopSignal* stop) {
+  const TlsContext context = TRY(TlsContext::for_client(ca_file));
+  Stream stream(std::move(socket), stop);
+  TRY(stream.connect_tls(context, host, deadline));
+  return stream;
+}
+
 Result<bool> ClientConnection::send(const ClientRequest& request) {
   bool cut_short = false;
   const auto put = [&](std::string_view bytes) -> Result<> {

@@ -21,10 +21,18 @@ struct ClientRequest {
   const StreamedBody* streamed = nullptr;  ///< In place of `body`.
 };
 
+/// Starts TLS on a socket that is connected to `host`, a name or a numeric address, and verifies
+/// its certificate. TlsContext::for_client says which authorities are trusted.
+Result<Stream> secure(Fd socket, const std::string& host, Deadline deadline,
+                      const std::string& ca_file = {}, const StopSignal* stop = nullptr);
+
 /// A client's end of one HTTP connection. Every call blocks.
 class ClientConnection {
  public:
-  explicit ClientConnection(Fd socket) : stream_(std::move(socket)), reader_(stream_) {}
+  explicit ClientConnection(Fd socket) : ClientConnection(Stream(std::move(socket))) {}
+
+  /// For https, give it what `secure` returns.
+  explicit ClientConnection(Stream stream) : stream_(std::move(stream)), reader_(stream_) {}
 
   /// Sends a request and reads the head of its reply. If the server answers before it has the
   /// whole body, the rest is not sent. An error of the body's producer is returned as it is.

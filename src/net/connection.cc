@@ -1,5 +1,6 @@
 #include "net/connection.h"
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -17,6 +18,7 @@ namespace drover::net {
 namespace {
 
 constexpr Duration idle_patience = 2min;
+constexpr Duration handshake_patience = 10s;
 constexpr Duration head_patience = 20s;
 constexpr Duration peer_patience = 1min;
 
@@ -34,9 +36,21 @@ std::optional<std::uint32_t> meet_peer(int socket) {
   return peer.uid;
 }
 
+std::string peer_network_of(int socket) {
+  sockaddr_storage peer{};
+  socklen_t size = sizeof peer;
+  if (::getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) != 0) return {};
+  if (peer.ss_family == AF_INET) {
+    return {reinterpret_cast<const char*>(&reinterpret_cast<sockaddr_in*>(&peer)->sin_addr), 4};
+  }
+  const in6_addr* address = &reinterpret_cast<sockaddr_in6*>(&peer)->sin6_addr;
+  const std::string bytes(reinterpret_cast<const char*>(address), sizeof(in6_addr));
+  return IN6_IS_ADDR_V4MAPPED(address) ? bytes.substr(12) : bytes.substr(0, 8);
+}
+
 /// Closing a socket with unread bytes resets it, which can destroy the reply on its way.
 void drain(Stream& stream) {
-  ::shutdown(stream.descriptor(), SHUT_WR);
+  stream.finish_sending();
   const Deadline end = Clock::now() + 30s;
   std::array<char, 65536> discarded;
   while (Clock::now() < end && stream.receive(discarded, Clock::now() + 2s).value_or(0) > 0) {
@@ -63,7 +77,8 @@ class HttpExchange final : public Exchange {
                 .headers = std::move(head.headers),
                 .content_length = head.content_length,
                 .peer_uid = uid,
-                .wants_websocket = websocket};
+                .wants_websocket = websocket,
+                .peer_network = uid ? "" : peer_network_of(stream.descriptor())};
   }
 
   [[nodiscard]] const Request& request() const override { return request_; }
@@ -117,7 +132,7 @@ class HttpExchange final : public Exchange {
                   "connect with a WebSocket client");
     }
     state_ = State::broken;
-    WebSocket websocket = TRY(WebSocket::accept(stream_.release(), request_.headers));
+    WebSocket websocket = TRY(WebSocket::accept(std::move(stream_), request_.headers));
     return websocket.relay(std::move(frames), stop_);
   }
 
@@ -177,9 +192,10 @@ class HttpExchange final : public Exchange {
 
 }  // namespace
 
-void serve_connection(Stream& stream, const StopSignal& stop, const Server::Handler& handler,
-                      const Occupancy& occupancy) {
+void serve_connection(Stream& stream, const std::optional<TlsContext>& tls, const StopSignal& stop,
+                      const Server::Handler& handler, const Occupancy& occupancy) {
   const auto uid = meet_peer(stream.descriptor());
+  if (tls && !stream.accept_tls(*tls, Clock::now() + handshake_patience)) return;
   MessageReader reader(stream);
   Duration patience = head_patience;
   while (reader.await_message(Clock::now() + patience).value_or(false)) {
@@ -188,6 +204,13 @@ void serve_connection(Stream& stream, const StopSignal& stop, const Server::Hand
       if (head.error().code == ErrorCode::Unavailable) return;
       HttpExchange exchange(stream, reader, {}, uid, stop);
       exchange.refuse(head.error().code == ErrorCode::TooLarge ? 431 : 400, head.error());
+      exchange.conclude();
+      return;
+    }
+    if (tls && !stream.has_tls()) {
+      HttpExchange exchange(stream, reader, std::move(*head), uid, stop);
+      exchange.refuse(400, {.message = "this port speaks TLS, and the request came as plain HTTP",
+                            .hint = "use https:// in place of http://"});
       exchange.conclude();
       return;
     }

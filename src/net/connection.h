@@ -15,8 +15,9 @@ struct Occupancy {
   std::function<bool()> begin_request;
 };
 
-/// Hands each request on `stream` to `handler`, until the connection is of no more use.
-void serve_connection(Stream& stream, const StopSignal& stop, const Server::Handler& handler,
-                      const Occupancy& occupancy);
+/// Hands each request on `stream` to `handler`, until the connection is of no more use. With `tls`,
+/// a request that comes without it is refused.
+void serve_connection(Stream& stream, const std::optional<TlsContext>& tls, const StopSignal& stop,
+                      const Server::Handler& handler, const Occupancy& occupancy);
 
 }  // namespace drover::net

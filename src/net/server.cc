@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <list>
@@ -45,16 +46,31 @@ class Server::Implementation {
     if (retired_.joinable()) retired_.join();
   }
 
-  void listen(const std::string& name, Fd listener) {
+  void listen(const std::string& name, Fd listener, std::optional<TlsContext> tls) {
     ::fcntl(listener.get(), F_SETFL, O_NONBLOCK);
     const Lock lock(mutex_);
-    listeners_[name] = std::make_shared<Fd>(std::move(listener));
+    listeners_[name] = {std::make_shared<Fd>(std::move(listener)), std::move(tls)};
     ::eventfd_write(listeners_changed_.get(), 1);
+  }
+
+  void set_tls(const std::string& name, std::optional<TlsContext> tls) {
+    const Lock lock(mutex_);
+    listeners_.at(name).tls = std::move(tls);
   }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
   using Workers = std::list<std::thread>;
+
+  struct Listener {
+    std::shared_ptr<Fd> socket;
+    std::optional<TlsContext> tls;
+  };
+
+  struct Accepted {
+    Fd socket;
+    std::optional<TlsContext> tls;
+  };
 
   /// A connection that a worker is serving.
   struct Served {
@@ -70,8 +86,8 @@ class Server::Implementation {
       {
         const Lock lock(mutex_);
         for (const auto& [name, listener] : listeners_) {
-          kept_open.push_back(listener);
-          watched.push_back({listener->get(), POLLIN});
+          kept_open.push_back(listener.socket);
+          watched.push_back({listener.socket->get(), POLLIN});
         }
       }
       if (::poll(watched.data(), watched.size(), -1) <= 0) continue;
@@ -85,13 +101,16 @@ class Server::Implementation {
 
   void accept_from(int listener) {
     Lock lock(mutex_);
+    const auto current = std::ranges::find(
+        listeners_, listener, [](const auto& named) { return named.second.socket->get(); });
+    if (current == listeners_.end()) return;
     if (served_.size() + waiting_.size() >= most_connections_) return make_room(lock);
     Fd socket(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
     if (!socket) {
       if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) make_room(lock);
       return;
     }
-    waiting_.push_back(std::move(socket));
+    waiting_.push_back({std::move(socket), current->second.tls});
     work_arrived_.notify_one();
     while (!stop_.raised() && served_.size() + waiting_.size() > workers_.size()) {
       if (!start_worker()) make_room(lock);
@@ -128,12 +147,13 @@ class Server::Implementation {
     Lock lock(mutex_);
     const auto wanted = [&] { return stop_.raised() || !waiting_.empty(); };
     while (work_arrived_.wait_for(lock, thread_lifetime_when_idle, wanted) && !stop_.raised()) {
-      Stream stream(std::move(waiting_.front()), &stop_);
+      Stream stream(std::move(waiting_.front().socket), &stop_);
+      const std::optional<TlsContext> tls = std::move(waiting_.front().tls);
       waiting_.pop_front();
       const auto served = served_.insert(
           served_.end(), {stream.descriptor(), Clock::now() + time_for_first_request});
       lock.unlock();
-      serve(stream, *served);
+      serve(stream, tls, *served);
       lock.lock();
       served_.erase(served);
       changed_.notify_all();
@@ -146,14 +166,14 @@ class Server::Implementation {
     if (earlier.joinable()) earlier.join();
   }
 
-  void serve(Stream& stream, Served& served) {
+  void serve(Stream& stream, const std::optional<TlsContext>& tls, Served& served) {
     const auto set_closable_from = [&](Deadline moment) {
       const Lock lock(mutex_);
       served.closable_from = moment;
       return !served.closed;
     };
     try {
-      serve_connection(stream, stop_, handler_,
+      serve_connection(stream, tls, stop_, handler_,
                        {.between_requests = [&] { set_closable_from(Clock::now()); },
                         .begin_request = [&] { return set_closable_from(never); }});
     } catch (const std::exception& error) {
@@ -169,8 +189,8 @@ class Server::Implementation {
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::condition_variable changed_;  ///< A connection or a worker has ended.
-  std::map<std::string, std::shared_ptr<Fd>> listeners_;
-  std::deque<Fd> waiting_;
+  std::map<std::string, Listener> listeners_;
+  std::deque<Accepted> waiting_;
   std::list<Served> served_;
   Workers workers_;
   std::thread retired_;
@@ -182,8 +202,12 @@ Server::Server(Handler handler, std::size_t most_connections)
 
 Server::~Server() = default;
 
-void Server::listen(const std::string& name, Fd listener) {
-  implementation_->listen(name, std::move(listener));
+void Server::listen(const std::string& name, Fd listener, std::optional<TlsContext> tls) {
+  implementation_->listen(name, std::move(listener), std::move(tls));
+}
+
+void Server::set_tls(const std::string& name, std::optional<TlsContext> tls) {
+  implementation_->set_tls(name, std::move(tls));
 }
 
 }  // namespace drover::net

@@ -5,6 +5,7 @@
 #include "base/fd.h"
 #include "base/time.h"
 #include "net/http.h"
+#include "net/tls_context.h"
 
 namespace drover::net {
 
@@ -15,6 +16,7 @@ struct Request {
   std::optional<std::uint64_t> content_length;
   std::optional<std::uint32_t> peer_uid;  ///< Known on a Unix socket.
   bool wants_websocket = false;
+  std::string peer_network;  ///< Over TCP, the bytes of an IPv4 address or of an IPv6 /64.
 };
 
 /// One request and its reply. Every call blocks its connection's thread, and fails if the peer has
@@ -65,7 +67,10 @@ class Server {
   ~Server();
 
   /// Accepts from `listener`, in place of the earlier one of that name. Thread-safe.
-  void listen(const std::string& name, Fd listener);
+  void listen(const std::string& name, Fd listener, std::optional<TlsContext> tls = {});
+
+  /// Changes what that listener's next connections speak. Thread-safe.
+  void set_tls(const std::string& name, std::optional<TlsContext> tls);
 
  private:
   class Implementation;

@@ -74,7 +74,7 @@ class Http : public testing::Test {
   }
 
   std::variant<WebSocket, Refusal> open_websocket() {
-    return must(WebSocket::connect(connect(), "test", "/", {}));
+    return must(WebSocket::connect(Stream(connect()), "test", "/", {}));
   }
 
   HostPort address;

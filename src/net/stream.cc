@@ -15,6 +15,7 @@ namespace drover::net {
 namespace {
 
 constexpr Duration grace_after_stop = 200ms;
+constexpr char tls_handshake_record = 22;
 
 int milliseconds_until(Deadline deadline) {
   if (deadline == never) return -1;
@@ -41,39 +42,85 @@ Result<short> Stream::await(short events, Deadline deadline, bool heed_stop) {
   return watched[0].revents;
 }
 
-Result<std::size_t> Stream::receive(std::span<char> buffer, Deadline deadline) {
+Result<> Stream::shake_hands(const TlsContext& context, const std::string& host,
+                             Deadline deadline) {
+  tls_ = TRY(TlsSession::make(socket_.get(), context, host));
   while (!stopping()) {
-    const auto count = ::recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-    if (count >= 0) return static_cast<std::size_t>(count);
-    if (errno != EAGAIN && errno != EINTR) return fail_errno("the connection was lost");
-    TRY(await(POLLIN, deadline, true));
+    const Step step = TRY(tls_->shake_hands());
+    if (step.awaits == 0) return {};
+    if (Clock::now() > deadline || !await(step.awaits, deadline, true)) {
+      return fail(ErrorCode::Unavailable, "the TLS handshake timed out");
+    }
   }
   return fail(ErrorCode::Unavailable, "the server is stopping");
 }
 
-Result<std::size_t> Stream::send_some(std::string_view bytes) {
+Result<> Stream::connect_tls(const TlsContext& context, const std::string& host,
+                             Deadline deadline) {
+  if (host.empty()) return fail(ErrorCode::Invalid, "the URL names no host", "correct the URL");
+  return shake_hands(context, host, deadline);
+}
+
+Result<bool> Stream::accept_tls(const TlsContext& context, Deadline deadline) {
+  TRY(await(POLLIN, deadline, true));
+  char first = 0;
+  if (::recv(socket_.get(), &first, 1, MSG_PEEK | MSG_DONTWAIT) != 1) {
+    return fail(ErrorCode::Unavailable, "the connection ended before it began");
+  }
+  if (first != tls_handshake_record) return false;
+  TRY(shake_hands(context, "", deadline));
+  return true;
+}
+
+Result<Step> Stream::receive_some(std::span<char> buffer) {
+  if (tls_) return tls_->read(buffer);
+  const auto count = ::recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  if (count >= 0) return Step{.bytes = static_cast<std::size_t>(count)};
+  if (errno == EAGAIN || errno == EINTR) return Step{.awaits = POLLIN};
+  return fail_errno("the connection was lost");
+}
+
+Result<std::size_t> Stream::receive(std::span<char> buffer, Deadline deadline) {
+  while (!stopping()) {
+    const Step step = TRY(receive_some(buffer));
+    if (step.awaits == 0) return step.bytes;
+    TRY(await(step.awaits, deadline, true));
+  }
+  return fail(ErrorCode::Unavailable, "the server is stopping");
+}
+
+Result<Step> Stream::send_some(std::string_view bytes) {
+  if (tls_) return tls_->write(bytes);
   const auto count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (count >= 0) return static_cast<std::size_t>(count);
-  if (errno == EAGAIN || errno == EINTR) return 0;
+  if (count >= 0) return Step{.bytes = static_cast<std::size_t>(count)};
+  if (errno == EAGAIN || errno == EINTR) return Step{.awaits = POLLOUT};
   return fail_errno("the connection was lost");
 }
 
 Result<> Stream::send(std::string_view bytes, Deadline deadline) {
-  for (;;) {
-    bytes.remove_prefix(TRY(send_some(bytes)));
-    if (bytes.empty()) return {};
+  while (!bytes.empty()) {
+    const Step step = TRY(send_some(bytes));
+    bytes.remove_prefix(step.bytes);
+    if (step.awaits == 0) continue;
     if (stopping() && !last_chance_) last_chance_ = Clock::now() + grace_after_stop;
-    TRY(await(POLLOUT, std::min(deadline, last_chance_.value_or(never)), !last_chance_));
+    TRY(await(step.awaits, std::min(deadline, last_chance_.value_or(never)), !last_chance_));
   }
+  return {};
 }
 
 Result<bool> Stream::send_unless_answered(std::string_view bytes) {
   while (!bytes.empty()) {
     const short events = TRY(await(POLLIN | POLLOUT, never, false));
-    if ((events & POLLIN) != 0) return false;
-    bytes.remove_prefix(TRY(send_some(bytes)));
+    // What TLS says for itself, such as a session ticket, is no answer.
+    if ((events & POLLIN) != 0 && (!tls_ || tls_->is_readable())) return false;
+    bytes.remove_prefix(TRY(send_some(bytes)).bytes);
   }
   return true;
+}
+
+void Stream::finish_sending() {
+  if (tls_) tls_->finish_writing();
+  ::shutdown(socket_.get(), SHUT_WR);
 }
 
 bool Stream::peer_has_closed() const {

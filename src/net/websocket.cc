@@ -12,6 +12,7 @@
 #include "base/frame.h"
 #include "base/time.h"
 #include "net/message_text.h"
+#include "net/tls_tunnel.h"
 
 namespace drover::net {
 namespace {
@@ -49,11 +50,14 @@ auto guarded(Work work) -> decltype(work()) {
 
 class WebSocket::Implementation {
  public:
-  explicit Implementation(Fd socket) {
+  Result<> take(Stream stream) {
+    Fd socket =
+        stream.has_tls() ? TRY(tunnel_.emplace(std::move(stream)).open()) : stream.release();
     adopt(peer_.next_layer(), std::move(socket));
     peer_.binary(true);
     peer_.auto_fragment(false);
     peer_.read_message_max(largest_frame);
+    return {};
   }
 
   void accept(const Fields& headers) {
@@ -96,6 +100,7 @@ class WebSocket::Implementation {
     context_.run();
     frames_.close();
     peer_.next_layer().close();
+    tunnel_.reset();
     return outcome_;
   }
 
@@ -172,6 +177,7 @@ class WebSocket::Implementation {
     peer_.async_close(websocket::close_code::normal, [this](error_code) { end({}); });
   }
 
+  std::optional<TlsTunnel> tunnel_;
   asio::io_context context_{1};
   websocket::stream<Socket, false> peer_{context_};
   Socket frames_{context_};
@@ -197,19 +203,21 @@ WebSocket::WebSocket(WebSocket&&) noexcept = default;
 WebSocket& WebSocket::operator=(WebSocket&&) noexcept = default;
 WebSocket::~WebSocket() = default;
 
-Result<WebSocket> WebSocket::accept(Fd socket, const Fields& headers) {
+Result<WebSocket> WebSocket::accept(Stream stream, const Fields& headers) {
   return guarded([&]() -> Result<WebSocket> {
-    auto implementation = std::make_unique<Implementation>(std::move(socket));
+    auto implementation = std::make_unique<Implementation>();
+    TRY(implementation->take(std::move(stream)));
     implementation->accept(headers);
     return WebSocket(std::move(implementation));
   });
 }
 
-Result<std::variant<WebSocket, Refusal>> WebSocket::connect(Fd socket, const std::string& host,
+Result<std::variant<WebSocket, Refusal>> WebSocket::connect(Stream stream, const std::string& host,
                                                             const std::string& target,
                                                             const Fields& headers) {
   return guarded([&]() -> Result<std::variant<WebSocket, Refusal>> {
-    auto implementation = std::make_unique<Implementation>(std::move(socket));
+    auto implementation = std::make_unique<Implementation>();
+    TRY(implementation->take(std::move(stream)));
     auto refusal = TRY(implementation->connect(host, target, headers));
     if (refusal) return std::move(*refusal);
     return WebSocket(std::move(implementation));

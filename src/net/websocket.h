@@ -17,10 +17,10 @@ struct Refusal {
 /// Either end of an open WebSocket.
 class WebSocket {
  public:
-  /// Answers a request that has been read from `socket`, and had these headers.
-  static Result<WebSocket> accept(Fd socket, const Fields& headers);
+  /// Answers a request that has been read from `stream`, and had these headers.
+  static Result<WebSocket> accept(Stream stream, const Fields& headers);
 
-  static Result<std::variant<WebSocket, Refusal>> connect(Fd socket, const std::string& host,
+  static Result<std::variant<WebSocket, Refusal>> connect(Stream stream, const std::string& host,
                                                           const std::string& target,
                                                           const Fields& headers);
 

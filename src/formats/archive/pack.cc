@@ -56,23 +56,39 @@ class Packer {
   }
 
   Result<> pack(const std::vector<PackedPath>& paths, bool compress) {
-    archive_write_set_format_gnutar(handle_);  // It stores names as bytes, in any locale.
-    if (compress) archive_write_add_filter_gzip(handle_);
-    archive_write_set_bytes_per_block(handle_, block_size);
-    archive_write_set_bytes_in_last_block(handle_, 1);
-    if (archive_write_open(handle_, this, nullptr, on_output, nullptr) != ARCHIVE_OK) {
-      return failure();
-    }
+    TRY(open(compress));
     for (const auto& [path, name] : paths) {
       const Fd file(::open(path.c_str(), for_reading));
       if (!file) return cannot_read(path);
       TRY(add_open(file.get(), {path, name.empty() ? "." : name}));
     }
+    return close();
+  }
+
+  Result<> pack_listed(const std::string& directory, const std::vector<std::string>& paths) {
+    descends_ = false;
+    const Fd root(::open(directory.c_str(), for_reading));
+    if (!root) return cannot_read(directory);
+    TRY(open(true));
+    for (const std::string& path : paths) TRY(add_child(root.get(), path, {path, "./" + path}));
+    return close();
+  }
+
+ private:
+  Result<> open(bool compress) {
+    archive_write_set_format_gnutar(handle_);  // It stores names as bytes, in any locale.
+    if (compress) archive_write_add_filter_gzip(handle_);
+    archive_write_set_bytes_per_block(handle_, block_size);
+    archive_write_set_bytes_in_last_block(handle_, 1);
+    if (archive_write_open(handle_, this, nullptr, on_output, nullptr) == ARCHIVE_OK) return {};
+    return failure();
+  }
+
+  Result<> close() {
     if (archive_write_close(handle_) != ARCHIVE_OK || write_error_) return failure();
     return {};
   }
 
- private:
   static la_ssize_t on_output(archive* /*handle*/, void* self, const void* bytes, size_t size) {
     auto& packer = *static_cast<Packer*>(self);
     if (packer.abandoned_ || packer.write_error_) return -1;
@@ -95,6 +111,7 @@ class Packer {
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) return {};
     TRY(add_header(item, status));
     if (S_ISREG(status.st_mode)) return add_content(file, item, status.st_size);
+    if (!descends_) return {};
     for (const std::string& name : TRY(names_in(file, item.path))) {
       TRY(add_child(file, name, {item.path + '/' + name, item.name + '/' + name}));
     }
@@ -150,6 +167,7 @@ class Packer {
   archive* handle_ = archive_write_new();
   std::string buffer_ = std::string(block_size, 0);
   std::optional<Error> write_error_;
+  bool descends_ = true;
   bool abandoned_ = false;
 };
 
@@ -157,6 +175,11 @@ class Packer {
 
 Result<> pack_tar(const std::vector<PackedPath>& paths, bool compress, const Write& write) {
   return Packer(write).pack(paths, compress);
+}
+
+Result<> pack_listed(const std::string& directory, const std::vector<std::string>& paths,
+                     const Write& write) {
+  return Packer(write).pack_listed(directory, paths);
 }
 
 }  // namespace drover::formats
