@@ -109,7 +109,7 @@ TEST_F(Books, CreditLastsAsLongAsAllThatDrawsOnItAllows) {
 TEST_F(Books, AMemberWithASubWalletDrawsOnNothingElse) {
   grant("100");
   accountant.set_funding({{.project = "a", .overdraft = credits("99"), .sub_wallets = {"ann"}}});
-  EXPECT_EQ(error_of(carve("101")).field, "amount");
+  EXPECT_THAT(error_of(carve("101")), testing::StartsWith("amount: 101 is more than"));
   must(carve("10"));
   run(ann, "10");
 

@@ -14,7 +14,9 @@ class Scenario {
  public:
   using Kind = engines::Observation::Kind;
 
-  explicit Scenario(int cpus = 1) : node_{.pool = "default", .name = "n", .cpus = whole(cpus)} {
+  explicit Scenario(int cpus = 1, int gpus = 0)
+      : node_{.pool = "default", .name = "n", .cpus = whole(cpus)} {
+    for (int index = 0; index < gpus; ++index) node_.gpus.push_back({.index = index});
     restart_server();
   }
 
@@ -55,6 +57,10 @@ class Scenario {
   void finish_deletion(std::int64_t id) {
     state_->finish_deletion(id, "");
     commit();
+  }
+
+  Result<Accepted> change(const std::function<Result<Accepted>(State&)>& apply) {
+    return commit_after(apply(*state_));
   }
 
   void pass(Duration time) {
