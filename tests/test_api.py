@@ -140,7 +140,8 @@ def test_a_reply_has_the_fields_that_its_schema_names(server, document):
 
 def test_every_described_route_needs_a_token(server, document):
     anonymous = Api(server.url)
-    for method, path in operations_of(document).keys() - {("GET", "/healthz")}:
+    signing_in = {("POST", path) for path in ("/sign-ups", "/sessions", "/links/redeem")}
+    for method, path in operations_of(document).keys() - {("GET", "/healthz")} - signing_in:
         assert anonymous.request(method, re.sub(r"{\w+}", "1", path).lstrip("/")).status == 401
 
 

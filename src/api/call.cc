@@ -9,6 +9,7 @@ namespace drover::api {
 namespace {
 
 constexpr std::int64_t largest_page = 10'000;
+constexpr Bytes largest_anonymous_body{16LL * 1024};
 
 int status_of(ErrorCode code) {
   switch (code) {
@@ -63,7 +64,8 @@ Result<store::Window> Call::window(std::int64_t default_limit) const {
 }
 
 Result<std::string> Call::read_body() {
-  const auto most = static_cast<std::size_t>(limits::request_body.count);
+  const Bytes limit = caller.name.empty() ? largest_anonymous_body : limits::request_body;
+  const auto most = static_cast<std::size_t>(limit.count);
   std::string content;
   for (std::size_t size = exchange.request().content_length.value_or(0); size <= most;
        size = content.size()) {
@@ -73,9 +75,8 @@ Result<std::string> Call::read_body() {
     content.resize(filled + more);
     if (more == 0) return content;
   }
-  return fail(ErrorCode::TooLarge,
-              "the request's body is over the limit of " + format_bytes(limits::request_body),
-              "send large data as an input");
+  return fail(ErrorCode::TooLarge, "the request's body is over the limit of " + format_bytes(limit),
+              caller.name.empty() ? "send less" : "send large data as an input");
 }
 
 Result<const Value*> Call::document() {

@@ -24,7 +24,7 @@ class Dispatcher {
   /// The idempotency keys under way, so that a repeat waits for the first.
   std::mutex mutex_;
   std::condition_variable key_finished_;
-  std::set<std::pair<std::uint32_t, std::string>> keys_;
+  std::set<std::pair<std::string, std::string>> keys_;
 };
 
 }  // namespace drover::api

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/intake.h"
 #include "api/logs.h"
 #include "api/route.h"
 #include "os/file.h"
@@ -20,6 +21,7 @@ struct Directory {
 };
 
 Result<Directory> directory_of(const Call& call) {
+  TRY(check_may_reach_in(call));
   const Workload& workload = call.subject.workload;
   if (workload.deleted_at || workload.phase == Phase::Deleting) {
     return fail(ErrorCode::NotFound, formatted("workload {} was deleted", workload.id),
@@ -79,10 +81,11 @@ Result<UploadReport> receive(Call& call, const std::string& name, bool executabl
   const std::uint64_t announced = call.exchange.request().content_length.value_or(0);
   TRY(uploads.check_size({static_cast<std::int64_t>(std::min<std::uint64_t>(announced, INT64_MAX))},
                          limit));
-  return uploads.receive(call.caller.uid, name, executable, call.body_source(), limit);
+  return uploads.receive(call.caller.name, name, executable, call.body_source(), limit);
 }
 
 Result<> upload(Call& call) {
+  TRY(caller_as_owner(call));
   return call.reply_json(
       to_value(TRY(receive(call, call.text("name"), TRY(call.flag("executable"))))), 201);
 }
@@ -97,8 +100,8 @@ Result<> write_file(Call& call) {
   // The whole body is taken first, so that a broken connection leaves the old file as it was.
   const files::Uploads uploads(call.services.home);
   const std::string input = TRY(receive(call, "content", false)).input;
-  Result<files::Uploads::Upload> content = uploads.open(call.caller.uid, input);
-  uploads.remove(call.caller.uid, input);
+  Result<files::Uploads::Upload> content = uploads.open(call.caller.name, input);
+  uploads.remove(call.caller.name, input);
 
   const Workload& workload = call.subject.workload;
   if (directory.is_unmade()) TRY(call.services.work_dirs.make(workload.uuid, workload.uid));
@@ -107,6 +110,7 @@ Result<> write_file(Call& call) {
 }
 
 Result<> exec(Call& call) {
+  TRY(check_may_reach_in(call));
   if (!call.exchange.request().wants_websocket) {
     return fail(ErrorCode::Invalid, "this route is a WebSocket", "use `drover exec`");
   }

@@ -6,7 +6,14 @@
 
 namespace drover::api {
 
-control::Owner caller_as_owner(const Call& call);
+/// Refuses a caller who has no Unix account to run as.
+Result<control::Owner> caller_as_owner(const Call& call);
+
+/// Refuses if the subject's owner could no longer run anything under its Unix account.
+Result<> check_owners_account(const Call& call);
+
+/// The same, unless the caller is an administrator.
+Result<> check_may_reach_in(const Call& call);
 
 /// The owner of the call's subject, with the caller's rights.
 control::Owner owner_of_subject(const Call& call);

@@ -39,6 +39,7 @@ Value parameters_of(const Route& route) {
 std::string_view describe(Permission permission) {
   switch (permission) {
     case Permission::anyone: return "Needs no token.";
+    case Permission::newcomer: return "For any user, even before a compulsory TOTP enrolment.";
     case Permission::member: return "For any user.";
     case Permission::owner: return "For the workload's owner and administrators.";
     case Permission::administrator: break;

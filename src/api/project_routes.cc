@@ -4,6 +4,7 @@
 
 #include "api/organization_change.h"
 #include "api/route.h"
+#include "auth/people.h"
 #include "base/text.h"
 #include "model/organization_report.h"
 #include "model/quota_warnings.h"
@@ -62,11 +63,10 @@ Result<> reply_with_project(Call& call, OrganizationChange change, const std::st
   ProjectReport report = report_of(call, *change.after.project(name));
   report.warnings = std::move(change.warnings);
   const Project* before = change.before.project(name);
-  os::Accounts accounts;
   for (const std::string& user : report.members) {
     if (before != nullptr && std::ranges::count(before->members, user) > 0) continue;
-    if (accounts.named(user)) continue;
-    report.warnings.push_back(formatted("this server knows no account {}", quote(user)));
+    if (call.services.people.find(user)) continue;
+    report.warnings.push_back(formatted("this server knows no account or user {}", quote(user)));
   }
   return call.reply_json(to_value(report), status);
 }

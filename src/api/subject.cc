@@ -48,9 +48,9 @@ Result<std::int64_t> Subject::single_position(std::string_view purpose) const {
 }
 
 Result<Subject> find_subject(store::Database& database, const std::string& reference,
-                             std::uint32_t uid) {
+                             const std::string& user) {
   if (auto subject = TRY(by_number(database, reference))) return std::move(*subject);
-  const auto ids = TRY(store::find_by_name(database, reference, uid));
+  const auto ids = TRY(store::find_by_name(database, reference, user));
   if (ids.empty()) {
     Failure failure = not_found(reference);
     const auto close = nearest(reference, TRY(store::recent_names(database)));

@@ -18,9 +18,9 @@ struct Subject {
   [[nodiscard]] Result<std::int64_t> single_position(std::string_view purpose) const;
 };
 
-/// Reads an id, ID_INDEX, a run's own job id, or a name as the user `uid` would mean it.
+/// Reads an id, ID_INDEX, a run's own job id, or a name as `user` would mean it.
 Result<Subject> find_subject(store::Database& database, const std::string& reference,
-                             std::uint32_t uid);
+                             const std::string& user);
 
 Result<Subject> load_subject(store::Database& database, Target target);
 

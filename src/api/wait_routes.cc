@@ -52,7 +52,7 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
       control::quote_for(header, *config, inquiry.scheduler.world().cluster()).hourly;
   report.max_cost = control::most_cost(header, spec.grace_period.value_or(default_grace_period),
                                        *report.hourly_cost);
-  const control::Owner owner = report.id ? owner_of_subject(call) : caller_as_owner(call);
+  const control::Owner owner = report.id ? owner_of_subject(call) : TRY(caller_as_owner(call));
   const auto obstacle = control::answer(inquiry, report);
   const auto revise = [&](const Value& patch) -> Result<WorkloadHeader> {
     WorkloadSpec revised = TRY(patched(call, spec, patch));
@@ -108,7 +108,7 @@ Result<std::optional<Wait>> judge_waits(const Call& call, std::vector<Wait>& wai
 
 Result<> try_spec(Call& call, WorkloadSpec given) {
   given.inputs.clear();
-  const control::Owner owner = caller_as_owner(call);
+  const control::Owner owner = TRY(caller_as_owner(call));
   WorkloadSpec spec = given;
   const Terms terms = TRY(admit(call, spec));
   TRY(resolve_dependencies(call, spec));

@@ -1,6 +1,6 @@
 #include "auth/auth.h"
 
-#include "base/random.h"
+#include "auth/people.h"
 #include "base/text.h"
 #include "model/limits.h"
 #include "store/tokens.h"
@@ -8,70 +8,87 @@
 namespace drover::auth {
 namespace {
 
-constexpr auto token_hint = "set DROVER_TOKEN to what `drover token create` prints on the server";
+constexpr auto token_hint =
+    "run `drover login`, or set DROVER_TOKEN to what `drover token create` prints";
 
 TokenReport report_on(const store::Token& token) {
-  return {token.id, token.name, token.user, token.created_at};
+  return {token.id,        token.name,       token.user,      token.kind,
+          token.read_only, token.created_at, token.expires_at};
 }
 
-std::optional<std::uint32_t> scope_of(const Caller& caller) {
-  return caller.administrator ? std::nullopt : std::optional(caller.uid);
+std::optional<std::string> scope_of(const Caller& caller) {
+  return caller.administrator ? std::nullopt : std::optional(caller.name);
+}
+
+/// A token lasts no longer than the one that made it.
+Result<std::optional<TimePoint>> expiry_for(const Caller& caller, const TokenRequest& request) {
+  if (!request.expires_in) return caller.token_expires_at;
+  if (*request.expires_in < 1s) {
+    return fail_field("expiresIn", "it must be at least 1s", "leave it out for no end");
+  }
+  const TimePoint end = now() + *request.expires_in;
+  if (!caller.token_expires_at || end <= *caller.token_expires_at) return end;
+  return fail_field("expiresIn", "it would outlast the token that asks for it",
+                    "leave it out, and both end together", ErrorCode::Forbidden);
 }
 
 }  // namespace
 
-Result<Caller> Authority::identify(const Credentials& credentials, const Config& config) {
-  if (credentials.authorization) return by_token(*credentials.authorization);
-  if (!credentials.socket_uid)
-    return fail(ErrorCode::Unauthenticated, "this needs a token", token_hint);
-  Caller caller = TRY(by_uid(*credentials.socket_uid));
-  if (caller.administrator || config.local_accounts) return caller;
-  return fail(ErrorCode::Forbidden, "this server does not admit local accounts",
-              "ask an administrator for a token");
+Result<> Caller::check_lasting() const {
+  if (!token_expires_at) return {};
+  return fail(ErrorCode::Forbidden, "a token that expires cannot change how anybody signs in",
+              "use `drover login`, or the server's socket");
 }
 
-Result<Caller> Authority::by_token(std::string_view authorization) {
+Result<Caller> Authority::identify(const Credentials& credentials, const Config& config) {
+  if (credentials.authorization) return by_token(*credentials.authorization, config);
+  if (!credentials.socket_uid)
+    return fail(ErrorCode::Unauthenticated, "this needs a token", token_hint);
+  const User user = TRY(people_.of_socket(*credentials.socket_uid, config.local_accounts));
+  return Caller{user.name, people_.is_administrator(user)};
+}
+
+Result<Caller> Authority::by_token(std::string_view authorization, const Config& config) {
   constexpr std::string_view scheme = "bearer ";
   std::optional<store::Token> token;
   if (to_lower(authorization).starts_with(scheme)) {
-    const std::string hash = store::digest(trim(authorization.substr(scheme.size())));
-    token = TRY(
-        store_.read([&](store::Database& database) { return store::find_token(database, hash); }));
+    token = TRY(store_.read([&](store::Database& database) {
+      return store::find_token(database, trim(authorization.substr(scheme.size())));
+    }));
   }
-  if (token) {
-    Caller caller = TRY(by_uid(token->uid));
-    if (caller.name == token->user) return caller;  // Or the uid has gone to somebody else.
+  const auto user = token && !token->is_link() ? people_.known(token->user) : std::nullopt;
+  if (!user) {
+    return fail(ErrorCode::Unauthenticated, "the token is not valid, has expired or was revoked",
+                token_hint);
   }
-  return fail(ErrorCode::Unauthenticated, "the token is not valid, or was revoked", token_hint);
-}
-
-Result<Caller> Authority::by_uid(std::uint32_t uid) {
-  if (server_uid_ != 0) {
-    if (uid != server_uid_ && uid != 0) {
-      return fail(ErrorCode::Forbidden, "this is another account's personal server",
-                  "start your own with `drover up`, or ask root to run one for everybody");
-    }
-    uid = server_uid_;  // It cannot run anything as root, so root acts as its account.
+  TRY(people_.check_standing(*user));
+  Caller caller{user->name, people_.is_administrator(*user), token->read_only};
+  if (token->kind == TokenKind::session) {
+    caller.session = token->id;
+    caller.needs_totp = config.sign_in.require_totp && !user->has_totp;
+  } else {
+    caller.token_expires_at = token->expires_at;
   }
-  return Caller{TRY(accounts_.of_uid(uid)).name, uid, uid == server_uid_};
+  return caller;
 }
 
 Result<TokenReport> Authority::create_token(const Caller& caller, const TokenRequest& request) {
   if (request.name.size() > limits::name_length || printable(request.name) != request.name) {
     return fail_field("name", "it is too long, or not printable text", "give a short name");
   }
-  Caller holder = caller;
-  if (!request.user.empty() && request.user != caller.name) {
-    if (!caller.administrator) {
-      return fail(ErrorCode::Forbidden, "only an administrator may create a token for another user",
-                  "leave the user out");
-    }
-    holder = TRY(by_uid(TRY(accounts_.named(request.user)).identity.uid));
+  const std::optional<TimePoint> expiry = TRY(expiry_for(caller, request));
+  store::Token token{.name = request.name,
+                     .user = request.user.empty() ? caller.name : request.user,
+                     .read_only = request.read_only || caller.read_only,
+                     .expires_at = expiry};
+  if (!caller.may_act_for(token.user)) {
+    return fail(ErrorCode::Forbidden, "only an administrator may create a token for another user",
+                "leave the user out");
   }
-  const std::string secret = "drover_" + to_hex(random_bytes(24));
-  store::Token token{0, store::digest(secret), request.name, holder.name, holder.uid, now()};
-  TRY(store_.write([&](store::Database& database) -> Result<> {
-    token.id = TRY(store::add_token(database, token));
+  std::string secret;
+  TRY(people_.change(token.user, [&](User& user, store::Database& database) -> Result<> {
+    if (user.state != UserState::Active) return people_.check_standing(user);
+    secret = TRY(store::issue_token(database, token));
     return {};
   }));
   TokenReport report = report_on(token);

@@ -6,9 +6,16 @@ namespace drover::cli {
 namespace {
 
 Result<int> create(Invocation& invocation) {
+  TokenRequest request{.user = invocation.value("--user"),
+                       .name = invocation.value("--name"),
+                       .read_only = invocation.is_on("--read-only")};
+  if (invocation.has("--expires-in")) {
+    const auto life = parse_duration(invocation.value("--expires-in"));
+    if (!life) return invocation.misuse_of("--expires-in", life.error());
+    request.expires_in = *life;
+  }
   auto client = TRY(client::Client::connect());
-  const auto reply = TRY(client.create_token(
-      {.user = invocation.value("--user"), .name = invocation.value("--name")}));
+  const auto reply = TRY(client.create_token(request));
   return done(print_line(invocation.json() ? reply.json : reply->token.value_or("")));
 }
 
@@ -17,9 +24,11 @@ Result<int> list(Invocation& invocation) {
   auto client = TRY(client::Client::connect());
   const auto reply = TRY(client.tokens(page));
   if (invocation.json()) return done(print_line(reply.json));
-  Table table({"ID", "NAME", "USER", "CREATED"});
+  Table table({"ID", "NAME", "USER", "KIND", "CREATED", "EXPIRES"});
   for (const TokenReport& token : reply->tokens) {
-    table.add({std::to_string(token.id), token.name, token.user, local_time(token.created_at)});
+    table.add({std::to_string(token.id), token.name, token.user,
+               token.read_only ? "read-only" : name_of(token.kind), local_time(token.created_at),
+               local_time(token.expires_at)});
   }
   return done(print_page(invocation, std::move(table), page, reply->tokens.size(), reply->total));
 }
@@ -45,17 +54,19 @@ std::vector<Command> token_commands() {
        .details = "It cannot be shown again.",
        .examples = {"export DROVER_TOKEN=$(drover token create --name laptop)"},
        .flags = {{"--name", "NAME", "What it is for"},
-                 {"--user", "NAME", "For another user; administrators only"}},
+                 {"--user", "NAME", "For another user; administrators only"},
+                 {"--read-only", "", "It can look, but not change or run anything"},
+                 {"--expires-in", "DURATION", "How long it works; by default until it is revoked"}},
        .run = create},
       {.name = "token list",
        .usage = "[flags]",
-       .summary = "List your tokens; for an administrator, all",
+       .summary = "List your tokens and sessions; for an administrator, all",
        .examples = {"drover token list"},
        .flags = with_page_flags({}),
        .run = list},
       {.name = "token revoke",
        .usage = "ID",
-       .summary = "Make a token useless",
+       .summary = "Make a token or a session useless",
        .examples = {"drover token revoke 3"},
        .least_operands = 1,
        .most_operands = 1,

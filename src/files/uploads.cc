@@ -26,14 +26,14 @@ Failure too_large(Bytes limit) {
 
 }  // namespace
 
-Result<std::string> Uploads::path_of(std::uint32_t uid, std::string_view input) const {
+Result<std::string> Uploads::path_of(const std::string& user, std::string_view input) const {
   const auto parts =
       split(input.substr(input.starts_with(scheme) ? scheme.size() : input.size()), '/');
   if (parts.size() != 2 || !is_file_name(parts[0]) || !is_file_name(parts[1])) {
     return fail(ErrorCode::Invalid, quote(input) + " is not an upload",
                 "send the file to POST /api/v1/uploads, and give the `input` of its reply");
   }
-  return formatted("{}/{}.{}/{}", home_.uploads(), uid, parts[0], parts[1]);
+  return formatted("{}/{}.{}/{}", home_.uploads(), to_hex(user), parts[0], parts[1]);
 }
 
 Result<> Uploads::check_size(Bytes size, Bytes limit) const {
@@ -46,18 +46,18 @@ Result<> Uploads::check_size(Bytes size, Bytes limit) const {
               "free some space; `drover delete` removes a workload's logs and files");
 }
 
-Result<UploadReport> Uploads::receive(std::uint32_t uid, const std::string& name, bool executable,
-                                      const Source& source, Bytes limit) const {
+Result<UploadReport> Uploads::receive(const std::string& user, const std::string& name,
+                                      bool executable, const Source& source, Bytes limit) const {
   if (!is_file_name(name)) {
     return fail_field("name", quote(name) + " cannot be a file's name",
                       "give a name with no /; send a directory as a tar archive");
   }
   const std::string input = formatted("{}{}/{}", scheme, to_hex(random_bytes(12)), name);
-  const std::string path = TRY(path_of(uid, input));
+  const std::string path = TRY(path_of(user, input));
   TRY(os::make_directory(os::parent_of(path), 0700));
   const Result<Bytes> size = write(path, executable, source, limit);
   if (!size) {
-    remove(uid, input);
+    remove(user, input);
     return fail(size.error());
   }
   return UploadReport{input, size->count};
@@ -80,8 +80,8 @@ Result<Bytes> Uploads::write(const std::string& path, bool executable, const Sou
   return size;
 }
 
-Result<Uploads::Upload> Uploads::open(std::uint32_t uid, std::string_view input) const {
-  const std::string path = TRY(path_of(uid, input));
+Result<Uploads::Upload> Uploads::open(const std::string& user, std::string_view input) const {
+  const std::string path = TRY(path_of(user, input));
   Result<Fd> file = os::open_file(path, O_RDONLY);
   if (!file && file.error().code == ErrorCode::NotFound) {
     return fail(ErrorCode::Invalid, formatted("you have no upload {}", quote(input)),
@@ -95,8 +95,8 @@ Result<Uploads::Upload> Uploads::open(std::uint32_t uid, std::string_view input)
   return upload;
 }
 
-void Uploads::remove(std::uint32_t uid, std::string_view input) const {
-  if (const auto path = path_of(uid, input)) (void)os::remove_tree(os::parent_of(*path));
+void Uploads::remove(const std::string& user, std::string_view input) const {
+  if (const auto path = path_of(user, input)) (void)os::remove_tree(os::parent_of(*path));
 }
 
 Result<> Uploads::expire(TimePoint cutoff,
@@ -104,8 +104,7 @@ Result<> Uploads::expire(TimePoint cutoff,
   for (const std::string& entry : TRY(os::list_directory(home_.uploads()))) {
     const std::string directory = formatted("{}/{}", home_.uploads(), entry);
     const auto parts = split(entry, '.');
-    if (parts.size() != 2 || !parse_integer(parts[0]) || os::modified_at(directory) >= cutoff)
-      continue;
+    if (parts.size() != 2 || os::modified_at(directory) >= cutoff) continue;
     const auto names = TRY(os::list_directory(directory));
     if (!names.empty() && TRY(is_in_use(formatted("{}{}/{}", scheme, parts[1], names[0]))))
       continue;

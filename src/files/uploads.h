@@ -22,7 +22,7 @@ class Uploads {
   [[nodiscard]] Result<> check_size(Bytes size, Bytes limit) const;
 
   /// On disk on return. After an error nothing is left.
-  [[nodiscard]] Result<UploadReport> receive(std::uint32_t uid, const std::string& name,
+  [[nodiscard]] Result<UploadReport> receive(const std::string& user, const std::string& name,
                                              bool executable, const Source& source,
                                              Bytes limit) const;
 
@@ -32,15 +32,15 @@ class Uploads {
     Bytes size;
     bool executable = false;
   };
-  [[nodiscard]] Result<Upload> open(std::uint32_t uid, std::string_view input) const;
-  void remove(std::uint32_t uid, std::string_view input) const;
+  [[nodiscard]] Result<Upload> open(const std::string& user, std::string_view input) const;
+  void remove(const std::string& user, std::string_view input) const;
 
   /// Removes those from before `cutoff` that are not in use.
   Result<> expire(TimePoint cutoff,
                   const std::function<Result<bool>(const std::string& input)>& is_in_use) const;
 
  private:
-  [[nodiscard]] Result<std::string> path_of(std::uint32_t uid, std::string_view input) const;
+  [[nodiscard]] Result<std::string> path_of(const std::string& user, std::string_view input) const;
   [[nodiscard]] Result<Bytes> write(const std::string& path, bool executable, const Source& source,
                                     Bytes limit) const;
 

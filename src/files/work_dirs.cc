@@ -47,7 +47,7 @@ Result<> WorkDirs::make(const std::string& uuid, std::uint32_t uid) const {
   return os::sync_directory(home_.work());
 }
 
-Result<> WorkDirs::stage(const std::string& uuid, std::uint32_t uid,
+Result<> WorkDirs::stage(const std::string& uuid, const std::string& user, std::uint32_t uid,
                          const std::vector<std::string>& inputs, Bytes limit) const {
   const OwnersHands hands = TRY(hands_of(uid));
   const Bytes room = TRY(room_for_new_work(home_));
@@ -56,7 +56,7 @@ Result<> WorkDirs::stage(const std::string& uuid, std::uint32_t uid,
   TRY(make(uuid, uid));
   const Uploads uploads(home_);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    Result<> placed = uploads.open(uid, inputs[i]).and_then([&](Uploads::Upload upload) {
+    Result<> placed = uploads.open(user, inputs[i]).and_then([&](Uploads::Upload upload) {
       return place(hands, home_.work_of(uuid), std::move(upload), budget);
     });
     if (placed) continue;
@@ -86,10 +86,10 @@ Result<std::optional<std::string>> WorkDirs::make_way_for_log(const std::string&
   return name;
 }
 
-Result<> WorkDirs::restage(const std::string& uuid, std::uint32_t uid,
+Result<> WorkDirs::restage(const std::string& uuid, const std::string& user, std::uint32_t uid,
                            const std::vector<std::string>& inputs, Bytes limit) const {
   if (inputs.empty() || os::exists(home_.work_of(uuid))) return {};
-  Result<> staged = stage(uuid, uid, inputs, limit);
+  Result<> staged = stage(uuid, user, uid, inputs, limit);
   if (!staged) (void)remove_directory(home_.work_of(uuid));
   keep(uuid);
   TRY(std::move(staged));

@@ -24,15 +24,15 @@ class WorkDirs {
 
   /// Makes the directory of a workload that is being submitted, and fills it with its inputs. It
   /// is marked as unfinished until `keep` or `remove`, so that a crash leaves nothing behind.
-  Result<> stage(const std::string& uuid, std::uint32_t uid, const std::vector<std::string>& inputs,
-                 Bytes limit) const;
+  Result<> stage(const std::string& uuid, const std::string& user, std::uint32_t uid,
+                 const std::vector<std::string>& inputs, Bytes limit) const;
   void keep(const std::string& uuid) const;
 
   /// Renames an input that has the log's name, and gives its new one.
   Result<std::optional<std::string>> make_way_for_log(const std::string& uuid) const;
 
   /// Stages a workload's inputs again if its directory is not there.
-  Result<> restage(const std::string& uuid, std::uint32_t uid,
+  Result<> restage(const std::string& uuid, const std::string& user, std::uint32_t uid,
                    const std::vector<std::string>& inputs, Bytes limit) const;
 
   /// The uuids that are marked as unfinished.

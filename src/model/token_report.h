@@ -11,19 +11,27 @@ namespace drover {
 struct TokenRequest {
   std::string user;  ///< The caller, if empty.
   std::string name;
+  bool read_only = false;
+  std::optional<Duration> expires_in;
 
   static constexpr bool sparse = true;
 };
-DROVER_RECORD(TokenRequest, (), user, name)
+DROVER_RECORD(TokenRequest, (), user, name, read_only, expires_in)
+
+/// `invitation` and `reset` are the secrets of links, and open no route.
+BOOST_DEFINE_ENUM_CLASS(TokenKind, api, session, invitation, reset)
 
 struct TokenReport {
   std::int64_t id = 0;
   std::string name;
   std::string user;
+  TokenKind kind = TokenKind::api;
+  bool read_only = false;
   TimePoint created_at;
+  std::optional<TimePoint> expires_at;
   std::optional<std::string> token;  ///< Only in the reply that creates it.
 };
-DROVER_RECORD(TokenReport, (), id, name, user, created_at, token)
+DROVER_RECORD(TokenReport, (), id, name, user, kind, read_only, created_at, expires_at, token)
 
 struct TokenList {
   std::vector<TokenReport> tokens;

@@ -1,29 +1,44 @@
 #pragma once
 
-#include "base/time.h"
+#include "model/token_report.h"
 #include "store/changes.h"
 
 namespace drover::store {
 
-/// An API token, of which only the hash is kept.
+/// An API token, a session or a link's secret, of which only the hash is kept.
 struct Token {
   std::int64_t id = 0;
   std::string hash;
   std::string name;
   std::string user;
-  std::uint32_t uid = 0;
+  TokenKind kind = TokenKind::api;
+  bool read_only = false;
   TimePoint created_at;
+  std::optional<TimePoint> expires_at;
+
+  [[nodiscard]] bool is_link() const {
+    return kind == TokenKind::invitation || kind == TokenKind::reset;
+  }
 };
-DROVER_RECORD(Token, (), id, hash, name, user, uid, created_at)
+DROVER_RECORD(Token, (), id, hash, name, user, kind, read_only, created_at, expires_at)
 
-/// Returns its id.
-Result<std::int64_t> add_token(Database& database, const Token& token);
-Result<std::optional<Token>> find_token(Database& database, const std::string& hash);
+/// Fills in its id, hash and time, and returns its secret. Removes the tokens that have expired.
+Result<std::string> issue_token(Database& database, Token& token);
 
-/// One user's, or with no `uid` everyone's.
-Result<std::vector<Token>> list_tokens(Database& database, std::optional<std::uint32_t> uid);
+/// Nothing if it has expired.
+Result<std::optional<Token>> find_token(Database& database, std::string_view secret);
 
-/// False if there is no such token, or it is not `uid`'s.
-Result<bool> remove_token(Database& database, std::int64_t id, std::optional<std::uint32_t> uid);
+/// One user's API tokens and sessions, or with no `user` everyone's.
+Result<std::vector<Token>> list_tokens(Database& database, const std::optional<std::string>& user);
+
+/// False if there is no such token, or it is not `user`'s.
+Result<bool> remove_token(Database& database, std::int64_t id,
+                          const std::optional<std::string>& user);
+
+/// Removes all of a user's that are of those kinds, but `kept`.
+Result<> remove_tokens(Database& database, const std::string& user,
+                       std::initializer_list<TokenKind> kinds,
+                       std::optional<std::int64_t> kept = {});
+Result<> remove_all_tokens(Database& database, const std::string& user);
 
 }  // namespace drover::store

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/call.h"
+
+namespace drover::api {
+
+/// Gives the user the project "trial-USER" with its end and its credit, all in one commit. If they
+/// have it already, nothing changes.
+Result<> open_trial(const Call& call, const std::string& user, const TrialConfig& trial);
+
+}  // namespace drover::api

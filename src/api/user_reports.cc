@@ -1,0 +1,38 @@
+#include "api/user_reports.h"
+
+#include "auth/people.h"
+
+namespace drover::api {
+
+UserReport report_on_user(const Call& call, const store::User& user) {
+  UserReport report{user,
+                    user.state,
+                    user.created_at,
+                    !user.password_hash.empty(),
+                    user.has_totp,
+                    std::ssize(user.recovery_hashes)};
+  report.administrator = call.services.people.is_administrator(user);
+  if (user.state == UserState::Pending) return report;
+  const auto organization = call.services.control.organization();
+  for (const Project& project : organization->projects) {
+    if (is_member(project, user.name)) report.projects.push_back(project.name);
+  }
+  return report;
+}
+
+Result<> reply_with_user(Call& call, const store::User& user, int status,
+                         std::vector<std::string> warnings) {
+  auth::People& people = call.services.people;
+  UserReport report = report_on_user(call, user);
+  report.warnings = std::move(warnings);
+  if (const auto uid = people.runs_as(user.name); !uid && user.state == UserState::Active) {
+    report.warnings.push_back(uid.error().message);
+  }
+  if (people.has_namesake(user)) {
+    report.warnings.push_back(
+        formatted("the Unix account {} is not this user, and the socket refuses it", user.name));
+  }
+  return call.reply_json(to_value(report), status);
+}
+
+}  // namespace drover::api

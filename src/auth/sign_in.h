@@ -1,0 +1,50 @@
+#pragma once
+
+#include "auth/auth.h"
+#include "auth/passwords.h"
+#include "auth/people.h"
+#include "auth/throttle.h"
+#include "auth/vault.h"
+
+namespace drover::auth {
+
+/// Passwords, one-time links, one-time codes and the sessions that they open. A `source` tells one
+/// sender from another, so that one's failures slow nobody else. Thread-safe.
+class SignIn {
+ public:
+  SignIn(store::Store& store, People& people, const Vault& vault)
+      : store_(store), people_(people), vault_(vault) {}
+
+  Result<User> sign_up(const SignUpRequest& request, const std::string& source);
+
+  /// If the password is right and the code is missing or wrong, the error's field is "code".
+  Result<SessionReport> open_session(const SignInRequest& request, const std::string& source,
+                                     const SignInConfig& config);
+
+  /// A link under `url`, in place of any earlier one of the user's.
+  Result<LinkReport> make_link(const std::string& name, TokenKind kind, Duration life,
+                               std::string_view url);
+
+  /// Opens no session, so that a link is no way around the one-time code.
+  Result<User> redeem_link(const LinkRedemption& request);
+
+  /// Ends the caller's other sessions.
+  Result<User> change_password(const Caller& caller, const PasswordChange& request);
+
+  /// A new seed, which counts from `confirm_totp` on.
+  Result<std::string> enroll_totp(const Caller& caller);
+  Result<RecoveryCodes> confirm_totp(const Caller& caller, std::string_view code);
+  Result<User> disable_totp(const Caller& caller, std::string_view code);
+  Result<User> reset_totp(const std::string& name);
+
+ private:
+  Result<> spend_code(User& user, std::string_view code);
+
+  store::Store& store_;
+  People& people_;
+  const Vault& vault_;
+  Passwords passwords_;
+  Throttle throttle_;
+};
+
+}  // namespace drover::auth

@@ -1,0 +1,268 @@
+// The commands by which people sign up and in, and keep their own password and authenticator.
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/prompt.h"
+#include "cli/qr_code.h"
+#include "cli/user_display.h"
+#include "client/saved_login.h"
+#include "net/server.h"
+#include "os/file.h"
+
+namespace drover::cli {
+namespace {
+
+using client::Client;
+using client::SavedLogin;
+
+constexpr Flag ca_file_flag{"--ca-file", "FILE", "Trust this authority in place of the system's"};
+constexpr Flag plain_http_flag{"--allow-plain-http", "",
+                               "Send the password unencrypted to another machine"};
+
+/// Judges by where the connection leads, since a name says nothing of that.
+Result<Client> connect_privately(const Invocation& invocation, client::FoundServer server) {
+  const client::Address& address = server.address;
+  if (!address.socket.empty() || address.tls || invocation.is_on("--allow-plain-http") ||
+      net::is_loopback(TRY(net::local_address(server.connection.get())))) {
+    return Client(std::move(server.address), std::move(server.connection));
+  }
+  return fail(ErrorCode::Forbidden,
+              formatted("the password would reach {} unencrypted", address.tcp.text()),
+              "use https://, or add --allow-plain-http if you trust the network");
+}
+
+Result<Client> connect_privately(const Invocation& invocation, const SavedLogin& login) {
+  Result<client::Address> address = login.address();
+  if (!address) {
+    return fail(ErrorCode::Invalid, quote(login.url) + " is not a server's URL",
+                "write it as https://gpu.example.org:7420");
+  }
+  if (invocation.has("--ca-file")) address->ca_file = login.ca_file;
+  Fd connection = TRY(address->connect());
+  return connect_privately(invocation,
+                           client::FoundServer{std::move(*address), std::move(connection)});
+}
+
+/// The server at `url`, with what the saved login knows if it is of the same one.
+SavedLogin login_for(const Invocation& invocation, std::string url) {
+  while (url.ends_with('/')) url.pop_back();
+  SavedLogin login = SavedLogin::load().value_or(std::nullopt).value_or(SavedLogin{});
+  if (!url.empty() && url != login.url) login = {.url = std::move(url)};
+  login.token.clear();
+  if (invocation.has("--user")) login.user = invocation.value("--user");
+  if (invocation.has("--ca-file")) {
+    std::error_code ignored;
+    login.ca_file = std::filesystem::absolute(invocation.value("--ca-file"), ignored);
+  }
+  return login;
+}
+
+Result<> make_room_for_login() {
+  const std::string path = SavedLogin::path();
+  if (path.empty()) {
+    return fail(ErrorCode::Invalid, "there is no place to save the login", "set HOME");
+  }
+  const std::string directory = os::parent_of(path);
+  std::error_code ignored;
+  std::filesystem::create_directories(os::parent_of(directory), ignored);
+  return os::make_directory(directory, 0700);
+}
+
+Result<int> confirm_with(const Invocation& invocation, Client& client, const std::string& code) {
+  const auto reply = TRY(client.confirm_totp({code}));
+  if (invocation.json()) return done(print_line(reply.json));
+  note("TOTP is on. Keep these recovery codes: each stands in for a code once.");
+  return done(print_line(join(reply->recovery_codes, "\n")));
+}
+
+Result<int> enroll_with(const Invocation& invocation, Client& client) {
+  const auto reply = TRY(client.enroll_totp());
+  if (invocation.json()) return done(print_line(reply.json));
+  if (terminal_width(Channel::errors)) say(draw_qr_code(reply->uri));
+  note(formatted("Add this to an authenticator app, or type in the secret {}", reply->secret));
+  TRY(print_line(printable(reply->uri)));
+  if (!is_interactive()) {
+    note("Then finish with `drover totp confirm`.");
+    return 0;
+  }
+  for (;;) {
+    Result<int> status = confirm_with(invocation, client, TRY(prompt("Code")));
+    if (status || status.error().field != "code") return status;
+    report_error(status.error());
+  }
+}
+
+Result<int> login(Invocation& invocation) {
+  std::string url = invocation.operands.empty() ? "" : invocation.operands[0];
+  std::string secret;
+  if (const auto mark = url.find('#'); mark != std::string::npos) {
+    secret = url.substr(mark + 1);
+    url.resize(std::min(url.rfind('/', mark), mark));
+  }
+  SavedLogin saved = login_for(invocation, url);
+  if (saved.url.empty()) return invocation.misuse("the server's URL is missing");
+  if (saved.user.empty() && secret.empty() && !is_interactive()) {
+    return invocation.misuse("the user's name is missing", "give it with --user");
+  }
+  TRY(make_room_for_login());
+  Client client = TRY(connect_privately(invocation, saved));
+
+  SignInRequest request;
+  if (secret.empty()) {
+    if (saved.user.empty()) saved.user = trim(TRY(prompt("User")));
+    request.password = TRY(prompt_secret("Password"));
+  } else {
+    request.password = TRY(prompt_new_password());
+    saved.user = TRY(client.redeem_link({secret, request.password}))->name;
+    note(formatted("The password of {} is set.", saved.user));
+  }
+  request.user = saved.user;
+  auto reply = client.sign_in(request);
+  if (!reply && reply.error().field == "code") {
+    request.code = TRY(prompt("Code"));
+    reply = client.sign_in(request);
+  }
+  const auto session = TRY(std::move(reply));
+  saved.token = session->token;
+  TRY(os::replace_file(SavedLogin::path(), to_json(saved) + '\n', 0600));
+
+  for (const char* name : {"DROVER_URL", "DROVER_HOME"}) {
+    const char* value = std::getenv(name);
+    if (value == nullptr || *value == 0) continue;
+    warn({.message = formatted("{} is set, and counts before this login", name),
+          .hint = "unset it"});
+  }
+  if (invocation.json()) return done(print_line(session.json));
+  TRY(print_line(printable(formatted("Signed in to {} as {}, until {}.", saved.url, saved.user,
+                                     local_time(session->expires_at)))));
+  if (!session->needs_totp) return 0;
+  note("This server requires one-time codes, so `drover totp enroll` comes first.");
+  if (!is_interactive()) return 0;
+  client::Address address = client.address();
+  address.token = saved.token;
+  Client signed_in(std::move(address));
+  return enroll_with(invocation, signed_in);
+}
+
+Result<int> logout(Invocation& invocation) {
+  const auto saved = SavedLogin::load();
+  if (saved && !*saved) {
+    return done(print_line(invocation.json() ? "{}" : "There is no saved login."));
+  }
+  if (saved) {
+    const Result<> ended = Client(TRY((*saved)->address())).sign_out();
+    if (!ended && ended.error().code != ErrorCode::Unauthenticated) {
+      warn({.message = "the session lasts until it expires: " + ended.error().message,
+            .hint = "`drover token revoke` ends it from elsewhere"});
+    }
+  }
+  const std::string path = SavedLogin::path();
+  if (::unlink(path.c_str()) != 0) return fail_errno("cannot remove " + path);
+  return done(print_line(invocation.json() ? "{}" : "Signed out."));
+}
+
+Result<int> sign_up(Invocation& invocation) {
+  if (!invocation.has("--user") || !invocation.has("--email")) {
+    return invocation.misuse("--user and --email are both needed");
+  }
+  const SavedLogin server = login_for(invocation, invocation.operands[0]);
+  Client client = TRY(connect_privately(invocation, server));
+  const std::string password = TRY(prompt_new_password());
+  return show_user(invocation,
+                   TRY(client.sign_up({server.user, invocation.value("--email"), password})),
+                   formatted("Once an administrator approves, run `drover login {} --user {}`.",
+                             server.url, server.user));
+}
+
+Result<int> who_am_i(Invocation& invocation) {
+  auto client = TRY(Client::connect());
+  return show_user(invocation, TRY(client.me()));
+}
+
+Result<int> change_password(Invocation& invocation) {
+  Client client = TRY(connect_privately(invocation, TRY(client::find_server())));
+  PasswordChange change;
+  if (TRY(client.me())->has_password) {
+    change.current_password = TRY(prompt_secret("Current password"));
+  }
+  change.password = TRY(prompt_new_password());
+  return show_user(invocation, TRY(client.change_password(change)),
+                   "Your password is set, and your other sessions have ended.");
+}
+
+Result<int> enroll(Invocation& invocation) {
+  auto client = TRY(Client::connect());
+  return enroll_with(invocation, client);
+}
+
+Result<int> confirm(Invocation& invocation) {
+  auto client = TRY(Client::connect());
+  return confirm_with(invocation, client, TRY(prompt("Code")));
+}
+
+Result<int> disable(Invocation& invocation) {
+  auto client = TRY(Client::connect());
+  const TotpCode code{TRY(prompt("Code"))};
+  return show_user(invocation, TRY(client.disable_totp(code)), "TOTP is off.");
+}
+
+}  // namespace
+
+std::vector<Command> login_commands() {
+  return {
+      {.name = "login",
+       .usage = "[URL | LINK] [flags]",
+       .summary = "Sign in to a server, and use it from now on",
+       .details = "It asks for the password, and for a code if you have an authenticator; a script "
+                  "gives each on a line of standard input. With an invitation or a reset link, you "
+                  "choose the password. With no URL, it renews the saved login.",
+       .examples = {"drover login https://gpu.example.org --user ann"},
+       .flags = {{"--user", "NAME", "Who you are there", 'u'}, ca_file_flag, plain_http_flag},
+       .most_operands = 1,
+       .run = login},
+      {.name = "logout",
+       .summary = "End the saved login's session, and forget it",
+       .examples = {"drover logout"},
+       .run = logout},
+      {.name = "signup",
+       .usage = "URL --user NAME --email ADDRESS",
+       .summary = "Ask to become a user of a server",
+       .examples = {"drover signup https://gpu.example.org --user ann --email ann@example.org"},
+       .flags = {{"--user", "NAME", "The name that you want", 'u'},
+                 {"--email", "ADDRESS", "Where you can be reached"},
+                 ca_file_flag,
+                 plain_http_flag},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = sign_up},
+      {.name = "whoami",
+       .summary = "Show who you are to the server",
+       .examples = {"drover whoami"},
+       .run = who_am_i},
+      {.name = "password",
+       .usage = "[flags]",
+       .summary = "Set or change your password",
+       .details = "It asks for the current one first, if you have one.",
+       .examples = {"drover password"},
+       .flags = {plain_http_flag},
+       .run = change_password},
+      {.name = "totp enroll",
+       .summary = "Add an authenticator app, whose code you then need to sign in",
+       .details = "On a terminal it shows a QR code, and asks for the first code.",
+       .examples = {"drover totp enroll"},
+       .run = enroll},
+      {.name = "totp confirm",
+       .summary = "Finish enrolling with the app's first code",
+       .examples = {"echo 123456 | drover totp confirm"},
+       .run = confirm},
+      {.name = "totp disable",
+       .summary = "Remove your authenticator, with a code or a recovery code",
+       .examples = {"drover totp disable"},
+       .run = disable},
+  };
+}
+
+}  // namespace drover::cli

@@ -1,0 +1,112 @@
+#pragma once
+
+// What the routes about users and signing in take and give.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/mapping.h"
+
+namespace drover {
+
+/// `Pending` is a sign-up that waits for approval.
+BOOST_DEFINE_ENUM_CLASS(UserState, Active, Pending, Deactivated)
+
+/// What an administrator sets.
+struct UserSettings {
+  std::string name;
+  std::optional<std::string> email;
+  bool administrator = false;
+  std::optional<std::string> unix_account;
+};
+DROVER_RECORD(UserSettings, (), name, email, administrator, unix_account)
+
+struct UserReport : UserSettings {
+  UserState state = UserState::Active;
+  TimePoint created_at;
+  bool has_password = false;
+  bool has_totp = false;
+  std::int64_t recovery_codes_left = 0;
+  std::vector<std::string> projects;
+  std::vector<std::string> warnings;
+};
+DROVER_RECORD(UserReport, (UserSettings), state, created_at, has_password, has_totp,
+              recovery_codes_left, projects, warnings)
+
+struct UserList {
+  std::vector<UserReport> users;
+  std::int64_t total = 0;
+};
+DROVER_RECORD(UserList, (), users, total)
+
+struct InvitationRequest : UserSettings {
+  std::optional<std::string> project;
+  std::optional<Duration> expires_in;
+};
+DROVER_RECORD(InvitationRequest, (UserSettings), project, expires_in)
+
+/// A link by which a password can be chosen once. Its secret follows the "#".
+struct LinkReport {
+  std::string user;
+  std::string link;
+  TimePoint expires_at;
+};
+DROVER_RECORD(LinkReport, (), user, link, expires_at)
+
+struct LinkRedemption {
+  std::string secret;
+  std::string password;
+};
+DROVER_RECORD(LinkRedemption, (), secret, password)
+
+struct SignUpRequest {
+  std::string name;
+  std::string email;
+  std::string password;
+};
+DROVER_RECORD(SignUpRequest, (), name, email, password)
+
+struct Approval {
+  std::optional<std::string> unix_account;
+};
+DROVER_RECORD(Approval, (), unix_account)
+
+struct SignInRequest {
+  std::string user;
+  std::string password;
+  std::string code;  ///< From the authenticator, or a recovery code.
+};
+DROVER_RECORD(SignInRequest, (), user, password, code)
+
+struct SessionReport {
+  std::string user;
+  std::string token;
+  TimePoint expires_at;
+  bool needs_totp = false;  ///< Until they have enrolled, the session can do nothing else.
+};
+DROVER_RECORD(SessionReport, (), user, token, expires_at, needs_totp)
+
+struct PasswordChange {
+  std::string current_password;
+  std::string password;
+};
+DROVER_RECORD(PasswordChange, (), current_password, password)
+
+struct TotpEnrollment {
+  std::string secret;  ///< In base 32.
+  std::string uri;
+};
+DROVER_RECORD(TotpEnrollment, (), secret, uri)
+
+struct TotpCode {
+  std::string code;
+};
+DROVER_RECORD(TotpCode, (), code)
+
+struct RecoveryCodes {
+  std::vector<std::string> recovery_codes;
+};
+DROVER_RECORD(RecoveryCodes, (), recovery_codes)
+
+}  // namespace drover
