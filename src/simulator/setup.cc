@@ -68,7 +68,8 @@ Result<> check_units(std::string_view list, const std::vector<Entry>& units, con
 
 Result<Setup> read_parts(Value document) {
   Setup setup;
-  auto& [departments, projects, types, drains] = setup.organization;
+  auto& departments = setup.organization.departments;
+  auto& projects = setup.organization.projects;
   TRY(take_key(document, "departments", departments));
   TRY(take_key(document, "projects", projects));
   TRY(take_key(document, "jobs", setup.rules));
