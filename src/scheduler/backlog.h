@@ -82,7 +82,6 @@ class Backlog {
   Slab<Line>& lines() { return lines_; }
   [[nodiscard]] const Slab<Line>& lines() const { return lines_; }
   [[nodiscard]] const Request& request(std::size_t shape) const { return shapes_[shape].request; }
-  [[nodiscard]] std::size_t shape_bound() const { return shapes_.bound(); }
 
   /// The users who have a line with runs.
   [[nodiscard]] const std::set<std::size_t>& users() const { return users_; }

@@ -3,8 +3,6 @@
 namespace drover::scheduler {
 namespace {
 
-constexpr int reservations_in_pool = 8;
-
 /// A project has one firm reservation in a pool. One that is not firm may never come true, so it
 /// leaves room for others.
 constexpr int reservations_of_project = 3;
@@ -19,31 +17,37 @@ Asker asker_for(const World& world, const Line& line, const Option& option) {
           world.end_of(line.traits, world.now())};
 }
 
-Pass::Pass(World& world, Reservations& reservations, std::set<std::int64_t>& evicted,
+Pass::Pass(World& world, Reservations& reservations, std::set<std::int64_t>& evicted, Pace& pace,
            Decisions& decisions)
     : world_(world),
       reservations_(reservations),
       evicted_(evicted),
+      pace_(pace),
+      scope_(pace.begin_pass(world.backlog())),
       decisions_(decisions),
       placer_(world, reservations),
-      preemption_(world, reservations, placer_),
+      preemption_(world, reservations, placer_, !scope_.is_whole()),
       reservations_left_(world.cluster().pools().size(),
-                         world.is_easy() ? 1 : reservations_in_pool) {
+                         world.is_easy() ? 1 : scope_.reservations) {
   progress_.assign(world.accounts().projects().size(),
                    {false, Few<int, 2>(reservations_left_.size(), reservations_of_project)});
 }
 
 bool Pass::run() {
   if (!world_.is_easy()) world_.divide_shares();
-  Turns turns(world_);
+  Turns turns(world_, scope_);
+  bool has_served = false;
   while (const Entry* entry = turns.current()) {
     const std::int64_t job = entry->job;
-    if (const auto refusal = visit(entry->line)) {
+    if (const auto refusal = visit(entry->line, turns.is_deep())) {
       turns.refused(evicted_.contains(job) ? Refusal::alone : *refusal);
     } else {
       turns.served();
+      has_served = true;
     }
   }
+  // What is served leaves its user's order, so a line may have slipped between two stretches.
+  pace_.end_pass(!is_spent() && (scope_.is_whole() || !has_served));
   return conclude();
 }
 
@@ -57,10 +61,10 @@ bool Pass::conclude() {
     world_.confirm(start.ticket);
     decisions_.starts.push_back(std::move(start));
   }
-  return taken_back > 0 || (has_preempted_ && preemption_.is_spent());
+  return taken_back > 0;
 }
 
-std::optional<Refusal> Pass::visit(std::size_t line) {
+std::optional<Refusal> Pass::visit(std::size_t line, bool is_deep) {
   const Line& own = world_.backlog().lines()[line];
   if (!world_.queues()[own.traits.queue].is_open) return Refusal::with_larger;
 
@@ -87,8 +91,13 @@ std::optional<Refusal> Pass::visit(std::size_t line) {
       lacking_anything.emplace_back(&option, asker);
     }
   }
-  for (const auto& [option, asker] : lacking_anything) {
-    if (preempt(line, *option, asker)) return std::nullopt;
+  const std::int64_t job = own.ready.begin()->second;
+  if (!is_spent() && !pace_.was_searched_in_vain(job)) {
+    const std::int64_t effort_before = preemption_.effort();
+    for (const auto& [option, asker] : lacking_anything) {
+      if ((!is_deep || asker.is_deserved) && preempt(line, *option, asker)) return std::nullopt;
+    }
+    if (preemption_.effort() > effort_before) pace_.note_vain_search(job);
   }
   for (const auto& [option, asker] : lacking_anything) {
     if (const Charge* unmet = world_.caps().first_unmet(option->charges)) {
@@ -119,7 +128,6 @@ bool Pass::preempt(std::size_t line, const Option& option, const Asker& asker) {
     evicted_.insert(victim.job);
     world_.mark_leaving(ticket, asker.job);
   }
-  has_preempted_ = true;
   admit(line, option, asker, std::move(*plan));
   return true;
 }

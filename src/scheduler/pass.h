@@ -13,11 +13,11 @@ Asker asker_for(const World& world, const Line& line, const Option& option);
 class Pass {
  public:
   /// Jobs in `evicted` preempt nothing; the pass adds its victims to them.
-  Pass(World& world, Reservations& reservations, std::set<std::int64_t>& evicted,
+  Pass(World& world, Reservations& reservations, std::set<std::int64_t>& evicted, Pace& pace,
        Decisions& decisions);
 
   /// A run that it starts and then finds in another's way is not started after all. Gives whether
-  /// another pass may do more: after that, or after as many preemptions as one has time for.
+  /// there was any such, which leaves more to do.
   bool run();
 
  private:
@@ -30,18 +30,20 @@ class Pass {
   };
 
   /// Nothing if its first run was given room.
-  std::optional<Refusal> visit(std::size_t line);
+  std::optional<Refusal> visit(std::size_t line, bool is_deep);
   bool preempt(std::size_t line, const Option& option, const Asker& asker);
   Ticket admit(std::size_t line, const Option& option, const Asker& asker, Plan plan);
   bool conclude();
+  [[nodiscard]] bool is_spent() const { return preemption_.effort() > scope_.effort; }
   void reserve(const Line& line, Choices choices);
 
   World& world_;
   Reservations& reservations_;
   std::set<std::int64_t>& evicted_;
+  Pace& pace_;
+  const Pace::Scope scope_;
   Decisions& decisions_;
   std::vector<Start> starts_;
-  bool has_preempted_ = false;
   Placer placer_;
   Preemption preemption_;
   std::vector<Progress> progress_;

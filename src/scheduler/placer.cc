@@ -27,9 +27,12 @@ const std::vector<std::size_t>& Placer::open_hosts(const Request& request, std::
       if (std::ranges::any_of(host.free.cards, [](const Card& card) { return card.free > 0; })) {
         open.with_gpus.push_back(number);
       }
+      const auto is_idle = [](const Card& card) { return card.free == card.size; };
+      if (std::ranges::any_of(host.free.cards, is_idle)) open.with_whole_gpus.push_back(number);
     }
   }
-  return request.gpus.cards > 0 ? open_[pool]->with_gpus : open_[pool]->all;
+  if (request.gpus.cards == 0) return open_[pool]->all;
+  return request.gpus.is_whole() ? open_[pool]->with_whole_gpus : open_[pool]->with_gpus;
 }
 
 std::size_t Placer::memo_of(std::size_t shape, std::size_t pool, bool is_deserved) const {
@@ -37,9 +40,8 @@ std::size_t Placer::memo_of(std::size_t shape, std::size_t pool, bool is_deserve
 }
 
 bool Placer::is_known_to_fail(std::size_t shape, std::size_t pool, const Asker& asker) const {
-  const std::size_t memo = memo_of(shape, pool, asker.is_deserved);
-  return memo < fails_from_.size() && fails_from_[memo] != never &&
-         std::min(asker.end, never - 1ms) >= fails_from_[memo];
+  const auto memo = fails_from_.find(memo_of(shape, pool, asker.is_deserved));
+  return memo != fails_from_.end() && asker.end >= memo->second;
 }
 
 std::vector<Slot> Placer::place(const Line& line, std::size_t pool, const Asker& asker) {
@@ -48,12 +50,10 @@ std::vector<Slot> Placer::place(const Line& line, std::size_t pool, const Asker&
   std::vector<Slot> slots = search(world_.request_of(line), pool, asker, has_met_reservation);
   if (!slots.empty()) return slots;
 
-  fails_from_.resize(memo_of(world_.backlog().shape_bound(), 0, false), never);
   // Which reservations bind work within its quota depends on its project.
   if (!has_met_reservation) fails_from_[memo_of(line.shape, pool, true)] = TimePoint::min();
-  fails_from_[memo_of(line.shape, pool, false)] =
-      std::min(fails_from_[memo_of(line.shape, pool, false)],
-               has_met_reservation ? std::min(asker.end, never - 1ms) : TimePoint::min());
+  TimePoint& from = fails_from_.try_emplace(memo_of(line.shape, pool, false), never).first->second;
+  from = std::min(from, has_met_reservation ? asker.end : TimePoint::min());
   return slots;
 }
 

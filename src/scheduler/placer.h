@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory_resource>
+
 #include "scheduler/reservations.h"
 
 namespace drover::scheduler {
@@ -25,6 +27,7 @@ class Placer {
   struct OpenHosts {
     std::vector<std::size_t> all;
     std::vector<std::size_t> with_gpus;
+    std::vector<std::size_t> with_whole_gpus;
   };
 
   std::vector<Slot> search(const Request& request, std::size_t pool, const Asker& asker,
@@ -34,7 +37,8 @@ class Placer {
   const World& world_;
   const Reservations& reservations_;
   std::vector<std::optional<OpenHosts>> open_;
-  std::vector<TimePoint> fails_from_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<std::size_t, TimePoint> fails_from_{&memory_};
 };
 
 }  // namespace drover::scheduler

@@ -4,17 +4,6 @@
 #include "scheduler/turns.h"
 
 namespace drover::scheduler {
-namespace {
-
-/// After looking at this many holders, a pass preempts nothing more. The most deserving have been
-/// tried by then, and a pass over a large cluster stays short.
-constexpr std::int64_t most_effort = 20'000;
-
-}  // namespace
-
-bool Preemption::is_spent() const {
-  return effort_ > most_effort;
-}
 
 bool Preemption::has_lower_priority(const Line& line, std::size_t pool) const {
   for (const Ticket ticket : world_.preemptible_of(line.traits.project)) {
@@ -26,7 +15,6 @@ bool Preemption::has_lower_priority(const Line& line, std::size_t pool) const {
 }
 
 std::optional<Plan> Preemption::plan(const Line& line, const Option& option, const Asker& asker) {
-  if (is_spent()) return std::nullopt;
   const Request& request = world_.request_of(line);
   const Account& account = world_.accounts().projects()[asker.project].accounts[option.pool];
   const Right right =
@@ -55,7 +43,8 @@ std::optional<Plan> Preemption::plan(const Line& line, const Option& option, con
   // It may have victims already, if new rules have withdrawn its promise.
   const auto is_its_victim = [&](Ticket ticket) {
     const Holder& holder = world_.holders()[ticket];
-    return holder.stage == Holder::Stage::running || holder.evicted_for == asker.job;
+    return claims_leaving_ || holder.stage == Holder::Stage::running ||
+           holder.evicted_for == asker.job;
   };
   if (found && std::ranges::any_of(found->awaited, is_its_victim)) return found;
   if (!found && lacks_only_room) {

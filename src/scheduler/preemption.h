@@ -18,14 +18,21 @@ struct Plan {
 /// it could do without.
 class Preemption {
  public:
-  Preemption(const World& world, const Reservations& reservations, Placer& placer)
-      : world_(world), reservations_(reservations), placer_(placer) {}
+  /// With `claims_leaving`, the room of runs that are leaving anyway is planned for like any other.
+  /// That spares a long queue from finding the same room again for each of its jobs.
+  Preemption(const World& world, const Reservations& reservations, Placer& placer,
+             bool claims_leaving)
+      : world_(world),
+        reservations_(reservations),
+        placer_(placer),
+        claims_leaving_(claims_leaving) {}
 
-  /// Nothing if it has no right to room, or if those that are leaving anyway free enough.
+  /// Nothing if it has no right to room, or if those that are leaving anyway free enough and
+  /// their room is not claimed.
   std::optional<Plan> plan(const Line& line, const Option& option, const Asker& asker);
 
-  /// Whether it has done as much as one pass may.
-  [[nodiscard]] bool is_spent() const;
+  /// About how many holders it has looked at.
+  [[nodiscard]] std::int64_t effort() const { return effort_; }
 
  private:
   /// A search among other projects alone that found nothing.
@@ -40,6 +47,7 @@ class Preemption {
   const World& world_;
   const Reservations& reservations_;
   Placer& placer_;
+  const bool claims_leaving_;
   std::vector<Failure> failures_;
   std::int64_t effort_ = 0;
 };

@@ -23,6 +23,7 @@ void Scheduler::note_new_rules() {
 void Scheduler::set_demand(const Job& job, std::int64_t count) {
   if (job.id > latest_job_ && count > 0) {
     latest_job_ = job.id;
+    pace_.note_arrival(job.id);
     evicted_.clear();
   }
   has_changed_ |= world_.set_demand(job, count);
@@ -52,11 +53,15 @@ Decisions Scheduler::decide() {
   Decisions decisions;
   if (world_.follow_clock()) note_new_rules();
   if (std::exchange(has_new_windows_, false)) close_windows(decisions);
-  if (!std::exchange(has_changed_, false) && world_.now() < deadline_) return decisions;
+  if (std::exchange(has_changed_, false) || world_.now() >= deadline_) {
+    pace_.start_over();
+  } else if (!is_behind()) {
+    return decisions;
+  }
   settle_promises(decisions);
   reservations_ = {};
-  const bool is_unfinished =
-      !world_.backlog().users().empty() && Pass(world_, reservations_, evicted_, decisions).run();
+  const bool is_unfinished = !world_.backlog().users().empty() &&
+                             Pass(world_, reservations_, evicted_, pace_, decisions).run();
   if (is_unfinished) settle_promises(decisions);
   deadline_ = is_unfinished ? world_.now() : next_deadline();
   return decisions;
@@ -110,7 +115,12 @@ TimePoint Scheduler::next_deadline() const {
   return first;
 }
 
+bool Scheduler::is_behind() const {
+  return pace_.is_behind() && !world_.backlog().users().empty();
+}
+
 std::optional<TimePoint> Scheduler::next_wake() const {
+  if (is_behind()) return world_.now();
   const bool has_work = !world_.backlog().empty() || !world_.holders().empty();
   const TimePoint wake = std::min(deadline_, has_work ? world_.queues().next_change() : never);
   return wake == never ? std::nullopt : std::optional(wake);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scheduler/obstacle.h"
+#include "scheduler/pace.h"
 
 namespace drover::scheduler {
 
@@ -57,6 +58,7 @@ class Scheduler {
   void note_new_rules();
   void close_windows(Decisions& decisions);
   void settle_promises(Decisions& decisions);
+  [[nodiscard]] bool is_behind() const;
   [[nodiscard]] TimePoint next_deadline() const;
 
   World world_;
@@ -67,6 +69,7 @@ class Scheduler {
   std::set<std::int64_t> evicted_;
   std::int64_t latest_job_ = 0;
 
+  Pace pace_;
   bool has_changed_ = false;
   bool has_new_windows_ = false;
   TimePoint deadline_ = never;

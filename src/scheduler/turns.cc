@@ -20,11 +20,15 @@ bool covers(const Request& larger, const Request& smaller) {
          (smaller.licenses.empty() || larger.licenses == smaller.licenses);
 }
 
-Turns::Turns(const World& world) : world_(world), users_(world.accounts().projects().size()) {
+Turns::Turns(const World& world, const Pace::Scope& scope)
+    : world_(world), first_lines_(scope.first_lines), users_(world.accounts().projects().size()) {
   const Backlog& backlog = world.backlog();
   cursors_.reserve(backlog.users().size());
   for (const std::size_t user : backlog.users()) {
     cursors_.push_back({user});
+    if (const auto own = scope.stretches.find(user); own != scope.stretches.end()) {
+      cursors_.back().stretches = own->second;
+    }
     enlist_user(cursors_.size() - 1,
                 backlog.lines()[backlog.order_of(user)[0].line].traits.project);
   }
@@ -64,6 +68,16 @@ bool Turns::is_hopeless(const Cursor& cursor, const Entry& entry) const {
   });
 }
 
+/// Skips the positions that this pass leaves out. False if none remains.
+bool Turns::enter_scope(Cursor& cursor) const {
+  if (cursor.position < first_lines_) return true;
+  Pace::Stretches& stretches = cursor.stretches;
+  while (!stretches.empty() && stretches.back().end <= cursor.position) stretches.pop_back();
+  if (stretches.empty()) return false;
+  cursor.position = std::max(cursor.position, stretches.back().begin);
+  return true;
+}
+
 void Turns::move_on() {
   std::ranges::pop_heap(projects_, std::greater());
   const std::size_t project = projects_.back().project;
@@ -78,8 +92,10 @@ void Turns::move_on() {
 void Turns::enlist_user(std::size_t cursor, std::size_t project) {
   Cursor& own = cursors_[cursor];
   const std::vector<Entry>& order = world_.backlog().order_of(own.user);
-  while (own.position < order.size() && is_hopeless(own, order[own.position])) ++own.position;
-  if (own.position == order.size()) return;
+  for (;; ++own.position) {
+    if (!enter_scope(own) || own.position >= order.size()) return;
+    if (!is_hopeless(own, order[own.position])) break;
+  }
   const Duration delay =
       world_.is_easy()
           ? 0ms

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scheduler/pace.h"
 #include "scheduler/world.h"
 
 namespace drover::scheduler {
@@ -15,10 +16,13 @@ enum class Refusal : std::uint8_t { alone, with_larger_and_longer, with_larger }
 /// goes first; within it, the order is by priority and then as order.h says.
 class Turns {
  public:
-  explicit Turns(const World& world);
+  Turns(const World& world, const Pace::Scope& scope);
 
   /// The line whose turn it is, until `served` or `refused` is called.
   [[nodiscard]] const Entry* current() const;
+
+  /// Whether that line is beyond its user's first lines, which only a long queue has.
+  [[nodiscard]] bool is_deep() const { return current_cursor().position >= first_lines_; }
 
   /// Its first run has left the line.
   void served();
@@ -30,6 +34,7 @@ class Turns {
   struct Cursor {
     std::size_t user = 0;
     std::size_t position = 0;
+    Pace::Stretches stretches;  ///< Those that it has not passed.
     Few<Entry, 4> refusals;
   };
   using UserKey = std::pair<decltype(Entry{}.key()), std::size_t>;
@@ -48,11 +53,13 @@ class Turns {
 
   [[nodiscard]] const Cursor& current_cursor() const;
   [[nodiscard]] bool is_hopeless(const Cursor& cursor, const Entry& entry) const;
+  [[nodiscard]] bool enter_scope(Cursor& cursor) const;
   void move_on();
   void enlist_user(std::size_t cursor, std::size_t project);
   void enlist_project(std::size_t project);
 
   const World& world_;
+  const std::size_t first_lines_;
   std::vector<Cursor> cursors_;
   std::vector<std::vector<UserKey>> users_;  ///< A heap for each project.
   std::vector<ProjectKey> projects_;         ///< A heap.
