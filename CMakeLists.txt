@@ -78,4 +78,7 @@ set_source_files_properties(src/app/embedded_runner.cc PROPERTIES
   COMPILE_DEFINITIONS DROVER_RUNNER_FILE="${CMAKE_BINARY_DIR}/drover-runner"
   OBJECT_DEPENDS ${CMAKE_BINARY_DIR}/drover-runner)
 
+add_executable(bench-decisions EXCLUDE_FROM_ALL bench/decisions.cc)
+target_link_libraries(bench-decisions PRIVATE drover_scheduler)
+
 install(TARGETS drover)

@@ -1,4 +1,5 @@
-"""Measures submit-to-start latency and array throughput, beside what the bare machine does."""
+"""Measures submit-to-start latency and array throughput, beside what the bare machine does, and
+how long the scheduler takes to decide on a large cluster."""
 
 import argparse
 import contextlib
@@ -12,6 +13,7 @@ import shutil
 import socket
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -154,6 +156,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5000, help="the array's length")
     parser.add_argument("--parallel", type=int, default=cpus, help="runs at once")
     parser.add_argument("--repeats", type=int, default=3, help="arrays to take the median of")
+    parser.add_argument("--events", type=int, default=2000, help="decisions to time in each mix")
     # Not /tmp, which may be in memory, where a durable commit costs nothing.
     parser.add_argument("--under", type=Path, default=ROOT / "build", help="where the home goes")
     options = parser.parse_args()
@@ -167,6 +170,8 @@ def main() -> None:
         report_machine(server, load)
         report_latency(server, options.samples)
         report_throughput(server, options.runs, options.parallel, options.repeats)
+    sys.stdout.flush()
+    subprocess.run([ROOT / "build/bench-decisions", str(options.events)], check=True)
 
 
 if __name__ == "__main__":
