@@ -1,5 +1,7 @@
 """Reclaim and backfill, through a real server with real processes."""
 
+import time
+
 import pytest
 
 from harness import FOREVER, UNTIL_RELEASED, is_alive, outcome, seconds, wait_until
@@ -72,6 +74,8 @@ def test_room_is_held_while_the_second_victim_is_still_exiting(halves, restart):
     if restart:
         halves.kill()
         halves.start()
+    assert outcome(owner.get()) == ("Pending", "Preempting", None)
+    assert seconds(owner.get("why")["reservedStart"]) > time.time() + 500
     latecomer = train(halves, "a", 1)
     assert [job.get()["phase"] for job in (first, second, latecomer, owner)] == [
         "Pending",
@@ -154,12 +158,9 @@ def test_projects_with_odd_weights_stop_evicting_each_other(start_server):
         return not {phase for phase in phases if phase[0] == "Stopping" or "Preempting" in phase}
 
     wait_until(is_settled, "the end of preemption")
-    before = [len(preemptions(job)) for job in jobs]
-    server.submit("true").wait()
-    server.cli("reload")
 
-    assert [len(preemptions(job)) for job in jobs] == before
-    assert server.node()["allocated"]["gpus"] == 4
+    assert sum(len(preemptions(job)) for job in jobs) <= len(jobs)
+    assert {report["project"] for report in server.list() if report["pods"]} == {"c"}
 
 
 @pytest.mark.parametrize("limit", [None, "10m"])

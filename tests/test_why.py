@@ -1,5 +1,6 @@
 """`drover why` and dry runs say what the scheduler then does."""
 
+import json
 import re
 import shlex
 import time
@@ -15,7 +16,9 @@ def server(start_server):
 
 
 def running(server, gpus, command=FOREVER, **spec):
-    return server.submit(command, resources={"gpus": gpus}, **spec).wait_for_log()
+    job = server.submit(command, resources={"gpus": gpus}, **spec).wait_for_log()
+    job.wait_for("Running")
+    return job
 
 
 def pending(server, gpus, **spec):
@@ -298,3 +301,58 @@ def test_it_says_whether_the_project_may_take_room_from_others(start_server):
     assert "holds 0 GPUs, with a quota of 1" in own.get("why")["message"]
     assert "may be preempted" in own.get("why")["message"]
     assert "would be borrowed" in more.get("why")["message"]
+
+
+@pytest.mark.parametrize(
+    ("held", "asked", "flags"),
+    [
+        ({"gpus": 0.6}, {"gpus": 0.6}, "--gpus 0.4"),
+        ({"gpuMemory": "20Gi"}, {"gpuMemory": "20Gi"}, "--gpu-memory 12Gi"),
+        ({"cpus": 6, "memory": "12Gi"}, {"cpus": 4, "memory": "8Gi"}, "--cpus 2 --memory 4Gi"),
+        ({"licenses": {"fluent": 1}}, {"licenses": {"fluent": 2}}, "--license fluent=1"),
+        ({"cpus": 1}, {"exclusive": True}, "--exclusive=false"),
+    ],
+)
+def test_it_suggests_asking_for_what_is_free(start_server, held, asked, flags):
+    pool = {"name": "default", "cpus": 8, "memory": "16Gi", "gpus": 1, "gpuMemory": "32Gi"}
+    server = start_server(pools=[pool], licenses={"fluent": 2})
+    server.submit(FOREVER, resources=held)
+    job = server.submit(FOREVER, resources=asked)
+    assert [suggestion["flags"] for suggestion in job.get("why")["suggestions"]] == [flags]
+
+    server.cli("update", job, *flags.split())
+    job.wait_for("Running")
+
+
+def test_fewer_gpus_go_with_fewer_cpus_where_the_queue_has_a_ratio(start_server):
+    server = start_server(cpus=64, gpus=8, queues=[{"name": "default", "maxCpusPerGpu": 4}])
+    server.submit(FOREVER, resources={"gpus": 3})
+    job = server.submit(FOREVER, resources={"gpus": 8, "cpus": 32})
+
+    assert job.get("why")["suggestions"][0]["flags"] == "--gpus 5 --cpus 20"
+
+
+def test_the_estimate_for_a_begin_time_counts_what_will_still_run(start_server):
+    server = start_server(gpus=1)
+    holder = server.submit(FOREVER, resources={"gpus": 1}, timeLimit="10h")
+    report = json.loads(
+        server.cli("submit", "--json", "--dry-run", "-g", 1, "--begin", "1h", "--", "true")
+    )
+
+    wait = seconds(report["expectedStart"]) - seconds(holder.get()["createdAt"])
+    assert wait == pytest.approx(10 * 3600, abs=60)
+
+
+def test_work_whose_queue_has_gone_waits_until_it_is_given_another(start_server):
+    server = start_server(cpus=1, queues=[{"name": "day"}, {"name": "night"}])
+    blocker = server.submit(FOREVER)
+    job = server.submit("true", queue="night")
+    server.configure(cpus=1, queues=[{"name": "day"}])
+    server.cli("reload")
+    blocker.post("stop")
+    blocker.wait()
+
+    report = job.get("why")
+    assert (report["reason"], report["suggestions"][0]["flags"]) == ("QueueClosed", "--queue day")
+    server.cli("update", job, "--queue", "day")
+    job.output()

@@ -44,6 +44,20 @@ Result<> show_to_caller(const Call& call, std::vector<HolderReport>& holders) {
   return {};
 }
 
+/// The scheduler knows when they were told to stop, and not how long they may take.
+Result<> allow_for_grace(const Call& call, WaitReport& report) {
+  return call.services.store.read([&](store::Database& database) -> Result<> {
+    for (HolderReport& victim : report.preempts) {
+      const auto workload = TRY(store::find_workload(database, *victim.id));
+      if (!workload || !victim.ends_by) continue;
+      const WorkloadSpec spec = TRY(store::load_spec(database, workload->id, workload->revision));
+      *victim.ends_by += spec.grace_period.value_or(default_grace_period);
+      report.reserved_start = std::max(report.reserved_start, victim.ends_by);
+    }
+    return {};
+  });
+}
+
 /// `spec` is what a suggestion's patch would be applied to.
 Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec, WaitReport report) {
   const control::Owner owner = report.id ? owner_of_subject(call) : caller_as_owner(call);
@@ -55,6 +69,7 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec, 
   };
   report.suggestions =
       control::suggest_changes(inquiry, obstacle, *call.services.control.config(), revise);
+  if (report.reason == Reason::Preempting) TRY(allow_for_grace(call, report));
   TRY(show_to_caller(call, report.holders));
   TRY(show_to_caller(call, report.preempts));
   return call.reply_json(to_value(report));

@@ -30,6 +30,18 @@ Result<> print_paragraph(std::string_view text, std::size_t indent = 0) {
   return {};
 }
 
+/// The server writes times in UTC, as in 2026-03-01T09:30:00.000Z.
+std::string with_local_times(std::string text) {
+  constexpr std::size_t length = 24;
+  for (std::size_t end = text.find('Z', length - 1); end != std::string::npos;
+       end = text.find('Z', end + 1)) {
+    const std::size_t start = end + 1 - length;
+    if (const auto time = parse_time(text.substr(start, length)))
+      text.replace(start, length, local_time(*time));
+  }
+  return text;
+}
+
 Result<> print_heading(std::string_view text) {
   return print_line('\n' + styled(text, Style::bold, Channel::output));
 }
@@ -104,7 +116,8 @@ std::string way_to_follow(const Suggestion& suggestion, std::optional<std::int64
 Result<> print_wait_report(const WaitReport& report, std::string_view reference) {
   TRY(print_line(styled(headline(report, reference), Style::bold, Channel::output)));
   const std::string& message = report.message;
-  if (!message.empty()) TRY(print_paragraph(message.ends_with('.') ? message : message + '.'));
+  if (!message.empty())
+    TRY(print_paragraph(with_local_times(message.ends_with('.') ? message : message + '.')));
   TRY(print_terms(report));
   TRY(print_holders("What it needs is held by", report.holders));
   TRY(print_holders(report.id ? "It preempts" : "It would preempt", report.preempts));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/jobs.h"
 #include "model/limits.h"
 #include "model/queue_defaults.h"
 
@@ -139,8 +140,8 @@ Result<> check_project(const std::string& name, const Owner& owner,
 
 Organization as_at_submission(Organization organization, const WorkloadHeader& header,
                               const WorkloadSpec& spec, const Config& config) {
-  const auto queue = std::ranges::find(config.queues, header.queue, &QueueConfig::name);
-  const bool is_known = queue != config.queues.end();
+  const QueueConfig* queue = queue_of(config, header);
+  const bool is_known = queue != nullptr;
   TypeDefaults& defaults = organization.types.at(static_cast<std::size_t>(header.type));
   defaults.category = header.category;
   if (!spec.priority && !(is_known && queue->priority)) defaults.priority = header.priority;

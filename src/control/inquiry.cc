@@ -6,12 +6,16 @@
 namespace drover::control {
 namespace {
 
+/// A look at all of a long queue takes many more.
+constexpr int most_passes = 4;
+
 /// One for each workload; those that hold most come first.
 std::vector<HolderReport> report_on(const scheduler::World& world,
                                     const std::vector<scheduler::Ticket>& tickets) {
   std::map<std::int64_t, std::pair<HolderReport, TimePoint>> by_job;
   for (const scheduler::Ticket ticket : tickets) {
     const scheduler::Holder& holder = world.holders()[ticket];
+    if (holder.stage == scheduler::Holder::Stage::promised) continue;
     const scheduler::User& user = world.users()[holder.traits.user];
     const HolderReport first{
         .id = holder.job, .project = user.project, .user = user.name, .runs = 0};
@@ -62,6 +66,7 @@ std::string describe_standing(const scheduler::World& world, const scheduler::Jo
 Rehearsal rehearse(scheduler::Scheduler scheduler, const scheduler::Job& job, std::int64_t runs) {
   Rehearsal rehearsal{std::move(scheduler)};
   rehearsal.after.set_demand(job, runs);
+  int passes = 0;
   do {
     const scheduler::Decisions decisions = rehearsal.after.decide();
     for (const scheduler::Eviction& eviction : decisions.evictions) {
@@ -69,7 +74,7 @@ Rehearsal rehearse(scheduler::Scheduler scheduler, const scheduler::Job& job, st
     }
     rehearsal.starts |= !rehearsal.victims.empty() ||
                         std::ranges::count(decisions.starts, job.id, &scheduler::Start::job) > 0;
-  } while (rehearsal.after.next_wake() == rehearsal.after.world().now());
+  } while (++passes < most_passes && rehearsal.after.next_wake() == rehearsal.after.world().now());
   if (!rehearsal.starts) rehearsal.obstacle = rehearsal.after.explain(job.id);
   return rehearsal;
 }
@@ -85,6 +90,10 @@ std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& re
     report.reason = inquiry.gate->reason;
     report.message = inquiry.gate->message;
     report.expected_start = inquiry.gate->expected_start;
+    if (report.reason == Reason::BeginTime && report.expected_start) {
+      report.expected_start =
+          scheduler::forecast_arrival(inquiry.scheduler, job, *report.expected_start);
+    }
     return std::nullopt;
   }
 
@@ -109,6 +118,12 @@ std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& re
   if (const auto* shortage = std::get_if<scheduler::NotFree>(&obstacle)) {
     report.message += describe_standing(world, job, shortage->pool);
   }
+  if (const auto until = rehearsal.after.passable_until(job.id)) {
+    report.message += formatted(
+        ". Later work that is shorter, or whose user has had less, may go ahead of it until {}",
+        format_time(*until));
+  }
+  if (inquiry.runs > 1) report.message.insert(0, formatted("{} runs wait. ", inquiry.runs));
   report.starts_now = explanation.reason == Reason::Preempting;
   (report.starts_now ? report.preempts : report.holders) = report_on(world, holders);
   report.reserved_start = rehearsal.after.reserved_start(job.id);

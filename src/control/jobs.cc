@@ -50,10 +50,15 @@ scheduler::Job job_of(const WorkloadHeader& header, const RunTerms& terms) {
   return job;
 }
 
+const QueueConfig* queue_of(const Config& config, const WorkloadHeader& header) {
+  const auto queue = std::ranges::find(config.queues, header.queue, &QueueConfig::name);
+  return queue == config.queues.end() ? nullptr : &*queue;
+}
+
 Result<> check_queue_count(const Config& config, const WorkloadHeader& header,
                            const std::function<QueueCounts()>& others) {
-  const auto queue = std::ranges::find(config.queues, header.queue, &QueueConfig::name);
-  if (queue == config.queues.end() || !queue->max_jobs_per_user) return {};
+  const QueueConfig* queue = queue_of(config, header);
+  if (queue == nullptr || !queue->max_jobs_per_user) return {};
   const std::int64_t count = others()[header.queue];
   if (count < *queue->max_jobs_per_user) return {};
   return fail_field(

@@ -18,6 +18,9 @@ scheduler::Job job_of(const Workload& workload, TimePoint now);
 /// As one of its attempts was started.
 scheduler::Job job_of(const WorkloadHeader& header, const RunTerms& terms);
 
+/// Null if the configuration no longer has it.
+const QueueConfig* queue_of(const Config& config, const WorkloadHeader& header);
+
 /// How many of one user's workloads are pending or running in each queue.
 using QueueCounts = std::map<std::string, std::int64_t>;
 

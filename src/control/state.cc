@@ -45,6 +45,10 @@ void State::set_nodes(std::vector<Node> nodes) {
 }
 
 void State::configure(std::shared_ptr<const Config> config) {
+  if (!std::ranges::equal(config->queues, config_->queues, {}, &QueueConfig::name,
+                          &QueueConfig::name)) {
+    for (const auto& [id, workload] : workloads_) unsettled_.insert(id);
+  }
   config_ = std::move(config);
   scheduler_.configure(*config_, *organization_);
   ++version_;
@@ -143,7 +147,8 @@ void State::carry_out(scheduler::Decisions decisions) {
 void State::note_stopping(const LiveWorkload& workload) {
   for (const auto& [position, run] : workload.runs()) {
     if (run.phase != Phase::Stopping) continue;
-    scheduler_.mark_leaving(allocations_.ticket_of(run.workload, position));
+    scheduler_.mark_leaving(allocations_.ticket_of(run.workload, position),
+                            run.reason == Reason::Preempted);
   }
 }
 
@@ -192,7 +197,8 @@ void State::review_waits(LiveWorkload& workload, std::optional<std::int64_t> cha
 
 void State::update_queue(const LiveWorkload& workload) {
   const Workload& record = workload.record();
-  scheduler_.set_demand(job_of(record, now_), workload.demand(now_));
+  scheduler_.set_demand(job_of(record, now_),
+                        queue_of(*config_, record) == nullptr ? 0 : workload.demand(now_));
   if (const auto wake = workload.next_wake(now_)) wakes_.emplace(*wake, record.id);
 }
 

@@ -37,8 +37,10 @@ Explanation explain_waits(const std::vector<Wait>& waits, bool is_first_stopped)
   return {Reason::Dependency, message};
 }
 
-Explanation explain_begin(TimePoint begin) {
-  return {Reason::BeginTime, "It may begin at " + format_time(begin), begin};
+Explanation explain_begin(TimePoint begin, const QueueConfig& queue) {
+  const OpeningHours hours = OpeningHours::of(queue).value_or(OpeningHours());
+  return {Reason::BeginTime, "It may begin at " + format_time(begin),
+          hours.is_open(begin) ? begin : hours.next_change(begin)};
 }
 
 }  // namespace
@@ -46,9 +48,19 @@ Explanation explain_begin(TimePoint begin) {
 /// Why it does not even ask for room.
 std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) const {
   const Workload& record = workload.record();
-  if (record.runs.pending == 0 || workload.demand(now_) > 0) return std::nullopt;
+  if (record.runs.pending == 0) return std::nullopt;
+  const QueueConfig* queue = queue_of(*config_, record);
+  if (queue == nullptr) {
+    return Explanation{
+        .reason = Reason::QueueClosed,
+        .message =
+            formatted("There is no queue {} any more; name another with `drover update --queue`",
+                      record.queue),
+        .is_hopeless = true};
+  }
+  if (workload.demand(now_) > 0) return std::nullopt;
   if (!record.waits.empty()) return explain_waits(record.waits, !has(record.waits[0].workload));
-  if (record.begin > now_) return explain_begin(*record.begin);
+  if (record.begin > now_) return explain_begin(*record.begin, *queue);
   if (record.array && record.array->parallel() == record.runs.running) {
     return Explanation{Reason::ArrayLimit,
                        formatted("The array may run only {} at once", record.runs.running)};
@@ -104,8 +116,9 @@ Result<Inquiry> State::inquire(const Submission& submission) const {
     inquiry.gate = {Reason::Held, "It is held until it is resumed"};
   } else if (!waits.empty()) {
     inquiry.gate = explain_waits(waits, !has(waits[0].workload));
-  } else if (header.begin > now_) {
-    inquiry.gate = explain_begin(*header.begin);
+  } else if (const QueueConfig* queue = queue_of(*config_, header);
+             queue != nullptr && header.begin > now_) {
+    inquiry.gate = explain_begin(*header.begin, *queue);
   }
   return inquiry;
 }

@@ -1,5 +1,7 @@
 #include "control/suggestions.h"
 
+#include <numeric>
+
 #include "base/text.h"
 
 namespace drover::control {
@@ -14,10 +16,41 @@ Suggestion change_of(std::string message, std::string flags, std::string_view ke
   return {std::move(message), std::move(flags), Value::map().add(key, std::move(value))};
 }
 
-Suggestion resource_change(std::string_view key, const std::string& words, const std::string& text,
+Suggestion resource_change(std::string_view key, const std::string& words, std::string flags,
                            Value value) {
-  return change_of("Ask for " + words, formatted("--{} {}", key, text), "resources",
+  return change_of("Ask for " + words, std::move(flags), "resources",
                    Value::map().add(key, std::move(value)));
+}
+
+Suggestion gpus_change(Milli gpus) {
+  return resource_change("gpus", amount_of(gpus, "GPU"), "--gpus " + format_milli(gpus),
+                         to_value(gpus));
+}
+
+Suggestion cpus_change(Milli cpus) {
+  return resource_change("cpus", amount_of(cpus, "CPU"), "--cpus " + format_milli(cpus),
+                         to_value(cpus));
+}
+
+Suggestion memory_change(Bytes memory) {
+  return resource_change("memory", format_bytes(memory) + " of memory",
+                         "--memory " + format_bytes(memory), to_value(memory));
+}
+
+Suggestion queue_change(const std::string& queue) {
+  return change_of("Use queue " + queue, "--queue " + queue, "queue", Value::of(queue));
+}
+
+Suggestion priority_change(Priority priority) {
+  const std::string& name = name_of(priority);
+  return change_of("Raise its priority to " + name, "--priority " + name, "priority",
+                   to_value(priority));
+}
+
+/// To a whole Gi, or below that to a whole Mi.
+Bytes rounded_down(Bytes size) {
+  const std::int64_t unit = mebibytes(size >= mebibytes(1024) ? 1024 : 1).count;
+  return {size.count / unit * unit};
 }
 
 /// A round limit that will still end in time when the user has read the advice.
@@ -66,18 +99,19 @@ class Adviser {
     }
   }
 
-  /// Offers the most below `asked` that works, in whole units.
-  void offer_less(std::int64_t asked, std::int64_t unit,
+  /// Offers the most below `asked` that works, in whole units, if any does.
+  bool offer_less(std::int64_t asked, std::int64_t unit,
                   const std::function<Suggestion(std::int64_t)>& change_to) {
     std::int64_t works = 1;
     std::int64_t fails = (asked + unit - 1) / unit;
-    if (works >= fails || !offer(change_to(unit))) return;
+    if (works >= fails || !offer(change_to(unit))) return false;
     for (int step = 0; step < most_halvings && fails - works > 1; ++step) {
       const std::int64_t middle = (works + fails) / 2;
       const bool is_better = offer(change_to(middle * unit));
       (is_better ? works : fails) = middle;
       if (is_better) found_.erase(found_.end() - 2);
     }
+    return true;
   }
 
   /// Those that cost others nothing come first.
@@ -125,28 +159,67 @@ class Adviser {
   bool is_limit_enough_ = false;
 };
 
+/// Each resource alone. Fewer GPUs go with fewer CPUs and less memory where a queue has ratios.
 void offer_smaller_requests(const scheduler::Request& request, Adviser& adviser) {
-  if (request.gpus.is_whole()) {
-    adviser.offer_less(whole(request.gpus.cards).count, 1000, [](std::int64_t count) {
-      return resource_change("gpus", amount_of({count}, "GPU"), format_milli({count}),
-                             to_value(Milli{count}));
-    });
+  const std::int64_t gpus = request.gpus.is_whole() ? whole(request.gpus.cards).count : 0;
+  const auto in_proportion = [&](std::int64_t count) {
+    Suggestion change = gpus_change({count});
+    const auto part_of = [&](std::int64_t all) {
+      return all / request.gpus.cards * (count / 1000);
+    };
+    if (request.cpus > whole(1))
+      change = both(change, cpus_change(std::max(Milli{part_of(request.cpus.count)}, whole(1))));
+    if (request.memory > Bytes{})
+      change = both(change, memory_change(rounded_down({part_of(request.memory.count)})));
+    return change;
+  };
+  if (!adviser.offer_less(gpus, 1000, [](std::int64_t count) { return gpus_change({count}); })) {
+    adviser.offer_less(gpus, 1000, in_proportion);
   }
-  adviser.offer_less(request.cpus.count, 1000, [](std::int64_t count) {
-    return resource_change("cpus", amount_of({count}, "CPU"), format_milli({count}),
-                           to_value(Milli{count}));
-  });
-  adviser.offer_less(request.memory.count, mebibytes(1024).count, [](std::int64_t count) {
-    return resource_change("memory", format_bytes({count}) + " of memory", format_bytes({count}),
-                           to_value(Bytes{count}));
-  });
+  adviser.offer_less(request.cpus.count, 1000,
+                     [](std::int64_t count) { return cpus_change({count}); });
+  adviser.offer_less(request.memory.count, mebibytes(1024).count,
+                     [](std::int64_t count) { return memory_change({count}); });
+}
+
+/// Cuts all that is lacking down to what is free.
+void offer_what_is_free(const scheduler::Request& request, const scheduler::NotFree& shortage,
+                        Adviser& adviser) {
+  std::vector<Suggestion> cuts;
+  if (request.gpus.cards > shortage.cards_with_room) {
+    if (request.gpus.memory > Bytes{}) {
+      const Bytes free = rounded_down(shortage.most_gpu_memory_free);
+      cuts.push_back(resource_change("gpuMemory", format_bytes(free) + " of GPU memory",
+                                     "--gpu-memory " + format_bytes(free), to_value(free)));
+    } else if (request.gpus.is_whole() || request.gpus.cards == 1) {
+      const Milli free =
+          request.gpus.is_whole() ? whole(shortage.whole_gpus_free) : shortage.largest_share_free;
+      if (free == Milli{}) return;
+      cuts.push_back(gpus_change(free));
+    }
+  }
+  if (request.cpus > shortage.free.cpus) cuts.push_back(cpus_change(shortage.free.cpus));
+  if (request.memory > shortage.free.memory)
+    cuts.push_back(memory_change(rounded_down(shortage.free.memory)));
+  if (!cuts.empty()) adviser.offer(std::accumulate(cuts.begin() + 1, cuts.end(), cuts[0], both));
+}
+
+/// The least that works. Routing may send it back to a closed queue unless it names another too.
+void offer_higher_priority(const scheduler::Job& job, bool is_closed, const Config& config,
+                           Adviser& adviser) {
+  for (auto priority = job.priority; priority != Priority::very_high;) {
+    priority = static_cast<Priority>(static_cast<int>(priority) + 1);
+    if (adviser.offer(priority_change(priority))) return;
+    for (const QueueConfig& queue : config.queues) {
+      if (is_closed && adviser.offer(both(priority_change(priority), queue_change(queue.name))))
+        return;
+    }
+  }
 }
 
 void offer_other_places(const scheduler::Job& job, const Config& config, Adviser& adviser) {
   for (const QueueConfig& queue : config.queues) {
-    if (queue.name == job.queue) continue;
-    adviser.offer(change_of("Use queue " + queue.name, "--queue " + queue.name, "queue",
-                            Value::of(queue.name)));
+    if (queue.name != job.queue) adviser.offer(queue_change(queue.name));
   }
   for (const PoolConfig& pool : config.pools) {
     if (job.request.pools.empty() || std::ranges::count(job.request.pools, pool.name) > 0) continue;
@@ -165,6 +238,8 @@ std::vector<Suggestion> suggest_changes(const Inquiry& inquiry,
   if (inquiry.gate && inquiry.gate->reason == Reason::BeginTime) {
     adviser.offer(change_of("Let it begin now", "--begin now", "begin", {}));
   }
+  if (inquiry.gate && inquiry.gate->reason == Reason::QueueClosed)
+    offer_other_places(job, config, adviser);
   if (!obstacle || std::holds_alternative<scheduler::MakingRoom>(*obstacle)) return adviser.take();
 
   adviser.offer_limit(obstacle);
@@ -173,15 +248,25 @@ std::vector<Suggestion> suggest_changes(const Inquiry& inquiry,
     adviser.offer(change_of("Make it preemptible, so that it may borrow", "--preemptible",
                             "preemptible", to_value(true)));
   }
-  offer_smaller_requests(job.request, adviser);
-  offer_other_places(job, config, adviser);
-  for (auto priority = job.priority; priority != Priority::very_high;) {
-    priority = static_cast<Priority>(static_cast<int>(priority) + 1);
-    const std::string& name = name_of(priority);
-    const Suggestion raise = change_of("Raise its priority to " + name, "--priority " + name,
-                                       "priority", to_value(priority));
-    if (adviser.offer(raise)) break;
+  if (capped != nullptr && capped->name.kind == scheduler::CapName::Kind::license &&
+      capped->capacity > capped->used) {
+    const std::string& name = capped->name.owner;
+    const std::int64_t free = capped->capacity - capped->used;
+    adviser.offer(resource_change("licenses", count_of(free, name + " licence"),
+                                  formatted("--license {}={}", name, free),
+                                  to_value(Licenses{{name, free}})));
   }
+  if (job.request.exclusive) {
+    adviser.offer(
+        resource_change("exclusive", "no node of its own", "--exclusive=false", to_value(false)));
+  }
+  offer_smaller_requests(job.request, adviser);
+  const auto* shortage = std::get_if<scheduler::NotFree>(&*obstacle);
+  if (shortage != nullptr && adviser.take().empty())
+    offer_what_is_free(job.request, *shortage, adviser);
+  offer_other_places(job, config, adviser);
+  const bool is_closed = std::holds_alternative<scheduler::Closed>(*obstacle);
+  if (!is_closed || adviser.take().empty()) offer_higher_priority(job, is_closed, config, adviser);
   return adviser.take();
 }
 

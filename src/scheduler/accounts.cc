@@ -48,7 +48,7 @@ std::int64_t used_of_quota(const Account& account, std::size_t resource, std::in
 
 std::int64_t limited(const Account& account, std::size_t resource, __int128 demand) {
   const std::int64_t most =
-      std::max(account.limit[resource].value_or(most_demand), account.used[resource]);
+      std::max(account.limit[resource].value_or(most_demand), account.fixed[resource]);
   return static_cast<std::int64_t>(std::min<__int128>(demand, most));
 }
 
@@ -264,7 +264,9 @@ std::vector<Share> Accounts::shares_of(const std::string& name, bool is_departme
   for (std::size_t pool = 0; group != groups.end() && pool < pools_.size(); ++pool) {
     const Account& account = group->accounts[pool];
     Amount pending = account.demand;
-    add_to(pending, account.used, -1);
+    for (const std::size_t resource : every_resource) {
+      pending[resource] -= std::min(account.used[resource], pending[resource]);
+    }
     shares.push_back({pools_[pool], to_resources(account.used), to_resources(account.fixed),
                       to_resources(pending), to_resources(account.share)});
   }

@@ -123,6 +123,38 @@ TEST(Backfill, AStreamOfSmallWorkDoesNotStarveLarge) {
   }
 }
 
+TEST(Backfill, AReservationThatIsNearHoldsAlsoForWorkThatIsPredictedLong) {
+  for (const Job& small : {batch(1), batch(1).within(10min)}) {
+    Scenario s({node(8)});
+    s.submit(batch(1).by("bob"));
+    s.pass(5h);
+    s.finish(1);
+
+    EXPECT_LE(wait_among_small_work(s, small, batch(8).by("bob").within(20h)), 20min);
+  }
+}
+
+TEST(Backfill, OneThatIsFarSaysUntilWhenItMayBePutOff) {
+  Scenario s({node(8)});
+  s.submit(batch(1));
+  s.pass(5h);
+  s.finish(1);
+  s.submit(batch(1).within(9h));
+
+  EXPECT_GE(s.scheduler.passable_until(s.submit(batch(8))), s.now + 24h);
+}
+
+TEST(Backfill, WakesWhenWorkThatWasHeldUpMayGetBy) {
+  Scenario s({node(8)});
+  s.submit(batch(6));
+  s.submit(batch(8));
+  const auto brief = s.submit(batch(1).within(1h));
+  ASSERT_EQ(s.scheduler.next_wake(), s.now + 1h);
+
+  s.pass(1h);
+  EXPECT_TRUE(s.runs(brief));
+}
+
 TEST(Backfill, NorDoesItStarveAGang) {
   Scenario s({node(4, 8, "a"), node(4, 8, "b"), node(4, 8, "c")}, "{}",
              "pools: [{name: default, placement: {gpu: spread}}]");
@@ -141,10 +173,14 @@ TEST(Backfill, NorLargeWorkUnderAQuotaOrALicenceCount) {
 }
 
 TEST(Backfill, NorWorkOfAProjectThatIsAlwaysAboveItsShare) {
-  Scenario s({node(9)}, "projects: [{name: default, weight: 100}, {name: b, weight: 1}]");
-  s.submit(batch(1).of("b"));
+  for (Work large : {batch(8), training(8)}) {
+    Scenario s({node(9)}, "projects: [{name: default, weight: 100}, {name: b, weight: 1}]");
+    s.submit(batch(1).of("b"));
 
-  EXPECT_LE(wait_among_small_work(s, batch(1), batch(8).of("b")), 25h);
+    EXPECT_LE(wait_among_small_work(s, batch(1), large.of("b")), 25h);
+    s.submit(batch(1));
+    EXPECT_THAT(s.evicted, IsEmpty());
+  }
 }
 
 TEST(Backfill, RoomBehindARunWithNoLimitIsLentForAsLongAsThatHasRun) {

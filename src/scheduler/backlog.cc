@@ -49,6 +49,15 @@ void Backlog::set_runs(std::int64_t job, std::int64_t runs) {
   if (!order.empty()) users_.insert(line.traits.user);
 }
 
+void Backlog::set_next(std::int64_t job, bool is_next) {
+  const auto found = jobs_.find(job);
+  if (found == jobs_.end() || found->second.is_next == is_next) return;
+  const std::int64_t runs = found->second.runs;
+  set_runs(job, 0);
+  found->second.is_next = is_next;
+  set_runs(job, runs);
+}
+
 void Backlog::remove(std::int64_t job) {
   const std::size_t number = jobs_.extract(job).mapped().line;
   Line& line = lines_[number];
@@ -69,14 +78,16 @@ const Waiting* Backlog::find(std::int64_t job) const {
 Entry Backlog::entry_for(std::size_t line) const {
   const Line& own = lines_[line];
   const auto [since, job] = *own.ready.begin();
-  return {since + jobs_.at(job).patience,
+  const Waiting& first = jobs_.at(job);
+  return {since + first.patience,
           job,
           own.traits.limit.value_or(Duration::max()),
           static_cast<std::uint32_t>(line),
           static_cast<std::uint32_t>(own.shape),
           static_cast<std::uint32_t>(own.traits.queue),
           own.traits.priority,
-          own.traits.preemptible};
+          own.traits.preemptible,
+          first.is_next};
 }
 
 }  // namespace drover::scheduler

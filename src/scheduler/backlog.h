@@ -41,6 +41,7 @@ struct Waiting {
   std::size_t line = 0;
   TimePoint since;
   Duration patience{};    ///< See order.h.
+  bool is_next = false;   ///< Its reservation is too near to be put off.
   std::int64_t runs = 0;  ///< Other than those for which room is being made.
 };
 
@@ -54,10 +55,11 @@ struct Entry {
   std::uint32_t queue = 0;
   Priority priority = Priority::medium;
   bool preemptible = false;
+  bool is_next = false;
 
   /// Lowest first.
   [[nodiscard]] auto key(Duration delay = {}) const {
-    return std::tuple(-static_cast<int>(priority), due + delay, job);
+    return std::tuple(-static_cast<int>(priority), !is_next, due + delay, job);
   }
 };
 
@@ -71,6 +73,8 @@ class Backlog {
   /// Before it has runs.
   void set_patience(std::int64_t job, Duration patience) { jobs_.at(job).patience = patience; }
   void set_runs(std::int64_t job, std::int64_t runs);
+
+  void set_next(std::int64_t job, bool is_next);
 
   /// It must have no runs.
   void remove(std::int64_t job);

@@ -9,6 +9,11 @@ constexpr std::size_t slight_effort = 20'000;
 constexpr std::size_t effort_of_any_pass = 100;
 constexpr Duration horizon = std::chrono::days(365);
 
+std::size_t effort_of_pass_in(const World& world) {
+  return effort_of_any_pass + world.cluster().hosts().size() + 10 * world.backlog().users().size() +
+         world.backlog().lines().bound() / 4;
+}
+
 class Future {
  public:
   explicit Future(Scheduler scheduler) : scheduler_(std::move(scheduler)) {
@@ -34,14 +39,23 @@ class Future {
                                     scheduler_.next_wake().value_or(never));
     if (next > latest) return false;
     scheduler_.set_time(std::max(next, world().now()));
-    while (!ends_.empty() && ends_.begin()->first <= next) {
-      // As interrupted, so that guesses do not become history.
-      scheduler_.release(ends_.extract(ends_.begin()).value().second, Ending::interrupted);
-    }
+    while (!ends_.empty() && ends_.begin()->first <= next) release_first();
     return true;
   }
 
+  /// Gives the scheduler, at that time.
+  Scheduler leave_at(TimePoint time) && {
+    scheduler_.set_time(time);
+    while (!ends_.empty() && ends_.begin()->first <= time) release_first();
+    return std::move(scheduler_);
+  }
+
  private:
+  /// As interrupted, so that guesses do not become history.
+  void release_first() {
+    scheduler_.release(ends_.extract(ends_.begin()).value().second, Ending::interrupted);
+  }
+
   void expect_end(Ticket ticket) {
     TimePoint& end = end_of_[ticket];
     ends_.erase({end, ticket});
@@ -61,9 +75,7 @@ Forecast forecast(Scheduler scheduler, std::optional<std::int64_t> wanted) {
   const World& world = future.world();
   const TimePoint latest = world.now() + horizon;
   const std::size_t jobs = world.backlog().size();
-  const std::size_t effort_of_pass = effort_of_any_pass + world.cluster().hosts().size() +
-                                     10 * world.backlog().users().size() +
-                                     world.backlog().lines().bound() / 4;
+  const std::size_t effort_of_pass = effort_of_pass_in(world);
   Forecast found;
   std::size_t effort = 5 * (jobs + world.holders().bound());  // For the copy.
   for (bool goes_on = true; goes_on; effort += effort_of_pass) {
@@ -73,6 +85,25 @@ Forecast forecast(Scheduler scheduler, std::optional<std::int64_t> wanted) {
   }
   found.was_costly = effort > slight_effort;
   return found;
+}
+
+std::optional<TimePoint> forecast_arrival(Scheduler scheduler, const Job& job, TimePoint at) {
+  Future future(std::move(scheduler));
+  Forecast others;
+  std::size_t effort = 0;
+  do {
+    future.decide(others.starts);
+    effort += effort_of_pass_in(future.world());
+    if (effort >= most_effort) return std::nullopt;
+  } while (!future.world().backlog().empty() && future.advance(at));
+
+  Scheduler later = std::move(future).leave_at(at);
+  Job arrival = job;
+  arrival.since = at;
+  later.set_demand(arrival, 1);
+  const Forecast ahead = forecast(std::move(later), job.id);
+  const auto start = ahead.starts.find(job.id);
+  return start == ahead.starts.end() ? std::nullopt : std::optional(start->second);
 }
 
 }  // namespace drover::scheduler

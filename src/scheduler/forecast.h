@@ -16,4 +16,7 @@ struct Forecast {
 /// It stops once `wanted` has started, if that is given.
 Forecast forecast(Scheduler scheduler, std::optional<std::int64_t> wanted = {});
 
+/// The same for a job that will ask for room at a later time.
+std::optional<TimePoint> forecast_arrival(Scheduler scheduler, const Job& job, TimePoint at);
+
 }  // namespace drover::scheduler

@@ -12,6 +12,9 @@ struct Holder {
     leaving,  ///< It has been told to stop.
   };
 
+  /// What `evicted_for` is when a restart has made it unknown.
+  static constexpr std::int64_t whoever_claims = -1;
+
   std::int64_t job = 0;
   Traits traits;
   Licenses licenses;
@@ -21,7 +24,8 @@ struct Holder {
   TimePoint saved;                  ///< Its work up to here survives a preemption.
   TimePoint patience_ends = never;  ///< Unless it is running: when its stage is taken as stuck.
   std::vector<Ticket> awaited;
-  bool is_tentative = false;  ///< This pass has started it, and may still take that back.
+  bool is_overdue_and_large = false;  ///< Larger than its project's share; see `longest_stall`.
+  bool is_tentative = false;          ///< This pass has started it, and may still take that back.
   std::optional<std::int64_t> evicted_for;  ///< A job; 0 at the end of its window.
   TimePoint unmetered_since;
 

@@ -86,7 +86,10 @@ std::optional<Refusal> Pass::visit(std::size_t line, bool is_deep) {
       starts_.push_back({asker.job, ticket, world_.holders()[ticket].pods});
       return std::nullopt;
     } else {
-      is_held_up |= !placer_.is_known_to_fail(own.shape, option.pool, {.end = TimePoint::min()});
+      if (!placer_.is_known_to_fail(own.shape, option.pool, {.end = TimePoint::min()})) {
+        is_held_up = true;
+        reservations_.note_held_up(world_, asker);
+      }
       lacking_room.emplace_back(&option, asker);
       lacking_anything.emplace_back(&option, asker);
     }
@@ -120,6 +123,7 @@ bool Pass::preempt(std::size_t line, const Option& option, const Asker& asker) {
   if (!plan) return false;
   for (const Ticket ticket : plan->awaited) {
     const Holder& victim = world_.holders()[ticket];
+    if (victim.evicted_for == Holder::whoever_claims) world_.mark_leaving(ticket, asker.job);
     if (victim.stage != Holder::Stage::running) continue;
     const bool is_own = victim.traits.project == asker.project;
     const auto cause = is_own ? Eviction::Cause::priority : Eviction::Cause::reclaim;

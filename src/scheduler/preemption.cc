@@ -44,7 +44,7 @@ std::optional<Plan> Preemption::plan(const Line& line, const Option& option, con
   const auto is_its_victim = [&](Ticket ticket) {
     const Holder& holder = world_.holders()[ticket];
     return claims_leaving_ || holder.stage == Holder::Stage::running ||
-           holder.evicted_for == asker.job;
+           holder.evicted_for == asker.job || holder.evicted_for == Holder::whoever_claims;
   };
   if (found && std::ranges::any_of(found->awaited, is_its_victim)) return found;
   if (!found && lacks_only_room) {

@@ -3,6 +3,17 @@
 namespace drover::scheduler {
 namespace {
 
+/// Longer, and short work is held up noticeably: on the KTH trace 2 hours cost 14% more slowdown.
+constexpr Duration imminence = 15min;
+
+/// Whether the pod needs more than the whole of what one run's end frees on a full host.
+bool needs_gathering(const Host& host, const Need& need) {
+  if (host.stays.empty() || host.free.pods_fitting(need) > 0) return true;
+  Room room = host.free;
+  room.give_back(host.stays[0].slot);
+  return !room.fits(need);
+}
+
 /// With nothing else to go by, a run is taken to be half done.
 TimePoint guessed_end(const World& world, const Stay& stay) {
   const Holder& holder = world.holders()[stay.ticket];
@@ -159,6 +170,11 @@ std::optional<std::size_t> Reservations::keep_room(
       reservation.start = std::max(reservation.start, ahead.start);
     }
   }
+  const Host& first = world.cluster().hosts()[chances[0].host];
+  reservation.is_imminent =
+      !world.is_easy() && reservation.start <= world.now() + imminence &&
+      std::ranges::none_of(pods_on, [&](const auto& entry) { return touches(entry.first); }) &&
+      (request.pods > 1 || needs_gathering(first, first.need_of(request)));
   of_room_.push_back(all_.size());
   all_.push_back(reservation);
   for (const auto& [host, pods] : pods_on) keep_on_host(world, line, host, pods);
@@ -261,6 +277,23 @@ const Reservation* Reservations::against(const Charge& charge, const Asker& aske
     }
   }
   return nullptr;
+}
+
+std::vector<std::int64_t> Reservations::imminent_jobs() const {
+  std::vector<std::int64_t> jobs;
+  for (const std::size_t reservation : of_room_) {
+    if (all_[reservation].is_imminent) jobs.push_back(all_[reservation].holder.job);
+  }
+  return jobs;
+}
+
+void Reservations::note_held_up(const World& world, const Asker& asker) {
+  for (const std::size_t number : of_room_) {
+    const Reservation& reservation = all_[number];
+    if (asker.end == never || reservation.is_firm || !reservation.binds(asker)) continue;
+    next_opening_ = std::min(next_opening_,
+                             world.now() + std::max<Duration>(asker.end - reservation.start, 1s));
+  }
 }
 
 const Reservation* Reservations::room_kept_for(std::int64_t job) const {

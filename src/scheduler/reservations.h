@@ -23,6 +23,10 @@ struct Reservation {
   /// kept from now on, so that the job is sure to start once those without a limit have ended.
   bool is_firm = false;
 
+  /// Whether room has to be gathered for it, and its start is near. It is then no longer put off
+  /// for work that comes later.
+  bool is_imminent = false;
+
   /// Work within its quota does not wait for another project's borrowing.
   [[nodiscard]] bool binds(const Asker& other) const {
     return other.end > start &&
@@ -57,6 +61,13 @@ class Reservations {
   [[nodiscard]] const Reservation* against(const Charge& charge, const Asker& asker) const;
 
   [[nodiscard]] const Reservation* room_kept_for(std::int64_t job) const;
+  [[nodiscard]] std::vector<std::int64_t> imminent_jobs() const;
+
+  /// A start that is guessed recedes as runs go on. So this one, which was held up, may soon get
+  /// by.
+  void note_held_up(const World& world, const Asker& asker);
+  [[nodiscard]] TimePoint next_opening() const { return next_opening_; }
+
   [[nodiscard]] const Reservation& last() const { return all_.back(); }
 
  private:
@@ -80,6 +91,7 @@ class Reservations {
 
   std::vector<Reservation> all_;
   std::vector<std::size_t> of_room_;
+  TimePoint next_opening_ = never;
   std::map<std::size_t, Few<KeptRoom, 1>> on_hosts_;
   std::map<std::size_t, Few<KeptCap, 1>> on_caps_;
 };

@@ -1,5 +1,6 @@
 #include "scheduler/scheduler.h"
 
+#include "scheduler/order.h"
 #include "scheduler/pass.h"
 
 namespace drover::scheduler {
@@ -35,9 +36,9 @@ Ticket Scheduler::occupy(const Job& job, std::vector<Placement> pods, TimePoint 
   return world_.occupy(job, std::move(pods), started);
 }
 
-void Scheduler::mark_leaving(Ticket ticket) {
+void Scheduler::mark_leaving(Ticket ticket, bool was_preempted) {
   if (world_.holders()[ticket].stage != Holder::Stage::running) return;
-  world_.mark_leaving(ticket, std::nullopt);
+  world_.mark_leaving(ticket, was_preempted ? std::optional(Holder::whoever_claims) : std::nullopt);
   has_changed_ = true;
 }
 
@@ -63,6 +64,9 @@ Decisions Scheduler::decide() {
   const bool is_unfinished = !world_.backlog().users().empty() &&
                              Pass(world_, reservations_, evicted_, pace_, decisions).run();
   if (is_unfinished) settle_promises(decisions);
+  for (const std::int64_t job : next_jobs_) world_.set_next(job, false);
+  next_jobs_ = reservations_.imminent_jobs();
+  for (const std::int64_t job : next_jobs_) world_.set_next(job, true);
   deadline_ = is_unfinished ? world_.now() : next_deadline();
   return decisions;
 }
@@ -92,10 +96,10 @@ void Scheduler::settle_promises(Decisions& decisions) {
   }
 }
 
-/// The first end of a minimum run time, or of the patience with a run that is leaving.
+/// The first end of a minimum run time or of the patience with a run that is leaving, or opening.
 TimePoint Scheduler::next_deadline() const {
-  TimePoint first = never;
-  if (world_.backlog().empty()) return first;
+  if (world_.backlog().empty()) return never;
+  TimePoint first = reservations_.next_opening();
   const auto consider = [&](TimePoint time) {
     if (time > world_.now()) first = std::min(first, time);
   };
@@ -135,6 +139,19 @@ std::optional<TimePoint> Scheduler::reserved_start(std::int64_t job) const {
   const Reservation* reservation = reservations_.room_kept_for(job);
   if (reservation == nullptr || !reservation->is_firm) return std::nullopt;
   return std::max(reservation->start, world_.now());
+}
+
+std::optional<TimePoint> Scheduler::passable_until(std::int64_t job) const {
+  const Waiting* waiting = world_.backlog().find(job);
+  if (waiting == nullptr || waiting->is_next || reservations_.room_kept_for(job) == nullptr ||
+      world_.is_easy()) {
+    return std::nullopt;
+  }
+  const std::size_t user = world_.backlog().lines()[waiting->line].traits.user;
+  const TimePoint due =
+      waiting->since + waiting->patience +
+      delay_of(world_.users()[user], world_.backlog().runs_of(user), world_.fading());
+  return due > world_.now() + 2min ? std::optional(due) : std::nullopt;
 }
 
 std::vector<Share> Scheduler::shares_of(const std::string& name, bool is_department) const {

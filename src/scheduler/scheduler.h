@@ -26,8 +26,8 @@ class Scheduler {
   /// When `decide` may have something to do although nothing else has happened. That may be now.
   [[nodiscard]] std::optional<TimePoint> next_wake() const;
 
-  /// The run has been told to stop, and not by this scheduler.
-  void mark_leaving(Ticket ticket);
+  /// The run has been told to stop, and not by this scheduler: by a user, or before a restart.
+  void mark_leaving(Ticket ticket, bool was_preempted = false);
   void mark_checkpoint(Ticket ticket, TimePoint at) { world_.mark_checkpoint(ticket, at); }
 
   /// `length` is how long it ran, if that is not the time since it was placed.
@@ -49,6 +49,9 @@ class Scheduler {
   /// When time limits guarantee room for the job, unless work that comes before it arrives.
   [[nodiscard]] std::optional<TimePoint> reserved_start(std::int64_t job) const;
 
+  /// Until when later work of its priority and project may be put before it; nothing if no longer.
+  [[nodiscard]] std::optional<TimePoint> passable_until(std::int64_t job) const;
+
   /// One for each pool.
   [[nodiscard]] std::vector<Share> shares_of(const std::string& name, bool is_department) const;
 
@@ -69,6 +72,7 @@ class Scheduler {
   std::set<std::int64_t> evicted_;
   std::int64_t latest_job_ = 0;
 
+  std::vector<std::int64_t> next_jobs_;  ///< Whose reservations are imminent.
   Pace pace_;
   bool has_changed_ = false;
   bool has_new_windows_ = false;

@@ -194,6 +194,25 @@ TEST(Reclaim, NeverStartsARunOnlyToEvictIt) {
   EXPECT_THAT(s.evicted, IsEmpty());
 }
 
+TEST(Reclaim, TakesWhatIsHeldBeyondALimitThatWasLowered) {
+  Scenario s({node(8)});
+  s.submit(training(1).of("a"), 8);
+  s.configure("projects: [{name: a, rank: high, limit: {gpus: 2}}]");
+  s.submit(training(1).of("b"), 8);
+  s.let_all_leave();
+
+  EXPECT_EQ(s.running("a"), 2);
+}
+
+TEST(Preemption, AnArrayNeverPreemptsItself) {
+  Scenario s({node(1)});
+  Job array = s.job(s.submit(training(1)));
+  array.priority = Priority::high;
+  s.scheduler.set_demand(array, 1);
+
+  EXPECT_THAT(s.scheduler.decide().evictions, IsEmpty());
+}
+
 TEST(Reclaim, GivesTheRoomUpIfTheAskerIsStopped) {
   Scenario s({node(8)}, halves);
   s.submit(training(8).of("a"));

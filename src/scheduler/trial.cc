@@ -65,7 +65,8 @@ std::optional<Trial::Cost> Trial::cost_of(Ticket ticket) const {
     if (world_.now() >= holder.patience_ends) return std::nullopt;
     return Cost{leaving_tier, 0};
   }
-  if (!holder.traits.preemptible || holder.pool != option_.pool) return std::nullopt;
+  if (!holder.traits.preemptible || holder.pool != option_.pool || holder.job == asker_.job)
+    return std::nullopt;
   const Duration guaranteed = world_.cluster().pools()[option_.pool].min_run_time;
   if (guaranteed > 0ms && world_.now() < holder.started + guaranteed && !holder.is_tentative)
     return std::nullopt;
@@ -80,7 +81,8 @@ std::optional<Trial::Cost> Trial::cost_of(Ticket ticket) const {
     if (holder.traits.priority >= line_.traits.priority) return std::nullopt;
     return cost_in(own_tier + static_cast<int>(holder.traits.priority));
   }
-  if (right_ == Right::borrowed) return std::nullopt;
+  if (right_ == Right::borrowed || (right_ == Right::fair && holder.is_overdue_and_large))
+    return std::nullopt;
   const Accounts& accounts = world_.accounts();
   const Right theirs =
       accounts.right_to(project, option_.pool, holder.amount, project_change_[project]);

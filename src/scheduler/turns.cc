@@ -3,13 +3,6 @@
 #include "scheduler/order.h"
 
 namespace drover::scheduler {
-namespace {
-
-/// A project whose first line has started nothing for this long goes ahead of the others, whatever
-/// its share. Otherwise a run that is larger than the share might never gather its room.
-constexpr Duration longest_stall = 24h;
-
-}  // namespace
 
 bool covers(const Request& larger, const Request& smaller) {
   return larger.gpus.cards >= smaller.gpus.cards &&
@@ -107,8 +100,8 @@ void Turns::enlist_user(std::size_t cursor, std::size_t project) {
 void Turns::enlist_project(std::size_t project) {
   if (users_[project].empty()) return;
   const Cursor& cursor = cursors_[users_[project].front().second];
-  const Line& line =
-      world_.backlog().lines()[world_.backlog().order_of(cursor.user)[cursor.position].line];
+  const Entry& entry = world_.backlog().order_of(cursor.user)[cursor.position];
+  const Line& line = world_.backlog().lines()[entry.line];
   ProjectKey key{.age = *line.ready.begin(), .project = project};
   if (!world_.is_easy()) {
     const Accounts& accounts = world_.accounts();
@@ -121,7 +114,7 @@ void Turns::enlist_project(std::size_t project) {
     }
     std::tie(key.is_beyond_quota, key.fullness) = standing;
     const TimePoint idle_since = std::max(group.last_served, key.age.first);
-    if (world_.now() - idle_since > longest_stall) key.stalled_since = idle_since;
+    if (entry.is_next || world_.now() - idle_since > longest_stall) key.stalled_since = idle_since;
     key.recent_use = group.recent.read(world_.fading()) / std::max(group.weight, 1e-9);
   }
   projects_.push_back(key);

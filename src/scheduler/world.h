@@ -38,6 +38,7 @@ class World {
   void mark_checkpoint(Ticket ticket, TimePoint at);
   void release(Ticket ticket, std::optional<Duration> finished_after);
 
+  void set_next(std::int64_t job, bool is_next) { backlog_.set_next(job, is_next); }
   void divide_shares() { accounts_.divide(cluster_, fading()); }
   void note_served(std::size_t project) { accounts_.project(project).last_served = now_; }
 

@@ -1,5 +1,6 @@
 // How the World counts what holds resources.
 
+#include "scheduler/order.h"
 #include "scheduler/world.h"
 
 namespace drover::scheduler {
@@ -44,6 +45,13 @@ Ticket World::admit(std::size_t line, const std::vector<Slot>& slots, std::vecto
   const Ticket ticket = holders_.add(std::move(holder));
   if (holders_[ticket].stage == Stage::promised) promises_.emplace(job, ticket);
   attach(ticket);
+  Holder& admitted = holders_[ticket];
+  const Amount& share = accounts_.projects()[own.traits.project].accounts[*admitted.pool].share;
+  admitted.is_overdue_and_large = now_ - own.ready.begin()->first > longest_stall &&
+                                  std::ranges::any_of(every_resource, [&](std::size_t of) {
+                                    return admitted.amount[of] > share[of];
+                                  });
+  backlog_.set_next(job, false);
   set_runs(job, backlog_.find(job)->runs - 1);
   return ticket;
 }
