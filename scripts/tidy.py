@@ -2,6 +2,9 @@
 
 A pass is remembered by a hash of the tool, its configuration, the compiler's flags, and every file
 that the source includes. The clone's own path is left out, so that clones share their passes.
+
+Nearly all of the time goes into headers, so sources with the same flags are checked joined into
+one. A source that draws a complaint there is checked again by itself, and only that can fail it.
 """
 
 import argparse
@@ -10,10 +13,15 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from batches import Batch, batches_of
 
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
@@ -52,21 +60,47 @@ def fingerprint(version: str, command: str, files: list[Path]) -> str:
     return hashlib.sha256("\n".join(lines).replace(str(ROOT), ".").encode()).hexdigest()
 
 
-def check(build: Path, source: Path, mark: Path | None) -> bool:
-    tidy = subprocess.run(
-        [TIDY, "--quiet", "-p", build, source],
+def run_tidy(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [TIDY, "--quiet", *arguments],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         check=False,
     )
+
+
+def passes_alone(build: Path, source: Path) -> bool:
+    tidy = run_tidy("-p", build, source)
     if tidy.returncode != 0:
         print(f"FAILED {source.relative_to(ROOT)}\n{tidy.stdout}", flush=True)
-        return False
-    print(f"passed {source.relative_to(ROOT)}", flush=True)
-    if mark:
-        mark.touch()
-    return True
+    return tidy.returncode == 0
+
+
+def those_passing(build: Path, flags: tuple[str, ...], batch: Batch) -> list[Path]:
+    if len(batch.sources) < 2:
+        return [source for source in batch.sources if passes_alone(build, source)]
+    text, origins = batch.joined()
+    with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
+        joined.write(text)
+        joined.flush()
+        tidy = run_tidy(f"--config-file={ROOT / '.clang-tidy'}", joined.name, "--", *flags, "-w")
+    if tidy.returncode == 0:
+        return batch.sources
+
+    errors = re.findall(r"^(.*?):(\d+):\d+: error:", tidy.stdout, re.MULTILINE)
+    suspects = {origins[int(line) - 1] for file, line in errors if file == joined.name}
+    if not suspects:
+        suspects = set(batch.sources)
+    others = [source for source in batch.sources if source not in suspects]
+    if "clang-diagnostic-error" in tidy.stdout or any(file != joined.name for file, _ in errors):
+        others = those_passing(build, flags, Batch(others))
+    return others + [source for source in sorted(suspects) if passes_alone(build, source)]
+
+
+def flags_in(command: str) -> tuple[str, ...]:
+    words = shlex.split(command)
+    return tuple(words[1 : words.index("-o")])
 
 
 def main() -> int:
@@ -93,11 +127,24 @@ def main() -> int:
         if not (mark and mark.exists()):
             due[source] = mark
 
+    groups = defaultdict(list)
+    for source in due:
+        groups[flags_in(commands[source]), source.relative_to(ROOT).parts[:2]].append(source)
+    work = [(flags, batch) for (flags, _), group in groups.items() for batch in batches_of(group)]
+
+    def check(flags: tuple[str, ...], batch: Batch) -> int:
+        passed = those_passing(options.build, flags, batch)
+        for source in passed:
+            print(f"passed {source.relative_to(ROOT)}", flush=True)
+            if mark := due[source]:
+                mark.touch()
+        return len(passed)
+
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(functools.partial(check, options.build), due, due.values()))
+        passed = sum(pool.map(lambda item: check(*item), work))
     unchanged = len(commands) - len(due)
-    print(f"clang-tidy: {sum(passed)} passed, {passed.count(False)} failed, {unchanged} unchanged")
-    return 0 if all(passed) else 1
+    print(f"clang-tidy: {passed} passed, {len(due) - passed} failed, {unchanged} unchanged")
+    return 0 if passed == len(due) else 1
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ TimePoint guessed_end(const World& world, const Stay& stay) {
 /// When the host will have room for that many pods, by guesses where there are no time limits.
 TimePoint guessed_start(const World& world, const Host& host, const Need& need, std::int64_t pods) {
   std::vector<std::pair<TimePoint, std::size_t>> ends;
+  ends.reserve(host.stays.size());
   for (const Stay& stay : host.stays) {
     ends.emplace_back(stay.end != never ? stay.end : guessed_end(world, stay), ends.size());
   }

@@ -1,0 +1,48 @@
+"""Joins C++ sources into one, so that clang-tidy reads the headers that they share only once."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MOST_SOURCES = 12
+UNNAMED_NAMESPACE = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
+DECLARED = re.compile(
+    r"^(?!using |TEST|template)(?:(?:struct|class|enum class) (\w+)|\w[^=(\n]*?(\w+)(?:\(| =|\{))",
+    re.MULTILINE,
+)
+MENTIONED = re.compile(r"(?<![\w.>:])(\w+)(?:\(|\{| =| \{| :)")
+
+
+@dataclass
+class Batch:
+    sources: list[Path] = field(default_factory=list)
+    private_names: set[str] = field(default_factory=set)
+
+    def joined(self) -> tuple[str, list[Path]]:
+        """The text, and the source of each of its lines."""
+        lines: list[str] = []
+        origins: list[Path] = []
+        for source in self.sources:
+            included = {line for line in lines if line.startswith("#include")}
+            own = [line for line in source.read_text().splitlines() if line not in included]
+            lines += own
+            origins += [source] * len(own)
+        return "\n".join(lines) + "\n", origins
+
+
+def batches_of(sources: list[Path]) -> list[Batch]:
+    """Keeps a source apart from those whose private names it seems to use for something else."""
+    batches: list[Batch] = []
+    for source in sources:
+        text = source.read_text()
+        private = "".join(UNNAMED_NAMESPACE.findall(text))
+        mentioned = set(MENTIONED.findall(re.sub(r"//.*", "", text)))
+        for batch in batches:
+            if len(batch.sources) < MOST_SOURCES and not batch.private_names & mentioned:
+                break
+        else:
+            batch = Batch()
+            batches.append(batch)
+        batch.sources.append(source)
+        batch.private_names |= {kind or other for kind, other in DECLARED.findall(private)}
+    return batches
