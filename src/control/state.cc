@@ -52,9 +52,11 @@ void State::set_nodes(std::vector<Node> nodes) {
 }
 
 void State::configure(std::shared_ptr<const Config> config) {
-  // Any workload that waits may now have another price, or none.
+  // Any workload that waits may now have another price, or have lost its queue.
   const bool has_prices = billing::has_prices(*config_) || billing::has_prices(*config);
-  if (has_prices && config != config_) {
+  if ((has_prices && config != config_) ||
+      !std::ranges::equal(config->queues, config_->queues, {}, &QueueConfig::name,
+                          &QueueConfig::name)) {
     for (const auto& [id, workload] : workloads_) unsettled_.insert(id);
   }
   config_ = std::move(config);
@@ -171,7 +173,8 @@ void State::carry_out(scheduler::Decisions decisions) {
 void State::note_stopping(const LiveWorkload& workload) {
   for (const auto& [position, run] : workload.runs()) {
     if (run.phase != Phase::Stopping) continue;
-    scheduler_.mark_leaving(allocations_.ticket_of(run.workload, position));
+    scheduler_.mark_leaving(allocations_.ticket_of(run.workload, position),
+                            run.reason == Reason::Preempted);
   }
 }
 
@@ -221,8 +224,8 @@ void State::review_waits(LiveWorkload& workload, std::optional<std::int64_t> cha
 void State::update_queue(const LiveWorkload& workload) {
   const Workload& record = workload.record();
   scheduler::Job job = job_of(record, now_);
-  const bool has_pools = keep_to_credit(record, job);
-  scheduler_.set_demand(job, has_pools ? workload.demand(now_) : 0);
+  const bool may_ask = keep_to_credit(record, job) && queue_of(*config_, record) != nullptr;
+  scheduler_.set_demand(job, may_ask ? workload.demand(now_) : 0);
   if (const auto wake = workload.next_wake(now_)) wakes_.emplace(*wake, record.id);
 }
 

@@ -41,6 +41,7 @@ struct Waiting {
   std::size_t line = 0;
   TimePoint since;
   Duration patience{};    ///< See order.h.
+  bool is_next = false;   ///< Its reservation is too near to be put off.
   std::int64_t runs = 0;  ///< Other than those for which room is being made.
 };
 
@@ -54,10 +55,11 @@ struct Entry {
   std::uint32_t queue = 0;
   Priority priority = Priority::medium;
   bool preemptible = false;
+  bool is_next = false;
 
   /// Lowest first.
   [[nodiscard]] auto key(Duration delay = {}) const {
-    return std::tuple(-static_cast<int>(priority), due + delay, job);
+    return std::tuple(-static_cast<int>(priority), !is_next, due + delay, job);
   }
 };
 
@@ -72,6 +74,8 @@ class Backlog {
   void set_patience(std::int64_t job, Duration patience) { jobs_.at(job).patience = patience; }
   void set_runs(std::int64_t job, std::int64_t runs);
 
+  void set_next(std::int64_t job, bool is_next);
+
   /// It must have no runs.
   void remove(std::int64_t job);
 
@@ -82,7 +86,6 @@ class Backlog {
   Slab<Line>& lines() { return lines_; }
   [[nodiscard]] const Slab<Line>& lines() const { return lines_; }
   [[nodiscard]] const Request& request(std::size_t shape) const { return shapes_[shape].request; }
-  [[nodiscard]] std::size_t shape_bound() const { return shapes_.bound(); }
 
   /// The users who have a line with runs.
   [[nodiscard]] const std::set<std::size_t>& users() const { return users_; }

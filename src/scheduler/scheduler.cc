@@ -1,5 +1,6 @@
 #include "scheduler/scheduler.h"
 
+#include "scheduler/order.h"
 #include "scheduler/pass.h"
 
 namespace drover::scheduler {
@@ -23,6 +24,7 @@ void Scheduler::note_new_rules() {
 void Scheduler::set_demand(const Job& job, std::int64_t count) {
   if (job.id > latest_job_ && count > 0) {
     latest_job_ = job.id;
+    pace_.note_arrival(job.id);
     evicted_.clear();
   }
   has_changed_ |= world_.set_demand(job, count);
@@ -34,9 +36,9 @@ Ticket Scheduler::occupy(const Job& job, std::vector<Placement> pods, TimePoint 
   return world_.occupy(job, std::move(pods), started);
 }
 
-void Scheduler::mark_leaving(Ticket ticket) {
+void Scheduler::mark_leaving(Ticket ticket, bool was_preempted) {
   if (world_.holders()[ticket].stage != Holder::Stage::running) return;
-  world_.mark_leaving(ticket, std::nullopt);
+  world_.mark_leaving(ticket, was_preempted ? std::optional(Holder::whoever_claims) : std::nullopt);
   has_changed_ = true;
 }
 
@@ -52,12 +54,19 @@ Decisions Scheduler::decide() {
   Decisions decisions;
   if (world_.follow_clock()) note_new_rules();
   if (std::exchange(has_new_windows_, false)) close_windows(decisions);
-  if (!std::exchange(has_changed_, false) && world_.now() < deadline_) return decisions;
+  if (std::exchange(has_changed_, false) || world_.now() >= deadline_) {
+    pace_.start_over();
+  } else if (!is_behind()) {
+    return decisions;
+  }
   settle_promises(decisions);
   reservations_ = {};
-  const bool is_unfinished =
-      !world_.backlog().users().empty() && Pass(world_, reservations_, evicted_, decisions).run();
+  const bool is_unfinished = !world_.backlog().users().empty() &&
+                             Pass(world_, reservations_, evicted_, pace_, decisions).run();
   if (is_unfinished) settle_promises(decisions);
+  for (const std::int64_t job : next_jobs_) world_.set_next(job, false);
+  next_jobs_ = reservations_.imminent_jobs();
+  for (const std::int64_t job : next_jobs_) world_.set_next(job, true);
   deadline_ = is_unfinished ? world_.now() : next_deadline();
   return decisions;
 }
@@ -87,10 +96,10 @@ void Scheduler::settle_promises(Decisions& decisions) {
   }
 }
 
-/// The first end of a minimum run time, or of the patience with a run that is leaving.
+/// The first end of a minimum run time or of the patience with a run that is leaving, or opening.
 TimePoint Scheduler::next_deadline() const {
-  TimePoint first = never;
-  if (world_.backlog().empty()) return first;
+  if (world_.backlog().empty()) return never;
+  TimePoint first = reservations_.next_opening();
   const auto consider = [&](TimePoint time) {
     if (time > world_.now()) first = std::min(first, time);
   };
@@ -110,7 +119,12 @@ TimePoint Scheduler::next_deadline() const {
   return first;
 }
 
+bool Scheduler::is_behind() const {
+  return pace_.is_behind() && !world_.backlog().users().empty();
+}
+
 std::optional<TimePoint> Scheduler::next_wake() const {
+  if (is_behind()) return world_.now();
   const bool has_work = !world_.backlog().empty() || !world_.holders().empty();
   const TimePoint wake = std::min(deadline_, has_work ? world_.queues().next_change() : never);
   return wake == never ? std::nullopt : std::optional(wake);
@@ -125,6 +139,19 @@ std::optional<TimePoint> Scheduler::reserved_start(std::int64_t job) const {
   const Reservation* reservation = reservations_.room_kept_for(job);
   if (reservation == nullptr || !reservation->is_firm) return std::nullopt;
   return std::max(reservation->start, world_.now());
+}
+
+std::optional<TimePoint> Scheduler::passable_until(std::int64_t job) const {
+  const Waiting* waiting = world_.backlog().find(job);
+  if (waiting == nullptr || waiting->is_next || reservations_.room_kept_for(job) == nullptr ||
+      world_.is_easy()) {
+    return std::nullopt;
+  }
+  const std::size_t user = world_.backlog().lines()[waiting->line].traits.user;
+  const TimePoint due =
+      waiting->since + waiting->patience +
+      delay_of(world_.users()[user], world_.backlog().runs_of(user), world_.fading());
+  return due > world_.now() + 2min ? std::optional(due) : std::nullopt;
 }
 
 std::vector<Share> Scheduler::shares_of(const std::string& name, bool is_department) const {
