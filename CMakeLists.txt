@@ -60,7 +60,7 @@ drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIE
 drover_module(notices USES model store os net)
 drover_module(api USES model billing control auth files store engines net os)
 drover_module(client USES model net)
-drover_module(cli USES model client formats os net simulator LINKS ${QR_LIBRARIES})
+drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
 drover_module(app USES model formats os net store telemetry engines files control auth notices api client cli)
 
 target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/mail_address.h"
 #include "store/tokens.h"
 
 namespace drover::auth {
 namespace {
 
 constexpr std::size_t longest_name = 32;
-constexpr std::size_t longest_email = 254;
 constexpr std::int64_t most_sign_ups = 200;
 
 User user_of(const os::Account& account) {
@@ -30,12 +30,7 @@ Failure personal_server() {
 
 Result<> check_email(const std::optional<std::string>& email) {
   if (!email) return {};
-  const auto parts = split(*email, '@');
-  if (parts.size() == 2 && !parts[0].empty() && !parts[1].empty() &&
-      email->size() <= longest_email && printable(*email) == *email && !email->starts_with('-') &&
-      email->find_first_of(" ,;<>\"\\") == std::string::npos) {
-    return {};
-  }
+  if (is_mail_address(*email) && email->find('@') != std::string::npos) return {};
   return fail_field("email", quote(*email) + " is not an address", "write it as ann@example.org");
 }
 

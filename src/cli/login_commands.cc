@@ -8,8 +8,8 @@
 #include "cli/prompt.h"
 #include "cli/qr_code.h"
 #include "cli/user_display.h"
+#include "client/loopback.h"
 #include "client/saved_login.h"
-#include "net/server.h"
 #include "os/file.h"
 
 namespace drover::cli {
@@ -26,7 +26,7 @@ constexpr Flag plain_http_flag{"--allow-plain-http", "",
 Result<Client> connect_privately(const Invocation& invocation, client::FoundServer server) {
   const client::Address& address = server.address;
   if (!address.socket.empty() || address.tls || invocation.is_on("--allow-plain-http") ||
-      net::is_loopback(TRY(net::local_address(server.connection.get())))) {
+      TRY(client::is_on_loopback(server.connection))) {
     return Client(std::move(server.address), std::move(server.connection));
   }
   return fail(ErrorCode::Forbidden,
