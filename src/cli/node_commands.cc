@@ -37,7 +37,7 @@ std::string gpu_use(const GpuReport& gpu) {
   std::vector<std::string> ids;
   ids.reserve(gpu.workloads.size());
   for (const std::int64_t id : gpu.workloads) ids.push_back(std::to_string(id));
-  const std::string users = formatted("workload{} {}", ids.size() == 1 ? "" : "s", join(ids, ", "));
+  std::string users = formatted("workload{} {}", ids.size() == 1 ? "" : "s", join(ids, ", "));
   if (gpu.allocated == whole(1)) return users;
   return formatted("{} ({} of the card)", users, format_milli(gpu.allocated));
 }

@@ -121,7 +121,7 @@ std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& re
   }
 
   std::vector<scheduler::Ticket> holders;
-  const scheduler::Obstacle obstacle = *rehearsal.after.explain(job.id, &holders);
+  scheduler::Obstacle obstacle = *rehearsal.after.explain(job.id, &holders);
   const Explanation explanation = explain_obstacle(job, obstacle, inquiry.last_setback);
   report.reason = explanation.reason;
   report.message = explanation.message;
