@@ -227,7 +227,7 @@ std::vector<Command> credit_commands() {
        .usage = "W [AMOUNT] [flags]",
        .summary = "Give back what a workload was charged",
        .details = "Without an amount, all that has not been refunded yet.",
-       .examples = {"drover credit refund 41 --note 'GPU 3 was faulty'"},
+       .examples = {"drover credit refund 41 --note faulty-gpu"},
        .flags = {note, key},
        .least_operands = 1,
        .most_operands = 2,
