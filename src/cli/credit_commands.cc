@@ -210,7 +210,7 @@ std::vector<Command> credit_commands() {
        .usage = "PROJECT AMOUNT [flags]",
        .summary = "Add credit to a project",
        .details = "Work that waits for credit starts; what was stopped needs `drover resume`.",
-       .examples = {"drover credit grant vision 5000 --note 'Invoice 2026-114'"},
+       .examples = {"drover credit grant vision 5000 --note invoice-114"},
        .flags = {note, key},
        .least_operands = 2,
        .most_operands = 2,
