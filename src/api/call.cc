@@ -21,6 +21,7 @@ int status_of(ErrorCode code) {
     case ErrorCode::Conflict: return 409;
     case ErrorCode::TooLarge: return 413;
     case ErrorCode::Unsupported: return 422;
+    case ErrorCode::TooManyRequests: return 429;
     case ErrorCode::Unavailable: return 503;
     case ErrorCode::NoSpace: return 507;
     case ErrorCode::Internal: break;

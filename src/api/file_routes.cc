@@ -4,6 +4,7 @@
 
 #include "api/intake.h"
 #include "api/logs.h"
+#include "api/pods.h"
 #include "api/route.h"
 #include "os/file.h"
 
@@ -114,14 +115,15 @@ Result<> exec(Call& call) {
   if (!call.exchange.request().wants_websocket) {
     return fail(ErrorCode::Invalid, "this route is a WebSocket", "use `drover exec`");
   }
-  const std::int64_t position = TRY(call.subject.single_position("a pod"));
+  const PodChoice choice = TRY(choose_pod(call.subject, call.text("pod"), "a pod"));
+  if (call.subject.workload.array) call.subject.position = choice.position;
   const Workload& workload = call.subject.workload;
   control::Watchers::Watch watch(call.services.control.watchers(), call.subject.target());
   Run run;
   // Someone who has just submitted it should not have to try twice.
   do {
     run = TRY(call.services.store.read([&](store::Database& database) {
-      return store::current_run(database, workload, position);
+      return store::current_run(database, workload, choice.position);
     }));
   } while (run.phase == Phase::Initializing && watch.wait(5s));
   if (run.phase != Phase::Running) {
@@ -131,7 +133,13 @@ Result<> exec(Call& call) {
         has_ended(run.phase) ? "its files are still there: see `drover files`"
                              : "try again when `drover get` shows it Running");
   }
-  Fd stream = TRY(call.services.engine.exec(pod_key(workload, run)));
+  if (choice.attempt && *choice.attempt != run.attempt) {
+    return fail(ErrorCode::Conflict,
+                formatted("attempt {} is not the one that runs", *choice.attempt),
+                "`drover get` shows the pods that do");
+  }
+  const std::size_t rank = TRY(rank_of(call.subject, choice, run.pods, run.pods.size()));
+  Fd stream = TRY(call.services.engine.exec(pod_key(workload, run), rank));
   call.has_replied = true;
   return call.exchange.relay_websocket(std::move(stream));
 }
@@ -142,6 +150,7 @@ std::vector<Route> file_routes() {
   using enum Permission;
   const Parameter path{"path", "string", "Relative to the working directory"};
   const Parameter executable{"executable", "boolean", "Whether the file may be run"};
+  const Parameter pod{"pod", "string", "A pod's name, rank or host name"};
   const Parameter attempt{"attempt", "integer", "Which attempt's log; by default the latest"};
   const std::vector<Parameter> extent{{"tail", "integer", "Only the last lines, this many"},
                                       {"offset", "integer", "Begin at this byte"},
@@ -151,7 +160,12 @@ std::vector<Route> file_routes() {
             "Read its combined output")
           .takes({attempt,
                   {"previous", "boolean", "The attempt before the latest"},
-                  {"pod", "string", "A pod's name"}})
+                  pod,
+                  {"merge", "boolean",
+                   "Every pod's lines, each after its rank; the default if several pods have "
+                   "commands"},
+                  {"offsets", "string",
+                   "For a merged log, the byte to begin at in each pod's, as in 10,0"}})
           .takes(extent)
           .gives({"text/plain"}),
       Route("GET", "/api/v1/workloads/{id}/files", owner, list_files, "listFiles",
@@ -171,6 +185,7 @@ std::vector<Route> file_routes() {
           .gives(json_of<FileEntry>),
       Route("GET", "/api/v1/workloads/{id}/exec", owner, exec, "exec",
             "Run a command in its pod, over a WebSocket")
+          .takes(std::vector{pod})
           .gives({}, 101),
       Route("POST", "/api/v1/uploads", member, upload, "upload", "Store an input for a submission")
           .takes({{"name", "string", "The file's name, by which an archive is known"}, executable})

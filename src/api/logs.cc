@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "api/reports.h"
+#include "api/pods.h"
 #include "base/text.h"
+#include "files/merged_log.h"
 #include "os/file.h"
 
 namespace drover::api {
@@ -14,6 +15,10 @@ namespace {
 // Polled, since inotify sees nothing across a network file system and its instances are few.
 constexpr Duration shortest_poll = 10ms;
 constexpr Duration longest_poll = 200ms;
+
+constexpr std::string_view log_type = "text/plain; charset=utf-8";
+constexpr std::int64_t last_line_count = 10;
+constexpr std::int64_t most_last_bytes = 8192;
 
 Result<Run> read_run(const Call& call, std::int64_t position) {
   return call.services.store.read([&](store::Database& database) {
@@ -25,31 +30,7 @@ Result<Run> read_run(const Call& call, std::int64_t position) {
 
 /// 0 if none has begun.
 int latest_attempt(const Run& run) {
-  return run.placement ? run.attempt : run.attempt - 1;
-}
-
-struct LogChoice {
-  std::int64_t position = 0;
-  std::optional<std::int64_t> attempt;
-};
-
-/// Reads a name from pod_name, or a rank alone.
-Result<LogChoice> choose_pod(const Subject& subject, const std::string& pod) {
-  if (pod.empty() || pod == "0") return LogChoice{TRY(subject.single_position("a log"))};
-  const auto parts = split(pod, '-');
-  const Workload& workload = subject.workload;
-  const auto index = parse_integer(split(parts[0], '_').back());
-  const auto attempt = parse_integer(parts[parts.size() / 2]);
-  const auto position = workload.array && index ? workload.array->position_of(*index) : 0;
-  if (position && attempt > 0 && attempt < INT32_MAX &&
-      subject.position.value_or(*position) == position) {
-    Run run{.position = *position};
-    run.attempt = static_cast<int>(*attempt);
-    if (pod_name(workload, run) == pod) return LogChoice{*position, attempt};
-  }
-  return fail(ErrorCode::NotFound,
-              formatted("workload {} has no pod {}", subject.reference(), quote(pod)),
-              "`drover pods` shows their names");
+  return run.pods.empty() ? run.attempt - 1 : run.attempt;
 }
 
 Result<int> choose_attempt(const Call& call, const Run& run, std::optional<std::int64_t> of_pod) {
@@ -99,17 +80,87 @@ Result<> send_until(Call& call, files::GrowingFile& file, std::int64_t end) {
   return {};
 }
 
-Result<> follow(Call& call, files::GrowingFile& file, control::Watchers::Watch& watch,
+Result<> follow(Call& call, const std::function<Result<std::string>()>& read,
                 const std::function<Result<bool>()>& is_finished) {
+  control::Watchers::Watch watch(call.services.control.watchers(), call.subject.target());
   Duration pause = shortest_poll;
   for (bool has_news = true; !has_news || !TRY(is_finished());) {
-    const std::string bytes = TRY(file.read(INT64_MAX));
+    const std::string bytes = TRY(read());
     if (!bytes.empty()) TRY(call.exchange.write(bytes));
     if (call.exchange.abandoned()) return fail(ErrorCode::Unavailable, "the server is stopping");
     pause = bytes.empty() ? std::clamp(pause * 2, shortest_poll, longest_poll) : 0ms;
     has_news = watch.wait(pause);
   }
   return {};
+}
+
+files::GrowingFile log_at(std::string path) {
+  return files::GrowingFile([path = std::move(path)] { return os::open_file(path, O_RDONLY); });
+}
+
+/// The pods that an attempt has, or will have.
+struct Crew {
+  std::vector<PodRecord> known;
+  std::size_t count = 1;
+  bool has_several_commands = false;
+};
+
+Result<Crew> crew_of(const Call& call, std::int64_t position, int attempt) {
+  const Workload& workload = call.subject.workload;
+  if (workload.groups.empty() && workload.revision == 1) {
+    // The usual case needs no spec.
+    return Crew{TRY(read_run(call, position)).pods};
+  }
+  return call.services.store.read([&](store::Database& database) -> Result<Crew> {
+    Run run = TRY(store::find_attempt(database, workload.id, position, attempt)).value_or(Run{});
+    const int revision = run.pods.empty() ? workload.revision : run.revision;
+    const auto members = members_of(TRY(store::load_spec(database, workload.id, revision)));
+    return Crew{std::move(run.pods), members.size(),
+                members.size() > 1 && members[1].duty != Duty::idles};
+  });
+}
+
+/// Moves each file to where the query asks, and gives the offsets as the `offsets` parameter would.
+Result<std::string> seek_each(const Call& call, std::vector<files::GrowingFile>& logs) {
+  const std::string given = call.text("offsets");
+  const auto offsets = split(given, ',');
+  const auto is_offset = [](std::string_view text) { return parse_integer(text) >= 0; };
+  if (!call.text("offset").empty() ||
+      (!given.empty() &&
+       (offsets.size() != logs.size() || !std::ranges::all_of(offsets, is_offset)))) {
+    return fail_field("offsets", formatted("a merged log takes {} offsets", logs.size()),
+                      "give one for each pod, with commas between, or choose a pod");
+  }
+  const auto lines = TRY(call.count("tail"));
+  std::vector<std::string> reached;
+  for (files::GrowingFile& log : logs) {
+    const std::int64_t size = TRY(log.size());
+    if (!given.empty()) log.seek(std::min(*parse_integer(offsets[reached.size()]), size));
+    if (given.empty() && lines) TRY(log.seek_last_lines(*lines));
+    reached.push_back(std::to_string(log.offset()));
+  }
+  return join(reached, ",");
+}
+
+Result<> send_merged(Call& call, std::vector<files::GrowingFile> logs, net::Fields headers,
+                     const std::function<Result<bool>()>& is_finished) {
+  const bool follows = TRY(call.flag("follow"));
+  headers.emplace_back("Drover-Offsets", TRY(seek_each(call, logs)));
+  std::int64_t waiting = 0;
+  for (files::GrowingFile& log : logs) waiting += TRY(log.size()) - log.offset();
+  TRY(call.begin(log_type, std::move(headers)));
+  files::MergedLog merged(std::move(logs));
+  if (follows) TRY(follow(call, [&] { return merged.read(false); }, is_finished));
+  // A pod that writes faster than the client reads must not keep a plain read from ending.
+  constexpr std::int64_t most_growth = 16;
+  const std::int64_t most = follows ? INT64_MAX : (waiting + 1) * most_growth;
+  for (std::int64_t sent = 0; sent < most;) {
+    const std::string lines = TRY(merged.read(true));
+    if (lines.empty()) break;
+    TRY(call.exchange.write(lines));
+    sent += std::ssize(lines);
+  }
+  return call.exchange.finish();
 }
 
 }  // namespace
@@ -125,28 +176,53 @@ Result<> send_file(Call& call, files::GrowingFile file, std::string_view content
   TRY(file.size());  // Any refusal comes before the reply begins.
   headers.emplace_back("Drover-Offset", std::to_string(file.offset()));
   TRY(call.begin(content_type, std::move(headers)));
-  if (follows) {
-    control::Watchers::Watch watch(call.services.control.watchers(), call.subject.target());
-    TRY(follow(call, file, watch, is_finished));
-  }
+  if (follows) TRY(follow(call, [&] { return file.read(INT64_MAX); }, is_finished));
   TRY(send_until(call, file, TRY(file.size())));
   return call.exchange.finish();
 }
 
 Result<> send_log(Call& call) {
-  const LogChoice choice = TRY(choose_pod(call.subject, call.text("pod")));
+  const PodChoice choice = TRY(choose_pod(call.subject, call.text("pod"), "a log"));
   if (call.subject.workload.array) call.subject.position = choice.position;
   const int attempt =
       TRY(choose_attempt(call, TRY(read_run(call, choice.position)), choice.attempt));
-  const std::string path =
-      call.services.home.log_of(call.subject.workload.uuid, choice.position, attempt);
+  const Crew crew = TRY(crew_of(call, choice.position, attempt));
+  const auto path_of = [&](std::size_t rank) {
+    return call.services.home.log_of(call.subject.workload.uuid, choice.position, attempt, rank);
+  };
+  const std::string path = path_of(TRY(rank_of(call.subject, choice, crew.known, crew.count)));
   TRY(refuse_if_removed(call, path));
-  return send_file(call, files::GrowingFile([&] { return os::open_file(path, O_RDONLY); }),
-                   "text/plain; charset=utf-8", {{"Drover-Attempt", std::to_string(attempt)}},
-                   [&]() -> Result<bool> {
-                     const Run run = TRY(read_run(call, choice.position));
-                     return run.attempt > attempt || has_ended(run.phase);
-                   });
+  const net::Fields headers{{"Drover-Attempt", std::to_string(attempt)}};
+  const auto is_finished = [&]() -> Result<bool> {
+    const Run run = TRY(read_run(call, choice.position));
+    return run.attempt > attempt || has_ended(run.phase);
+  };
+  // The same handler serves the log as a file, which is the first pod's.
+  const bool merges = call.text("merge").empty()
+                          ? crew.has_several_commands && call.text("path").empty()
+                          : TRY(call.flag("merge"));
+  if (!merges || !choice.pod.empty())
+    return send_file(call, log_at(path), log_type, headers, is_finished);
+  std::vector<files::GrowingFile> logs;
+  logs.reserve(crew.count);
+  for (std::size_t rank = 0; rank < crew.count; ++rank) logs.push_back(log_at(path_of(rank)));
+  return send_merged(call, std::move(logs), headers, is_finished);
+}
+
+void add_last_lines(const Home& home, std::int64_t position, WorkloadReport& report) {
+  const auto pod = std::ranges::find(report.pods, true, &PodReport::failed_first);
+  if (pod == report.pods.end()) return;
+  files::GrowingFile log =
+      log_at(home.log_of(report.uuid, position, pod->attempt, static_cast<std::size_t>(pod->rank)));
+  if (!log.seek_last_lines(last_line_count)) return;
+  log.seek(std::max(log.offset(), log.size().value_or(0) - most_last_bytes));
+  std::string text = log.read(most_last_bytes).value_or("");
+  std::ranges::replace(text, '\r', '\n');
+  for (const std::string_view line : split(text, '\n')) {
+    if (!trim(line).empty()) report.last_lines.push_back(printable(line));
+  }
+  if (report.last_lines.empty()) return;
+  report.message += formatted(". Its last line: {}", quote(trim(report.last_lines.back())));
 }
 
 Result<std::optional<FileEntry>> log_as_entry(Call& call) {
@@ -156,10 +232,9 @@ Result<std::optional<FileEntry>> log_as_entry(Call& call) {
   const std::string path =
       call.services.home.log_of(call.subject.workload.uuid, *position, latest_attempt(run));
   if (latest_attempt(run) == 0 || !refuse_if_removed(call, path)) return std::nullopt;
-  return FileEntry{
-      .name = std::string(combined_output_name),
-      .size = TRY(files::GrowingFile([&] { return os::open_file(path, O_RDONLY); }).size()),
-      .modified_at = os::modified_at(path).value_or(run.since)};
+  return FileEntry{.name = std::string(combined_output_name),
+                   .size = TRY(log_at(path).size()),
+                   .modified_at = os::modified_at(path).value_or(run.since)};
 }
 
 }  // namespace drover::api

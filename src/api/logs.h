@@ -13,6 +13,9 @@ Result<> send_file(Call& call, files::GrowingFile file, std::string_view content
 /// Sends the log of the pod that the call and its query name.
 Result<> send_log(Call& call);
 
+/// Adds the end of the log of the pod that failed first among several, if one did.
+void add_last_lines(const Home& home, std::int64_t position, WorkloadReport& report);
+
 /// The latest log, as an entry of the working directory. Nothing for a whole array, or before the
 /// first start.
 Result<std::optional<FileEntry>> log_as_entry(Call& call);

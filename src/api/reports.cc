@@ -1,5 +1,7 @@
 #include "api/reports.h"
 
+#include "api/logs.h"
+#include "api/pods.h"
 #include "billing/prices.h"
 
 namespace drover::api {
@@ -42,14 +44,15 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   if (workload.array && !subject.position) {
     report.runs = workload.runs;
     for (const Run& run : TRY(store::list_live_pods(database, workload, workload.runs.running))) {
-      if (std::ssize(report.pods) < most_pods_shown)
-        report.pods.push_back(report_on_pod(workload, run));
+      if (std::ssize(report.pods) < most_pods_shown) {
+        std::ranges::move(report_on_pods(workload, run), std::back_inserter(report.pods));
+      }
       report.cost = std::min(report.cost + accruing(run), most_money);
     }
   } else {
     const Run run = TRY(store::current_run(database, workload, subject.position.value_or(0)));
-    if (run.placement) report.pods.push_back(report_on_pod(workload, run));
-    if (has_pod(run.phase)) report.resources = run.placement->resources;
+    report.pods = report_on_pods(workload, run);
+    if (has_pod(run.phase)) report.resources = total_of(run.placements());
     report.cost = accruing(run);
     if (!run.engine_id.empty()) report.engine_id = run.engine_id;
     if (subject.position) {
@@ -112,24 +115,6 @@ Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<T
 
 }  // namespace
 
-std::string pod_name(const Workload& workload, const Run& run) {
-  const std::string index =
-      workload.array ? formatted("_{}", workload.array->index_at(run.position)) : "";
-  return formatted("{}{}-{}-0", workload.id, index, run.attempt);
-}
-
-PodReport report_on_pod(const Workload& workload, const Run& run) {
-  PodReport pod{run};
-  pod.name = pod_name(workload, run);
-  if (workload.array) pod.index = workload.array->index_at(run.position);
-  pod.pool = run.placement->pool;
-  pod.node = run.placement->node;
-  pod.gpus = run.placement->gpus;
-  pod.revision = run.revision;
-  pod.checkpoint_at = run.checkpoint_at;
-  return pod;
-}
-
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
                                   const auth::Caller& caller) {
   WorkloadSpec spec = TRY(store::load_spec(database, workload.id, workload.revision));
@@ -157,6 +142,9 @@ Result<> reply_with_workload(Call& call, control::Accepted accepted, int status)
   if (reports.empty()) {
     return fail(ErrorCode::NotFound,
                 formatted("workload {} has been purged", accepted.target.workload));
+  }
+  if (call.caller.may_act_for(reports[0].user)) {
+    add_last_lines(call.services.home, accepted.target.position.value_or(0), reports[0]);
   }
   std::vector<std::string>& warnings = reports[0].warnings;
   if (call.exchange.request().method == "GET") {

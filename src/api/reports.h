@@ -6,10 +6,6 @@
 
 namespace drover::api {
 
-/// "12-1-0" or "12_3-1-0": the workload or run, the attempt, and the pod's rank.
-std::string pod_name(const Workload& workload, const Run& run);
-PodReport report_on_pod(const Workload& workload, const Run& run);
-
 /// Without what only the owner and administrators may see, unless the caller is one of them.
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
                                   const auth::Caller& caller);

@@ -2,10 +2,12 @@
 
 #include <array>
 
+#include "api/pods.h"
 #include "api/reports.h"
 #include "api/route.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "model/slurm_job.h"
 #include "store/listing.h"
 
 namespace drover::api {
@@ -76,7 +78,7 @@ std::vector<std::string> request_cells(const WorkloadReport& report) {
   return {spec.time_limit ? formatted("{}", std::chrono::duration<double>(*spec.time_limit).count())
                           : "",
           report.runs ? std::to_string(report.runs->total) : "",
-          std::to_string(spec.distributed ? spec.distributed->nodes : 1),
+          std::to_string(spec.pod_count()),
           spec.resources.exclusive ? "true" : "false",
           spec.resources.gpu_memory ? format_bytes(*spec.resources.gpu_memory) : "",
           csv_cell(join(licenses, ","))};
@@ -152,7 +154,11 @@ Result<> pods(Call& call) {
     return store::list_pods(database, call.subject.target(), window);
   }));
   PodList found{.total = page.total};
-  for (const Run& run : page.items) found.pods.push_back(report_on_pod(call.subject.workload, run));
+  std::vector<PodReport> of_run;
+  for (const auto& [run, rank] : page.items) {
+    if (of_run.empty() || rank == 0) of_run = report_on_pods(call.subject.workload, *run);
+    found.pods.push_back(of_run[rank]);
+  }
   return call.reply_json(to_value(found));
 }
 
@@ -171,7 +177,12 @@ Result<> runs(Call& call) {
     });
   }));
   RunList found{.total = page.total};
-  for (const Run& run : page.items) found.runs.push_back({run, array->index_at(run.position)});
+  for (const Run& run : page.items) {
+    RunReport& report = found.runs.emplace_back(
+        RunReport{run, array->index_at(run.position),
+                  job_id_of(run.workload, run.position, array->size()), run.cost});
+    for (const PodRecord& pod : run.pods) report.hosts.push_back(pod.host_name());
+  }
   return call.reply_json(to_value(found));
 }
 

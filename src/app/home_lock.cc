@@ -96,7 +96,8 @@ Result<> prepare_home(const Home& home) {
                 formatted("the home {} belongs to uid {}", home.root(), status.st_uid),
                 "run this as that account, or set another DROVER_HOME");
   }
-  for (const auto& path : {home.scripts(), home.work()}) TRY(os::make_directory(path, passable));
+  for (const auto& path : {home.scripts(), home.attempts(), home.commands(), home.work()})
+    TRY(os::make_directory(path, passable));
   for (const auto& path :
        {home.store(), home.runners(), home.uploads(), home.staging(), home.logs()}) {
     TRY(os::make_directory(path, 0700));

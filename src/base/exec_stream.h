@@ -17,6 +17,10 @@ inline constexpr char end = 3;     ///< An ExecEnd; the last frame.
 inline constexpr char resize = 4;  ///< A TerminalSize.
 inline constexpr char start = 5;   ///< An ExecStart; the client's first frame.
 
+/// The name that a process takes whose descendants are the tasks of a step. A signal for a pod's
+/// steps goes to those.
+inline constexpr const char* step_process_name = "drover-step";
+
 struct TerminalSize {
   int rows = 24;
   int columns = 80;

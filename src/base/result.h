@@ -12,7 +12,8 @@ namespace drover {
 
 /// The kinds of failure. The API reports the name, with the HTTP status that fits it.
 BOOST_DEFINE_ENUM_CLASS(ErrorCode, Invalid, Unauthenticated, Forbidden, NotFound, Conflict,
-                        WrongMethod, TooLarge, Unsupported, NoSpace, Unavailable, Internal)
+                        WrongMethod, TooLarge, Unsupported, NoSpace, Unavailable, TooManyRequests,
+                        Internal)
 
 /// What went wrong, where, and what to do about it.
 struct Error {

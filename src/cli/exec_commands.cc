@@ -7,7 +7,7 @@ namespace {
 
 Result<int> run_inside(const Invocation& invocation, bool terminal) {
   auto client = TRY(client::Client::connect());
-  const auto channel = TRY(client.open_exec(invocation.operands[0]));
+  const auto channel = TRY(client.open_exec(invocation.operands[0], invocation.value("--pod")));
   return run_remote_command(*channel,
                             {.command = invocation.argument_vector, .terminal = terminal});
 }
@@ -27,6 +27,7 @@ Result<int> shell(Invocation& invocation) {
 }  // namespace
 
 std::vector<Command> exec_commands() {
+  const Flag pod{"--pod", "POD", "That pod, by name or rank, rather than the first"};
   return {
       {.name = "exec",
        .usage = "W [flags] -- COMMAND...",
@@ -35,15 +36,17 @@ std::vector<Command> exec_commands() {
                   "with its status.",
        .examples = {"drover exec 12 -- nvidia-smi", "drover exec 12 -t -- top"},
        .flags = {{"--tty", "", "Give it a terminal", 't'},
-                 {"--stdin", "", "Pass on standard input, which is always done", 'i'}},
+                 {"--stdin", "", "Pass on standard input, which is always done", 'i'},
+                 pod},
        .least_operands = 1,
        .most_operands = 1,
        .takes_argument_vector = true,
        .run = exec},
       {.name = "shell",
-       .usage = "W",
+       .usage = "W [flags]",
        .summary = "Open a shell inside a running workload",
-       .examples = {"drover shell 12"},
+       .examples = {"drover shell 12", "drover shell 12 --pod 1"},
+       .flags = {pod},
        .least_operands = 1,
        .most_operands = 1,
        .run = shell},

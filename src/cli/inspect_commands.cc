@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/display.h"
@@ -23,10 +25,15 @@ std::string dependencies_text(const WorkloadSpec& spec) {
 }
 
 Table pod_table(const std::vector<PodReport>& pods) {
-  Table table({"POD", "ATTEMPT", "PHASE", "REASON", "EXIT", "NODE", "GPU_IDS", "TIME"});
+  const bool has_gangs =
+      std::ranges::any_of(pods, [](const PodReport& pod) { return pod.rank > 0; });
+  Table table({"POD", "ATTEMPT", "PHASE", "REASON", "EXIT", has_gangs ? "HOST" : "NODE", "GPU_IDS",
+               "TIME"});
   for (const PodReport& pod : pods) {
     table.add({pod.name, std::to_string(pod.attempt), phase_cell(pod.phase), reason_text(pod),
-               number_text(pod.exit_code), pod.node, numbers_text(pod.gpus), running_time(pod)});
+               number_text(pod.exit_code) + (pod.failed_first ? " (first)" : ""),
+               pod.role.empty() ? pod.host : formatted("{} ({})", pod.host, pod.role),
+               numbers_text(pod.gpus), running_time(pod)});
   }
   return table;
 }
@@ -71,7 +78,10 @@ Result<> print_workload(const WorkloadReport& workload) {
   }));
   if (workload.pods.empty()) return {};
   TRY(print("\n"));
-  return pod_table(workload.pods).print();
+  TRY(pod_table(workload.pods).print());
+  if (workload.last_lines.empty()) return {};
+  return print_line("\nThe last lines of the pod that failed first:\n  " +
+                    join(workload.last_lines, "\n  "));
 }
 
 Result<int> get(Invocation& invocation) {
@@ -170,7 +180,7 @@ std::vector<Command> inspect_commands() {
        .run = events},
       {.name = "pods",
        .usage = "W [flags]",
-       .summary = "List the pod of every attempt",
+       .summary = "List the pods of every attempt",
        .examples = {"drover pods 12"},
        .flags = with_page_flags({}),
        .least_operands = 1,

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/display.h"
 #include "cli/following.h"
@@ -26,11 +27,16 @@ Result<> print_logs_of_array(client::Client& client, const WorkloadReport& array
 
 Result<int> logs(Invocation& invocation) {
   TRY(invocation.not_both("--previous", "--attempt"));
-  TRY(invocation.not_both("--previous", "--pod"));
-  TRY(invocation.not_both("--attempt", "--pod"));
+  TRY(invocation.not_both("--merge", "--pod"));
+  // A pod's name has its attempt in it.
+  if (!parse_integer(invocation.value("--pod"))) {
+    TRY(invocation.not_both("--previous", "--pod"));
+    TRY(invocation.not_both("--attempt", "--pod"));
+  }
   client::LogQuery query{.previous = invocation.is_on("--previous"),
                          .pod = invocation.value("--pod"),
-                         .extent = {.follow = invocation.is_on("--follow")}};
+                         .extent = {.follow = invocation.is_on("--follow")},
+                         .merge = invocation.is_on("--merge")};
   query.attempt = TRY(invocation.number("--attempt", 1));
   query.extent.last_lines = TRY(invocation.number("--tail"));
 
@@ -90,7 +96,8 @@ std::vector<Command> output_commands() {
                  {"--tail", "N", "Only the last N lines", 'n'},
                  {"--attempt", "N", "That attempt's output, rather than the latest"},
                  {"--previous", "", "The output of the attempt before the latest"},
-                 {"--pod", "NAME", "That pod's output; see `drover pods`"}},
+                 {"--pod", "POD", "That pod's output, by name or rank; see `drover pods`"},
+                 {"--merge", "", "Put each line after its pod's rank, as for several commands"}},
        .least_operands = 1,
        .most_operands = 1,
        .run = logs},

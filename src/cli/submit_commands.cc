@@ -10,6 +10,7 @@
 #include "cli/upload.h"
 #include "cli/wait_display.h"
 #include "model/capabilities.h"
+#include "model/gang.h"
 
 namespace drover::cli {
 namespace {
@@ -146,10 +147,14 @@ Result<int> check(Invocation& invocation) {
                                                              : invocation.operands[0]));
   WorkloadSpec& spec = draft.spec;
   spec.origin = {};
-  const std::int64_t pods = spec.distributed ? spec.distributed->nodes : 1;
-  // What part of a card some memory is depends on the card, so it counts as all of one here.
-  const GpuSlice slice = spec.resources.slice();
-  const Milli gpus{slice.cards * (slice.memory > Bytes{} ? whole(1) : slice.share).count * pods};
+  const std::int64_t pods = spec.pod_count();
+  Milli gpus;
+  for (const PodRole& role : roles_of(spec)) {
+    // What part of a card some memory is depends on the card, so it counts as all of one here.
+    const GpuSlice slice = role.resources->slice();
+    const Milli share = slice.memory > Bytes{} ? whole(1) : slice.share;
+    gpus.count += slice.cards * share.count * role.replicas;
+  }
   std::vector<Error> warnings = draft.file ? draft.file->warnings : std::vector<Error>{};
   for (const Result<>& obstacle :
        {check_capabilities(spec, {}), check_inputs(spec.inputs, draft.input_directory)}) {

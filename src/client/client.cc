@@ -131,6 +131,7 @@ Result<> Client::read_log(std::string_view workload, const LogQuery& query,
                               .query = given({{"attempt", text_if(query.attempt)},
                                               {"previous", text_if(query.previous)},
                                               {"pod", query.pod},
+                                              {"merge", text_if(query.merge)},
                                               {"tail", text_if(query.extent.last_lines)},
                                               {"follow", text_if(query.extent.follow)}})},
                              sink);
@@ -168,8 +169,11 @@ Result<Reply<UploadReport>> Client::upload(const std::string& name, bool executa
                             .streamed = &body});
 }
 
-Result<std::unique_ptr<ExecChannel>> Client::open_exec(std::string_view workload) {
-  return std::make_unique<ExecChannel>(TRY(transport_.open_websocket(path_of(workload, "/exec"))));
+Result<std::unique_ptr<ExecChannel>> Client::open_exec(std::string_view workload,
+                                                       const std::string& pod) {
+  const std::string query = pod.empty() ? "" : "?pod=" + net::percent_encode(pod);
+  return std::make_unique<ExecChannel>(
+      TRY(transport_.open_websocket(path_of(workload, "/exec") + query)));
 }
 
 Result<Reply<ServerStatus>> Client::status() {

@@ -45,6 +45,7 @@ struct LogQuery {
   bool previous = false;
   std::string pod;
   Extent extent;
+  bool merge = false;  ///< Even if only one pod has a command.
 };
 
 /// "12", or "12_3" for one run of an array.
@@ -101,7 +102,8 @@ class Client {
   Result<Reply<UploadReport>> upload(const std::string& name, bool executable,
                                      const net::StreamedBody& body);
 
-  Result<std::unique_ptr<ExecChannel>> open_exec(std::string_view workload);
+  Result<std::unique_ptr<ExecChannel>> open_exec(std::string_view workload,
+                                                 const std::string& pod = {});
 
   Result<Reply<ServerStatus>> status();
   Result<Reply<ServerStatus>> reload();

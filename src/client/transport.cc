@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "client/merged_offsets.h"
 #include "client/refusal.h"
 
 namespace drover::client {
@@ -146,9 +147,10 @@ Result<std::string> Transport::fetch(const Call& call) {
 
 Result<> Transport::download(Call call, const net::BodySink& sink) {
   std::optional<std::int64_t> position;
+  std::optional<MergedOffsets> merged;
   bool delivered = false;
   return repeat(call, [&]() -> Result<> {
-    if (delivered && !(position && outlasts_restarts_)) {
+    if (delivered && !((position || merged) && outlasts_restarts_)) {
       setback_ = Setback::none;
       return lost_server(call, {.message = "the connection was cut"});
     }
@@ -156,16 +158,22 @@ Result<> Transport::download(Call call, const net::BodySink& sink) {
       remove_parameter(call.query, "tail");
       set_parameter(call.query, "offset", std::to_string(*position));
     }
+    if (merged) set_parameter(call.query, "offsets", merged->text());
     const net::Head head = TRY(begin(call));
+    if (const auto offsets = net::find_header(head.headers, "Drover-Offsets")) {
+      if (merged && merged->is_midline()) TRY(sink("\n"));
+      merged.emplace(*offsets);
+    }
     position = parse_integer(net::find_header(head.headers, "Drover-Offset").value_or(""));
     const auto attempt = net::find_header(head.headers, "Drover-Attempt");
-    if (attempt && call.path.ends_with("/logs") && !net::find_header(call.query, "pod")) {
+    if (attempt && call.path.ends_with("/logs")) {
       remove_parameter(call.query, "previous");
       set_parameter(call.query, "attempt", *attempt);
     }
     Result<> read = connection_->read_body([&](std::string_view bytes) {
       delivered = true;
       if (position) *position += std::ssize(bytes);
+      if (merged) merged->count(bytes);
       return sink(bytes);
     });
     if (connection_->was_lost()) setback_ = Setback::lost;

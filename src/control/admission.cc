@@ -12,8 +12,12 @@ namespace {
 
 /// The program's name, or its script's if it is an interpreter.
 std::string name_for(const WorkloadSpec& spec) {
-  std::vector<std::string_view> words(spec.command.arguments.begin(), spec.command.arguments.end());
-  if (words.empty()) words = split(split(trim(spec.command.text), '\n')[0], ' ');
+  const Command& command =
+      spec.command.empty() && spec.distributed && !spec.distributed->roles.empty()
+          ? spec.distributed->roles[0].command
+          : spec.command;
+  std::vector<std::string_view> words(command.arguments.begin(), command.arguments.end());
+  if (words.empty()) words = split(split(trim(command.text), '\n')[0], ' ');
   const auto base_name = [&](std::size_t i) { return words[i].substr(words[i].rfind('/') + 1); };
   const std::string_view program = base_name(0);
   const bool is_interpreter = program.starts_with("python") || program == "bash" ||
@@ -45,6 +49,17 @@ void adapt_job_script(WorkloadSpec& spec, const Config& config, const Organizati
     warnings.emplace_back("resources.licenses: this server counts no licences, so it holds none");
     spec.resources.licenses.clear();
   }
+}
+
+void size_header(const WorkloadSpec& spec, WorkloadHeader& header) {
+  static_cast<Resources&>(header) = spec.resources.counted();
+  header.slice = spec.resources.slice();
+  if (!spec.distributed) return;
+  header.groups = groups_of(spec);
+  static_cast<Resources&>(header) = total_of(header.groups);
+  header.slice = are_placed_together(header.groups, spec.resources.exclusive)
+                     ? ResourceRequest{.gpus = header.gpus}.slice()
+                     : roles_of(spec)[0].resources->slice();
 }
 
 Result<WorkloadSpec> merged(const WorkloadSpec& spec, const Value& patch) {
@@ -80,7 +95,7 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
                          std::string uuid) {
   Submission submission{.hold = spec.hold, .limits_cpus = spec.resources.cpus.has_value()};
   WorkloadHeader& header = submission.header;
-  static_cast<Resources&>(header) = spec.resources.counted();
+  size_header(spec, header);
   header.uuid = std::move(uuid);
   header.name = spec.name;
   header.type = spec.type;
@@ -91,7 +106,6 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.priority = terms.priority;
   header.preemptible = terms.preemptible;
   header.category = terms.category;
-  header.slice = spec.resources.slice();
   header.licenses = spec.resources.licenses;
   header.exclusive = spec.resources.exclusive;
   header.singleton = spec.singleton;

@@ -248,7 +248,7 @@ class RandomCredit : public Credit, public testing::WithParamInterface<unsigned>
     const std::vector<StartPod> starts = s.taken<StartPod>();
     for (; placed_ < starts.size(); ++placed_) {
       const engines::PodRequest& pod = starts[placed_].request;
-      live[pod.id] = {{s.config.pools[0].price.gpu_hour.count * std::ssize(pod.placement.gpus)}};
+      live[pod.id] = {{s.config.pools[0].price.gpu_hour.count * std::ssize(pod.pods[0].gpus)}};
     }
   }
 

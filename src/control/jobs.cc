@@ -13,6 +13,11 @@ constexpr Duration oldest_array = 24h;
 }  // namespace
 
 scheduler::Job job_of(const WorkloadHeader& header) {
+  const bool is_one_piece =
+      header.groups.empty() || are_placed_together(header.groups, header.exclusive);
+  const Resources& each = is_one_piece ? header.resources() : header.groups[0].each;
+  std::int64_t pods = 0;
+  for (const PodGroup& group : header.groups) pods += group.count;
   return {.id = header.id,
           .project = header.project,
           .user = header.user,
@@ -20,9 +25,10 @@ scheduler::Job job_of(const WorkloadHeader& header) {
           .priority = header.priority,
           .preemptible = header.preemptible,
           .request = {.gpus = header.slice,
-                      .cpus = header.cpus,
-                      .memory = header.memory,
+                      .cpus = each.cpus,
+                      .memory = each.memory,
                       .exclusive = header.exclusive,
+                      .pods = is_one_piece ? 1 : pods,
                       .pools = header.pools,
                       .licenses = header.licenses},
           .time_limit = header.time_limit,

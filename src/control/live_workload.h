@@ -52,8 +52,8 @@ class LiveWorkload {
   [[nodiscard]] std::optional<TimePoint> next_wake(TimePoint now) const;
   void wake(TimePoint now);
 
-  /// Gives the next run in line a pod, and returns that run's position.
-  std::int64_t place(Placement placement, const std::string& handle, Money rate, Step step);
+  /// Gives the next run in line its pods, and returns that run's position.
+  std::int64_t place(std::vector<Placement> room, const std::string& handle, Money rate, Step step);
 
   /// Stops a run that has a pod, and queues it again. The reason is Preempted or WindowEnded.
   void evict(std::int64_t position, Reason reason, const std::string& message, Step step);

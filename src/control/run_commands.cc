@@ -6,24 +6,43 @@
 namespace drover::control {
 namespace {
 
-std::string describe(const Placement& placement) {
+std::string describe(const std::vector<PodRecord>& pods) {
+  std::set<int> numbers;
+  bool is_part = false;
+  for (const PodRecord& pod : pods) {
+    numbers.insert(pod.gpus.begin(), pod.gpus.end());
+    is_part = is_part || pod.resources.gpus < whole(std::ssize(pod.gpus));
+  }
   std::vector<std::string> gpus;
-  gpus.reserve(placement.gpus.size());
-  for (const int gpu : placement.gpus) gpus.push_back(std::to_string(gpu));
-  std::string text = formatted("Placed on {} in pool {}", placement.node, placement.pool);
+  gpus.reserve(numbers.size());
+  for (const int gpu : numbers) gpus.push_back(std::to_string(gpu));
+  std::string text = formatted("Placed {}on {} in pool {}",
+                               pods.size() == 1 ? "" : formatted("as {} pods ", pods.size()),
+                               pods[0].node, pods[0].pool);
   if (gpus.empty()) return text;
-  const bool is_part = placement.resources.gpus < whole(std::ssize(gpus));
   return formatted("{}, on {}GPU{} {}", text, is_part ? "a part of " : "",
                    gpus.size() == 1 ? "" : "s", join(gpus, ","));
 }
 
+std::vector<PodRecord> pods_in(std::vector<Placement> room, const WorkloadHeader& header) {
+  if (are_placed_together(header.groups, header.exclusive)) room = divide(room[0], header.groups);
+  std::vector<PodRecord> pods;
+  pods.reserve(room.size());
+  for (Placement& placement : room) pods.push_back({std::move(placement)});
+  auto pod = pods.begin();
+  for (const PodGroup& group : header.groups) {
+    for (std::int64_t i = 0; i < group.count; ++i) (pod++)->role = group.role;
+  }
+  return pods;
+}
+
 }  // namespace
 
-std::int64_t LiveWorkload::place(Placement placement, const std::string& handle, Money rate,
+std::int64_t LiveWorkload::place(std::vector<Placement> room, const std::string& handle, Money rate,
                                  Step step) {
   Run& run = touch(ready_.empty() ? record_.untouched.first : *ready_.begin());
-  record_.pool = placement.pool;
-  run.placement = std::move(placement);
+  record_.pool = room[0].pool;
+  run.pods = pods_in(std::move(room), record_);
   run.revision = record_.revision;
   run.handle = handle;
   run.terms = {record_.queue,
@@ -33,7 +52,7 @@ std::int64_t LiveWorkload::place(Placement placement, const std::string& handle,
                record_.licenses,
                step.now,
                rate};
-  move(run, Phase::Initializing, {}, describe(*run.placement), step.now, step.journal);
+  move(run, Phase::Initializing, {}, describe(run.pods), step.now, step.journal);
   step.journal.actions.emplace_back(start_action(run));
   return run.position;
 }
@@ -50,7 +69,7 @@ StartPod LiveWorkload::start_action(const Run& run) const {
            .position = run.position,
            .attempt = run.attempt,
            .uid = record_.uid,
-           .placement = *run.placement},
+           .pods = run.placements()},
           run.revision};
 }
 
@@ -127,13 +146,13 @@ void LiveWorkload::run_again(Run& run, Step step) {
 
 /// Closes the attempt that has ended, if it had a pod, and opens the next.
 void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
-  if (run.placement) {
+  if (!run.pods.empty()) {
     journal.changes.runs.emplace_back(run).superseded = true;
     ++run.attempt;
   }
   count_setback(run, -1);
   run.reopen();
-  run.placement.reset();
+  run.pods.clear();
   run.handle.clear();
   run.engine_id.clear();
   run.terms.reset();

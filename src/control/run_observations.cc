@@ -33,6 +33,9 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
     return {.checkpoint_at = run.checkpoint_at};
   }
 
+  for (std::size_t rank = 0; rank < std::min(seen.pods.size(), run.pods.size()); ++rank) {
+    static_cast<PodFate&>(touch(position).pods[rank]) = seen.pods[rank];
+  }
   PodNews news{.has_started = seen.started_at && !run.started_at, .has_ended = true};
   if (seen.started_at) on_started(run, seen, step);
   if (seen.kind == Kind::exited) {
@@ -66,7 +69,7 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
   run.started_at = seen.started_at;
   if (!seen.engine_id.empty()) run.engine_id = seen.engine_id;
   if (record_.array && !record_.started_at) record_.started_at = seen.started_at;
-  const std::string message = "Started on " + run.placement->node;
+  const std::string message = "Started on " + run.pods[0].node;
   if (run.reason == Reason::Unreachable && seen.kind != Kind::unreachable) {
     run.reason.reset();
     run.message = message;
@@ -85,8 +88,8 @@ billing::Spell LiveWorkload::charge(Run& run, TimePoint end) {
       .workload = record_.id,
       .index = record_.array ? std::optional(record_.array->index_at(run.position)) : std::nullopt,
       .attempt = run.attempt,
-      .pool = run.placement->pool,
-      .held = run.placement->resources,
+      .pool = run.pods[0].pool,
+      .held = total_of(run.placements()),
       .rate = run.terms->rate,
       .start = *run.started_at,
       .end = end};
@@ -111,6 +114,7 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   const std::optional<Reason> intent = run.phase == Phase::Stopping ? run.reason : std::nullopt;
   const TimePoint at = seen.finished_at;
   run.exit_code = seen.exit_code;
+  run.signal = seen.signal;
   run.finish(at);
   if (seen.lost_output > 0) {
     note(&run,
@@ -176,9 +180,10 @@ std::string LiveWorkload::describe_exit(const Run& run, const Observation& seen)
     return "The machine ran out of memory, and the kernel killed one of its processes. " +
            seen.message;
   }
-  return formatted("It ran out of memory{}; ask for more with --memory. {}",
-                   is_current ? " at its limit of " + format_bytes(record_.memory) : "",
-                   seen.message);
+  return formatted(
+      "It ran out of memory{}; ask for more with --memory. {}",
+      is_current && run.pods.size() == 1 ? " at its limit of " + format_bytes(record_.memory) : "",
+      seen.message);
 }
 
 }  // namespace drover::control

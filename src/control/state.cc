@@ -24,7 +24,7 @@ State::State(store::LiveState stored, std::string handle, TimePoint now)
     for (const auto& [position, run] : workload.runs()) {
       if (!has_pod(run.phase)) continue;
       const scheduler::Ticket ticket = scheduler_.occupy(job_of(workload.record(), *run.terms),
-                                                         {*run.placement}, run.terms->placed_at);
+                                                         run.placements(), run.terms->placed_at);
       allocations_.add(id, position, ticket);
       meter(workload.record(), run);
       credit_watch_.await(workload.record().project, {id, position}, now_);
@@ -153,10 +153,9 @@ Journal State::advance(bool may_start) {
 void State::carry_out(scheduler::Decisions decisions) {
   for (scheduler::Start& start : decisions.starts) {
     LiveWorkload& workload = workloads_.at(start.job);
-    Placement& pod = start.pods.at(0);
-    const Money rate =
-        billing::hourly_rate(*config_, pod.pool, workload.record().queue, pod.resources);
-    allocations_.add(start.job, workload.place(std::move(pod), handle_, rate, step()),
+    const Money rate = billing::hourly_rate(*config_, start.pods.at(0).pool,
+                                            workload.record().queue, total_of(start.pods));
+    allocations_.add(start.job, workload.place(std::move(start.pods), handle_, rate, step()),
                      start.ticket);
     unflushed_.insert(start.job);
   }

@@ -8,6 +8,13 @@
 namespace drover::control {
 namespace {
 
+/// The pods of one run have the same part of each of their cards.
+Milli share_of_card(const std::vector<Placement>& pods) {
+  const auto pod =
+      std::ranges::find_if(pods, [](const Placement& each) { return !each.gpus.empty(); });
+  return {pod->resources.gpus.count / std::ssize(pod->gpus)};
+}
+
 NodeReport report_on(const scheduler::World& world, std::size_t host) {
   const Node& node = world.cluster().nodes()[host];
   NodeReport report{.name = node.name, .capacity = node.capacity()};
@@ -15,11 +22,13 @@ NodeReport report_on(const scheduler::World& world, std::size_t host) {
   for (const scheduler::Stay& stay : world.cluster().hosts()[host].stays) {
     const scheduler::Holder& holder = world.holders()[stay.ticket];
     if (holder.stage == scheduler::Holder::Stage::promised) continue;
-    const Placement& pod = holder.pods[0];
-    if (stay.slot.pods > 0) report.allocated += pod.resources;
+    report.allocated += {{}, {stay.slot.cpus}, {stay.slot.memory}};
     for (const scheduler::Slot::Part& part : stay.slot.parts) {
-      report.gpus[part.card].workloads.push_back(holder.job);
-      report.gpus[part.card].allocated.count += pod.resources.gpus.count / std::ssize(pod.gpus);
+      GpuReport& gpu = report.gpus[part.card];
+      const Milli share = share_of_card(holder.pods);
+      if (std::ranges::count(gpu.workloads, holder.job) == 0) gpu.workloads.push_back(holder.job);
+      gpu.allocated += share;
+      if (stay.slot.pods > 0) report.allocated.gpus += share;
     }
   }
   for (GpuReport& gpu : report.gpus) {
@@ -171,7 +180,7 @@ std::vector<engines::KnownPod> State::pods() const {
     for (const auto& [position, run] : workload.runs()) {
       if (!has_pod(run.phase)) continue;
       pods.push_back({pod_key(workload.record(), run), workload.record().uid, run.handle,
-                      *run.placement, run.phase == Phase::Stopping});
+                      run.placements(), run.phase == Phase::Stopping, run.started_at.has_value()});
     }
   }
   return pods;

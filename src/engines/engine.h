@@ -15,7 +15,7 @@
 
 namespace drover::engines {
 
-/// One attempt's pod.
+/// One attempt's pods. An engine starts and stops them together, and reports on them as one.
 struct PodRequest {
   std::string key;  ///< Names the attempt. A key is started at most once.
   std::int64_t id = 0;
@@ -24,18 +24,19 @@ struct PodRequest {
   int attempt = 1;
   std::uint32_t uid = 0;
   std::shared_ptr<const WorkloadSpec> spec;  ///< With its captured environment.
-  Placement placement;
+  std::vector<Placement> pods;               ///< By rank, as members_of gives them.
   Bytes log_cap;
   Environment secrets;  ///< The values of those that the spec names, by name.
 };
 
-/// A pod whose start was committed, and whose exit was not.
+/// An attempt whose start was committed, and whose exit was not.
 struct KnownPod {
   std::string key;
   std::uint32_t uid = 0;  ///< Its owner's, as in its PodRequest.
   std::string handle;
-  Placement placement;
+  std::vector<Placement> pods;
   bool stopping = false;
+  bool has_started = false;
 };
 
 struct Observation {
@@ -53,12 +54,15 @@ struct Observation {
   std::string engine_id;
   std::optional<TimePoint> started_at;
   std::optional<TimePoint> checkpoint_at;
+  std::vector<PodFate> pods;  ///< By rank, if there are several.
 
   // Of an exit:
   TimePoint finished_at;
   std::optional<int> exit_code;
   std::optional<Reason> reason;  ///< None for success, and Cancelled if `stop` ended it.
   std::int64_t lost_output = 0;
+  std::optional<int> signal;
+  std::optional<TimePoint> command_ended_at;
 };
 
 /// Called on the engine's own thread. An observation may be repeated.
@@ -92,11 +96,15 @@ class Engine {
   /// TERM, the grace period, then KILL.
   virtual void stop(const std::string& key) = 0;
 
+  /// To the recipients in each pod that is running. Unlike the other calls, a repeat sends it
+  /// again.
+  virtual void signal(const std::string& key, int number, SignalTarget to) = 0;
+
   /// Forgets a pod. Call it once its exit is committed.
   virtual void remove(const std::string& key) = 0;
 
   /// A stream into a running pod, which carries the frames of base/exec_stream.h.
-  virtual Result<Fd> exec(const std::string& key) = 0;
+  virtual Result<Fd> exec(const std::string& key, std::size_t rank) = 0;
 };
 
 }  // namespace drover::engines

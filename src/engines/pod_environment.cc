@@ -1,7 +1,8 @@
 #include "engines/pod_environment.h"
 
+#include <algorithm>
+
 #include "base/text.h"
-#include "protocol/messages.h"
 
 namespace drover::engines {
 namespace {
@@ -38,49 +39,102 @@ void set_fraction_variables(const Placement& placement, Bytes card_memory, Envir
   if (bytes > 0) env["DROVER_GPU_MEMORY"] = std::to_string(bytes);
 }
 
-}  // namespace
-
-SlurmJob slurm_job_of(const PodRequest& request, const os::Account& owner,
-                      const std::string& work_dir) {
-  return {.spec = *request.spec,
-          .id = request.id,
-          .position = request.position,
-          .attempt = request.attempt,
-          .user = owner.name,
-          .uid = owner.identity.uid,
-          .gid = owner.identity.gid,
-          .work_dir = work_dir,
-          .placement = request.placement};
+/// Debian's /etc/profile sets PATH afresh, but a login shell keeps the functions that it inherits.
+bool reads_profile(std::string_view script) {
+  const auto words = split(trim(script.substr(0, script.find('\n'))), ' ');
+  const auto logs_in = [](std::string_view word) {
+    return word == "--login" || (word.starts_with('-') && !word.starts_with("--") &&
+                                 word.find('l') != std::string_view::npos);
+  };
+  return std::ranges::any_of(words, logs_in) ||
+         script.find("/etc/profile") != std::string_view::npos;
 }
 
-Environment pod_environment(const PodRequest& request, const os::Account& owner,
-                            const PodView& view) {
+void set_command_variables(const AttemptView& attempt, Environment& env) {
+  std::string& path = env["PATH"];
+  if (!path.starts_with(attempt.commands_dir + ':')) path.insert(0, attempt.commands_dir + ':');
+  env["DROVER_HOME"] = attempt.home;
+  env["DROVER_JOB_DIR"] = attempt.job_dir;
+  if (!reads_profile(attempt.request.spec->script)) return;
+  for (const std::string_view name : slurm_command_names) {
+    env[formatted("BASH_FUNC_{}%%", name)] = formatted(
+        "() {{ {} \"$@\"\n}}", shell_quote(formatted("{}/{}", attempt.commands_dir, name)));
+  }
+}
+
+/// What a workload that submits another must not hand down to it.
+void forget_parent(Environment& env) {
+  for (const char* name : {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_RANK",
+                           "DROVER_WORLD_SIZE", "DROVER_HOSTS", "DROVER_PORT", "DROVER_MASTER_ADDR",
+                           "DROVER_MASTER_PORT", "DROVER_ROLE", "DROVER_ROLE_INDEX"}) {
+    env.erase(name);
+  }
+}
+
+}  // namespace
+
+bool runs_as_slurm_job(const WorkloadSpec& spec) {
+  return spec.batch || (spec.distributed && spec.distributed->framework == Framework::mpi);
+}
+
+SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank) {
+  const PodRequest& request = attempt.request;
+  SlurmJob job{.spec = *request.spec,
+               .id = request.id,
+               .position = request.position,
+               .attempt = request.attempt,
+               .user = attempt.owner.name,
+               .uid = attempt.owner.identity.uid,
+               .gid = attempt.owner.identity.gid,
+               .work_dir = attempt.work_dir,
+               .placement = request.pods[rank]};
+  for (std::size_t i = 0; i < attempt.endpoints.size(); ++i) {
+    const int processes = attempt.members[i].processes;
+    SlurmNode node{attempt.endpoints[i].host, request.pods[i].resources.cpus};
+    if (i == rank) job.placement.node = node.name;
+    if (!request.spec->batch) {
+      node.tasks = processes;
+      node.cpus = std::max(node.cpus, whole(processes));
+    }
+    if (processes > 0) job.nodes.push_back(std::move(node));
+  }
+  return job;
+}
+
+Environment pod_environment(const AttemptView& attempt, const PodView& view) {
+  const PodRequest& request = attempt.request;
   const WorkloadSpec& spec = *request.spec;
+  const Placement& placement = request.pods[view.rank];
   Environment env = spec.origin.env;
   if (env.empty()) env["LANG"] = "C.UTF-8";
-  env.merge(account_defaults(owner));
+  env.merge(account_defaults(attempt.owner));
+  forget_parent(env);
+  if (spec.distributed) {
+    set_rendezvous_variables(spec.distributed->framework, attempt.members, attempt.endpoints,
+                             view.rank, env);
+  }
   for (const auto& [name, value] : spec.env) env[name] = value;
   for (const auto& [variable, name] : spec.secrets) env[variable] = request.secrets.at(name);
   for (const auto& [variable, name] : spec.secret_files) {
     env[variable] = formatted("{}/{}", view.secrets_dir, variable);
   }
-  if (spec.batch) set_slurm_variables(slurm_job_of(request, owner, view.work_dir), env);
-  set_gpu_variables(view.gpus, spec.batch.has_value(), env);
-  set_fraction_variables(request.placement, view.card_memory, env);
+  if (runs_as_slurm_job(spec)) {
+    set_slurm_variables(slurm_job_of(attempt, view.rank), env);
+    set_command_variables(attempt, env);
+  }
+  set_gpu_variables(view.gpus, runs_as_slurm_job(spec), env);
+  set_fraction_variables(placement, view.card_memory, env);
 
-  env["PWD"] = view.work_dir;
-  env["DROVER_CHECKPOINT_FILE"] = view.checkpoint_file;
-  env["NODE_NAME"] = request.placement.node;
+  env["PWD"] = attempt.work_dir;
+  env["DROVER_CHECKPOINT_FILE"] = attempt.checkpoint_file;
+  env["NODE_NAME"] = placement.node;
   env["JOB_NAME"] = env["RUNAI_JOB_NAME"] = spec.name;
   env["JOB_UUID"] = env["RUNAI_JOB_UUID"] = request.uuid;
   env["DROVER_PROJECT"] = env["RUNAI_PROJECT"] = spec.project;
   env["DROVER_ID"] = std::to_string(request.id);
   env["DROVER_ATTEMPT"] = std::to_string(request.attempt);
-  env[std::string(protocol::pod_variable)] = request.key;
   if (spec.array) {
     env["DROVER_ARRAY_INDEX"] = std::to_string(spec.array->index_at(request.position));
-  } else {
-    env.erase("DROVER_ARRAY_INDEX");
   }
   return env;
 }

@@ -13,15 +13,6 @@ Result<> check_capabilities(const WorkloadSpec& spec, const Capabilities& engine
   if (!spec.image.empty() && !engine.images) {
     return refuse("image", "run container images", "remove it to run the command on the host");
   }
-  if (spec.distributed && !engine.several_nodes) {
-    if (spec.distributed->nodes > 1) {
-      return refuse("distributed.nodes", "run a workload on several nodes", "ask for one node");
-    }
-    if (spec.distributed->framework) {
-      return refuse("distributed.framework", "set up a distributed framework",
-                    "remove it, and call the framework's launcher in the command");
-    }
-  }
   if (!spec.resources.slice().is_whole() && !engine.gpu_fractions) {
     return refuse("resources.gpus", "share a GPU", "ask for a whole one");
   }

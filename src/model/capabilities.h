@@ -4,10 +4,9 @@
 
 namespace drover {
 
-/// What an engine can run, beyond one pod of host processes. The defaults are the local engine's.
+/// What an engine can run, beyond host processes. The defaults are the local engine's.
 struct Capabilities {
   bool images = false;
-  bool several_nodes = false;
   bool gpu_fractions = true;
 };
 

@@ -111,15 +111,40 @@ struct TrialConfig {
 };
 DROVER_RECORD(TrialConfig, (), credit, length, gpu_limit)
 
+/// What somebody is in a project, from least to most.
+BOOST_DEFINE_ENUM_CLASS(ProjectRole, viewer, member, administrator)
+
+/// Gives everybody in one of the provider's groups a role in a project.
+struct GroupMapping {
+  std::string group;
+  std::string project;
+  ProjectRole role = ProjectRole::member;
+};
+DROVER_RECORD(GroupMapping, (), group, project, role)
+
+/// Company sign-in by OpenID Connect.
+struct OidcConfig {
+  std::string issuer;
+  std::string client_id;
+  std::string client_secret_file;  ///< Empty for a public client.
+  std::string ca_file;             ///< Empty for the system's authorities.
+  std::vector<std::string> scopes{"openid", "profile", "email"};
+  std::string username_claim = "preferred_username";
+  std::string groups_claim = "groups";
+  std::vector<std::string> allowed_groups;  ///< Empty for everybody whom the provider signs in.
+  std::vector<GroupMapping> groups;
+};
+DROVER_RECORD(OidcConfig, (), issuer, client_id, client_secret_file, ca_file, scopes,
+              username_claim, groups_claim, allowed_groups, groups)
+
 struct SignInConfig {
   bool sign_up = false;
   bool require_totp = false;
   Duration session_length = std::chrono::days(7);
   std::optional<TrialConfig> trial;
-
-  static constexpr std::string_view reserved = "oidc";
+  std::optional<OidcConfig> oidc;
 };
-DROVER_RECORD(SignInConfig, (), sign_up, require_totp, session_length, trial)
+DROVER_RECORD(SignInConfig, (), sign_up, require_totp, session_length, trial, oidc)
 
 struct SizeLimits {
   Bytes log_size = mebibytes(2LL * 1024);

@@ -28,6 +28,8 @@ class Home {
   [[nodiscard]] std::string runners() const { return under("runners"); }
   [[nodiscard]] std::string scripts() const { return under("scripts"); }
   [[nodiscard]] std::string checkpoints() const { return under("checkpoints"); }
+  [[nodiscard]] std::string attempts() const { return under("attempts"); }
+  [[nodiscard]] std::string commands() const { return under("bin"); }
   [[nodiscard]] std::string uploads() const { return under("uploads"); }
   [[nodiscard]] std::string staging() const { return under("staging"); }
   [[nodiscard]] std::string logs() const { return under("logs"); }
@@ -39,9 +41,23 @@ class Home {
   [[nodiscard]] std::string logs_of(std::string_view uuid) const {
     return formatted("{}/logs/{}", root_, uuid);
   }
-  [[nodiscard]] std::string log_of(std::string_view uuid, std::int64_t position,
-                                   int attempt) const {
-    return formatted("{}/{}.{}.0.log", logs_of(uuid), position, attempt);
+  [[nodiscard]] std::string log_of(std::string_view uuid, std::int64_t position, int attempt,
+                                   std::size_t rank = 0) const {
+    return formatted("{}/{}.{}.{}.log", logs_of(uuid), position, attempt, rank);
+  }
+
+  /// What the pods of a live attempt share, if it is distributed or a job of Slurm's commands.
+  [[nodiscard]] std::string attempt_of(std::string_view key) const {
+    return formatted("{}/{}", attempts(), key);
+  }
+
+  /// Where srun lists the steps of an attempt, and where that list goes when the attempt is over.
+  [[nodiscard]] std::string live_steps_of(std::string_view key) const {
+    return attempt_of(key) + "/steps";
+  }
+  [[nodiscard]] std::string steps_of(std::string_view uuid, std::int64_t position,
+                                     int attempt) const {
+    return formatted("{}/{}.{}.steps", logs_of(uuid), position, attempt);
   }
 
   /// The uuid in a path that work_of could have begun, under whatever name the home was reached.

@@ -63,4 +63,14 @@ struct Placement {
 };
 DROVER_RECORD(Placement, (), pool, node, resources, gpus, gpu_memory)
 
+/// What an engine knows of one pod of an attempt that has several.
+struct PodFate {
+  std::string host;  ///< The name by which the other pods reach it.
+  std::optional<int> exit_code;
+  bool failed_first = false;
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(PodFate, (), host, exit_code, failed_first)
+
 }  // namespace drover

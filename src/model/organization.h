@@ -41,14 +41,20 @@ struct Unit : Allowance {
 };
 DROVER_RECORD(Unit, (Allowance), name, weight, rank, pools)
 
-struct Department : Unit {};
-DROVER_RECORD(Department, (Unit))
+/// Its administrators and viewers are those of each of its projects too.
+struct Department : Unit {
+  std::vector<std::string> administrators;
+  std::vector<std::string> viewers;
+};
+DROVER_RECORD(Department, (Unit), administrators, viewers)
 
 struct Project : Unit {
   std::optional<std::string> department;
-  std::vector<std::string> members;  ///< User names. Everybody may use the default project.
+  std::vector<std::string> members;         ///< User names. Everybody may use the default project.
+  std::vector<std::string> administrators;  ///< Each is among the members too.
+  std::vector<std::string> viewers;         ///< None is a member.
 };
-DROVER_RECORD(Project, (Unit), department, members)
+DROVER_RECORD(Project, (Unit), department, members, administrators, viewers)
 
 /// What a workload of one type is, unless it or its queue says otherwise.
 struct TypeDefaults {

@@ -12,10 +12,10 @@ std::int64_t in_proportion(Milli gpus, std::int64_t each, std::int64_t least, st
 
 }  // namespace
 
-std::optional<Milli> gpus_of_pod(const WorkloadSpec& spec, const QueueConfig& queue,
-                                 const Config& config) {
-  const GpuSlice slice = spec.resources.slice();
-  if (slice.memory == Bytes{}) return spec.resources.counted().gpus;
+std::optional<Milli> gpus_of_pod(const ResourceRequest& pod, const WorkloadSpec& spec,
+                                 const QueueConfig& queue, const Config& config) {
+  const GpuSlice slice = pod.slice();
+  if (slice.memory == Bytes{}) return pod.counted().gpus;
   const std::vector<std::string>& names = spec.pools.empty() ? queue.pools : spec.pools;
   std::optional<Bytes> card;
   for (const PoolConfig& pool : config.pools) {
@@ -39,14 +39,21 @@ Bytes memory_for(Milli gpus, Bytes each) {
 
 void fill_queue_defaults(WorkloadSpec& spec, const QueueConfig& queue, const Config& config) {
   if (!spec.time_limit) spec.time_limit = queue.max_time;
-  ResourceRequest& resources = spec.resources;
-  const Milli gpus = gpus_of_pod(spec, queue, config).value_or(Milli{});
-  if (gpus == Milli{} || resources.exclusive) return;
-  if (!resources.cpus && queue.default_cpus_per_gpu) {
-    resources.cpus = cpus_for(gpus, *queue.default_cpus_per_gpu);
-  }
-  if (!resources.memory && queue.default_memory_per_gpu) {
-    resources.memory = memory_for(gpus, *queue.default_memory_per_gpu);
+  if (spec.resources.exclusive) return;
+  const auto fill = [&](ResourceRequest& pod) {
+    const Milli gpus = gpus_of_pod(pod, spec, queue, config).value_or(Milli{});
+    if (gpus == Milli{}) return;
+    if (!pod.cpus && queue.default_cpus_per_gpu) {
+      pod.cpus = cpus_for(gpus, *queue.default_cpus_per_gpu);
+    }
+    if (!pod.memory && queue.default_memory_per_gpu) {
+      pod.memory = memory_for(gpus, *queue.default_memory_per_gpu);
+    }
+  };
+  fill(spec.resources);
+  if (!spec.distributed) return;
+  for (PodRole& role : spec.distributed->roles) {
+    if (role.resources) fill(*role.resources);
   }
 }
 

@@ -8,8 +8,8 @@ namespace drover {
 
 /// A pod's GPUs. Nothing if it asks by memory, and the configuration does not say how large the
 /// cards of its pools are. Of several sizes the smallest counts.
-std::optional<Milli> gpus_of_pod(const WorkloadSpec& spec, const QueueConfig& queue,
-                                 const Config& config);
+std::optional<Milli> gpus_of_pod(const ResourceRequest& pod, const WorkloadSpec& spec,
+                                 const QueueConfig& queue, const Config& config);
 
 /// `each` times `gpus`, within what a spec may ask for.
 Milli cpus_for(Milli gpus, Milli each);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/gang.h"
 #include "model/opening_hours.h"
 #include "model/queue_defaults.h"
 
@@ -123,17 +124,22 @@ struct Applicant {
   }
 
   [[nodiscard]] Result<> check_gpus(const QueueConfig& queue) const {
-    const std::int64_t pods = spec.distributed ? spec.distributed->nodes : 1;
-    const std::optional<Milli> each = gpus_of_pod(spec, queue, config);
-    const Milli total{each.value_or(Milli{}).count * pods};
+    Milli total;
+    Milli cards;
+    bool is_known = true;
+    for (const PodRole& role : roles_of(spec)) {
+      const std::optional<Milli> each = gpus_of_pod(*role.resources, spec, queue, config);
+      is_known = is_known && each;
+      total.count += each.value_or(Milli{}).count * role.replicas;
+      cards += whole(role.resources->slice().cards * role.replicas);
+    }
     // Parts of cards of unknown size come to less than those cards.
-    const bool is_too_few = each ? total < queue.min_gpus
-                                 : whole(spec.resources.slice().cards * pods) <= queue.min_gpus;
+    const bool is_too_few = is_known ? total < queue.min_gpus : cards <= queue.min_gpus;
     if (is_too_few) {
       return fail_field(
           "resources.gpus",
           formatted("queue {} is for work with at least {}, and this asks for {}", queue.name,
-                    amount_of(*queue.min_gpus, "GPU"), each ? format_milli(total) : "less"),
+                    amount_of(*queue.min_gpus, "GPU"), is_known ? format_milli(total) : "less"),
           formatted("ask for {}", amount_of(*queue.min_gpus, "GPU")));
     }
     if (queue.max_gpus_per_user && total > *queue.max_gpus_per_user) {
@@ -149,8 +155,13 @@ struct Applicant {
   /// The ratios keep GPUs from being stranded without CPUs or memory. An exclusive pod strands
   /// none: it holds them all.
   [[nodiscard]] Result<> check_ratios(const QueueConfig& queue) const {
-    const ResourceRequest& asked = spec.resources;
-    const Milli gpus = gpus_of_pod(spec, queue, config).value_or(whole(asked.slice().cards));
+    for (const PodRole& role : roles_of(spec)) TRY(check_ratios(queue, *role.resources));
+    return {};
+  }
+
+  [[nodiscard]] Result<> check_ratios(const QueueConfig& queue,
+                                      const ResourceRequest& asked) const {
+    const Milli gpus = gpus_of_pod(asked, spec, queue, config).value_or(whole(asked.slice().cards));
     if (gpus == Milli{} || asked.exclusive) return {};
     const auto refuse = [&](std::string_view field, const std::string& amount,
                             const std::string& each, const std::string& most) {

@@ -36,11 +36,13 @@ struct Standing {
   std::optional<Reason> reason;
   std::string message;
   std::optional<int> exit_code;  ///< 128 + N after signal N.
+  std::optional<int> signal;     ///< That N, as against an exit with such a code.
   int attempt = 1;
   std::optional<TimePoint> started_at;
   std::optional<TimePoint> finished_at;
 };
-DROVER_RECORD(Standing, (), phase, reason, message, exit_code, attempt, started_at, finished_at)
+DROVER_RECORD(Standing, (), phase, reason, message, exit_code, signal, attempt, started_at,
+              finished_at)
 
 /// How many of an array's runs are in each phase. `running` counts every run that has a pod.
 struct RunCounts {
@@ -53,17 +55,23 @@ struct RunCounts {
 };
 DROVER_RECORD(RunCounts, (), total, pending, running, completed, failed, stopped)
 
-/// The pod of one attempt.
+/// One pod of one attempt. Its Standing is the attempt's, but for its own exit code.
 struct PodReport : Standing {
   std::string name;
   std::optional<std::int64_t> index;  ///< Of its run, in an array.
+  int rank = 0;
+  std::string role;
   std::string pool;
   std::string node;
+  std::string host;  ///< Its name among the attempt's pods; its node's, if it is alone.
+  Resources resources;
   std::vector<int> gpus;
+  bool failed_first = false;
   int revision = 1;
   std::optional<TimePoint> checkpoint_at;  ///< When it last marked a checkpoint.
 };
-DROVER_RECORD(PodReport, (Standing), name, index, pool, node, gpus, revision, checkpoint_at)
+DROVER_RECORD(PodReport, (Standing), name, index, rank, role, pool, node, host, resources, gpus,
+              failed_first, revision, checkpoint_at)
 
 struct PodList {
   std::vector<PodReport> pods;
@@ -102,18 +110,19 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   double run_seconds = 0;
   double pending_seconds = 0;
   Money cost;                     ///< So far, before refunds.
-  Resources resources;            ///< What its pod holds, or else what each will count for.
+  Resources resources;            ///< What the pods of one run hold, or else will count for.
   std::optional<RunCounts> runs;  ///< Set for an array as a whole.
   int revision = 1;
   std::string work_dir;
   WorkloadSpec spec;
   std::vector<PodReport> pods;  ///< Of the latest attempt; of an array, up to 100 live ones.
+  std::vector<std::string> last_lines;  ///< Of the pod that failed first among several.
   std::vector<Connection> connections;
   std::vector<std::string> warnings;  ///< About the request that this answers.
 };
 DROVER_RECORD(WorkloadReport, (WorkloadIdentity, Standing), created_at, deleted_at, expected_start,
               run_seconds, pending_seconds, cost, resources, runs, revision, work_dir, spec, pods,
-              connections, warnings)
+              last_lines, connections, warnings)
 
 struct WorkloadList {
   std::vector<WorkloadReport> workloads;
@@ -123,8 +132,11 @@ DROVER_RECORD(WorkloadList, (), workloads, total)
 
 struct RunReport : Standing {
   std::int64_t index = 0;
+  std::int64_t id = 0;  ///< Its own, among those that its array reserves.
+  Money cost;
+  std::vector<std::string> hosts;  ///< Of its latest attempt's pods.
 };
-DROVER_RECORD(RunReport, (Standing), index)
+DROVER_RECORD(RunReport, (Standing), index, id, cost, hosts)
 
 struct RunList {
   std::vector<RunReport> runs;

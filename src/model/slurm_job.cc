@@ -1,8 +1,10 @@
 #include "model/slurm_job.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
+#include "model/host_list.h"
 
 namespace drover {
 namespace {
@@ -14,6 +16,11 @@ constexpr std::int64_t widest_number = 10;
 /// Settings for Slurm's commands, which say nothing about any one job.
 constexpr std::string_view settings[] = {"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT",
                                          "SLURM_MPI_TYPE", "SLURM_TIME_FORMAT"};
+
+const BatchOptions& options_of(const WorkloadSpec& spec) {
+  static const BatchOptions none;
+  return spec.batch ? *spec.batch : none;
+}
 
 std::int64_t rounded_up(Milli amount) {
   return (amount.count + 999) / 1000;
@@ -45,33 +52,70 @@ void set_identity(const SlurmJob& job, Environment& env) {
   env.try_emplace("TMPDIR", "/tmp");
 }
 
-void set_node(const std::string& node, Environment& env) {
-  for (const char* name : {"SLURM_JOB_NODELIST", "SLURM_NODELIST", "SLURMD_NODENAME",
-                           "SLURM_TOPOLOGY_ADDR", "HOSTNAME"}) {
-    env[name] = node;
+std::vector<SlurmNode> nodes_of(const SlurmJob& job) {
+  if (!job.nodes.empty()) return job.nodes;
+  return {{job.placement.node, job.placement.resources.cpus}};
+}
+
+/// 0 for a launcher that is not among the nodes.
+std::int64_t node_number_of(const SlurmJob& job) {
+  const auto own = std::ranges::find(job.nodes, job.placement.node, &SlurmNode::name);
+  return own == job.nodes.end() ? 0 : own - job.nodes.begin();
+}
+
+void set_nodes(const SlurmJob& job, Environment& env) {
+  std::vector<std::string> names;
+  std::vector<std::int64_t> cpus;
+  for (const SlurmNode& node : nodes_of(job)) {
+    names.push_back(node.name);
+    cpus.push_back(std::max<std::int64_t>(1, rounded_up(node.cpus)));
   }
-  for (const char* name :
-       {"SLURM_NODEID", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_GTIDS", "SLURM_PRIO_PROCESS"}) {
+  for (const char* name : {"SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR", "HOSTNAME"}) {
+    env[name] = job.placement.node;
+  }
+  for (const char* name : {"SLURM_PROCID", "SLURM_LOCALID", "SLURM_GTIDS", "SLURM_PRIO_PROCESS"}) {
     env[name] = "0";
   }
-  env["SLURM_JOB_NUM_NODES"] = env["SLURM_NNODES"] = "1";
+  env["SLURM_NODEID"] = std::to_string(node_number_of(job));
+  env["SLURM_JOB_NODELIST"] = env["SLURM_NODELIST"] = compress_host_list(names);
+  env["SLURM_JOB_NUM_NODES"] = env["SLURM_NNODES"] = std::to_string(names.size());
+  env["SLURM_JOB_CPUS_PER_NODE"] = compress_counts(cpus);
+  env["SLURM_CPUS_ON_NODE"] =
+      std::to_string(std::max<std::int64_t>(1, rounded_up(job.placement.resources.cpus)));
   env["SLURM_NODE_ALIASES"] = "(null)";
   env["SLURM_TOPOLOGY_ADDR_PATTERN"] = "node";
 }
 
-void set_tasks_and_cpus(const SlurmJob& job, Environment& env) {
-  const BatchOptions& batch = *job.spec.batch;
-  const std::optional<int> given_tasks = batch.ntasks ? batch.ntasks : batch.ntasks_per_node;
-  const int tasks = std::max(1, given_tasks.value_or(1));
-  if (given_tasks) env["SLURM_NTASKS"] = env["SLURM_NPROCS"] = std::to_string(tasks);
-  if (batch.ntasks_per_node) env["SLURM_NTASKS_PER_NODE"] = std::to_string(*batch.ntasks_per_node);
-  env["SLURM_TASKS_PER_NODE"] = std::to_string(tasks);
+/// For each node. Tasks are spread evenly, unless a count per node fills the first ones.
+std::vector<std::int64_t> task_counts_of(const SlurmJob& job) {
+  const BatchOptions& batch = options_of(job.spec);
+  const std::vector<SlurmNode> nodes = nodes_of(job);
+  std::int64_t nodes_left = std::ssize(nodes);
+  std::int64_t left = batch.ntasks ? *batch.ntasks : nodes_left * batch.ntasks_per_node.value_or(1);
+  std::vector<std::int64_t> counts;
+  counts.reserve(nodes.size());
+  for (const SlurmNode& node : nodes) {
+    const std::int64_t even = (left + nodes_left - 1) / nodes_left;
+    const std::int64_t wanted = std::max<std::int64_t>(even, batch.ntasks_per_node.value_or(0));
+    const std::int64_t count = std::max<std::int64_t>(1, std::min(wanted, left - --nodes_left));
+    counts.push_back(node.tasks.value_or(count));
+    left -= count;
+  }
+  return counts;
+}
 
-  const std::int64_t cpus = std::max<std::int64_t>(1, rounded_up(job.placement.resources.cpus));
-  env["SLURM_CPUS_ON_NODE"] = env["SLURM_JOB_CPUS_PER_NODE"] = std::to_string(cpus);
+void set_tasks(const SlurmJob& job, Environment& env) {
+  const BatchOptions& batch = options_of(job.spec);
+  const std::vector<std::int64_t> counts = task_counts_of(job);
+  if (batch.ntasks || batch.ntasks_per_node || nodes_of(job)[0].tasks) {
+    env["SLURM_NTASKS"] = env["SLURM_NPROCS"] =
+        std::to_string(std::reduce(counts.begin(), counts.end()));
+  }
+  if (batch.ntasks_per_node) env["SLURM_NTASKS_PER_NODE"] = std::to_string(*batch.ntasks_per_node);
+  env["SLURM_TASKS_PER_NODE"] = compress_counts(counts);
   if (!batch.cpus_per_task) return;
   const std::optional<Milli>& asked = job.spec.resources.cpus;
-  const std::int64_t per_task = asked ? rounded_up(*asked) / tasks : *batch.cpus_per_task;
+  const std::int64_t per_task = asked ? rounded_up(*asked) / counts[0] : *batch.cpus_per_task;
   env["SLURM_CPUS_PER_TASK"] = std::to_string(std::max<std::int64_t>(1, per_task));
 }
 
@@ -79,9 +123,9 @@ void set_memory(const WorkloadSpec& spec, Environment& env) {
   if (!spec.resources.memory) return;
   const std::int64_t memory = spec.resources.memory->count / mebibytes(1).count;
   const std::int64_t cpus = std::max<std::int64_t>(1, rounded_up(spec.resources.counted().cpus));
-  if (memory % cpus == 0 && spec.batch->memory_per_cpu_mi_b == memory / cpus) {
+  if (memory % cpus == 0 && options_of(spec).memory_per_cpu_mi_b == memory / cpus) {
     env["SLURM_MEM_PER_CPU"] = std::to_string(memory / cpus);
-  } else if (!spec.batch->variables.contains("SLURM_MEM_PER_GPU")) {
+  } else if (!options_of(spec).variables.contains("SLURM_MEM_PER_GPU")) {
     env["SLURM_MEM_PER_NODE"] = std::to_string(memory);
   }
 }
@@ -98,7 +142,7 @@ void set_gpus(const SlurmJob& job, Environment& env) {
   // These repeat an option, such as "a100:2", unless a flag has changed the count since.
   for (const char* name : {"SLURM_GPUS", "SLURM_GPUS_PER_NODE"}) {
     const auto given = env.find(name);
-    if (given == env.end() || job.spec.resources.exclusive) continue;
+    if (given == env.end() || job.spec.resources.exclusive || job.nodes.size() > 1) continue;
     if (split(given->second, ':').back() != count) given->second = count;
   }
 }
@@ -113,6 +157,11 @@ void set_array(const SlurmJob& job, Environment& env) {
   env["SLURM_ARRAY_TASK_STEP"] = std::to_string(array.step());
 }
 
+/// Without its domain, unless it is an address.
+std::string short_host_name(const std::string& name) {
+  return name.starts_with("127.") ? name : name.substr(0, name.find('.'));
+}
+
 /// What a pattern's letter stands for; nothing if it is unknown.
 std::optional<std::string> replacement(char letter, std::int64_t width, const SlurmJob& job) {
   const auto padded = [&](std::int64_t number) { return formatted("{:0{}}", number, width); };
@@ -125,9 +174,9 @@ std::optional<std::string> replacement(char letter, std::int64_t width, const Sl
     case 'b': return padded(index % 10);
     case 'r': return padded(job.attempt - 1);
     case 'n':
-    case 't': return padded(0);
+    case 't': return padded(node_number_of(job));
     case 's': return "batch";
-    case 'N': return job.placement.node.substr(0, job.placement.node.find('.'));
+    case 'N': return short_host_name(job.placement.node);
     case 'u': return job.user;
     case 'x': return job.spec.name;
     case '%': return "%";
@@ -146,18 +195,21 @@ std::string without_backslashes(std::string_view pattern) {
 
 }  // namespace
 
+std::int64_t job_id_of(std::int64_t workload, std::int64_t position, std::int64_t run_count) {
+  return position == run_count - 1 ? workload : workload + 1 + position;
+}
+
 std::int64_t job_id_of(const SlurmJob& job) {
-  const bool is_last = !job.spec.array || job.position == job.spec.array->size() - 1;
-  return is_last ? job.id : job.id + 1 + job.position;
+  return job_id_of(job.id, job.position, job.spec.array ? job.spec.array->size() : 1);
 }
 
 void set_slurm_variables(const SlurmJob& job, Environment& env) {
   remove_inherited(job.spec, env);
   set_identity(job, env);
-  set_node(job.placement.node, env);
-  set_tasks_and_cpus(job, env);
+  set_nodes(job, env);
+  set_tasks(job, env);
   set_memory(job.spec, env);
-  for (const auto& [name, value] : job.spec.batch->variables) env[name] = value;
+  for (const auto& [name, value] : options_of(job.spec).variables) env[name] = value;
   set_gpus(job, env);
   if (job.spec.array) set_array(job, env);
 }

@@ -2,6 +2,7 @@
 
 // What a pod sees of Slurm: its variables, and the % patterns in its files' names.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,7 +12,18 @@
 
 namespace drover {
 
-/// One attempt of a workload, as Slurm would name it.
+/// The commands that Drover answers to, and that a job finds on its PATH.
+inline constexpr std::array<std::string_view, 8> slurm_command_names{
+    "sbatch", "srun", "salloc", "squeue", "sacct", "scancel", "sinfo", "scontrol"};
+
+/// A pod, as one of a job's nodes.
+struct SlurmNode {
+  std::string name;
+  Milli cpus;
+  std::optional<std::int64_t> tasks;  ///< If its options do not say.
+};
+
+/// One attempt of a workload, as Slurm would name it in one of its pods.
 struct SlurmJob {
   const WorkloadSpec& spec;
   std::int64_t id = 0;        ///< The workload's.
@@ -21,15 +33,17 @@ struct SlurmJob {
   std::uint32_t uid = 0;
   std::uint32_t gid = 0;
   std::string work_dir;
-  Placement placement;
+  Placement placement;           ///< With the pod's host name as its node.
+  std::vector<SlurmNode> nodes;  ///< Empty if that pod is the only one.
 };
 
 /// A run's own job id. An array holds one id for each run, and as under Slurm its last run has the
 /// array's own.
+std::int64_t job_id_of(std::int64_t workload, std::int64_t position, std::int64_t run_count);
 std::int64_t job_id_of(const SlurmJob& job);
 
 /// Sets the variables of a batch step in `env`, after removing those that it inherited from a job
-/// that submitted it. The spec must have `batch`.
+/// that submitted it.
 void set_slurm_variables(const SlurmJob& job, Environment& env);
 
 /// Fills in %j, %a, %x and the rest, as sbatch does for --output.

@@ -4,9 +4,11 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "model/gang.h"
 #include "model/limits.h"
 #include "model/mail_address.h"
 #include "model/secret.h"
+#include "model/signal_names.h"
 
 namespace drover {
 namespace {
@@ -40,17 +42,33 @@ Result<> check_count(std::string_view field, std::size_t count, std::size_t most
                     "give fewer", ErrorCode::TooLarge);
 }
 
-Result<> check_program(const WorkloadSpec& spec) {
-  if (trim(spec.command.text).empty() && spec.command.arguments.empty() && spec.script.empty() &&
-      spec.image.empty()) {
-    return fail_field("command", "there is nothing to run",
-                      "give a command, as in: drover submit -- python train.py");
+/// The field of a role, if the spec has roles and that one gives it; or else the spec's own.
+std::string field_of(std::string_view key, std::size_t role, bool is_its_own) {
+  return is_its_own ? formatted("distributed.roles[{}].{}", role, key) : std::string(key);
+}
+
+Result<> check_commands(const WorkloadSpec& spec) {
+  const std::vector<PodRole> roles = roles_of(spec);
+  const bool is_mpi = spec.distributed && spec.distributed->framework == Framework::mpi;
+  for (std::size_t i = 0; i < (is_mpi ? 1 : roles.size()); ++i) {
+    const Command& command = roles[i].command;
+    const std::string field = field_of("command", i, !roles[i].name.empty());
+    if (trim(command.text).empty() && command.arguments.empty() && spec.script.empty() &&
+        spec.image.empty()) {
+      return fail_field(field, "there is nothing to run",
+                        "give a command, as in: drover submit -- python train.py");
+    }
+    if (!command.arguments.empty() && command.arguments[0].empty()) {
+      return fail_field(field, "the program's name is empty", "name a program");
+    }
   }
+  return {};
+}
+
+Result<> check_program(const WorkloadSpec& spec) {
+  TRY(check_commands(spec));
   if (!spec.command.empty() && !spec.script.empty()) {
     return fail_field("command", "a workload runs a command or a script, not both", "remove one");
-  }
-  if (!spec.command.arguments.empty() && spec.command.arguments[0].empty()) {
-    return fail_field("command", "the program's name is empty", "name a program");
   }
   if (spec.script.empty()) {
     if (spec.args.empty()) return {};
@@ -88,8 +106,14 @@ Result<> check_arguments(const WorkloadSpec& spec) {
     }
     return {};
   };
-  TRY(check("command", spec.command.text));
-  for (const auto& argument : spec.command.arguments) TRY(check("command", argument));
+  const auto check_command = [&](std::string_view field, const Command& command) -> Result<> {
+    for (const auto& argument : command.arguments) TRY(check(field, argument));
+    return check(field, command.text);
+  };
+  TRY(check_command("command", spec.command));
+  for (std::size_t i = 0; spec.distributed && i < spec.distributed->roles.size(); ++i) {
+    TRY(check_command(field_of("command", i, true), spec.distributed->roles[i].command));
+  }
   for (const auto& argument : spec.args) TRY(check("args", argument));
   TRY(check("workDir", spec.work_dir));
   TRY(check("streams.input", spec.streams.input));
@@ -189,8 +213,7 @@ Result<> check_licenses(const Licenses& licenses) {
   return {};
 }
 
-Result<> check_resources(const WorkloadSpec& spec) {
-  const ResourceRequest& resources = spec.resources;
+Result<> check_request(const ResourceRequest& resources) {
   if (resources.cpus && *resources.cpus < Milli{10}) {
     return fail_field("resources.cpus", "a pod needs at least 0.01 CPUs",
                       "give more, or leave it out for no limit");
@@ -200,11 +223,29 @@ Result<> check_resources(const WorkloadSpec& spec) {
                       "give more, or leave it out for no limit");
   }
   TRY(check_gpus(resources));
-  TRY(check_licenses(resources.licenses));
-  if (spec.distributed &&
-      (spec.distributed->nodes < 1 || spec.distributed->nodes > limits::nodes)) {
-    return fail_field("distributed.nodes", formatted("it must be from 1 to {}", limits::nodes),
-                      "give the number of pods");
+  return check_licenses(resources.licenses);
+}
+
+Result<> check_role_request(const PodRole& role, std::size_t number) {
+  if (!role.resources) return {};
+  const Result<> checked = check_request(*role.resources);
+  if (checked) return {};
+  const Error& error = checked.error();
+  return fail_field(field_of(error.field, number, true),
+                    error.message.substr(error.message.find(": ") + 2), error.hint, error.code);
+}
+
+Result<> check_resources(const WorkloadSpec& spec) {
+  TRY(check_request(spec.resources));
+  for (std::size_t i = 0; spec.distributed && i < spec.distributed->roles.size(); ++i) {
+    TRY(check_role_request(spec.distributed->roles[i], i));
+  }
+  TRY(check_distribution(spec));
+  if (spec.time_limit_signal) {
+    const Result<int> number = parse_signal(spec.time_limit_signal->signal);
+    if (!number) {
+      return fail_field("timeLimitSignal.signal", number.error().message, number.error().hint);
+    }
   }
   if (spec.time_limit == Duration::zero()) {
     return fail_field("timeLimit", "it is zero", "leave it out for no limit");

@@ -55,23 +55,50 @@ DROVER_RECORD(ResourceRequest, (), gpus, cpus, memory, exclusive, gpu_fraction, 
 
 BOOST_DEFINE_ENUM_CLASS(Framework, pytorch, mpi, tensorflow, jax, xgboost)
 
-struct Distribution {
-  std::optional<Framework> framework;
-  int nodes = 1;
+/// Like pods of a distributed workload. What it does not give is the workload's own.
+struct PodRole {
+  std::string name;
+  int replicas = 1;
+  Command command;
+  std::optional<ResourceRequest> resources;
 
   static constexpr bool sparse = true;
-  static constexpr std::string_view reserved = "roles";
 };
-DROVER_RECORD(Distribution, (), framework, nodes)
+DROVER_RECORD(PodRole, (), name, replicas, command, resources)
 
-/// What the other workload must have done: completed; failed or been stopped; either; started.
-BOOST_DEFINE_ENUM_CLASS(Outcome, success, failure, any, start)
+struct Distribution {
+  std::optional<Framework> framework;
+  std::optional<int> nodes;
+  std::optional<int> processes_per_node;  ///< By default one for each GPU, and at least one.
+  std::vector<PodRole> roles;
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(Distribution, (), framework, nodes, processes_per_node, roles)
+
+/// Who gets a signal: the command alone, the tasks that srun started, or every process.
+BOOST_DEFINE_ENUM_CLASS(SignalTarget, command, steps, all)
+
+/// Sent some time before the time limit, so that the work can save itself.
+struct TimeLimitSignal {
+  std::string signal;  ///< Such as USR1.
+  Duration before = 60s;
+  SignalTarget to = SignalTarget::command;
+};
+DROVER_RECORD(TimeLimitSignal, (), signal, before, to)
+
+/// What the other workload must have done: completed; failed or been stopped; either; started. With
+/// `corresponding`, each run of an array waits for the other's run of its index to complete.
+BOOST_DEFINE_ENUM_CLASS(Outcome, success, failure, any, start, corresponding)
 
 struct Dependency {
   std::string workload;  ///< An id, ID_INDEX or a name. The server stores the id.
   Outcome outcome = Outcome::success;
+  std::optional<Duration> delay;  ///< From the other's start; only with Outcome::start.
+
+  static constexpr bool sparse = true;
 };
-DROVER_RECORD(Dependency, (), workload, outcome)
+DROVER_RECORD(Dependency, (), workload, outcome, delay)
 
 /// Files for the standard streams, relative to the working directory, with sbatch's % patterns.
 /// Output goes to them as well as to the log. Errors go with the output unless `error` is given.
@@ -99,13 +126,16 @@ struct BatchOptions {
   std::optional<std::string> partition;
   std::optional<std::string> account;
   std::optional<std::string> array;
+  std::optional<bool> requeue;
+  std::optional<std::string> script_path;
+  bool interactive = false;  ///< An allocation of salloc or srun, which has no batch step.
 
   /// Further variables that the options call for, such as SLURM_GPUS_PER_NODE.
   Environment variables;
 };
 DROVER_RECORD(BatchOptions, (), job_name, time_limit_seconds, nodes, ntasks, ntasks_per_node,
               cpus_per_task, gpus_per_node, memory_per_node_mi_b, memory_per_cpu_mi_b, partition,
-              account, array, variables)
+              account, array, requeue, script_path, interactive, variables)
 
 /// Where a workload was submitted from, as a client on the server's machine captured it.
 struct Origin {
@@ -133,6 +163,7 @@ struct WorkloadSpec {
   ResourceRequest resources;
   std::optional<Distribution> distributed;
   std::optional<Duration> time_limit;
+  std::optional<TimeLimitSignal> time_limit_signal;
   std::optional<Duration> grace_period;
   std::optional<int> retries;
 
@@ -142,8 +173,9 @@ struct WorkloadSpec {
   std::vector<std::string> pools;
 
   std::vector<Dependency> depends_on;
-  bool singleton = false;  ///< Wait for the owner's earlier workloads of the same name.
-  bool hold = false;       ///< Begin as Stopped, until resumed.
+  bool depends_on_any = false;  ///< One dependency that is met is enough.
+  bool singleton = false;       ///< Wait for the owner's earlier workloads of the same name.
+  bool hold = false;            ///< Begin as Stopped, until resumed.
   std::optional<TimePoint> begin;
   std::optional<Array> array;
 
@@ -159,14 +191,17 @@ struct WorkloadSpec {
   std::optional<BatchOptions> batch;
   Origin origin;
 
+  [[nodiscard]] std::int64_t pod_count() const;
+
   static constexpr bool sparse = true;
   static constexpr std::string_view reserved =
       "software debugOnFailure outputs dataSources connections serving sweep";
 };
 DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, args, image,
-              resources, distributed, time_limit, grace_period, retries, priority, preemptible,
-              queue, pools, depends_on, singleton, hold, begin, array, notify, env, secrets,
-              secret_files, inputs, work_dir, streams, batch, origin)
+              resources, distributed, time_limit, time_limit_signal, grace_period, retries,
+              priority, preemptible, queue, pools, depends_on, depends_on_any, singleton, hold,
+              begin, array, notify, env, secrets, secret_files, inputs, work_dir, streams, batch,
+              origin)
 
 inline constexpr Duration default_grace_period = 30s;
 

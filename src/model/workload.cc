@@ -27,6 +27,7 @@ void Status::finish(TimePoint at) {
 
 void Status::reopen() {
   exit_code.reset();
+  signal.reset();
   started_at.reset();
   finished_at.reset();
 }

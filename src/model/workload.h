@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/gang.h"
 #include "model/report.h"
 
 namespace drover {
@@ -29,6 +30,7 @@ struct Status : Standing {
 DROVER_RECORD(Status, (Standing), since, run_time, pending_time, cost)
 
 /// The part of a workload that only `update` changes: what lists and the queue need of its spec.
+/// Its Resources are those of all the pods of one run.
 struct WorkloadHeader : Resources {
   std::int64_t id = 0;
   std::string uuid;
@@ -50,15 +52,16 @@ struct WorkloadHeader : Resources {
   std::optional<TimePoint> begin;
   std::optional<Array> array;
   Category category = Category::Build;
-  GpuSlice slice;
+  GpuSlice slice;  ///< Of each pod, or of all if they are placed together.
   Licenses licenses;
+  std::vector<PodGroup> groups;  ///< None unless it is distributed.
 
   [[nodiscard]] const Resources& resources() const { return *this; }
   [[nodiscard]] std::int64_t run_count() const { return array ? array->size() : 1; }
 };
 DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
               priority, preemptible, created_at, revision, exclusive, singleton, pools, retries,
-              time_limit, begin, array, category, slice, licenses)
+              time_limit, begin, array, category, slice, licenses, groups)
 
 /// A dependency that is not met yet.
 struct Wait {
@@ -119,6 +122,13 @@ struct RunTerms {
 };
 DROVER_RECORD(RunTerms, (), queue, priority, preemptible, time_limit, licenses, placed_at, rate)
 
+struct PodRecord : Placement, PodFate {
+  std::string role;
+
+  [[nodiscard]] const std::string& host_name() const { return host.empty() ? node : host; }
+};
+DROVER_RECORD(PodRecord, (Placement, PodFate), role)
+
 /// One attempt of one run. A workload that is no array has a single run, at position 0.
 struct Run : Status {
   std::int64_t workload = 0;
@@ -127,16 +137,18 @@ struct Run : Status {
   int failures = 0;         ///< Since it was submitted or resumed.
   std::optional<TimePoint> not_before;
 
-  // Set when the attempt is given a pod.
-  std::optional<Placement> placement;
+  // Set when the attempt is placed.
+  std::vector<PodRecord> pods;  ///< By rank.
   int revision = 0;
   std::string handle;
   std::string engine_id;
   std::optional<RunTerms> terms;
   std::optional<TimePoint> checkpoint_at;
+
+  [[nodiscard]] std::vector<Placement> placements() const { return {pods.begin(), pods.end()}; }
 };
-DROVER_RECORD(Run, (Status), workload, position, superseded, failures, not_before, placement,
-              revision, handle, engine_id, terms, checkpoint_at)
+DROVER_RECORD(Run, (Status), workload, position, superseded, failures, not_before, pods, revision,
+              handle, engine_id, terms, checkpoint_at)
 
 /// What an untouched run looks like.
 Run untouched_run(const Workload& workload, std::int64_t position);

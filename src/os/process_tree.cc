@@ -49,6 +49,10 @@ bool is_running(pid_t pid) {
   return !status.empty() && !status.starts_with(" Z");
 }
 
+std::string name_of_process(pid_t pid) {
+  return std::string(trim(read_file(formatted("/proc/{}/comm", pid)).value_or("")));
+}
+
 std::vector<pid_t> descendants_of(pid_t root) {
   const bool kernel_lists_them = exists("/proc/thread-self/children");
   std::map<pid_t, std::vector<pid_t>> scanned;

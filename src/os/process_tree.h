@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +10,9 @@ namespace drover::os {
 
 /// False for a zombie too.
 bool is_running(pid_t pid);
+
+/// As ps shows it; empty if it has gone.
+std::string name_of_process(pid_t pid);
 
 /// Every process below `root` at this moment.
 std::vector<pid_t> descendants_of(pid_t root);

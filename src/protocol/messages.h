@@ -32,6 +32,7 @@ inline constexpr char exec = 'X';     ///< Holds a pod's key. base/exec_stream.h
 // From the server.
 inline constexpr char launch = 'L';   ///< A Launch.
 inline constexpr char stop = 'T';     ///< A pod's key.
+inline constexpr char signal = 'K';   ///< A Signal.
 inline constexpr char release = 'R';  ///< A pod's key: its exit is stored, so forget it.
 // From the runner.
 inline constexpr char state = 'S';    ///< A State: on connecting, and after each change.
@@ -60,13 +61,23 @@ struct Redirections {
 };
 DROVER_RECORD(Redirections, (), input, output, error, append)
 
+/// The command alone, the tasks of steps, or every process but those that serve the others.
+BOOST_DEFINE_ENUM_CLASS(Recipients, Command, Steps, All)
+
+struct Signal {
+  std::string key;
+  int number = 0;
+  Recipients to = Recipients::Command;
+};
+DROVER_RECORD(Signal, (), key, number, to)
+
 struct Launch {
   std::string key;
   std::uint32_t uid = 0;
   std::uint32_t gid = 0;
   std::vector<std::uint32_t> groups;
   std::string shell;
-  std::vector<std::string> arguments;
+  std::vector<std::string> arguments;    ///< None for a pod that only waits to be stopped.
   std::vector<std::string> environment;  ///< "NAME=value"
   std::string pid_variable;              ///< If any, it is set to the command's pid.
   int umask = 022;
@@ -80,18 +91,27 @@ struct Launch {
   std::map<std::string, std::string> secret_files;
   std::string secrets_path;
 
+  /// If any, a socket for the owner alone. Each connection carries base/exec_stream.h.
+  std::string door_path;
+
+  std::string host_name;  ///< If any, the pod has it, and `hosts_file` as its /etc/hosts.
+  std::string hosts_file;
+
   std::string log_path;
   std::string log_copy;  ///< The name of a copy in the working directory, if it should have one.
   Bytes log_cap;
   Redirections redirections;
 
   std::optional<Duration> time_limit;
+  std::optional<Signal> warning;  ///< Sent `warning_time` before the time limit.
+  Duration warning_time{};
   Duration grace_period{};
   Limits limits;
 };
 DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
-              work_dir, make_work_dir, script, script_path, secret_files, secrets_path, log_path,
-              log_copy, log_cap, redirections, time_limit, grace_period, limits)
+              work_dir, make_work_dir, script, script_path, secret_files, secrets_path, door_path,
+              host_name, hosts_file, log_path, log_copy, log_cap, redirections, time_limit, warning,
+              warning_time, grace_period, limits)
 
 /// Written before a pod's first process starts. With it, the pod is never started again.
 struct Claim {
@@ -120,10 +140,11 @@ struct Exit {
   bool out_of_memory = false;
   std::string message;
   TimePoint finished_at;
-  std::int64_t lost_output = 0;  ///< Bytes that are not in the log.
+  std::optional<TimePoint> command_ended_at;  ///< Others of its processes may have gone on.
+  std::int64_t lost_output = 0;               ///< Bytes that are not in the log.
 };
 DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
-              lost_output)
+              command_ended_at, lost_output)
 
 struct State {
   std::optional<Claim> claim;  ///< None while the runner is idle.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "os/file.h"
+#include "os/host_name.h"
 #include "os/identity.h"
 #include "os/process_tree.h"
 
@@ -27,6 +28,7 @@ Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup,
   TRY(cgroup.join());
   os::close_all_but(std::move(kept));
   ::setsid();
+  if (!launch.host_name.empty()) TRY(os::take_host_name(launch.host_name, launch.hosts_file));
   TRY(os::become({launch.uid, launch.gid, launch.groups}));
   ::umask(static_cast<mode_t>(launch.umask));
   if (::chdir(launch.work_dir.c_str()) != 0) {

@@ -7,8 +7,13 @@
 
 namespace drover::runner {
 
-/// Joins the pod's cgroups, leaves the runner's session, and takes on the owner's rights, umask
-/// and working directory. It keeps the standard descriptors and `kept`.
+// What the runner's own processes in a pod are called.
+inline constexpr const char* copier_name = "pod-copier";
+inline constexpr const char* exec_name = "pod-exec";
+inline constexpr const char* idler_name = "pod-idle";
+
+/// Joins the pod's cgroups, leaves the runner's session, and takes on the pod's host name and the
+/// owner's rights, umask and working directory. It keeps the standard descriptors and `kept`.
 Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup, std::vector<int> kept);
 
 /// Why a program did not start, with the exit code that a shell would give.

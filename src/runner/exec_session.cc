@@ -208,7 +208,7 @@ class Session {
 }  // namespace
 
 void serve_exec(os::Channel client, const protocol::Launch& launch, const os::Cgroup& cgroup) {
-  ::prctl(PR_SET_NAME, "pod-exec");
+  ::prctl(PR_SET_NAME, exec_name);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Result<int> exit_code = enter_pod(launch, cgroup, {client.fd()}).and_then([&] {
     return Session(client, launch).run();

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -9,8 +10,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/unix_socket.h"
 #include "os/process_tree.h"
 #include "runner/child.h"
+#include "runner/recipients.h"
 #include "runner/redirection.h"
 
 namespace drover::runner {
@@ -27,6 +30,18 @@ constexpr Duration kill_interval = 20ms;
 constexpr Duration copier_time = 2s;
 constexpr Duration flush_interval = 250ms;
 constexpr std::size_t longest_message = 800;
+
+/// Stands in for the command of a pod that has none. Only a stop ends it.
+[[noreturn]] void idle(int status) {
+  ::prctl(PR_SET_NAME, idler_name);
+  sigset_t signals;
+  ::sigfillset(&signals);
+  ::sigprocmask(SIG_SETMASK, &signals, nullptr);
+  ::close(status);
+  while (::sigwaitinfo(&signals, nullptr) != SIGTERM) {
+  }
+  ::_exit(0);
+}
 
 }  // namespace
 
@@ -49,7 +64,21 @@ void Pod::remove_secret_files() {
 Result<std::unique_ptr<Pod>> Pod::prepare(protocol::Launch launch, const os::Cgroup& cgroup) {
   std::unique_ptr<Pod> pod(new Pod(std::move(launch), cgroup));
   TRY(pod->make_files());
+  if (!pod->launch_.door_path.empty()) TRY(pod->open_door());
   return pod;
+}
+
+Result<> Pod::open_door() {
+  const mode_t usual = ::umask(0177);
+  Result<Fd> door = listen_unix(launch_.door_path);
+  ::umask(usual);
+  door_ = TRY(std::move(door));
+  os::set_nonblocking(door_.get());
+  if (launch_.uid == ::geteuid() ||
+      ::lchown(launch_.door_path.c_str(), launch_.uid, launch_.gid) == 0) {
+    return {};
+  }
+  return fail_errno("cannot give a socket to the workload's owner");
 }
 
 Result<> Pod::make_files() {
@@ -104,6 +133,7 @@ void Pod::start() {
   output_.write.reset();
   status_.write.reset();
   if (launch_.time_limit) deadline_ = Clock::now() + *launch_.time_limit;
+  if (deadline_ && launch_.warning) warning_due_ = *deadline_ - launch_.warning_time;
 }
 
 void Pod::run_command() {
@@ -118,6 +148,7 @@ void Pod::run_command() {
     if (*copier != 0)
       (void)os::write_all(status, encode_frame(copier_frame, std::to_string(*copier)));
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (launch_.arguments.empty()) idle(status);
     if (!launch_.pid_variable.empty()) {
       launch_.environment.push_back(formatted("{}={}", launch_.pid_variable, ::getpid()));
     }
@@ -141,15 +172,21 @@ void Pod::stop(Cause cause) {
   enter(Stage::terminating, launch_.grace_period);
 }
 
+void Pod::signal(const protocol::Signal& signal) const {
+  const std::vector<pid_t> found = find_recipients(signal.to, command_);
+  for (const pid_t pid : std::set(found.begin(), found.end())) ::kill(pid, signal.number);
+}
+
 void Pod::add_watched(std::vector<pollfd>& watched) const {
-  for (const Fd* end : {&output_.read, &status_.read}) {
+  for (const Fd* end : {&output_.read, &status_.read, &door_}) {
     if (*end) watched.push_back({end->get(), POLLIN, 0});
   }
 }
 
 std::optional<Clock::time_point> Pod::deadline() const {
-  if (!log_.is_behind() || stage_ == Stage::ended) return deadline_;
-  return std::min(deadline_.value_or(Clock::time_point::max()), Clock::now() + flush_interval);
+  const auto next = warning_due_ ? warning_due_ : deadline_;
+  if (!log_.is_behind() || stage_ == Stage::ended) return next;
+  return std::min(next.value_or(Clock::time_point::max()), Clock::now() + flush_interval);
 }
 
 void Pod::advance() {
@@ -159,6 +196,9 @@ void Pod::advance() {
     read_output();
     if (!has_processes) {
       finish();
+    } else if (warning_due_ && Clock::now() >= *warning_due_) {
+      warning_due_.reset();
+      signal(*launch_.warning);
     } else if (deadline_ && Clock::now() >= *deadline_) {
       on_deadline();
     }
@@ -208,8 +248,8 @@ bool Pod::reap() {
     int status = 0;
     const pid_t child = ::waitpid(-1, &status, WNOHANG | __WALL);
     if (child <= 0) return child == 0;
-    if (child != command_ || exit_.finished_at != TimePoint{}) continue;
-    exit_.finished_at = now();
+    if (child != command_ || exit_.command_ended_at) continue;
+    exit_.command_ended_at = now();
     exit_.exit_code = os::exit_code_of(status);
     exit_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (stage_ == Stage::running) enter(Stage::lingering, linger_time);
@@ -242,6 +282,7 @@ void Pod::signal_all(int number, pid_t spared) const {
 
 void Pod::enter(Stage stage, Duration until_deadline) {
   stage_ = stage;
+  warning_due_.reset();
   deadline_ = Clock::now() + until_deadline;
 }
 
@@ -254,6 +295,8 @@ void Pod::finish() {
   for (int reads = 0; reads < most_reads && read_output(); ++reads) {
   }
   output_.read.reset();
+  door_.reset();
+  warning_due_.reset();
   log_.close();
   remove_secret_files();
   stage_ = Stage::flushing;

@@ -30,6 +30,11 @@ class Pod {
   /// TERM to every process, the grace period, then KILL.
   void stop(protocol::Cause cause);
 
+  void signal(const protocol::Signal& signal) const;
+
+  /// The listening socket at the launch's `door_path`, or -1.
+  [[nodiscard]] int door() const { return door_.get(); }
+
   /// What to wait for before the next `advance`, besides SIGCHLD.
   void add_watched(std::vector<pollfd>& watched) const;
   [[nodiscard]] std::optional<Clock::time_point> deadline() const;
@@ -53,6 +58,7 @@ class Pod {
 
   Pod(protocol::Launch launch, const os::Cgroup& cgroup);
   Result<> make_files();
+  Result<> open_door();
   void remove_secret_files();
   [[noreturn]] void run_command();
   void read_status();
@@ -69,9 +75,11 @@ class Pod {
   os::Pipe output_;
   os::Pipe status_;  ///< The child reports on it, and it closes at exec.
   FrameReader status_frames_;
+  Fd door_;
 
   Stage stage_ = Stage::running;
   std::optional<Clock::time_point> deadline_;
+  std::optional<Clock::time_point> warning_due_;
   Clock::time_point copier_spared_until_;
   pid_t command_ = 0;
   pid_t copier_ = 0;

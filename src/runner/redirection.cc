@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "os/file.h"
+#include "runner/child.h"
 
 namespace drover::runner {
 namespace {
@@ -37,7 +38,7 @@ bool is_same_file(int a, int b) {
 
 [[noreturn]] void copy_until_closed(const std::vector<Copy>& copies) {
   ::setsid();
-  ::prctl(PR_SET_NAME, "pod-copier");
+  ::prctl(PR_SET_NAME, copier_name);
   for (const int number : {SIGTERM, SIGHUP, SIGINT}) std::signal(number, SIG_IGN);
   std::vector<int> kept;
   std::vector<pollfd> watched;

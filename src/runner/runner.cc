@@ -108,6 +108,9 @@ void Runner::obey(const Frame& order) {
     if (!launched) server()->channel.send(frame::refusal, launched.error().message);
   } else if (order.channel == frame::stop && is_for_pod) {
     pod_->stop(protocol::Cause::Stopped);
+  } else if (order.channel == frame::signal) {
+    const auto signal = from_own_json<protocol::Signal>(order.payload);
+    if (signal && pod_ && pod_->launch().key == signal->key) pod_->signal(*signal);
   } else if (order.channel == frame::release && is_for_pod && state_.exit) {
     pod_.reset();
     state_ = {};
@@ -153,6 +156,15 @@ void Runner::start_exec(os::Channel& client, std::string_view key) {
   client.send(exec_stream::end, to_json(exec_stream::ExecEnd{1, refusal}));
 }
 
+/// One caller at a time, so that a stream of them cannot hold up a stop.
+void Runner::answer_door() {
+  if (pod_->door() < 0) return;
+  if (Fd socket{::accept4(pod_->door(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+    os::Channel client(std::move(socket));
+    start_exec(client, pod_->launch().key);
+  }
+}
+
 void Runner::follow_pod() {
   if (server() == nullptr && Clock::now() >= stop_file_due_) {
     stop_file_due_ = Clock::now() + stop_file_interval;
@@ -160,6 +172,7 @@ void Runner::follow_pod() {
   }
   if (is_terminated_) pod_->stop(protocol::Cause::Terminated);
   pod_->advance();
+  answer_door();
 
   bool has_news = state_.pid != pod_->pid();
   state_.pid = pod_->pid();

@@ -30,6 +30,7 @@ class Runner {
   void obey(const Frame& order);
   Result<> launch(std::string_view json);
   void start_exec(os::Channel& client, std::string_view key);
+  void answer_door();
   void follow_pod();
   void report();
   [[nodiscard]] Connection* server();

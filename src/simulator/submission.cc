@@ -113,7 +113,7 @@ Passage Submission::submit(const TraceJob& job, std::int64_t id) {
                                       .cpus = each.cpus,
                                       .memory = counts_memory_ ? each.memory : Bytes{},
                                       .exclusive = spec.resources.exclusive,
-                                      .pods = spec.distributed ? spec.distributed->nodes : 1,
+                                      .pods = spec.pod_count(),
                                       .licenses = std::move(spec.resources.licenses)},
                           .time_limit = spec.time_limit,
                           .since = job.submitted},

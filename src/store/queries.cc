@@ -128,19 +128,46 @@ Result<Page<Run>> list_runs(Database& database, const Workload& workload,
   return page;
 }
 
-Result<Page<Run>> list_pods(Database& database, Target target, Window window) {
-  return select_page<Run>(database, formatted("{} AND placement IS NOT NULL", runs_of_target),
-                          cells_of(target), "position, attempt", window);
+Result<Page<PodOfRun>> list_pods(Database& database, Target target, Window window) {
+  Page<PodOfRun> page;
+  std::vector<std::pair<std::int64_t, int>> attempts;
+  std::int64_t first_rank = 0;
+  TRY(database.run(
+      formatted("SELECT position, attempt, json_array_length(pods) {} ORDER BY position, attempt",
+                runs_of_target),
+      cells_of(target), [&](const Row& row) -> Result<> {
+        const std::int64_t before = std::exchange(page.total, page.total + row.integer(2));
+        if (page.total <= std::max(before, window.offset) || before - window.offset >= window.limit)
+          return {};
+        if (attempts.empty()) first_rank = window.offset - before;
+        attempts.emplace_back(row.integer(0), static_cast<int>(row.integer(1)));
+        return {};
+      }));
+  for (const auto& [position, attempt] : attempts) {
+    const auto run = std::make_shared<const Run>(
+        TRY(find_attempt(database, target.workload, position, attempt)).value_or(Run{}));
+    for (auto rank = static_cast<std::size_t>(std::exchange(first_rank, 0));
+         rank < run->pods.size() && std::ssize(page.items) < window.limit; ++rank) {
+      page.items.push_back({run, rank});
+    }
+  }
+  return page;
+}
+
+Result<std::optional<Run>> find_attempt(Database& database, std::int64_t workload,
+                                        std::int64_t position, int attempt) {
+  return first_of(
+      TRY(select<Run>(database, "FROM runs WHERE workload = ? AND position = ? AND attempt = ?",
+                      {workload, position, std::int64_t{attempt}})));
 }
 
 Result<std::vector<Run>> list_live_pods(Database& database, const Workload& workload,
                                         std::int64_t most) {
-  auto runs =
-      TRY(select<Run>(database,
-                      formatted("FROM runs WHERE workload = ? AND placement IS NOT NULL AND {} "
-                                "ORDER BY position DESC LIMIT ?",
-                                is_live),
-                      {workload.id, std::min(most, workload.runs.running)}));
+  auto runs = TRY(select<Run>(database,
+                              formatted("FROM runs WHERE workload = ? AND pods != '[]' AND {} "
+                                        "ORDER BY position DESC LIMIT ?",
+                                        is_live),
+                              {workload.id, std::min(most, workload.runs.running)}));
   std::ranges::reverse(runs);
   return runs;
 }

@@ -2,6 +2,8 @@
 
 // Reads of workloads and what belongs to them. Call these inside Store::read.
 
+#include <memory>
+
 #include "store/changes.h"
 
 namespace drover::store {
@@ -45,8 +47,16 @@ Result<Run> current_run(Database& database, const Workload& workload, std::int64
 Result<Page<Run>> list_runs(Database& database, const Workload& workload,
                             std::optional<Phase> phase, Window window);
 
+struct PodOfRun {
+  std::shared_ptr<const Run> run;
+  std::size_t rank = 0;
+};
+
 /// The attempts that were given a pod.
-Result<Page<Run>> list_pods(Database& database, Target target, Window window);
+Result<Page<PodOfRun>> list_pods(Database& database, Target target, Window window);
+
+Result<std::optional<Run>> find_attempt(Database& database, std::int64_t workload,
+                                        std::int64_t position, int attempt);
 
 /// Up to `most` of the runs that have a pod now, from among the latest to start.
 Result<std::vector<Run>> list_live_pods(Database& database, const Workload& workload,

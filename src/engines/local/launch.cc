@@ -9,6 +9,7 @@
 #include "engines/local/secret_directories.h"
 #include "engines/pod_environment.h"
 #include "model/report.h"
+#include "model/signal_names.h"
 #include "os/file.h"
 
 namespace drover::engines::local {
@@ -23,31 +24,36 @@ std::vector<std::string> interpreter_of(std::string_view script) {
   return words;
 }
 
-void set_program(const WorkloadSpec& spec, const Home& home, protocol::Launch& launch) {
-  if (!spec.script.empty()) {
+void set_program(const WorkloadSpec& spec, const Command& command, const Home& home,
+                 protocol::Launch& launch) {
+  if (command.empty()) {
     launch.script = spec.script;
     launch.script_path = formatted("{}/{}", home.scripts(), launch.key);
     launch.arguments = interpreter_of(spec.script);
     launch.arguments.push_back(launch.script_path);
     launch.arguments.insert(launch.arguments.end(), spec.args.begin(), spec.args.end());
-  } else if (spec.command.arguments.empty()) {
-    launch.arguments = {os::exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", spec.command.text};
-  } else {
-    launch.arguments = spec.command.arguments;
+    return;
+  }
+  launch.arguments = command.arguments;
+  if (command.arguments.empty()) {
+    launch.arguments = {os::exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", command.text};
+  }
+  if (spec.distributed && spec.distributed->framework == Framework::mpi) {
+    launch.arguments = with_mpi_launcher(std::move(launch.arguments));
   }
 }
 
-protocol::Limits limits_for(const PodRequest& request, const Machine& machine, bool filters_gpus) {
+protocol::Limits limits_for(const ResourceRequest& asked, const Placement& placement,
+                            const Machine& machine, bool filters_gpus) {
   const os::CgroupParents& parents = machine.cgroups;
   protocol::Limits limits{.members_parent = parents.members.value_or(""),
                           .memory_parent = parents.memory.value_or(""),
                           .cpu_parent = parents.cpu.value_or(""),
                           .devices_parent = parents.devices.value_or("")};
-  const ResourceRequest& asked = request.spec->resources;
   if (!asked.exclusive) limits.cpus = asked.cpus;
   limits.memory = asked.memory;
   for (const Gpu& gpu : machine.gpus) {
-    if (filters_gpus && std::ranges::count(request.placement.gpus, gpu.index) == 0) {
+    if (filters_gpus && std::ranges::count(placement.gpus, gpu.index) == 0) {
       limits.denied_gpus.push_back(*gpu.device_minor);
     }
   }
@@ -90,53 +96,120 @@ void explain_exit(const protocol::Exit& exit, Observation& seen) {
   }
 }
 
-}  // namespace
+protocol::Redirections redirections_for(const AttemptView& attempt, std::size_t rank) {
+  const Streams& streams = attempt.request.spec->streams;
+  const SlurmJob job = slurm_job_of(attempt, rank);
+  protocol::Redirections files{expand_file_pattern(streams.input, job),
+                               expand_file_pattern(streams.output, job),
+                               expand_file_pattern(streams.error, job),
+                               streams.append.value_or(attempt.request.attempt > 1)};
+  // Only the first of the pods that share a file empties it.
+  if (rank > 0 && files.output == expand_file_pattern(streams.output, slurm_job_of(attempt, 0))) {
+    files.append = true;
+  }
+  return files;
+}
 
-protocol::Launch launch_for(const PodRequest& request, const os::Account& owner,
-                            const Machine& machine, const std::vector<Node>& nodes,
-                            const Home& home) {
+void set_environment(const AttemptView& attempt, std::size_t rank, const Site& site,
+                     protocol::Launch& launch) {
+  const PodRequest& request = attempt.request;
+  const Placement& placement = request.pods[rank];
+  PodView view{
+      .rank = rank, .gpus = placement.gpus, .card_memory = smallest_card(placement, site.nodes)};
+  if (!request.spec->secret_files.empty()) {
+    view.secrets_dir = launch.secrets_path = secret_directory(site.home, launch.key);
+  }
+  for (const auto& [variable, name] : request.spec->secret_files) {
+    launch.secret_files[variable] = request.secrets.at(name);
+  }
+  if (site.machine.filters_gpus()) std::iota(view.gpus.begin(), view.gpus.end(), 0);
+  Environment env = pod_environment(attempt, view);
+  env[std::string(protocol::pod_variable)] = launch.key;
+  if (request.pods.size() > 1) {
+    // Open MPI leaves loopback out when it takes the pods for different machines.
+    env.try_emplace("OMPI_MCA_oob_tcp_if_include", "lo");
+    env.try_emplace("OMPI_MCA_btl_tcp_if_include", "lo");
+  }
+  for (const auto& [name, value] : env) {
+    launch.environment.push_back(formatted("{}={}", name, value));
+  }
+}
+
+protocol::Launch launch_for(const AttemptView& attempt, std::size_t rank, const Site& site) {
+  const PodRequest& request = attempt.request;
   const WorkloadSpec& spec = *request.spec;
-  const bool filters_gpus = machine.filters_gpus();
+  const Member& member = attempt.members[rank];
+  const os::Identity& owner = attempt.owner.identity;
   const bool has_own_directory = spec.work_dir.empty();
+  const bool copies_log = has_own_directory && !spec.array && rank == 0;
   protocol::Launch launch{
-      .key = request.key,
-      .uid = owner.identity.uid,
-      .gid = owner.identity.gid,
-      .groups = owner.identity.groups,
-      .shell = owner.shell,
+      .key = key_of_pod(request.key, rank),
+      .uid = owner.uid,
+      .gid = owner.gid,
+      .groups = owner.groups,
+      .shell = attempt.owner.shell,
       .umask = spec.origin.umask.value_or(022) & 0777,
-      .work_dir = has_own_directory ? home.work_of(request.uuid) : spec.work_dir,
+      .work_dir = attempt.work_dir,
       .make_work_dir = has_own_directory,
-      .log_path = home.log_of(request.uuid, request.position, request.attempt),
-      .log_copy = std::string(has_own_directory && !spec.array ? combined_output_name : ""),
+      .log_path = site.home.log_of(request.uuid, request.position, request.attempt, rank),
+      .log_copy = std::string(copies_log ? combined_output_name : ""),
       .log_cap = request.log_cap,
       .time_limit = spec.time_limit,
       .grace_period = spec.grace_period.value_or(default_grace_period),
-      .limits = limits_for(request, machine, filters_gpus)};
-  set_program(spec, home, launch);
-  if (spec.batch) launch.pid_variable = "SLURM_TASK_PID";
-
-  const SlurmJob job = slurm_job_of(request, owner, launch.work_dir);
-  launch.redirections = {expand_file_pattern(spec.streams.input, job),
-                         expand_file_pattern(spec.streams.output, job),
-                         expand_file_pattern(spec.streams.error, job),
-                         spec.streams.append.value_or(request.attempt > 1)};
-
-  PodView view{.work_dir = launch.work_dir,
-               .checkpoint_file = checkpoint_file(home, request.uid, request.key),
-               .gpus = request.placement.gpus,
-               .card_memory = smallest_card(request.placement, nodes)};
-  if (!spec.secret_files.empty()) {
-    view.secrets_dir = launch.secrets_path = secret_directory(home, request.key);
+      .limits = limits_for(member.resources, request.pods[rank], site.machine,
+                           site.machine.filters_gpus())};
+  if (member.duty != Duty::idles) {
+    set_program(spec, member.command, site.home, launch);
+    launch.redirections = redirections_for(attempt, rank);
   }
-  for (const auto& [variable, name] : spec.secret_files) {
-    launch.secret_files[variable] = request.secrets.at(name);
+  if (runs_as_slurm_job(spec)) {
+    launch.pid_variable = "SLURM_TASK_PID";
+    launch.door_path =
+        formatted("{}/{}.sock", attempt.job_dir,
+                  spec.distributed ? attempt.endpoints[rank].host : request.pods[0].node);
   }
-  if (filters_gpus) std::iota(view.gpus.begin(), view.gpus.end(), 0);
-  for (const auto& [name, value] : pod_environment(request, owner, view)) {
-    launch.environment.push_back(formatted("{}={}", name, value));
+  if (const auto& warning = spec.time_limit_signal; warning && spec.time_limit) {
+    launch.warning = signal_for(launch.key, parse_signal(warning->signal).value_or(0), warning->to);
+    // At once would be before any handler is set up.
+    launch.warning_time =
+        std::min(warning->before, *spec.time_limit - std::min<Duration>(*spec.time_limit / 2, 10s));
   }
+  set_environment(attempt, rank, site, launch);
   return launch;
+}
+
+}  // namespace
+
+std::vector<protocol::Launch> launches_for(const PodRequest& request, std::vector<Member> members,
+                                           const os::Account& owner, const Plan* plan,
+                                           const Site& site) {
+  const std::string& work_dir = request.spec->work_dir;
+  AttemptView attempt{.request = request,
+                      .owner = owner,
+                      .members = std::move(members),
+                      .work_dir = work_dir.empty() ? site.home.work_of(request.uuid) : work_dir,
+                      .checkpoint_file = checkpoint_file(site.home, request.uid, request.key)};
+  if (plan != nullptr) {
+    attempt.endpoints = plan->endpoints;
+    attempt.home = site.home.root();
+    attempt.commands_dir = site.home.commands();
+    attempt.job_dir = site.home.attempt_of(request.key);
+  }
+  std::vector<protocol::Launch> launches;
+  launches.reserve(request.pods.size());
+  for (std::size_t rank = 0; rank < request.pods.size(); ++rank) {
+    protocol::Launch& launch = launches.emplace_back(launch_for(attempt, rank, site));
+    if (plan == nullptr || !plan->names_hosts) continue;
+    launch.host_name = plan->endpoints[rank].host;
+    launch.hosts_file = hosts_file(site.home, request.key);
+  }
+  return launches;
+}
+
+protocol::Signal signal_for(std::string key, int number, SignalTarget to) {
+  using enum protocol::Recipients;
+  if (to == SignalTarget::all) return {std::move(key), number, All};
+  return {std::move(key), number, to == SignalTarget::steps ? Steps : Command};
 }
 
 Observation observation_of(const protocol::State& state) {
@@ -147,6 +220,8 @@ Observation observation_of(const protocol::State& state) {
   seen.kind = Observation::Kind::exited;
   seen.finished_at = state.exit->finished_at;
   seen.exit_code = state.exit->exit_code;
+  if (state.exit->signal != 0) seen.signal = state.exit->signal;
+  seen.command_ended_at = state.exit->command_ended_at;
   seen.lost_output = state.exit->lost_output;
   explain_exit(*state.exit, seen);
   return seen;

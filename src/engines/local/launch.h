@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engines/engine.h"
+#include "engines/local/attempt_directories.h"
 #include "engines/local/machine.h"
 #include "model/home.h"
 #include "os/account.h"
@@ -8,10 +9,19 @@
 
 namespace drover::engines::local {
 
-/// What a runner needs to start a pod on this machine, which is divided into `nodes`.
-protocol::Launch launch_for(const PodRequest& request, const os::Account& owner,
-                            const Machine& machine, const std::vector<Node>& nodes,
-                            const Home& home);
+/// This machine, and the nodes that it is divided into.
+struct Site {
+  const Home& home;
+  const Machine& machine;
+  const std::vector<Node>& nodes;
+};
+
+/// What the runners need to start an attempt's pods, by rank. `plan` is null if it needs none.
+std::vector<protocol::Launch> launches_for(const PodRequest& request, std::vector<Member> members,
+                                           const os::Account& owner, const Plan* plan,
+                                           const Site& site);
+
+protocol::Signal signal_for(std::string key, int number, SignalTarget to);
 
 /// A runner's account of its pod, which must have a claim, in the engine interface's terms.
 Observation observation_of(const protocol::State& state);

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "engines/local/checkpoints.h"
+#include "engines/local/job_commands.h"
 #include "engines/local/launch.h"
 #include "engines/local/runner_pool.h"
 #include "engines/local/secret_directories.h"
+#include "engines/pod_environment.h"
 #include "os/machine.h"
 
 namespace drover::engines::local {
@@ -22,7 +24,7 @@ class LocalEngine final : public Engine {
         accounts_(accounts),
         runners_(loop_, std::move(files), os::is_network_file_system(home_.root()),
                  [this](Observation seen) { on_pod(std::move(seen)); }),
-        checkpoints_(loop_, home_, [this](Observation seen) { on_pod(std::move(seen)); }) {
+        checkpoints_(loop_, home_, [this](Observation seen) { on_attempt(std::move(seen)); }) {
     if (!machine_.gpus.empty()) loop_.post([this] { poll_gpus(); });
   }
   ~LocalEngine() override { loop_.stop(); }
@@ -41,72 +43,161 @@ class LocalEngine final : public Engine {
     });
   }
 
-  void recover(std::vector<KnownPod> pods) override {
-    loop_.post([this, pods = std::move(pods)] {
-      held_gpus_.clear();
-      for (const KnownPod& pod : pods) hold_gpus(pod.key, pod.placement);
-      find_foreign_gpus();
-      checkpoints_.recover(pods);
-      secret_directories_.recover(pods);
-      runners_.recover(pods);
-    });
+  void recover(std::vector<KnownPod> attempts) override {
+    loop_.post([this, attempts = std::move(attempts)] { recover_now(attempts); });
   }
 
   void start(PodRequest request) override {
     loop_.post([this, request = std::move(request)] {
-      if (!unresolved_.contains(request.key)) start_now(request);
+      if (!unprepared_.contains(request.key)) start_now(request);
     });
   }
 
   void stop(const std::string& key) override {
-    loop_.post([this, key] {
-      if (const auto pod = unresolved_.find(key); pod != unresolved_.end()) pod->second = true;
-      runners_.stop(key);
+    loop_.post([this, key] { stop_now(key); });
+  }
+
+  void signal(const std::string& key, int number, SignalTarget to) override {
+    loop_.post([this, key, number, to] {
+      for (std::string& pod : pod_keys_of(key))
+        runners_.signal(signal_for(std::move(pod), number, to));
     });
   }
 
   void remove(const std::string& key) override {
     loop_.post([this, key] {
-      runners_.remove(key);
+      for (const std::string& pod : pod_keys_of(key)) {
+        runners_.remove(pod);
+        secret_directories_.remove(pod);
+      }
+      gangs_.erase(key);
       checkpoints_.remove(key);
-      secret_directories_.remove(key);
+      directories_.remove(key);
     });
   }
 
-  Result<Fd> exec(const std::string& key) override {
+  Result<Fd> exec(const std::string& key, std::size_t rank) override {
     Result<Fd> stream;
-    loop_.call([&] { stream = runners_.exec(key); });
+    loop_.call([&] { stream = runners_.exec(key_of_pod(key, rank)); });
     return stream;
   }
 
  private:
+  void recover_now(const std::vector<KnownPod>& attempts) {
+    held_gpus_.clear();
+    gangs_.clear();
+    directories_.recover(attempts);
+    std::vector<KnownPod> pods;
+    for (const KnownPod& attempt : attempts) {
+      hold_gpus(attempt.key, attempt.pods);
+      if (attempt.pods.size() > 1) {
+        Gang& gang =
+            gangs_.try_emplace(attempt.key, attempt.key, attempt.pods.size(), attempt.has_started)
+                .first->second;
+        if (const Plan* plan = directories_.plan_of(attempt.key)) gang.seat(plan->seats());
+        if (attempt.stopping) gang.stop();
+      }
+      for (std::string& key : pod_keys_of(attempt.key)) {
+        pods.push_back(
+            {.key = std::move(key), .handle = attempt.handle, .stopping = attempt.stopping});
+      }
+    }
+    find_foreign_gpus();
+    checkpoints_.recover(attempts);
+    secret_directories_.recover(pods);
+    runners_.recover(pods);
+  }
+
+  [[nodiscard]] std::vector<std::string> pod_keys_of(const std::string& attempt) const {
+    const auto gang = gangs_.find(attempt);
+    std::vector<std::string> keys(gang == gangs_.end() ? 1 : gang->second.size());
+    for (std::size_t rank = 0; rank < keys.size(); ++rank) keys[rank] = key_of_pod(attempt, rank);
+    return keys;
+  }
+
   void start_now(const PodRequest& request) {
-    const auto earlier = unresolved_.extract(request.key);
+    const auto earlier = unprepared_.extract(request.key);
     Observation seen{.kind = Observation::Kind::exited, .key = request.key, .finished_at = now()};
     if (earlier && earlier.mapped()) {
+      if (gangs_.contains(request.key)) return;  // The gang reports its own end.
       seen.reason = Reason::Cancelled;
-      return on_pod(std::move(seen));
+      return on_attempt(std::move(seen));
     }
-    const Result<os::Account> owner = accounts_.of_uid(request.uid);
-    if (owner) {
-      hold_gpus(request.key, request.placement);
-      checkpoints_.add(request.key, request.uid);
-      if (!request.spec->secret_files.empty()) secret_directories_.add(request.key);
-      return runners_.start(launch_for(request, *owner, machine_, nodes_, home_));
-    }
-    if (owner.error().code == ErrorCode::Unavailable) {
-      unresolved_[request.key] = false;
+    const Result<> launched = launch(request);
+    if (launched) return;
+    const Error& error = launched.error();
+    if (error.code == ErrorCode::Unavailable || error.code == ErrorCode::NoSpace) {
+      unprepared_[request.key] = false;
       loop_.after(1s, [this, request] { start_now(request); });
       seen.kind = Observation::Kind::delayed;
-      seen.message = owner.error().message;
+      seen.message = error.message;
     } else {
       seen.reason = Reason::LaunchFailure;
-      seen.message = "It did not start: " + owner.error().message;
+      seen.message = "It did not start: " + error.message;
     }
-    on_pod(std::move(seen));
+    // Pods that an earlier server started must have gone before the attempt is over.
+    const auto gang = gangs_.find(request.key);
+    if (gang == gangs_.end() || seen.kind != Observation::Kind::exited)
+      return on_attempt(std::move(seen));
+    for (const std::size_t rank : gang->second.take_unstarted()) {
+      react(request.key, gang->second.hear(rank, seen));
+    }
+  }
+
+  Result<> launch(const PodRequest& request) {
+    const WorkloadSpec& spec = *request.spec;
+    const os::Account owner = TRY(accounts_.of_uid(request.uid));
+    std::vector<Member> members = members_of(spec);
+    if (runs_as_slurm_job(spec) && !has_job_commands_) {
+      TRY(install_job_commands(home_));
+      has_job_commands_ = true;
+    }
+    const Plan* plan = nullptr;
+    if (spec.batch || spec.distributed) plan = TRY(directories_.prepare(request, members, owner));
+    const std::vector<protocol::Launch> launches =
+        launches_for(request, std::move(members), owner, plan, {home_, machine_, nodes_});
+
+    std::vector<std::size_t> ranks{0};
+    if (plan != nullptr && launches.size() > 1) {
+      Gang& gang =
+          gangs_.try_emplace(request.key, request.key, launches.size(), false).first->second;
+      gang.seat(plan->seats());
+      ranks = gang.take_unstarted();
+    }
+    hold_gpus(request.key, request.pods);
+    checkpoints_.add(request.key, request.uid);
+    // The first goes last, since it may look for the others at once.
+    std::ranges::reverse(ranks);
+    for (const std::size_t rank : ranks) {
+      if (!spec.secret_files.empty()) secret_directories_.add(launches[rank].key);
+      runners_.start(launches[rank]);
+    }
+    return {};
+  }
+
+  void stop_now(const std::string& key) {
+    if (const auto pod = unprepared_.find(key); pod != unprepared_.end()) pod->second = true;
+    const auto gang = gangs_.find(key);
+    if (gang == gangs_.end()) return runners_.stop(key);
+    react(key, gang->second.stop());
   }
 
   void on_pod(Observation seen) {
+    const auto [key, rank] = split_pod_key(seen.key);
+    const auto gang = gangs_.find(key);
+    if (gang == gangs_.end()) return on_attempt(std::move(seen));
+    react(key, gang->second.hear(rank, std::move(seen)));
+  }
+
+  void react(const std::string& key, Gang::Reaction reaction) {
+    for (const std::size_t rank : reaction.to_stop) {
+      // Later, since the pool may be in the middle of telling us.
+      loop_.post([this, pod = key_of_pod(key, rank)] { runners_.stop(pod); });
+    }
+    if (reaction.report) on_attempt(std::move(*reaction.report));
+  }
+
+  void on_attempt(Observation seen) {
     if (seen.kind == Observation::Kind::exited) checkpoints_.flush(seen.key);
     // The nodes go first: a GPU that is still busy when its pod has gone must not look free.
     if (seen.kind == Observation::Kind::exited && held_gpus_.erase(seen.key) > 0) {
@@ -115,8 +206,10 @@ class LocalEngine final : public Engine {
     if (observer_.on_pod) observer_.on_pod(std::move(seen));
   }
 
-  void hold_gpus(const std::string& key, const Placement& placement) {
-    if (!placement.gpus.empty()) held_gpus_[key] = placement.gpus;
+  void hold_gpus(const std::string& key, const std::vector<Placement>& pods) {
+    for (const Placement& pod : pods) {
+      if (!pod.gpus.empty()) held_gpus_[key].insert(pod.gpus.begin(), pod.gpus.end());
+    }
   }
 
   void poll_gpus() {
@@ -127,9 +220,8 @@ class LocalEngine final : public Engine {
   void find_foreign_gpus() {
     std::set<int> foreign;
     for (const Gpu& gpu : machine_.gpus) {
-      const bool is_held = std::ranges::any_of(held_gpus_, [&](const auto& pod) {
-        return std::ranges::count(pod.second, gpu.index) > 0;
-      });
+      const bool is_held = std::ranges::any_of(
+          held_gpus_, [&](const auto& pod) { return pod.second.contains(gpu.index); });
       if (!is_held && machine_.is_gpu_in_use(gpu.index)) foreign.insert(gpu.index);
     }
     if (std::exchange(foreign_gpus_, foreign) != foreign) report_nodes();
@@ -147,14 +239,17 @@ class LocalEngine final : public Engine {
   RunnerPool runners_;
   Checkpoints checkpoints_;
   SecretDirectories secret_directories_{home_};
+  AttemptDirectories directories_{home_};
+  std::map<std::string, Gang> gangs_;  ///< By key, those attempts that have several pods.
+  bool has_job_commands_ = false;
   Observer observer_;
   std::vector<PoolConfig> pools_;
   std::vector<Node> nodes_;
-  std::map<std::string, std::vector<int>> held_gpus_;
+  std::map<std::string, std::set<int>> held_gpus_;
   std::set<int> foreign_gpus_;
 
-  /// Pods whose owner could not be looked up yet, and whether each has been asked to stop.
-  std::map<std::string, bool> unresolved_;
+  /// Attempts that wait for an account or for room on the disk, and whether each is to stop.
+  std::map<std::string, bool> unprepared_;
 };
 
 }  // namespace

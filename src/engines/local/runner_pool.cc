@@ -47,6 +47,12 @@ void RunnerPool::stop(const std::string& key) {
   }
 }
 
+void RunnerPool::signal(const protocol::Signal& signal) {
+  const auto pod = pods_.find(signal.key);
+  if (pod == pods_.end() || pod->second.runner.empty()) return;
+  send(pod->second.runner, frame::signal, to_json(signal));
+}
+
 void RunnerPool::remove(const std::string& key) {
   const auto pod = pods_.extract(key);
   if (!pod || pod.mapped().runner.empty()) return;

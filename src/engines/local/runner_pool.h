@@ -23,6 +23,7 @@ class RunnerPool {
   void recover(const std::vector<KnownPod>& known);
   void start(const protocol::Launch& launch);
   void stop(const std::string& key);
+  void signal(const protocol::Signal& signal);
   void remove(const std::string& key);
   Result<Fd> exec(const std::string& key);
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/sbatch/to_spec.h"
 #include "formats/sbatch/values.h"
+#include "model/host_list.h"
 
 namespace drover::formats::sbatch {
 namespace {
@@ -187,7 +188,8 @@ void record_derived(const Request& request, const Pod& pod, std::int64_t nodes,
   if (pod.tasks && !request.tasks && !request.tasks_per_node) {
     variables["SLURM_NTASKS"] = variables["SLURM_NPROCS"] =
         std::to_string(pod.tasks->value * nodes);
-    variables["SLURM_TASKS_PER_NODE"] = std::to_string(pod.tasks->value);
+    variables["SLURM_TASKS_PER_NODE"] =
+        compress_counts(std::vector(static_cast<std::size_t>(nodes), pod.tasks->value));
   }
   const std::int64_t stated_tasks = request.tasks || request.tasks_per_node ? pod.tasks->value : 1;
   if (request.cpus_per_task && pod.cpus->value != request.cpus_per_task->value * stated_tasks) {

@@ -37,16 +37,18 @@ Result<Licenses> licenses_in(const Row& row) {
   return licenses;
 }
 
-Result<ResourceRequest> resources_in(const Row& row) {
+/// Of each pod. The row gives those of all.
+Result<ResourceRequest> resources_in(const Row& row, std::int64_t pods) {
   const auto amount = [&](std::string_view column) -> Result<std::optional<Milli>> {
     const auto number = TRY(row.number({column}, largest_count));
     if (!(number > 0)) return std::nullopt;
-    return Milli{std::llround(*number * 1000)};
+    return Milli{std::llround(*number * 1000) / pods};
   };
   ResourceRequest resources{.gpus = TRY(amount("gpus")), .cpus = TRY(amount("cpus"))};
   // Parts of several cards are listed as their sum.
   if (resources.gpus > whole(1)) resources.gpus = whole((resources.gpus->count + 999) / 1000);
   TRY(read_cell(row, "memory", resources.memory));
+  if (resources.memory) resources.memory->count /= pods;
   if (resources.memory == Bytes{}) resources.memory.reset();
   TRY(read_cell(row, "exclusive", resources.exclusive));
   TRY(read_cell(row, "gpuMemory", resources.gpu_memory));
@@ -74,10 +76,9 @@ Result<WorkloadReport> workload_in(const Row& row) {
       std::chrono::duration<double>(TRY(row.seconds({"runSeconds"})).value_or(0s)).count();
   if (!row.is_blank({"runs"})) workload.runs.emplace();
   workload.spec.time_limit = TRY(row.seconds({"timeLimitSeconds"}));
-  workload.spec.resources = TRY(resources_in(row));
-  if (const auto nodes = TRY(row.count({"nodes"}, limits::nodes))) {
-    workload.spec.distributed = {.nodes = static_cast<int>(*nodes)};
-  }
+  const auto nodes = TRY(row.count({"nodes"}, limits::nodes));
+  if (nodes) workload.spec.distributed = {.nodes = static_cast<int>(*nodes)};
+  workload.spec.resources = TRY(resources_in(row, std::max<std::int64_t>(nodes.value_or(1), 1)));
   return workload;
 }
 
@@ -146,7 +147,7 @@ Result<> add_workload(Trace& trace, const WorkloadReport& workload) {
 
   const WorkloadSpec& spec = workload.spec;
   const std::chrono::duration<double> ran(workload.run_seconds);
-  const int pods = spec.distributed ? spec.distributed->nodes : 1;
+  const auto pods = static_cast<int>(std::min<std::int64_t>(spec.pod_count(), INT32_MAX));
   const bool is_sensible =
       workload.run_seconds >= 0 && ran <= longest_duration && pods >= 1 && pods <= limits::nodes &&
       spec.resources.memory <= mebibytes(trace::most_mebibytes / pods) &&

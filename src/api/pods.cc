@@ -1,0 +1,82 @@
+#include "api/pods.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace drover::api {
+namespace {
+
+Failure no_such_pod(const Subject& subject, const std::string& pod) {
+  return fail(ErrorCode::NotFound,
+              formatted("workload {} has no pod {}", subject.reference(), quote(pod)),
+              "`drover pods` shows their names");
+}
+
+}  // namespace
+
+std::string pod_name(const Workload& workload, const Run& run, std::size_t rank) {
+  const std::string index =
+      workload.array ? formatted("_{}", workload.array->index_at(run.position)) : "";
+  return formatted("{}{}-{}-{}", workload.id, index, run.attempt, rank);
+}
+
+std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run) {
+  std::vector<PodReport> reports;
+  reports.reserve(run.pods.size());
+  for (const PodRecord& record : run.pods) {
+    PodReport pod{run};
+    pod.name = pod_name(workload, run, reports.size());
+    if (workload.array) pod.index = workload.array->index_at(run.position);
+    if (run.pods.size() > 1) {
+      pod.exit_code = record.exit_code;
+      if (pod.exit_code != run.exit_code) pod.signal.reset();
+    }
+    pod.rank = static_cast<int>(reports.size());
+    pod.role = record.role;
+    pod.pool = record.pool;
+    pod.node = record.node;
+    pod.host = record.host_name();
+    pod.resources = record.resources;
+    pod.gpus = record.gpus;
+    pod.failed_first = record.failed_first;
+    pod.revision = run.revision;
+    pod.checkpoint_at = run.checkpoint_at;
+    reports.push_back(std::move(pod));
+  }
+  return reports;
+}
+
+Result<PodChoice> choose_pod(const Subject& subject, const std::string& pod,
+                             std::string_view purpose) {
+  const auto parts = split(pod, '-');
+  const auto index = parse_integer(split(parts[0], '_').back());
+  if (parts.size() != 3 || !index) {
+    return PodChoice{.position = TRY(subject.single_position(purpose)), .pod = pod};
+  }
+  const Workload& workload = subject.workload;
+  const auto attempt = parse_integer(parts[1]);
+  const auto rank = parse_integer(parts[2]);
+  const auto position = workload.array ? workload.array->position_of(*index) : 0;
+  if (position && rank && attempt > 0 && attempt < INT32_MAX &&
+      subject.position.value_or(*position) == position) {
+    Run run{.position = *position};
+    run.attempt = static_cast<int>(*attempt);
+    if (pod_name(workload, run, static_cast<std::size_t>(*rank)) == pod) {
+      return PodChoice{*position, attempt, std::string(parts[2])};
+    }
+  }
+  return no_such_pod(subject, pod);
+}
+
+Result<std::size_t> rank_of(const Subject& subject, const PodChoice& choice,
+                            const std::vector<PodRecord>& pods, std::size_t count) {
+  if (choice.pod.empty()) return 0;
+  const auto named = std::ranges::find(pods, choice.pod, &PodRecord::host_name);
+  if (named != pods.end()) return static_cast<std::size_t>(named - pods.begin());
+  const auto rank = parse_integer(choice.pod);
+  if (rank >= 0 && rank < static_cast<std::int64_t>(count)) return static_cast<std::size_t>(*rank);
+  return no_such_pod(subject, choice.pod);
+}
+
+}  // namespace drover::api

@@ -1,0 +1,161 @@
+#include "engines/local/gang.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace drover::engines::local {
+namespace {
+
+using Kind = Observation::Kind;
+
+TimePoint moment_of_end(const Observation& exit) {
+  return exit.command_ended_at.value_or(exit.finished_at);
+}
+
+std::string said_of_pod(std::size_t rank, const std::string& message) {
+  return formatted("Pod {}: {}", rank, message);
+}
+
+}  // namespace
+
+std::string key_of_pod(const std::string& attempt, std::size_t rank) {
+  return rank == 0 ? attempt : formatted("{}+{}", attempt, rank);
+}
+
+std::pair<std::string, std::size_t> split_pod_key(const std::string& key) {
+  const auto plus = key.find('+');
+  if (plus == std::string::npos) return {key, 0};
+  return {key.substr(0, plus), parse_integer(key.substr(plus + 1)).value_or(0)};
+}
+
+Gang::Gang(std::string key, std::size_t size, bool has_started)
+    : key_(std::move(key)), seats_(size), latest_(size), has_started_(has_started) {}
+
+void Gang::seat(std::vector<Seat> seats) {
+  if (seats.size() == size()) seats_ = std::move(seats);
+}
+
+Gang::Reaction Gang::hear(std::size_t rank, Observation seen) {
+  if (rank >= size()) return {};
+  if (seen.kind == Kind::absent && has_started_) {
+    seen = {.kind = Kind::exited,
+            .message = "Its runner has gone, and so have the runner's records",
+            .finished_at = now(),
+            .reason = Reason::NodeFailure};
+  }
+  if (!has_exited(rank)) latest_[rank] = std::move(seen);
+  return react();
+}
+
+Gang::Reaction Gang::stop() {
+  if (!is_ending_) was_stopped_ = true;
+  return react();
+}
+
+std::vector<std::size_t> Gang::take_unstarted() {
+  std::vector<std::size_t> ranks;
+  for (std::size_t rank = 0; rank < size() && !is_ending_; ++rank) {
+    if (latest_[rank] && latest_[rank]->kind != Kind::absent) continue;
+    latest_[rank].reset();
+    ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+bool Gang::has_exited(std::size_t rank) const {
+  return latest_[rank] && latest_[rank]->kind == Kind::exited;
+}
+
+bool Gang::is_work_over() const {
+  for (std::size_t rank = 0; rank < size(); ++rank) {
+    if (seats_[rank].works && !has_exited(rank)) return false;
+  }
+  return true;
+}
+
+/// A pod that only helps the others has not failed if it ends after them, or at their time limit.
+std::optional<std::size_t> Gang::first_failure() const {
+  TimePoint work_ended = is_work_over() ? TimePoint::min() : TimePoint::max();
+  for (std::size_t rank = 0; rank < size(); ++rank) {
+    if (!seats_[rank].works || !has_exited(rank)) continue;
+    work_ended = std::max(work_ended, moment_of_end(*latest_[rank]));
+  }
+  std::optional<std::size_t> first;
+  for (std::size_t rank = 0; rank < size(); ++rank) {
+    if (!has_exited(rank)) continue;
+    const Observation& exit = *latest_[rank];
+    if (!exit.reason || exit.reason == Reason::Cancelled) continue;
+    if (!seats_[rank].works &&
+        (exit.reason == Reason::TimeLimit || moment_of_end(exit) > work_ended)) {
+      continue;
+    }
+    if (!first || moment_of_end(exit) < moment_of_end(*latest_[*first])) first = rank;
+  }
+  return first;
+}
+
+Gang::Reaction Gang::react() {
+  Reaction reaction;
+  const bool was_ending = is_ending_;
+  is_ending_ = is_ending_ || was_stopped_ || is_work_over() || first_failure();
+  for (std::size_t rank = 0; rank < size() && is_ending_; ++rank) {
+    if (latest_[rank] && latest_[rank]->kind == Kind::absent) {
+      latest_[rank] = {.kind = Kind::exited, .finished_at = now(), .reason = Reason::Cancelled};
+    }
+    if (!was_ending && !has_exited(rank)) reaction.to_stop.push_back(rank);
+  }
+  reaction.report = report();
+  return reaction;
+}
+
+std::optional<Observation> Gang::report() const {
+  Observation whole{.kind = Kind::exited, .key = key_};
+  std::optional<std::size_t> troubled;
+  for (std::size_t rank = 0; rank < size(); ++rank) {
+    if (!latest_[rank]) return std::nullopt;
+    const Observation& seen = *latest_[rank];
+    if (seen.kind == Kind::started) whole.kind = Kind::started;
+    if (seen.kind != Kind::started && seen.kind != Kind::exited) troubled = rank;
+    if (seen.started_at) {
+      whole.started_at = std::min(whole.started_at.value_or(*seen.started_at), *seen.started_at);
+    }
+    whole.pods.push_back({seats_[rank].host, seen.exit_code});
+  }
+  whole.engine_id = latest_[0]->engine_id;
+  if (troubled) {
+    whole.kind = latest_[*troubled]->kind;
+    whole.message = said_of_pod(*troubled, latest_[*troubled]->message);
+    if (whole.kind != Kind::unreachable) whole.started_at.reset();
+  } else if (whole.kind == Kind::exited) {
+    describe_exit(whole);
+  }
+  return whole;
+}
+
+void Gang::describe_exit(Observation& whole) const {
+  std::optional<std::size_t> cancelled;
+  std::size_t last = 0;
+  for (std::size_t rank = 0; rank < size(); ++rank) {
+    const Observation& exit = *latest_[rank];
+    whole.lost_output += exit.lost_output;
+    if (!seats_[rank].works) continue;
+    if (!cancelled && exit.reason == Reason::Cancelled) cancelled = rank;
+    if (exit.finished_at < whole.finished_at) continue;
+    whole.finished_at = exit.finished_at;
+    last = rank;
+  }
+  // A pod may fail because its peer heard of a stop before it did.
+  const auto failed = was_stopped_ && cancelled ? std::nullopt : first_failure();
+  const Observation& telling = *latest_[failed.value_or(cancelled.value_or(last))];
+  whole.exit_code = telling.exit_code;
+  whole.signal = telling.signal;
+  whole.reason = telling.reason;
+  whole.message = telling.message;
+  if (!failed || telling.reason == Reason::TimeLimit) return;
+  whole.pods[*failed].failed_first = true;
+  if (*failed == 0 && std::ranges::count(seats_, true, &Seat::works) == 1) return;
+  whole.message = formatted("Pod {} failed first. {}", *failed, telling.message);
+}
+
+}  // namespace drover::engines::local

@@ -1,0 +1,28 @@
+#include "runner/recipients.h"
+
+#include <unistd.h>
+
+#include "base/exec_stream.h"
+#include "os/process_tree.h"
+#include "runner/child.h"
+
+namespace drover::runner {
+
+std::vector<pid_t> find_recipients(protocol::Recipients kind, pid_t command) {
+  using protocol::Recipients;
+  std::vector<pid_t> found;
+  for (const pid_t pid : os::descendants_of(::getpid())) {
+    const std::string name = os::name_of_process(pid);
+    if (name == exec_stream::step_process_name) {
+      if (kind != Recipients::Steps) continue;
+      const std::vector<pid_t> tasks = os::descendants_of(pid);
+      found.insert(found.end(), tasks.begin(), tasks.end());
+    } else if (name != copier_name && name != exec_name && name != idler_name &&
+               (kind == Recipients::All || (kind == Recipients::Command && pid == command))) {
+      found.push_back(pid);
+    }
+  }
+  return found;
+}
+
+}  // namespace drover::runner
