@@ -1,0 +1,130 @@
+"""Starts and ends the cluster that etc/ describes."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import require, wait_until
+
+from .host import ENVIRONMENT, LAB, Host
+
+ADDRESSES = {"lab": "10.0.0.10", "lab-1": "10.0.0.1", "lab-2": "10.0.0.2"}
+GPUS_PER_NODE = 8
+PROGRAMS = ("slurmctld", "slurmd", "slurmdbd", "sbatch", "munged", "mariadbd", "ip")
+
+DATABASE = (
+    "--no-defaults",
+    "--user=root",
+    "--datadir=/run/database",
+    "--tmpdir=/run/scratch",  # Files there are named by process ids, which clusters repeat.
+    "--innodb-buffer-pool-size=16M",
+    "--innodb-log-file-size=8M",
+    "--innodb-use-native-aio=0",
+    "--bind-address=127.0.0.1",
+)
+
+
+def require_slurm():
+    require(os.geteuid() == 0, "root")
+    missing = [name for name in PROGRAMS if not shutil.which(name, path=ENVIRONMENT["PATH"])]
+    require(not missing, f"{', '.join(missing)}, which ./dev test --all installs")
+    trial = subprocess.run(["unshare", "--net", "--mount", "--pid", "--fork", "true"])
+    require(trial.returncode == 0, "the right to make namespaces")
+
+
+class Cluster:
+    """A context manager. Commands run on `head`, which has the controller and the database.
+
+    All hosts see `directory` at LAB; it has the daemons' logs. Clusters do not see each other.
+    """
+
+    def __enter__(self):
+        with contextlib.ExitStack() as stack:
+            scratch = tempfile.TemporaryDirectory(prefix="slurm-lab-", dir="/tmp")
+            self.directory = Path(stack.enter_context(scratch))
+            self.write_files()
+            self.hosts = [
+                stack.enter_context(contextlib.closing(Host(name, self.directory)))
+                for name in ADDRESSES
+            ]
+            self.head, *self.nodes = self.hosts
+            self.join_hosts()
+            self.start_accounting()
+            self.start_slurm()
+            self.undo = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self.undo.close()
+
+    def write_files(self):
+        self.directory.chmod(0o755)
+        shutil.copytree(Path(__file__).parent / "etc", self.directory / "etc")
+        (self.directory / "etc/slurmdbd.conf").chmod(0o600)
+        (self.directory / "munge").mkdir(mode=0o755)
+        (self.directory / "munge/key").touch(mode=0o600)
+        (self.directory / "munge/key").write_bytes(os.urandom(128))
+        names = {"localhost": "127.0.0.1", **ADDRESSES}
+        lines = [f"{address} {name}\n" for name, address in names.items()]
+        (self.directory / "hosts").write_text("".join(lines))
+
+    def join_hosts(self):
+        """Gives the hosts one configuration, and a network that leads nowhere else."""
+        self.head.run("ip", "link", "add", "eth0", "type", "bridge")
+        for node in self.nodes:
+            # From outside, where both hosts have process ids. Neither end is ever outside.
+            ends = f"{node.name} netns {self.head.holder.pid} type veth"
+            ends += f" peer name eth0 netns {node.holder.pid}"
+            subprocess.run(["ip", "link", "add", *ends.split()], env=ENVIRONMENT, check=True)
+            self.head.run("ip", "link", "set", node.name, "master", "eth0", "up")
+        for host in self.hosts:
+            script = f"""
+                ip address add {ADDRESSES[host.name]}/24 dev eth0
+                ip link set eth0 up
+                mount --bind {LAB}/etc /etc/slurm
+                ln -s {LAB}/munge /run/munge
+                mkdir /run/slurm /run/gpus
+                mkdir -m 1777 /run/scratch
+                for gpu in $(seq 0 {GPUS_PER_NODE - 1}); do ln -s /dev/null /run/gpus/$gpu; done
+            """
+            host.run("sh", "-ec", script)
+
+    def start_accounting(self):
+        munge = [f"--{kind}-file={LAB}/munge/{kind}" for kind in ("key", "pid", "seed")]
+        self.head.start("munged", "--foreground", *munge)
+        self.head.run("mariadb-install-db", *DATABASE, "--auth-root-authentication-method=normal")
+        self.head.start("mariadbd", *DATABASE, "--socket=/run/database/sock")
+        self.wait_for("munge", "--no-input")
+        self.wait_for("mariadb-admin", "--no-defaults", "--socket=/run/database/sock", "ping")
+        self.head.start("slurmdbd", "-D")
+        self.wait_for("sacctmgr", "-i", "add", "cluster", "drover")
+        self.head.run("sacctmgr", "-i", "add", "account", "default")
+        self.head.run("sacctmgr", "-i", "add", "user", "root", "Account=default")
+        self.head.run("sacctmgr", "-i", "modify", "user", "root", "set", "DefaultAccount=default")
+
+    def start_slurm(self):
+        self.head.start("slurmctld", "-D")
+        self.wait_for("sh", "-c", "ss --listening --tcp --numeric | grep -q :6817")
+        for node in self.nodes:
+            node.start("slurmd", "-D")
+        self.wait_until_idle()
+
+    def wait_for(self, *command):
+        def succeeds():
+            for host in self.hosts:
+                host.check_daemons()
+            return self.head.attempt(*command).returncode == 0
+
+        wait_until(succeeds, lambda: f"the success of {self.head.attempt(*command)}")
+
+    def wait_until_idle(self):
+        self.wait_for("sh", "-c", '[ "$(sinfo -h -o %T; squeue -h)" = idle ]')
+
+    def cancel_all(self):
+        jobs = self.head.run("squeue", "--noheader", "--format=%A").split()
+        if jobs:
+            self.head.run("scancel", *jobs)
+        self.wait_until_idle()

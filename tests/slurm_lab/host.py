@@ -1,0 +1,91 @@
+"""A make-believe machine: a name, a network and a /run of its own, over this machine's files."""
+
+import subprocess
+from pathlib import Path
+
+from harness import PATIENCE
+
+# Where every host sees the directory that it was given.
+LAB = Path("/run/lab")
+
+ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8", "TZ": "UTC"}
+
+# Bash reaps the orphans that it inherits. It exits when its input closes, so also if the tests
+# are killed, and the kernel then ends the namespaces.
+INIT = f"""
+    set -e
+    hostname "$1"
+    ip link set lo up
+    mount -t tmpfs -o mode=755 none /run
+    mount -t tmpfs none /dev/shm
+    mkdir {LAB}
+    mount --bind "$2" {LAB}
+    mount --bind {LAB}/hosts /etc/hosts
+    echo ready
+    read -r _
+"""
+
+
+class Host:
+    """`directory` must hold a file `hosts`. The network has only loopback until it is joined.
+
+    With `own_processes`, closing the host ends everything that was started on it.
+    """
+
+    def __init__(self, name, directory, own_processes=True):
+        self.name, self.directory = name, directory
+        self.daemons = {}
+        kinds = ["--uts", "--ipc", "--net", "--mount"]
+        processes = ["--pid", "--kill-child", "--mount-proc"] if own_processes else []
+        self.holder = subprocess.Popen(
+            ["unshare", *kinds, *processes, "bash", "-c", INIT, "init", name, directory],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=ENVIRONMENT,
+            cwd="/",
+            start_new_session=True,
+        )
+        if not self.holder.stdout.readline():
+            self.close()
+            raise RuntimeError(f"could not make the namespaces of {name}")
+        self.prefix = ["nsenter", f"--target={self.holder.pid}", *kinds]
+        if own_processes:
+            self.prefix.append(f"--pid=/proc/{self.holder.pid}/ns/pid_for_children")
+
+    def attempt(self, *command):
+        return subprocess.run(
+            [*self.prefix, *command],
+            env=ENVIRONMENT,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+
+    def run(self, *command):
+        """The output of a command that must succeed."""
+        result = self.attempt(*command)
+        assert result.returncode == 0, f"{command} on {self.name}: {result.stdout}{result.stderr}"
+        return result.stdout
+
+    def start(self, program, *arguments):
+        """Runs a daemon that stays in the foreground."""
+        log = self.directory / f"{program}-{self.name}.log"
+        with log.open("ab") as output:
+            self.daemons[log] = subprocess.Popen(
+                [*self.prefix, program, *arguments],
+                env=ENVIRONMENT,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+
+    def check_daemons(self):
+        for log, daemon in self.daemons.items():
+            assert daemon.poll() is None, f"{log.stem} has exited:\n{log.read_text()[-2000:]}"
+
+    def close(self):
+        self.holder.communicate(timeout=PATIENCE)
+        for daemon in self.daemons.values():
+            daemon.wait(PATIENCE)
