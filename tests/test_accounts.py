@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import FOREVER, Api, Cli
+from harness import FOREVER, Api, Cli, is_alive, wait_until
 
 
 def test_tcp_needs_a_token_for_all_but_the_health_check(server):
@@ -192,3 +192,134 @@ def test_output_may_go_to_an_own_file_in_a_directory_that_is_not(server, account
 
     server.cli_as(user.pw_name)("run", "-f", script)
     assert log.read_text() == "hello\n"
+
+
+# Says what it managed to do to a workload's processes, and to the files and sockets of the home.
+PROBE = """
+import json, os, socket, sys
+
+def connect(path):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(path)
+
+def create_in(path):
+    open(path + "/planted", "x").close()
+    os.unlink(path + "/planted")
+
+actions = {
+    "signal": lambda pid: os.kill(int(pid), 0),
+    "read": lambda path: os.close(os.open(path, os.O_RDONLY)),
+    "write": lambda path: os.close(os.open(path, os.O_WRONLY)),
+    "create": create_in,
+    "connect": connect,
+}
+for action, target in json.load(open(sys.argv[1])):
+    try:
+        actions[action](target)
+        print(action, target)
+    except OSError:
+        pass
+"""
+
+
+class Victim:
+    """A running job of two pods, with a script, an input, an environment and a secret file."""
+
+    def __init__(self, server, account):
+        owner = server.cli_as(account)
+        owner("secret", "set", "key", stdin="hush")
+        server.write("input", "hush")
+        script = f"#!/bin/sh\n#SBATCH -N 2\necho $$ $PPID $DROVER_JOB_DIR $KEY_FILE; {FOREVER}\n"
+        server.write("job.sh", script)
+        flags = ["--input", "input", "-e", "KEY=hush", "--secret-file", "KEY_FILE=key"]
+        self.job = server.submit_by_cli("-f", "job.sh", *flags, cli=owner)
+        self.directory = Path(self.job.get()["workDir"])
+        output = self.directory / f"slurm-{self.job}.out"
+        wait_until(lambda: output.exists() and "ready" in output.read_text(), "the job's output")
+        self.pid, self.runner, job_dir, self.secret = output.read_text().split()[:4]
+        self.job_dir = Path(job_dir)
+        wait_until(lambda: len(list(self.job_dir.glob("*.sock"))) == 2, "both pods' sockets")
+        self.job.wait_for("Running")
+        self.server = server
+
+    def attempts(self):
+        home = self.server.home
+        tried = [("signal", pid) for pid in (self.pid, self.runner, self.server.process.pid)]
+        for pid in (self.pid, self.runner):
+            parts = ("environ", "mem", "cwd", "root", "fd", "ns/mnt")
+            tried += [("read", f"/proc/{pid}/{part}") for part in parts]
+        for path in [home, *home.rglob("*")]:
+            if path.is_socket():
+                tried.append(("connect", path))
+            else:
+                tried += [("read", path), ("create" if path.is_dir() else "write", path)]
+        return [(action, str(target)) for action, target in tried]
+
+    def reached_by(self, account, from_a_job):
+        server = self.server
+        command = ["python3", "-c", PROBE, server.write("tried", json.dumps(self.attempts()))]
+        if from_a_job:
+            output = server.cli_as(account)("run", "--", *command)
+        else:
+            options = server.cli_as(account).popen_options([]) | {"args": command}
+            output = subprocess.check_output(**options, text=True)
+        return {tuple(line.split(" ", 1)) for line in output.splitlines()}
+
+    def open_to_all(self):
+        home = self.server.home
+        readable = [self.server.config, home / "server.lock", self.job_dir / "hosts"]
+        readable += (home / "bin").iterdir()
+        return {("connect", str(home / "drover.sock")), *(("read", str(p)) for p in readable)}
+
+
+@pytest.mark.parametrize("from_a_job", [False, True])
+def test_another_account_reaches_nothing_of_a_workload_or_the_home(server, accounts, from_a_job):
+    owner, other = accounts
+    victim = Victim(server, owner)
+    server.home.chmod(0o711)  # As the server makes it.
+    own = {
+        ("signal", victim.pid),
+        ("read", f"/proc/{victim.pid}/environ"),
+        ("read", victim.secret),
+        ("read", str(victim.directory / "input")),
+        ("write", str(victim.job_dir / "steps")),
+        *(("connect", str(path)) for path in victim.job_dir.glob("*.sock")),
+    }
+
+    assert victim.reached_by(other, from_a_job) - victim.open_to_all() == set()
+
+    reached = victim.reached_by(owner, from_a_job)
+    assert own <= reached
+    assert not {("signal", victim.runner), ("create", str(victim.job_dir))} & reached
+    for folder in ("store", "runners", "logs", "vault.key"):
+        assert not [each for each in reached if each[1].startswith(str(server.home / folder))]
+    assert not [each for each in reached if each[0] != "read" and "/bin" in each[1]]
+
+
+def test_no_command_in_a_job_reads_signals_or_enters_another_accounts(server, accounts):
+    owner, other = accounts
+    victim = Victim(server, owner)
+    job, events = victim.job, victim.job.get("events")
+    commands = [f"drover {verb} {job}" for verb in ("logs", "files", "stop", "restart", "delete")]
+    commands += [
+        f"drover exec {job} -- true",
+        f"drover cp {job}:input stolen",
+        f"drover tail {job} input",
+        f"drover backup {server.work}/stolen",
+        f"scancel {job}",
+        f"scancel --signal=USR1 --full {job}",
+        f"scontrol requeue {job}",
+        f"srun --jobid={job} --overlap true",
+    ]
+    lines = [f"{command} >/dev/null; echo $? >>statuses" for command in commands]
+    script = server.write("nosy.sh", "\n".join(["#!/bin/sh", *lines, f"drover get {job} --json"]))
+
+    nosy = server.submit_by_cli("-f", script, cli=server.cli_as(other))
+    assert nosy.wait()["phase"] == "Completed"
+
+    statuses = dict(zip(commands, server.lines_of("statuses"), strict=True))
+    assert not {command for command, status in statuses.items() if status in ("0", "2", "127")}
+    assert "hush" not in (server.work / f"slurm-{nosy}.out").read_text()
+    assert not (server.work / "stolen").exists()
+    assert job.get("events") == events
+    assert is_alive(int(victim.pid))

@@ -138,11 +138,13 @@ def test_a_reply_has_the_fields_that_its_schema_names(server, document):
     assert server.submit("true").wait().keys() == schema["properties"].keys()
 
 
-def test_every_described_route_needs_a_token(server, document):
+def test_every_route_needs_a_token_unless_it_is_described_as_needing_none(server, document):
     anonymous = Api(server.url)
-    signing_in = {("POST", path) for path in ("/sign-ups", "/sessions", "/links/redeem")}
-    for method, path in operations_of(document).keys() - {("GET", "/healthz")} - signing_in:
-        assert anonymous.request(method, re.sub(r"{\w+}", "1", path).lstrip("/")).status == 401
+    for (method, path), operation in operations_of(document).items():
+        is_public = operation["x-permission"] == "anyone"
+        assert is_public == (operation.get("security") == [])
+        if not is_public:
+            assert anonymous.request(method, re.sub(r"{\w+}", "1", path).lstrip("/")).status == 401
 
 
 def test_every_part_of_a_path_in_braces_is_described(document):

@@ -284,7 +284,6 @@ def test_only_administrators_change_anything(server, api, accounts):
     for method, route in [
         ("POST", "projects"),
         ("PATCH", "projects/own"),
-        ("PATCH", "projects/absent"),
         ("DELETE", "projects/own"),
         ("PUT", f"projects/own/members/{accounts[1]}"),
         ("DELETE", f"projects/own/members/{accounts[0]}"),

@@ -103,6 +103,7 @@ def test_a_start_that_cannot_be_estimated_is_said_to_be_so(server, cli):
 
 def test_an_outsider_sees_only_how_much_others_hold(server, api, accounts):
     api.post("projects", {"name": "secret", "members": [accounts[1]]})
+    api.succeed("PUT", f"projects/default/members/{accounts[1]}")
     holders = [running(server, 2, project="secret", name="hush") for _ in range(2)]
     outsider, insider = map(server.cli_as, accounts)
     job = server.submit_by_cli("-g", 1, "--", "true", cli=outsider)

@@ -2,9 +2,12 @@
 
 #include "api/services.h"
 #include "api/subject.h"
+#include "model/rights.h"
 #include "net/server.h"
 
 namespace drover::api {
+
+class AuditedCall;
 
 /// One request on its way through a route. Its caller has the route's permission.
 class Call {
@@ -15,6 +18,7 @@ class Call {
   Services& services;
   net::Exchange& exchange;
   auth::Caller caller;
+  Rights rights;
   net::Fields query;
   std::string id;    ///< The path's first part in braces, such as {id} or {name}.
   std::string item;  ///< Its second, if it has one.
@@ -22,6 +26,12 @@ class Call {
 
   /// Set if the request has an Idempotency-Key, to be committed with its change.
   std::optional<store::Receipt> receipt;
+
+  /// Set once its route is known. It hears of every reply before the caller does.
+  AuditedCall* audit = nullptr;
+
+  /// Control::change, with this call's entry for the audit log in the same commit.
+  Result<control::Accepted> commit(control::Change change) const;
 
   /// A query parameter; empty if it is not given.
   [[nodiscard]] std::string text(std::string_view name) const;
@@ -46,6 +56,9 @@ class Call {
 
   /// The body as JSON, or as YAML if its type says so, read once. An empty one is an empty map.
   Result<const Value*> document();
+
+  /// Null unless `document` has read one.
+  [[nodiscard]] const Value* document_read() const { return document_ ? &*document_ : nullptr; }
 
   /// The body as a stream, for an upload.
   files::Uploads::Source body_source();

@@ -1,10 +1,13 @@
 // The routes that create and change workloads.
 
+#include "api/audited_call.h"
+#include "api/access.h"
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "control/dependencies.h"
 #include "files/disk.h"
 #include "model/limits.h"
 #include "store/expiry.h"
@@ -13,6 +16,7 @@ namespace drover::api {
 namespace {
 
 using control::Accepted;
+using control::loads_for;
 using control::State;
 
 enum class CapturedEnvironment : bool { without, with };
@@ -20,15 +24,7 @@ enum class CapturedEnvironment : bool { without, with };
 Result<> commit_and_reply(Call& call, std::vector<store::Load> needs,
                           std::function<Result<Accepted>(State&)> apply, int status = 200) {
   return reply_with_workload(
-      call, TRY(call.services.control.change({std::move(needs), std::move(apply), call.receipt})),
-      status);
-}
-
-std::vector<store::Load> loads_for(const std::vector<Wait>& waits) {
-  std::vector<store::Load> loads;
-  loads.reserve(waits.size() + 1);
-  for (const Wait& wait : waits) loads.push_back({{wait.workload}});
-  return loads;
+      call, TRY(call.commit({std::move(needs), std::move(apply), call.receipt})), status);
 }
 
 Result<Accepted> with_warnings(Result<Accepted> accepted, const Terms& terms) {
@@ -56,13 +52,14 @@ Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::stri
   control::Submission submission = control::submission_of(std::move(spec), terms, owner, uuid);
   call.services.secrets.seal_environment(submission.spec);
   submission.spec.host_uuid = Home::uuid_in(real_work_dir);
-  return control.change({loads_for(submission.waits),
-                         [&](State& state) { return state.submit(std::move(submission)); },
-                         call.receipt});
+  return call.commit({loads_for(submission.waits),
+                      [&](State& state) { return state.submit(std::move(submission)); },
+                      call.receipt});
 }
 
 Result<> submit_spec(Call& call, WorkloadSpec spec) {
   Terms terms = TRY(admit(call, spec));
+  call.audit->name_project(spec.project);
   TRY(resolve_dependencies(call, spec));
   TRY(files::room_for_new_work(call.services.home));
   const std::string uuid = new_uuid();
@@ -111,7 +108,7 @@ Result<std::string> fresh_name(const Call& call, std::string name) {
   return call.services.store.read([&](store::Database& database) -> Result<std::string> {
     for (int next = 2;; ++next) {
       std::string candidate = formatted("{}-{}", name, next);
-      if (TRY(store::find_by_name(database, candidate, call.caller.name)).empty()) return candidate;
+      if (TRY(store::find_by_name(database, candidate, scope_of(call))).empty()) return candidate;
     }
   });
 }
@@ -127,6 +124,16 @@ Result<> copy(Call& call) {
   return submit_spec(call, TRY(patched(call, spec)));
 }
 
+/// Memory has no held workloads, so a cycle through one shows only in the store.
+Result<> check_no_cycle(const Call& call, const std::vector<Wait>& waits) {
+  return call.services.store.read([&](store::Database& database) {
+    const auto waits_of = [&](std::int64_t id) -> Result<std::vector<Wait>> {
+      return TRY(store::find_workload(database, id)).value_or(Workload{}).waits;
+    };
+    return control::check_no_cycle(call.subject.workload.id, waits, waits_of);
+  });
+}
+
 Result<> update(Call& call) {
   TRY(refuse_one_run(call.subject, "updated"));
   TRY(check_may_reach_in(call));
@@ -135,10 +142,19 @@ Result<> update(Call& call) {
   WorkloadSpec after = TRY(patched(call, before));
   TRY(control::check_update(before, after));
   const Terms terms = TRY(admit_revision(call, before, after));
+  if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));
+  const bool replaces_waits = !control::have_same_dependencies(before, after);
   control::Submission submission =
       control::submission_of(std::move(after), terms, owner_of_subject(call), workload.uuid);
   call.services.secrets.seal_environment(submission.spec);
-  return commit_and_reply(call, {{{workload.id}}}, [&](State& state) {
+  std::vector<store::Load> loads;
+  if (replaces_waits) {
+    TRY(check_no_cycle(call, submission.waits));
+    submission.replaces_waits = true;
+    loads = loads_for(submission.waits);
+  }
+  loads.push_back({{workload.id}});
+  return commit_and_reply(call, std::move(loads), [&](State& state) {
     return with_warnings(state.update(workload.id, workload.revision, std::move(submission)),
                          terms);
   });
@@ -183,16 +199,26 @@ Result<> restart(Call& call) {
                           [&](State& state) { return state.restart(call.subject.target()); });
 }
 
-Result<> remove(Call& call) {
-  TRY(refuse_one_run(call.subject, "deleted"));
-  const std::int64_t id = call.subject.workload.id;
-  const auto guest = TRY(call.services.store.read(
-      [&](store::Database& database) { return store::find_guest(database, id); }));
-  if (guest) {
+/// Refuses to delete a directory that another workload works in.
+Result<> refuse_if_host(const Call& call, std::int64_t id) {
+  return call.services.store.read([&](store::Database& database) -> Result<> {
+    const auto guest = TRY(store::find_guest(database, id));
+    if (!guest) return {};
+    if (!scope_of(call).has(TRY(load_subject(database, {*guest})).workload)) {
+      return fail(ErrorCode::Conflict,
+                  formatted("somebody else's workload works in the directory of workload {}", id),
+                  "try again later, or ask an administrator");
+    }
     return fail(ErrorCode::Conflict,
                 formatted("workload {} works in the directory of workload {}", *guest, id),
                 formatted("let {} complete, or delete it first", *guest));
-  }
+  });
+}
+
+Result<> remove(Call& call) {
+  TRY(refuse_one_run(call.subject, "deleted"));
+  const std::int64_t id = call.subject.workload.id;
+  TRY(refuse_if_host(call, id));
   return commit_and_reply(
       call, {{{id}}}, [&](State& state) { return state.remove(id, call.caller.name); }, 202);
 }
@@ -214,7 +240,7 @@ std::vector<Route> change_routes() {
       Route("DELETE", "/api/v1/workloads/{id}", owner, remove, "deleteWorkload",
             "Stop it, and remove its logs and its own directory")
           .gives(workload, 202),
-      Route("POST", "/api/v1/workloads/{id}/stop", owner, stop, "stopWorkload",
+      Route("POST", "/api/v1/workloads/{id}/stop", workload_steward, stop, "stopWorkload",
             "Send TERM, and KILL after the grace period")
           .gives(workload),
       Route("POST", "/api/v1/workloads/{id}/resume", owner, resume, "resumeWorkload",

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "api/access.h"
 #include "api/organization_change.h"
 #include "api/route.h"
 #include "base/text.h"
 #include "billing/funding.h"
-#include "model/reorganizing.h"
 #include "store/accounting.h"
 
 namespace drover::api {
@@ -36,7 +36,7 @@ Money balance_of(const State& state, const std::string& project, const std::stri
   return wallet.posted - wallet.accruing;
 }
 
-CreditReport report_of(const State& state, const std::string& project, const auth::Caller& caller) {
+CreditReport report_of(const State& state, const std::string& project, const Call& call) {
   const Accountant& accountant = state.accountant();
   const Funding& funding = accountant.funding_of(project);
   CreditReport report{outlook_of(state, {project, ""}, funding.monthly_budget), project,
@@ -51,49 +51,48 @@ CreditReport report_of(const State& state, const std::string& project, const aut
     report.in_sub_wallets += members[user].balance.emplace(balance_of(state, project, user));
   }
   for (const auto& [user, member] : members) {
-    if (!caller.administrator && user != caller.name) continue;
+    if (!call.rights.administers(project) && user != call.caller.name) continue;
     report.members.push_back(
         {outlook_of(state, {project, user}, member.monthly_budget), user, member.balance});
   }
   return report;
 }
 
-std::vector<std::string> visible_projects(const Call& call) {
-  const auto organization = call.services.control.organization();
-  std::vector<std::string> names;
-  for (const Project& project : organization->projects) {
-    if (call.caller.administrator || is_member(project, call.caller.name)) {
-      names.push_back(project.name);
-    }
-  }
-  return names;
-}
-
-Result<> check_is_visible(const Call& call) {
-  const std::vector<std::string> names = visible_projects(call);
-  if (std::ranges::count(names, call.id) > 0) return {};
-  return no_such("project", call.id, names);
+Result<> check_exists(const Call& call) {
+  if (call.services.control.organization()->project(call.id) != nullptr) return {};
+  return no_such_project(call, call.id);
 }
 
 Result<> list_credit(Call& call) {
-  const auto page = page_of(visible_projects(call), TRY(call.window()));
+  const auto page = page_of(known_projects(call), TRY(call.window()));
   return call.reply_json(to_value(call.services.control.ask([&](const State& state) {
     CreditList list{.total = page.total};
     for (const std::string& name : page.items) {
-      list.projects.push_back(report_of(state, name, call.caller));
+      list.projects.push_back(report_of(state, name, call));
     }
     return list;
   })));
 }
 
 Result<> get_credit(Call& call) {
-  TRY(check_is_visible(call));
+  TRY(check_exists(call));
   return call.reply_json(to_value(call.services.control.ask(
-      [&](const State& state) { return report_of(state, call.id, call.caller); })));
+      [&](const State& state) { return report_of(state, call.id, call); })));
+}
+
+/// A project's administrator shares out what it may spend, and has no say in how much that is.
+Result<> check_may_set(const Call& call, const Value& patch) {
+  if (call.caller.administrator) return {};
+  const auto other = std::ranges::find_if(
+      patch.items, [](const Value& item) { return item.key != "memberBudgets"; });
+  if (other == patch.items.end() && patch.find("memberBudgets") != nullptr) return {};
+  return fail(ErrorCode::Forbidden, "a project's administrator may set only its members' budgets",
+              "ask the server's administrator");
 }
 
 Result<> patch_credit(Call& call) {
   const Value& patch = *TRY(call.document());
+  TRY(check_may_set(call, patch));
   TRY(change_organization(call, [&](Organization& organization) {
     return billing::update_terms(organization, call.id, patch);
   }));
@@ -133,14 +132,14 @@ Result<LedgerEntry> entry_for(const Call& call, EntryKind kind, const std::strin
 }
 
 Result<> issue(Call& call, EntryKind kind) {
-  TRY(check_is_visible(call));
+  TRY(check_exists(call));
   const Value& document = *TRY(call.document());
   const auto request = TRY(from_value<CreditRequest>(document));
   LedgerEntry entry = TRY(entry_for(call, kind, call.id, request));
   entry.from = issued_account;
   entry.to = wallet_account(call.id);
   if (kind == EntryKind::withdrawal) std::swap(entry.from, entry.to);
-  const Accepted posted = TRY(call.services.control.change(
+  const Accepted posted = TRY(call.commit(
       {.apply = [&](State& state) { return state.post(entry); }, .receipt = call.receipt}));
   return reply_with_entry(call, posted.target.workload);
 }
@@ -154,7 +153,7 @@ Result<> withdraw(Call& call) {
 }
 
 Result<> transfer(Call& call) {
-  TRY(check_is_visible(call));
+  TRY(check_exists(call));
   const Value& document = *TRY(call.document());
   const auto request = TRY(from_value<TransferRequest>(document));
   if (request.to.has_value() == request.from.has_value()) {
@@ -179,8 +178,7 @@ Result<> transfer(Call& call) {
     TRY(state.reorganize(open));
     return accepted;
   };
-  const Accepted posted =
-      TRY(call.services.control.change({.apply = apply, .receipt = call.receipt}));
+  const Accepted posted = TRY(call.commit({.apply = apply, .receipt = call.receipt}));
   return reply_with_entry(call, posted.target.workload);
 }
 
@@ -233,8 +231,7 @@ Result<> refund(Call& call) {
       entry.to = refundable.bill.wallet == theirs ? theirs : wallet_account(workload.project);
       return state.post(entry);
     };
-    const Result<Accepted> posted =
-        call.services.control.change({.apply = apply, .receipt = call.receipt});
+    const Result<Accepted> posted = call.commit({.apply = apply, .receipt = call.receipt});
     if (posted) return reply_with_entry(call, posted->target.workload);
     if (!is_stale) return fail(posted.error());
   }
@@ -247,15 +244,17 @@ std::vector<Route> credit_routes() {
   constexpr Content credit = json_of<CreditReport>;
   constexpr Content entry = json_of<EntryReport>;
   return {
-      Route("GET", "/api/v1/credit", member, list_credit, "listCredit",
+      Route("GET", "/api/v1/credit", signed_in, list_credit, "listCredit",
             "List the credit of the caller's projects; to an administrator, of all")
           .paged()
           .gives(json_of<CreditList>),
-      Route("GET", "/api/v1/projects/{name}/credit", member, get_credit, "getCredit",
+      Route("GET", "/api/v1/projects/{name}/credit", project_viewer, get_credit, "getCredit",
             "Give a project's balance and budgets, and how long they last")
           .gives(credit),
-      Route("PATCH", "/api/v1/projects/{name}/credit", administrator, patch_credit, "updateCredit",
-            "Change a project's budgets, overdraft or end, by a JSON merge patch")
+      Route("PATCH", "/api/v1/projects/{name}/credit", project_administrator, patch_credit,
+            "updateCredit",
+            "Change members' budgets by a JSON merge patch; the server's administrator may also "
+            "change the project's budget, overdraft and end")
           .takes(json_of<CreditTerms>)
           .gives(credit),
       Route("POST", "/api/v1/projects/{name}/credit/grant", administrator, grant, "grantCredit",
@@ -268,12 +267,12 @@ std::vector<Route> credit_routes() {
           .takes(json_of<CreditRequest>)
           .gives(entry, 201)
           .replayed_by(reply_with_entry),
-      Route("POST", "/api/v1/projects/{name}/credit/transfer", administrator, transfer,
+      Route("POST", "/api/v1/projects/{name}/credit/transfer", project_administrator, transfer,
             "transferCredit", "Move credit to a member's sub-wallet, which opens it, or from it")
           .takes(json_of<TransferRequest>)
           .gives(entry, 201)
           .replayed_by(reply_with_entry),
-      Route("DELETE", "/api/v1/projects/{name}/credit/sub-wallets/{user}", administrator,
+      Route("DELETE", "/api/v1/projects/{name}/credit/sub-wallets/{user}", project_administrator,
             delete_sub_wallet, "closeSubWallet",
             "Close a sub-wallet; its balance returns to the project's wallet")
           .gives(credit),

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/access.h"
+#include "api/audited_call.h"
 #include "api/reports.h"
 #include "base/text.h"
 
@@ -53,6 +55,7 @@ Failure no_route(const std::string& method, const std::vector<std::string>& segm
 }
 
 Result<> check_query(const Route& route, const net::Fields& query) {
+  if (route.has_open_query) return {};
   std::vector<std::string> names;
   names.reserve(route.parameters.size());
   for (const Parameter& parameter : route.parameters) names.emplace_back(parameter.name);
@@ -76,20 +79,6 @@ Result<> check_token(const auth::Caller& caller, const Route& route) {
   return {};
 }
 
-Result<> check_permission(const Call& call, Permission permission) {
-  if (permission == Permission::administrator && !call.caller.administrator) {
-    return fail(ErrorCode::Forbidden, "only an administrator may do that",
-                "ask one, or run it as the server's own account");
-  }
-  const Workload& workload = call.subject.workload;
-  if (permission == Permission::owner && !call.caller.may_act_for(workload.user)) {
-    return fail(ErrorCode::Forbidden,
-                formatted("workload {} belongs to {}", workload.id, workload.user),
-                "ask its owner or an administrator");
-  }
-  return {};
-}
-
 /// A command that is run again has another environment and new uploads, and is still a repeat.
 std::string fingerprint_of(std::string target, const Value& document) {
   for (const Value& item : document.items) {
@@ -103,6 +92,7 @@ std::string fingerprint_of(std::string target, const Value& document) {
 
 void Dispatcher::serve(net::Exchange& exchange) {
   Call call(services_, exchange);
+  AuditedCall audited(call);
   if (const Result<> done = dispatch(call); !done) call.refuse(done.error());
 }
 
@@ -111,6 +101,7 @@ Result<> Dispatcher::dispatch(Call& call) {
   net::Target target = TRY(net::parse_target(request.target));
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
   const Route* route = find_route(method, target.segments);
+  call.audit->begin(route, target.segments);
   if (route == nullptr || route->permission != Permission::anyone) {
     call.caller = TRY(services_.authority.identify(
         {net::find_header(request.headers, "Authorization"), request.peer_uid},
@@ -123,12 +114,8 @@ Result<> Dispatcher::dispatch(Call& call) {
   const std::vector<std::string> values = *match(route->path, target.segments);
   if (!values.empty()) call.id = values[0];
   if (values.size() > 1) call.item = values[1];
-  if (route->names_workload()) {
-    call.subject = TRY(services_.store.read([&](store::Database& database) {
-      return find_subject(database, call.id, call.caller.name);
-    }));
-  }
-  TRY(check_permission(call, route->permission));
+  TRY(authorize(call, *route));
+  const OpenStreams::Watch watch(streams_, call, *route);
 
   const auto key = net::find_header(request.headers, "Idempotency-Key");
   if (!key || !route->is_replayable()) return route->handler(call);

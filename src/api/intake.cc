@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/access.h"
 #include "auth/people.h"
 #include "base/text.h"
 
@@ -93,7 +94,7 @@ Result<> resolve_dependencies(const Call& call, WorkloadSpec& spec) {
     std::string& reference = spec.depends_on[i].workload;
     const std::string field = formatted("dependsOn[{}].workload", i);
     const Result<Subject> other = call.services.store.read([&](store::Database& database) {
-      return find_subject(database, reference, call.caller.name);
+      return find_subject(database, reference, scope_of(call));
     });
     if (!other) {
       const bool is_ours =
@@ -101,11 +102,7 @@ Result<> resolve_dependencies(const Call& call, WorkloadSpec& spec) {
       return fail_field(field, other.error().message, other.error().hint,
                         is_ours ? ErrorCode::Invalid : other.error().code);
     }
-    if (other->position) {
-      return fail_field(field, quote(reference) + " is one run of an array",
-                        formatted("depend on the whole array, {}", other->workload.id));
-    }
-    reference = std::to_string(other->workload.id);
+    reference = other->reference();
   }
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/access.h"
 #include "api/organization_change.h"
 #include "api/route.h"
 #include "model/organization_report.h"
@@ -12,7 +13,7 @@ namespace {
 
 std::vector<PoolNodeReport> all_nodes(const Call& call) {
   std::vector<PoolNodeReport> nodes;
-  for (PoolReport& pool : current_pools(call)) {
+  for (PoolReport& pool : visible_overview(call).pools) {
     for (NodeReport& node : pool.nodes) nodes.push_back({std::move(node), pool.name});
   }
   return nodes;
@@ -78,7 +79,8 @@ std::vector<Route> node_routes() {
   using enum Permission;
   constexpr Content nodes = json_of<NodeList>;
   return {
-      Route("GET", "/api/v1/nodes", member, list_nodes, "listNodes", "List the nodes of every pool")
+      Route("GET", "/api/v1/nodes", signed_in, list_nodes, "listNodes",
+            "List the nodes of every pool")
           .paged()
           .gives(nodes),
       Route("POST", "/api/v1/nodes/{name}/drain", administrator, drain, "drainNode",
@@ -88,7 +90,7 @@ std::vector<Route> node_routes() {
       Route("POST", "/api/v1/nodes/{name}/undrain", administrator, undrain, "undrainNode",
             "Let a node take work again")
           .gives(nodes),
-      Route("GET", "/api/v1/licenses", member, list_licenses, "listLicenses",
+      Route("GET", "/api/v1/licenses", signed_in, list_licenses, "listLicenses",
             "List the software licences, and how many of each are in use")
           .paged()
           .gives(json_of<LicenseList>),

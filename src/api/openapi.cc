@@ -1,4 +1,4 @@
-#include "api/route.h"
+#include "api/access.h"
 #include "base/text.h"
 #include "base/version.h"
 
@@ -36,17 +36,6 @@ Value parameters_of(const Route& route) {
   return list;
 }
 
-std::string_view describe(Permission permission) {
-  switch (permission) {
-    case Permission::anyone: return "Needs no token.";
-    case Permission::newcomer: return "For any user, even before a compulsory TOTP enrolment.";
-    case Permission::member: return "For any user.";
-    case Permission::owner: return "For the workload's owner and administrators.";
-    case Permission::administrator: break;
-  }
-  return "For administrators.";
-}
-
 Value operation_of(const Route& route, Value& definitions) {
   const auto response = [&](std::string_view description, const Content& content) {
     Value value = Value::map().add("description", Value::of(description));
@@ -57,6 +46,7 @@ Value operation_of(const Route& route, Value& definitions) {
                         .add("operationId", Value::of(route.name))
                         .add("summary", Value::of(route.summary))
                         .add("description", Value::of(describe(route.permission)))
+                        .add("x-permission", Value::of(name_of(route.permission)))
                         .add("parameters", parameters_of(route));
   if (route.permission == Permission::anyone) operation.add("security", Value::list());
   if (!route.request.type.empty()) {

@@ -14,6 +14,12 @@ struct OrganizationChange {
 Result<OrganizationChange> change_organization(const Call& call,
                                                const std::function<Result<>(Organization&)>& edit);
 
-std::vector<PoolReport> current_pools(const Call& call);
+/// The same, with warnings of quotas that may not be kept. Those name any project.
+Result<OrganizationChange> change_quotas(const Call& call,
+                                         const std::function<Result<>(Organization&)>& edit);
+
+/// Warns of each name that has been added to a list, and is no user's or account's.
+void warn_of_strangers(const Call& call, const std::vector<std::string>& before,
+                       const std::vector<std::string>& after, std::vector<std::string>& warnings);
 
 }  // namespace drover::api

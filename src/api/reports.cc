@@ -1,5 +1,6 @@
 #include "api/reports.h"
 
+#include "api/access.h"
 #include "api/logs.h"
 #include "api/pods.h"
 #include "billing/prices.h"
@@ -67,23 +68,25 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   return report;
 }
 
-void explain_pending(control::Control& control, std::vector<WorkloadReport>& reports) {
+Result<> explain_pending(const Call& call, std::vector<WorkloadReport>& reports) {
   std::vector<std::int64_t> ids;
   for (const WorkloadReport& report : reports) {
     if (report.phase == Phase::Pending) ids.push_back(report.id);
   }
-  if (ids.empty()) return;
+  if (ids.empty()) return {};
   const auto explanations =
-      control.ask([&](const control::State& state) { return state.explain(ids); });
+      call.services.control.ask([&](const control::State& state) { return state.explain(ids); });
   for (WorkloadReport& report : reports) {
     const auto found = explanations.find(report.id);
     if (report.phase != Phase::Pending || found == explanations.end()) continue;
     if (report.index && report.reason) continue;  // It is backing off, whatever its array does.
     report.reason = found->second.reason;
     report.message = found->second.message;
+    TRY(conceal_if_hidden(call, report.message, found->second.ahead));
     report.expected_start = found->second.expected_start;
     if (found->second.is_hopeless) report.warnings.push_back(report.message);
   }
+  return {};
 }
 
 void estimate_starts(control::Control& control, std::vector<WorkloadReport>& reports) {
@@ -109,7 +112,7 @@ Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<T
     }
     return {};
   }));
-  explain_pending(call.services.control, reports);
+  TRY(explain_pending(call, reports));
   return reports;
 }
 

@@ -19,6 +19,11 @@ Route& Route::paged() {
                 {"offset", "integer", "How many to skip"}});
 }
 
+Route& Route::with_open_query() {
+  has_open_query = true;
+  return *this;
+}
+
 Route& Route::gives(Content content, int its_status) {
   response = content;
   status = its_status;
@@ -37,7 +42,8 @@ bool Route::is_replayable() const {
 
 bool Route::only_reads() const {
   const bool opens_websocket = status == 101;
-  return (method == "GET" && !opens_websocket) || path.ends_with("/dry-run");
+  const bool precedes_sign_in = path == "/api/v1/oidc/flows" || path == "/api/v1/oidc/poll";
+  return (method == "GET" && !opens_websocket) || path.ends_with("/dry-run") || precedes_sign_in;
 }
 
 bool Route::names_workload() const {
@@ -55,9 +61,10 @@ std::vector<std::string_view> Route::placeholders() const {
 const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
-    for (const auto group : {change_routes, view_routes, file_routes, server_routes, project_routes,
-                             type_routes, node_routes, wait_routes, secret_routes, user_routes,
-                             sign_in_routes, credit_routes, statement_routes}) {
+    for (const auto group :
+         {change_routes, view_routes, file_routes, step_routes, server_routes, project_routes,
+          department_routes, type_routes, node_routes, wait_routes, secret_routes, user_routes,
+          sign_in_routes, oidc_routes, credit_routes, statement_routes, audit_routes}) {
       for (Route& route : group()) all.push_back(std::move(route));
     }
     return all;

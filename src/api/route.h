@@ -7,9 +7,18 @@
 
 namespace drover::api {
 
-/// Who may use a route. `owner` is the owner of the path's workload, or an administrator.
-/// `newcomer` is any member, even one whose session must first enrol in TOTP.
-enum class Permission : std::uint8_t { anyone, newcomer, member, owner, administrator };
+// Who may use a route. Each admits administrators; api/access.cc has the rules and their words. A
+// workload or project in the path that the caller may not know of is answered as if there were
+// none.
+//
+//   signed_in          any user. A list gives only what they may see
+//   newcomer           the same, even if their session must first enrol in TOTP
+//   member             any user who is more than a viewer
+//   workload_viewer    the owner of the path's workload, or one with a role in its project
+//   workload_steward   its owner, or an administrator of its project
+BOOST_DEFINE_ENUM_CLASS(Permission, anyone, newcomer, signed_in, member, workload_viewer,
+                        workload_steward, owner, project_viewer, project_administrator,
+                        department_viewer, department_administrator, administrator)
 
 /// What a request or a reply carries.
 struct Content {
@@ -47,6 +56,9 @@ struct Route {
 
   /// `limit` and `offset`.
   Route& paged();
+
+  /// For a route to which another system adds parameters of its own.
+  Route& with_open_query();
   Route& gives(Content content, int its_status = 200);
 
   /// For a route whose receipts hold the id of something other than a workload.
@@ -72,22 +84,28 @@ struct Route {
   Content request;
   Content response;
   int status = 200;
+  bool has_open_query = false;
   Replay replay = nullptr;
 };
 
 std::vector<Route> change_routes();
 std::vector<Route> view_routes();
+std::vector<Route> attempt_routes();
 std::vector<Route> file_routes();
 std::vector<Route> server_routes();
 std::vector<Route> project_routes();
+std::vector<Route> department_routes();
 std::vector<Route> type_routes();
 std::vector<Route> node_routes();
 std::vector<Route> wait_routes();
 std::vector<Route> user_routes();
 std::vector<Route> sign_in_routes();
+std::vector<Route> oidc_routes();
 std::vector<Route> credit_routes();
 std::vector<Route> statement_routes();
 std::vector<Route> secret_routes();
+std::vector<Route> step_routes();
+std::vector<Route> audit_routes();
 
 const std::vector<Route>& all_routes();
 

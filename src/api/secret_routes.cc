@@ -1,7 +1,7 @@
 // The routes about secrets. None gives a value.
 
+#include "api/access.h"
 #include "api/route.h"
-#include "model/reorganizing.h"
 
 namespace drover::api {
 namespace {
@@ -51,14 +51,10 @@ Result<> list(Call& call) {
   const std::string only = call.text("project");
   std::vector<SecretKey> owners;
   if (only.empty()) owners.push_back({.user = call.caller.name});
-  std::vector<std::string> visible;
-  const auto organization = call.services.control.organization();
-  for (const Project& project : organization->projects) {
-    if (!call.caller.administrator && !is_member(project, call.caller.name)) continue;
-    visible.push_back(project.name);
-    if (only.empty() || only == project.name) owners.push_back({.project = project.name});
+  for (const std::string& project : known_projects(call)) {
+    if (only.empty() || only == project) owners.push_back({.project = project});
   }
-  if (owners.empty()) return no_such("project", only, visible);
+  if (owners.empty()) return no_such_project(call, only);
   const store::Window window = TRY(call.window());
   auto [items, total] = page_of(TRY(call.services.secrets.list(owners)), window);
   return call.reply_json(to_value(SecretList{std::move(items), total}));
@@ -70,7 +66,7 @@ std::vector<Route> secret_routes() {
   using enum Permission;
   constexpr Content secret = json_of<SecretReport>;
   return {
-      Route("GET", "/api/v1/secrets", member, list, "listSecrets",
+      Route("GET", "/api/v1/secrets", signed_in, list, "listSecrets",
             "List the names of the caller's secrets, and of their projects'")
           .takes(std::vector<Parameter>{{"project", "string", "Only this project's"}})
           .paged()
@@ -82,12 +78,13 @@ std::vector<Route> secret_routes() {
       Route("DELETE", "/api/v1/secrets/{name}", member, remove_own, "deleteSecret",
             "Delete a secret of the caller's")
           .gives(json_of<Value>),
-      Route("PUT", "/api/v1/projects/{name}/secrets/{secret}", administrator, set_of_project,
-            "setProjectSecret", "Create or replace a project's secret; the body is its value")
+      Route("PUT", "/api/v1/projects/{name}/secrets/{secret}", project_administrator,
+            set_of_project, "setProjectSecret",
+            "Create or replace a project's secret; the body is its value")
           .takes(raw_bytes)
           .gives(secret),
-      Route("DELETE", "/api/v1/projects/{name}/secrets/{secret}", administrator, remove_of_project,
-            "deleteProjectSecret", "Delete a project's secret")
+      Route("DELETE", "/api/v1/projects/{name}/secrets/{secret}", project_administrator,
+            remove_of_project, "deleteProjectSecret", "Delete a project's secret")
           .gives(json_of<Value>),
   };
 }

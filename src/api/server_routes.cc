@@ -1,5 +1,6 @@
 // The routes about the server itself, its pools and its tokens.
 
+#include "api/access.h"
 #include "api/route.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -8,10 +9,6 @@
 
 namespace drover::api {
 namespace {
-
-control::Overview overview_of(const Call& call) {
-  return call.services.control.ask([](const control::State& state) { return state.overview(); });
-}
 
 Result<> health(Call& call) {
   return call.reply(200, "text/plain", "ok\n");
@@ -25,7 +22,7 @@ Result<> status(Call& call) {
   ServerStatus report = call.services.describe_server();
   report.user = call.caller.name;
   report.administrator = call.caller.administrator;
-  const control::Overview overview = overview_of(call);
+  const control::Overview overview = visible_overview(call);
   report.pending = overview.pending;
   report.running = overview.running;
   if (const auto room = files::room_for_new_work(call.services.home); !room) {
@@ -55,7 +52,7 @@ Result<> shut_down(Call& call) {
 }
 
 Result<> pools(Call& call) {
-  auto [items, total] = page_of(overview_of(call).pools, TRY(call.window()));
+  auto [items, total] = page_of(visible_overview(call).pools, TRY(call.window()));
   const auto config = call.services.control.config();
   for (PoolReport& pool : items) {
     for (const PoolConfig& configured : config->pools) {
@@ -67,13 +64,22 @@ Result<> pools(Call& call) {
   return call.reply_json(to_value(PoolList{std::move(items), total}));
 }
 
+/// Leaves only the names that the caller may know. Gives whether any of their work could use it.
+bool show_to_caller(const Call& call, QueueConfig& queue) {
+  if (call.caller.administrator || (queue.users.empty() && queue.projects.empty())) return true;
+  std::erase_if(queue.users, [&](const std::string& user) { return user != call.caller.name; });
+  std::erase_if(queue.projects, [&](const std::string& name) { return !call.rights.knows(name); });
+  return !queue.users.empty() || !queue.projects.empty();
+}
+
 Result<> queues(Call& call) {
   const auto config = call.services.control.config();
   std::vector<QueueReport> all;
   const TimePoint moment = now();
   for (const QueueConfig& queue : config->queues) {
     const OpeningHours hours = TRY(OpeningHours::of(queue));
-    QueueReport report{queue, all.empty(), hours.is_open(moment)};
+    QueueReport report{queue, &queue == config->queues.data(), hours.is_open(moment)};
+    if (!show_to_caller(call, report)) continue;
     if (const auto change = hours.next_change(moment)) {
       report.opens_at = report.is_open ? hours.next_change(*change) : change;
       report.closes_at = report.is_open ? change : hours.next_change(*change);
@@ -112,9 +118,9 @@ std::vector<Route> server_routes() {
   return {
       Route("GET", "/healthz", anyone, health, "checkHealth", "Answer if the server is up")
           .gives({"text/plain"}),
-      Route("GET", "/api/v1/openapi.json", member, openapi, "getOpenApi", "Describe the API")
+      Route("GET", "/api/v1/openapi.json", signed_in, openapi, "getOpenApi", "Describe the API")
           .gives(json_of<Value>),
-      Route("GET", "/api/v1/status", member, status, "getStatus",
+      Route("GET", "/api/v1/status", signed_in, status, "getStatus",
             "Describe the server and the caller")
           .gives(json_of<ServerStatus>),
       Route("POST", "/api/v1/reload", administrator, reload, "reload",
@@ -126,20 +132,22 @@ std::vector<Route> server_routes() {
       Route("POST", "/api/v1/shutdown", administrator, shut_down, "shutDown",
             "Stop the server; workloads go on")
           .gives(json_of<Value>, 202),
-      Route("GET", "/api/v1/pools", member, pools, "listPools", "List the pools and their nodes")
+      Route("GET", "/api/v1/pools", signed_in, pools, "listPools", "List the pools and their nodes")
           .paged()
           .gives(json_of<PoolList>),
-      Route("GET", "/api/v1/queues", member, queues, "listQueues", "List the queues")
+      Route("GET", "/api/v1/queues", signed_in, queues, "listQueues",
+            "List the queues that are open to the caller")
           .paged()
           .gives(json_of<QueueList>),
-      Route("POST", "/api/v1/tokens", member, create_token, "createToken", "Create an API token")
+      Route("POST", "/api/v1/tokens", signed_in, create_token, "createToken", "Create an API token")
           .takes(json_of<TokenRequest>)
           .gives(json_of<TokenReport>, 201),
-      Route("GET", "/api/v1/tokens", member, list_tokens, "listTokens",
+      Route("GET", "/api/v1/tokens", signed_in, list_tokens, "listTokens",
             "List the caller's tokens and sessions; to an administrator, everyone's")
           .paged()
           .gives(json_of<TokenList>),
-      Route("DELETE", "/api/v1/tokens/{id}", member, revoke_token, "revokeToken", "Revoke a token")
+      Route("DELETE", "/api/v1/tokens/{id}", signed_in, revoke_token, "revokeToken",
+            "Revoke a token")
           .gives(json_of<Value>),
   };
 }

@@ -1,34 +1,15 @@
 // The routes by which people sign up and in, and keep their own password and authenticator.
 
-#include <algorithm>
-
+#include "api/newcomers.h"
 #include "api/route.h"
 #include "api/user_reports.h"
 #include "auth/sign_in.h"
 #include "auth/totp.h"
 #include "base/text.h"
+#include "model/roles.h"
 
 namespace drover::api {
 namespace {
-
-std::string source_of(const Call& call) {
-  const net::Request& request = call.exchange.request();
-  return request.peer_uid ? formatted("uid {}", *request.peer_uid) : to_hex(request.peer_network);
-}
-
-/// Whether a project or a queue has been opened to that name, ahead of its user.
-bool is_expected(const Call& call, const std::string& name) {
-  const auto organization = call.services.control.organization();
-  const auto config = call.services.control.config();
-  const auto has_member = [&](const Project& project) {
-    return std::ranges::count(project.members, name) > 0;
-  };
-  const auto has_user = [&](const QueueConfig& queue) {
-    return std::ranges::count(queue.users, name) > 0;
-  };
-  return std::ranges::any_of(organization->projects, has_member) ||
-         std::ranges::any_of(config->queues, has_user);
-}
 
 Result<> sign_up(Call& call) {
   if (!call.services.control.config()->sign_in.sign_up) {
@@ -36,10 +17,7 @@ Result<> sign_up(Call& call) {
                 "ask an administrator for an invitation");
   }
   const auto request = TRY(from_value<SignUpRequest>(*TRY(call.document())));
-  if (is_expected(call, request.name)) {
-    return fail_field("name", quote(request.name) + " is taken", "choose another name",
-                      ErrorCode::Conflict);
-  }
+  TRY(check_unexpected(call, request.name));
   return reply_with_user(call, TRY(call.services.sign_in.sign_up(request, source_of(call))), 202);
 }
 
@@ -114,7 +92,7 @@ std::vector<Route> sign_in_routes() {
             "End the caller's session")
           .gives(json_of<Value>),
       Route("GET", "/api/v1/me", newcomer, get_me, "getMe", "Describe the caller").gives(user),
-      Route("PUT", "/api/v1/me/password", member, change_password, "changePassword",
+      Route("PUT", "/api/v1/me/password", signed_in, change_password, "changePassword",
             "Set the caller's password, and end their other sessions")
           .takes(json_of<PasswordChange>)
           .gives(user),
@@ -125,7 +103,7 @@ std::vector<Route> sign_in_routes() {
             "Put the authenticator in force with its first code")
           .takes(json_of<TotpCode>)
           .gives(json_of<RecoveryCodes>),
-      Route("POST", "/api/v1/me/totp/disable", member, disable_totp, "disableTotp",
+      Route("POST", "/api/v1/me/totp/disable", signed_in, disable_totp, "disableTotp",
             "Remove the caller's authenticator, with a code")
           .takes(json_of<TotpCode>)
           .gives(user),

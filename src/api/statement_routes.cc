@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "api/access.h"
+#include "api/csv_reply.h"
 #include "api/route.h"
 #include "base/text.h"
 #include "billing/months.h"
-#include "model/reorganizing.h"
 #include "store/accounting.h"
 
 namespace drover::api {
@@ -23,10 +24,10 @@ Result<std::optional<TimePoint>> month_in(const Call& call, std::string_view nam
   return fail_field(name, quote(text) + " is not a month", "write it as 2026-03");
 }
 
-/// Whose work the caller asks about, or "" for everybody's. Only an administrator has the choice.
-Result<std::string> chosen_user(const Call& call) {
+/// Whose work the caller asks about, or "" for everybody's.
+Result<std::string> chosen_user(const Call& call, bool has_choice) {
   std::string user = call.text("user");
-  if (call.caller.administrator) return user;
+  if (has_choice) return user;
   if (user.empty() || user == call.caller.name) return call.caller.name;
   return fail_field("user", "only an administrator may see what others spent", "leave it out",
                     ErrorCode::Forbidden);
@@ -34,42 +35,24 @@ Result<std::string> chosen_user(const Call& call) {
 
 /// An administrator may also ask about a project that has been deleted.
 Result<> check_is_visible(const Call& call, const std::string& name) {
-  const auto organization = call.services.control.organization();
-  std::vector<std::string> names;
-  for (const Project& project : organization->projects) {
-    if (!call.caller.administrator && !is_member(project, call.caller.name)) continue;
-    if (project.name == name) return {};
-    names.push_back(project.name);
-  }
+  if (std::ranges::count(known_projects(call), name) > 0) return {};
   const auto has_entries = [&](store::Database& database) {
     return store::has_entries(database, name);
   };
   if (call.caller.administrator && TRY(call.services.store.read(has_entries))) return {};
-  return no_such("project", name, names);
+  return no_such_project(call, name);
 }
 
 Result<store::LedgerSpan> span_of(const Call& call) {
   TRY(check_is_visible(call, call.id));
   store::LedgerSpan span{call.id};
-  if (std::string user = TRY(chosen_user(call)); !user.empty()) span.user = std::move(user);
+  std::string user = TRY(chosen_user(call, call.rights.administers(call.id)));
+  if (!user.empty()) span.user = std::move(user);
   if (const auto start = TRY(month_in(call, "month"))) {
     span.start = *start;
     span.end = billing::month_start(*start, 1);
   }
   return span;
-}
-
-Result<> begin_csv(Call& call, std::string_view file, std::string_view header) {
-  TRY(call.begin("text/csv; charset=utf-8",
-                 {{"Content-Disposition", formatted("attachment; filename=\"{}\"", file)}}));
-  return call.exchange.write(formatted("{}\r\n", header));
-}
-
-std::string csv_cells(const Value& record, const std::vector<std::string>& columns) {
-  std::vector<std::string> cells;
-  cells.reserve(columns.size());
-  for (const std::string& column : columns) cells.push_back(csv_cell(record.find(column)->text));
-  return join(cells, ",");
 }
 
 Result<> statement(Call& call) {
@@ -123,10 +106,13 @@ Result<std::vector<UsageKey>> keys_of(const Call& call) {
 
 Result<UsageList> read_usage(const Call& call) {
   for (const char* name : {"since", "until"}) TRY(month_in(call, name));
-  const UsageQuery query{TRY(keys_of(call)), call.text("project"), TRY(chosen_user(call)),
-                         call.text("pool"),  call.text("since"),   call.text("until")};
+  const store::Scope scope = scope_of(call, ProjectRole::administrator);
+  const bool has_choice = !scope.projects || !scope.projects->empty();
+  const UsageQuery query{
+      TRY(keys_of(call)), call.text("project"), TRY(chosen_user(call, has_choice)),
+      call.text("pool"),  call.text("since"),   call.text("until")};
   UsageList list{query.group_by, TRY(call.services.store.read([&](store::Database& database) {
-                   return store::sum_usage(database, query);
+                   return store::sum_usage(database, query, scope);
                  }))};
   if (list.usage.empty() && !query.project.empty()) TRY(check_is_visible(call, query.project));
   return list;
@@ -155,7 +141,8 @@ Result<> usage_as_csv(Call& call) {
 
 std::vector<Route> statement_routes() {
   using enum Permission;
-  const Parameter user{"user", "string", "Only this user's; a member sees only their own"};
+  const Parameter user{"user", "string",
+                       "Only this user's; others' are for the project's administrators"};
   const std::vector<Parameter> statement_query{user,
                                                {"month", "string", "Such as 2026-03, in UTC"}};
   const std::vector<Parameter> usage_query{
@@ -166,21 +153,23 @@ std::vector<Route> statement_routes() {
       {"since", "string", "The first month, such as 2026-01"},
       {"until", "string", "The last month"}};
   return {
-      Route("GET", "/api/v1/projects/{name}/credit/statement", member, statement, "getStatement",
+      Route("GET", "/api/v1/projects/{name}/credit/statement", project_viewer, statement,
+            "getStatement",
             "List a project's entries in the ledger, oldest first, with its balances")
           .takes(statement_query)
           .paged()
           .gives(json_of<Statement>),
-      Route("GET", "/api/v1/projects/{name}/credit/statement.csv", member, statement_as_csv,
+      Route("GET", "/api/v1/projects/{name}/credit/statement.csv", project_viewer, statement_as_csv,
             "exportStatement", "List a project's entries in the ledger as CSV")
           .takes(statement_query)
           .gives({"text/csv"}),
-      Route("GET", "/api/v1/usage", member, usage, "listUsage",
+      Route("GET", "/api/v1/usage", signed_in, usage, "listUsage",
             "Sum up the hours and cost of the attempts that have ended")
           .takes(usage_query)
           .paged()
           .gives(json_of<UsageList>),
-      Route("GET", "/api/v1/usage.csv", member, usage_as_csv, "exportUsage", "Sum up usage as CSV")
+      Route("GET", "/api/v1/usage.csv", signed_in, usage_as_csv, "exportUsage",
+            "Sum up usage as CSV")
           .takes(usage_query)
           .gives({"text/csv"}),
   };

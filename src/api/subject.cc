@@ -10,13 +10,15 @@ Failure not_found(std::string_view reference) {
               "`drover list` shows the workloads, and `drover list --deleted` the deleted ones");
 }
 
-Result<std::optional<Subject>> by_number(store::Database& database, std::string_view reference) {
+Result<std::optional<Subject>> by_number(store::Database& database, std::string_view reference,
+                                         const store::Scope& scope) {
   const auto parts = split(reference, '_');
   const auto id = parse_integer(parts[0]);
   const auto index = parse_integer(parts.back());
   if (!id || !index || parts.size() > 2) return std::nullopt;
   std::optional<Workload> workload = TRY(store::find_workload_at_or_below(database, *id));
   if (!workload || *id - workload->id >= workload->run_count()) return std::nullopt;
+  if (!scope.has(*workload)) return std::nullopt;
 
   if (parts.size() == 1) {
     // As under Slurm, the ids after an array's own are those of all its runs but the last.
@@ -48,12 +50,12 @@ Result<std::int64_t> Subject::single_position(std::string_view purpose) const {
 }
 
 Result<Subject> find_subject(store::Database& database, const std::string& reference,
-                             const std::string& user) {
-  if (auto subject = TRY(by_number(database, reference))) return std::move(*subject);
-  const auto ids = TRY(store::find_by_name(database, reference, user));
+                             const store::Scope& scope) {
+  if (auto subject = TRY(by_number(database, reference, scope))) return std::move(*subject);
+  const auto ids = TRY(store::find_by_name(database, reference, scope));
   if (ids.empty()) {
     Failure failure = not_found(reference);
-    const auto close = nearest(reference, TRY(store::recent_names(database)));
+    const auto close = nearest(reference, TRY(store::recent_names(database, scope)));
     if (close && !parse_integer(reference))
       failure.value().hint = formatted("did you mean {}?", *close);
     return failure;

@@ -18,9 +18,10 @@ struct Subject {
   [[nodiscard]] Result<std::int64_t> single_position(std::string_view purpose) const;
 };
 
-/// Reads an id, ID_INDEX, a run's own job id, or a name as `user` would mean it.
+/// Reads an id, ID_INDEX, a run's own job id, or a name as the scope's user would mean it. What
+/// is outside the scope does not exist.
 Result<Subject> find_subject(store::Database& database, const std::string& reference,
-                             const std::string& user);
+                             const store::Scope& scope);
 
 Result<Subject> load_subject(store::Database& database, Target target);
 

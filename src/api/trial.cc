@@ -6,7 +6,7 @@ namespace drover::api {
 
 Result<> open_trial(const Call& call, const std::string& user, const TrialConfig& trial) {
   Project project;
-  project.name = "trial-" + user;
+  project.name = std::string(trial_prefix) + user;
   project.members = {user};
   project.limit.gpus = trial.gpu_limit;
   const std::string& name = project.name;

@@ -45,7 +45,7 @@ Result<> list_priorities(Call& call) {
 std::vector<Route> type_routes() {
   using enum Permission;
   return {
-      Route("GET", "/api/v1/workload-types", member, list_types, "listWorkloadTypes",
+      Route("GET", "/api/v1/workload-types", signed_in, list_types, "listWorkloadTypes",
             "List each type's category, priority and preemptibility")
           .paged()
           .gives(json_of<WorkloadTypeList>),
@@ -53,8 +53,8 @@ std::vector<Route> type_routes() {
             "updateWorkloadType", "Change them for later submissions, by a JSON merge patch")
           .takes(json_of<TypeDefaults>)
           .gives(json_of<TypeDefaults>),
-      Route("GET", "/api/v1/workload-priorities", member, list_priorities, "listWorkloadPriorities",
-            "List the priority classes, lowest first")
+      Route("GET", "/api/v1/workload-priorities", signed_in, list_priorities,
+            "listWorkloadPriorities", "List the priority classes, lowest first")
           .paged()
           .gives(json_of<WorkloadPriorityList>),
   };

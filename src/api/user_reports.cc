@@ -1,6 +1,7 @@
 #include "api/user_reports.h"
 
 #include "auth/people.h"
+#include "model/roles.h"
 
 namespace drover::api {
 
@@ -10,12 +11,21 @@ UserReport report_on_user(const Call& call, const store::User& user) {
                     user.created_at,
                     !user.password_hash.empty(),
                     user.has_totp,
-                    std::ssize(user.recovery_hashes)};
+                    std::ssize(user.recovery_hashes),
+                    user.oidc};
   report.administrator = call.services.people.is_administrator(user);
   if (user.state == UserState::Pending) return report;
   const auto organization = call.services.control.organization();
   for (const Project& project : organization->projects) {
-    if (is_member(project, user.name)) report.projects.push_back(project.name);
+    if (may_use(*organization, project, user.name)) report.projects.push_back(project.name);
+    if (const auto role = listed_role(project, user.name)) {
+      report.roles.push_back({.project = project.name, .role = *role});
+    }
+  }
+  for (const Department& department : organization->departments) {
+    if (const auto role = listed_role(department, user.name)) {
+      report.roles.push_back({.department = department.name, .role = *role});
+    }
   }
   return report;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "api/access.h"
 #include "api/pods.h"
 #include "api/reports.h"
 #include "api/route.h"
@@ -28,7 +29,7 @@ Result<store::Page<std::int64_t>> matching_ids(const Call& call, store::Window w
     if (name == "filterBy") query.filters.push_back(value);
   }
   return call.services.store.read([&](store::Database& database) {
-    return store::list_workloads(database, query, window, now());
+    return store::list_workloads(database, query, window, now(), scope_of(call));
   });
 }
 
@@ -206,40 +207,43 @@ std::vector<Route> view_routes() {
       {"deleted", "boolean", "List the deleted workloads instead"}};
   const std::vector<Parameter> event_query{{"search", "string", "Text in the reason or message"}};
   return {
-      Route("GET", "/api/v1/workloads", member, list, "listWorkloads", "List workloads")
+      Route("GET", "/api/v1/workloads", signed_in, list, "listWorkloads", "List workloads")
           .takes(list_query)
           .paged()
           .gives(json_of<WorkloadList>),
-      Route("GET", "/api/v1/workloads.csv", member, list_as_csv, "exportWorkloads",
+      Route("GET", "/api/v1/workloads.csv", signed_in, list_as_csv, "exportWorkloads",
             "List workloads as CSV")
           .takes(list_query)
           .paged()
           .gives({"text/csv"}),
-      Route("GET", "/api/v1/workloads/{id}", member, get, "getWorkload",
+      Route("GET", "/api/v1/workloads/{id}", workload_viewer, get, "getWorkload",
             "Describe a workload or run")
           .gives(json_of<WorkloadReport>),
-      Route("GET", "/api/v1/workloads/{id}/wait", member, wait, "waitForWorkload",
+      Route("GET", "/api/v1/workloads/{id}/wait", workload_viewer, wait, "waitForWorkload",
             "Describe it once it has ended or stopped, or after the time-out")
           .takes({{"timeout", "string", "A duration; 1m by default"}})
           .gives(json_of<WorkloadReport>),
-      Route("GET", "/api/v1/workloads/{id}/events", member, events, "listEvents", "List its events")
+      Route("GET", "/api/v1/workloads/{id}/events", workload_viewer, events, "listEvents",
+            "List its events")
           .takes(event_query)
           .paged()
           .gives(json_of<EventList>),
-      Route("GET", "/api/v1/workloads/{id}/history", member, history, "getHistory",
+      Route("GET", "/api/v1/workloads/{id}/history", workload_viewer, history, "getHistory",
             "List its changes of phase")
           .takes(event_query)
           .paged()
           .gives(json_of<History>),
-      Route("GET", "/api/v1/workloads/{id}/pods", member, pods, "listPods",
+      Route("GET", "/api/v1/workloads/{id}/pods", workload_viewer, pods, "listPods",
             "List every attempt's pods")
           .paged()
           .gives(json_of<PodList>),
-      Route("GET", "/api/v1/workloads/{id}/runs", member, runs, "listRuns", "List an array's runs")
+      Route("GET", "/api/v1/workloads/{id}/runs", workload_viewer, runs, "listRuns",
+            "List an array's runs")
           .takes({{"phase", "string", "Only the runs in this phase"}})
           .paged()
           .gives(json_of<RunList>),
-      Route("GET", "/api/v1/workloads/{id}/yaml", member, yaml, "getYaml", "Give its spec as YAML")
+      Route("GET", "/api/v1/workloads/{id}/yaml", workload_viewer, yaml, "getYaml",
+            "Give its spec as YAML")
           .gives({"application/yaml"}),
   };
 }

@@ -1,5 +1,6 @@
 // The routes that say why a workload waits, or would.
 
+#include "api/access.h"
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
@@ -17,17 +18,12 @@ constexpr std::size_t most_holders_named = 100;
 
 /// Names those that the caller may see, and sums up the rest as one.
 Result<> show_to_caller(const Call& call, std::vector<HolderReport>& holders) {
-  const auto organization = call.services.control.organization();
-  const auto may_see = [&](const HolderReport& holder) {
-    const Project* project = organization->project(*holder.project);
-    return call.caller.administrator || holder.user == call.caller.name ||
-           (project != nullptr && is_member(*project, call.caller.name));
-  };
   std::vector<HolderReport> shown;
   HolderReport others{.runs = 0};
   TRY(call.services.store.read([&](store::Database& database) -> Result<> {
     for (HolderReport& holder : holders) {
-      if (shown.size() < most_holders_named && may_see(holder)) {
+      if (shown.size() < most_holders_named &&
+          call.rights.sees_workload(*holder.project, *holder.user)) {
         if (const auto workload = TRY(store::find_workload(database, *holder.id))) {
           holder.name = workload->name;
         }
@@ -68,6 +64,9 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
                                        *report.hourly_cost);
   const control::Owner owner = report.id ? owner_of_subject(call) : TRY(caller_as_owner(call));
   const auto obstacle = control::answer(inquiry, report);
+  if (const auto* behind = obstacle ? std::get_if<scheduler::Behind>(&*obstacle) : nullptr) {
+    TRY(conceal_if_hidden(call, report.message, behind->job));
+  }
   const auto revise = [&](const Value& patch) -> Result<WorkloadHeader> {
     WorkloadSpec revised = TRY(patched(call, spec, patch));
     const Terms terms = TRY(report.id ? admit_revision(call, spec, revised) : admit(call, revised));
@@ -106,19 +105,28 @@ Result<> why(Call& call) {
   return call.reply_json(to_value(report));
 }
 
-/// Drops those that are met. Gives the first that never can be, if any.
-Result<std::optional<Wait>> judge_waits(const Call& call, std::vector<Wait>& waits) {
-  std::optional<Wait> hopeless;
+/// Drops the waits that are met. Gives one by which it could never start, if any.
+Result<std::optional<Wait>> judge_waits(const Call& call, control::Submission& submission) {
+  std::map<std::int64_t, control::LiveWorkload> others;
   TRY(call.services.store.read([&](store::Database& database) -> Result<> {
-    for (const Wait& wait : std::exchange(waits, {})) {
-      const auto other = TRY(store::find_workload(database, wait.workload));
-      const control::Verdict verdict = control::judge(wait.outcome, other ? &*other : nullptr);
-      if (verdict == control::Verdict::never && !hopeless) hopeless = wait;
-      if (verdict != control::Verdict::met) waits.push_back(wait);
+    for (const store::Load& load : control::loads_for(submission.waits)) {
+      if (const auto loaded = TRY(store::load_workload(database, load))) {
+        others.try_emplace(loaded->workload.id, *loaded).first->second.add_runs(loaded->runs);
+      }
     }
     return {};
   }));
-  return hopeless;
+  const auto find = [&](std::int64_t id) { return others.contains(id) ? &others.at(id) : nullptr; };
+  const WorkloadHeader& header = submission.header;
+  std::vector<Wait>& waits = submission.waits;
+  const control::WaitReview found = control::review(header, waits, std::nullopt, find, now());
+  const auto is_free = [&](std::int64_t run) {
+    return !control::holds_back(header, found.waits, run);
+  };
+  waits = std::ranges::any_of(found.met_runs, is_free) ? std::vector<Wait>() : found.waits;
+  const Wait* lost = control::lost_wait(header, waits, control::any_untouched);
+  if (lost == nullptr || (header.singleton && header.depends_on_any)) return std::nullopt;
+  return *lost;
 }
 
 Result<> try_spec(Call& call, WorkloadSpec given) {
@@ -129,7 +137,7 @@ Result<> try_spec(Call& call, WorkloadSpec given) {
   TRY(resolve_dependencies(call, spec));
   if (!spec.work_dir.empty()) TRY(call.services.work_dirs.check(spec, "", owner.uid));
   control::Submission submission = control::submission_of(std::move(spec), terms, owner, "");
-  const std::optional<Wait> hopeless = TRY(judge_waits(call, submission.waits));
+  const std::optional<Wait> hopeless = TRY(judge_waits(call, submission));
   Inquiry inquiry =
       TRY(call.services.control.ask([&](const State& state) { return state.inquire(submission); }));
   if (hopeless) {
@@ -155,7 +163,7 @@ std::vector<Route> wait_routes() {
             "Say what submitting a spec would do, and change nothing")
           .takes(json_of<WorkloadSpec>)
           .gives(json_of<WaitReport>),
-      Route("GET", "/api/v1/workloads/{id}/why", member, why, "explainWorkload",
+      Route("GET", "/api/v1/workloads/{id}/why", workload_viewer, why, "explainWorkload",
             "Say why it waits, until when, and what would start it now")
           .gives(json_of<WaitReport>),
   };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/reorganizing.h"
+#include "model/roles.h"
 #include "store/queries.h"
 
 namespace drover::auth {
@@ -98,7 +99,7 @@ Result<std::string> Secrets::value_of(Database& database, const std::string& fie
   if (!sealed) {
     const Organization organization = TRY(store::load_organization(database));
     const Project* found = organization.project(project);
-    if (found == nullptr || !is_member(*found, own.user)) {
+    if (found == nullptr || !may_use(organization, *found, own.user)) {
       return fail_field(field,
                         formatted("{} has no secret {}, and is not a member of project {}",
                                   printable(own.user), quote(own.name), project),

@@ -1,34 +1,21 @@
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/unit_display.h"
+#include "cli/unit_verbs.h"
 
 namespace drover::cli {
 namespace {
 
 using client::Client;
 
-Result<int> create(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  const Value patch = TRY(unit_patch(invocation)).add("name", Value::of(name));
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.create_department(patch),
-                       formatted("Department {} is created.", name));
-}
-
-Result<int> update(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  const Value patch = TRY(unit_changes(invocation));
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.update_department(name, patch),
-                       formatted("Department {} is changed.", name));
-}
-
-Result<int> remove(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.delete_department(name),
-                       formatted("Department {} is deleted.", name));
-}
+struct Departments {
+  static constexpr std::string_view noun = "Department";
+  static constexpr auto create = &Client::create_department;
+  static constexpr auto update = &Client::update_department;
+  static constexpr auto remove = &Client::delete_department;
+  static constexpr auto add_member = &Client::add_to_department;
+  static constexpr auto remove_member = &Client::remove_from_department;
+};
+using Verbs = UnitVerbs<Departments>;
 
 Result<int> list(Invocation& invocation) {
   const client::Page page = TRY(page_of(invocation));
@@ -47,7 +34,11 @@ Result<int> get(Invocation& invocation) {
   auto client = TRY(Client::connect());
   const auto reply = TRY(client.department(invocation.operands[0]));
   if (invocation.json()) return done(print_line(reply.json));
-  return done(print_unit(reply.value, {{"Projects", join(reply->projects, ", ")}}, reply->shares));
+  return done(print_unit(reply.value,
+                         {{"Projects", join(reply->projects, ", ")},
+                          {"Administrators", join(reply->administrators, ", ")},
+                          {"Viewers", join(reply->viewers, ", ")}},
+                         reply->shares));
 }
 
 }  // namespace
@@ -63,7 +54,7 @@ std::vector<Command> department_commands() {
        .flags = unit_flags(),
        .least_operands = 1,
        .most_operands = 1,
-       .run = create},
+       .run = Verbs::create},
       {.name = "department update",
        .usage = "NAME [flags]",
        .summary = "Change a department's quotas, limits, weight or rank",
@@ -72,7 +63,7 @@ std::vector<Command> department_commands() {
        .flags = unit_flags(),
        .least_operands = 1,
        .most_operands = 1,
-       .run = update},
+       .run = Verbs::update},
       {.name = "department list",
        .usage = "[flags]",
        .summary = "List your projects' departments; for an administrator, all",
@@ -92,7 +83,24 @@ std::vector<Command> department_commands() {
        .examples = {"drover department delete ai"},
        .least_operands = 1,
        .most_operands = 1,
-       .run = remove},
+       .run = Verbs::remove},
+      {.name = "department add-member",
+       .usage = "NAME USER --role R",
+       .summary = "Give a user a role in a department, and so in each of its projects",
+       .details =
+           "Its administrators also create and delete its projects, and share out its quota.",
+       .examples = {"drover department add-member ai ada --role administrator"},
+       .flags = {{"--role", "R", "viewer or administrator"}},
+       .least_operands = 2,
+       .most_operands = 2,
+       .run = Verbs::add_member},
+      {.name = "department remove-member",
+       .usage = "NAME USER",
+       .summary = "Take away a user's role in a department",
+       .examples = {"drover department remove-member ai ada"},
+       .least_operands = 2,
+       .most_operands = 2,
+       .run = Verbs::remove_member},
   };
 }
 

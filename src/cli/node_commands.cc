@@ -33,6 +33,7 @@ std::string drain_text(const NodeReport& node) {
 }
 
 std::string gpu_use(const GpuReport& gpu) {
+  if (gpu.workloads.empty() && gpu.allocated > Milli{}) return "others' work";
   if (gpu.workloads.empty()) return gpu.foreign_process ? "a foreign process" : "free";
   std::vector<std::string> ids;
   ids.reserve(gpu.workloads.size());

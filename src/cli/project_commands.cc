@@ -1,50 +1,21 @@
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/unit_display.h"
+#include "cli/unit_verbs.h"
 
 namespace drover::cli {
 namespace {
 
 using client::Client;
 
-Result<int> create(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  const Value patch = TRY(unit_patch(invocation)).add("name", Value::of(name));
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.create_project(patch),
-                       formatted("Project {} is created.", name));
-}
-
-Result<int> update(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  const Value patch = TRY(unit_changes(invocation));
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.update_project(name, patch),
-                       formatted("Project {} is changed.", name));
-}
-
-Result<int> remove(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.delete_project(name),
-                       formatted("Project {} is deleted.", name));
-}
-
-Result<int> add_member(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  const std::string& user = invocation.operands[1];
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.add_member(name, user),
-                       formatted("{} is a member of project {}.", user, name));
-}
-
-Result<int> remove_member(Invocation& invocation) {
-  const std::string& name = invocation.operands[0];
-  const std::string& user = invocation.operands[1];
-  auto client = TRY(Client::connect());
-  return report_change(invocation, client.remove_member(name, user),
-                       formatted("{} is no longer listed in project {}.", user, name));
-}
+struct Projects {
+  static constexpr std::string_view noun = "Project";
+  static constexpr auto create = &Client::create_project;
+  static constexpr auto update = &Client::update_project;
+  static constexpr auto remove = &Client::delete_project;
+  static constexpr auto add_member = &Client::add_member;
+  static constexpr auto remove_member = &Client::remove_member;
+};
+using Verbs = UnitVerbs<Projects>;
 
 Result<int> list(Invocation& invocation) {
   const client::Page page = TRY(page_of(invocation));
@@ -62,10 +33,16 @@ Result<int> get(Invocation& invocation) {
   auto client = TRY(Client::connect());
   const auto reply = TRY(client.project(invocation.operands[0]));
   if (invocation.json()) return done(print_line(reply.json));
-  std::string members = reply->name == default_name ? "everybody" : join(reply->members, ", ");
+  std::string members = join(reply->members, ", ");
+  if (reply->name == default_name) {
+    members = members.empty() ? "everybody" : members + "; everybody may submit";
+  }
   if (members.empty()) members = "none, so only administrators may use it";
   return done(print_unit(reply.value,
-                         {{"Department", reply->department.value_or("")}, {"Members", members}},
+                         {{"Department", reply->department.value_or("")},
+                          {"Members", members},
+                          {"Administrators", join(reply->administrators, ", ")},
+                          {"Viewers", join(reply->viewers, ", ")}},
                          reply->shares));
 }
 
@@ -84,7 +61,7 @@ std::vector<Command> project_commands() {
        .flags = flags,
        .least_operands = 1,
        .most_operands = 1,
-       .run = create},
+       .run = Verbs::create},
       {.name = "project update",
        .usage = "NAME [flags]",
        .summary = "Change a project's quotas, limits, weight, rank or department",
@@ -93,7 +70,7 @@ std::vector<Command> project_commands() {
        .flags = flags,
        .least_operands = 1,
        .most_operands = 1,
-       .run = update},
+       .run = Verbs::update},
       {.name = "project list",
        .usage = "[flags]",
        .summary = "List your projects and their GPUs; for an administrator, all",
@@ -113,14 +90,18 @@ std::vector<Command> project_commands() {
        .examples = {"drover project delete vision"},
        .least_operands = 1,
        .most_operands = 1,
-       .run = remove},
+       .run = Verbs::remove},
       {.name = "project add-member",
-       .usage = "NAME USER",
-       .summary = "Let a user submit to a project",
-       .examples = {"drover project add-member vision ada"},
+       .usage = "NAME USER [--role R]",
+       .summary = "Give a user a role in a project",
+       .details = "A viewer looks, a member also submits, and an administrator also keeps its "
+                  "members, their budgets and its secrets.",
+       .examples = {"drover project add-member vision ada",
+                    "drover project add-member vision bo --role viewer"},
+       .flags = {{"--role", "R", "viewer, member or administrator; by default, at least member"}},
        .least_operands = 2,
        .most_operands = 2,
-       .run = add_member},
+       .run = Verbs::add_member},
       {.name = "project remove-member",
        .usage = "NAME USER",
        .summary = "Take a user out of a project",
@@ -128,7 +109,7 @@ std::vector<Command> project_commands() {
        .examples = {"drover project remove-member vision ada"},
        .least_operands = 2,
        .most_operands = 2,
-       .run = remove_member},
+       .run = Verbs::remove_member},
   };
 }
 

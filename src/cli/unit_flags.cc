@@ -96,6 +96,16 @@ Result<Value> unit_changes(Invocation& invocation) {
   return invocation.misuse("there is nothing to change", "give a flag, such as --gpu-quota 4");
 }
 
+Result<std::optional<ProjectRole>> role_flag(Invocation& invocation, const std::string& noun) {
+  if (!invocation.has("--role")) return std::nullopt;
+  std::string text = invocation.value("--role");
+  if (text.starts_with(noun + "-admin")) text.erase(0, noun.size() + 1);
+  const Result<ProjectRole> role =
+      parse_enum<ProjectRole>(text == "admin" ? "administrator" : text);
+  if (!role) return invocation.misuse_of("--role", role.error());
+  return *role;
+}
+
 Error blame_unit_flag(Error error, const Invocation& invocation) {
   error.line = 0;  // The server counts the lines of the request.
   const auto flag = flag_behind(error.field, invocation);

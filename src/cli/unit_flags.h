@@ -4,6 +4,7 @@
 
 #include "base/mapping.h"
 #include "cli/command.h"
+#include "model/config.h"
 
 namespace drover::cli {
 
@@ -26,6 +27,9 @@ Result<Value> unit_patch(Invocation& invocation);
 
 /// The same, for an update, which must change something.
 Result<Value> unit_changes(Invocation& invocation);
+
+/// What --role says, if it is given. `noun` is "project" or "department".
+Result<std::optional<ProjectRole>> role_flag(Invocation& invocation, const std::string& noun);
 
 /// Points the server's refusal at the flag that gave its field, if one did.
 Error blame_unit_flag(Error error, const Invocation& invocation);

@@ -9,8 +9,8 @@ std::string path_of(std::string_view collection, std::string_view name) {
   return formatted("/{}/{}", collection, net::percent_encode(name));
 }
 
-std::string member_path(std::string_view project, std::string_view user) {
-  return path_of("projects", project) + path_of("members", user);
+std::string member_path(std::string_view collection, std::string_view name, std::string_view user) {
+  return path_of(collection, name) + path_of("members", user);
 }
 
 Call sending(std::string method, std::string path, const Value& body) {
@@ -39,13 +39,15 @@ Result<Reply<ProjectReport>> Client::delete_project(std::string_view name) {
   return ask<ProjectReport>({.method = "DELETE", .path = path_of("projects", name)});
 }
 
-Result<Reply<ProjectReport>> Client::add_member(std::string_view project, std::string_view user) {
-  return ask<ProjectReport>({.method = "PUT", .path = member_path(project, user)});
+Result<Reply<ProjectReport>> Client::add_member(std::string_view project, std::string_view user,
+                                                const RoleRequest& request) {
+  return ask<ProjectReport>(
+      sending("PUT", member_path("projects", project, user), to_value(request)));
 }
 
 Result<Reply<ProjectReport>> Client::remove_member(std::string_view project,
                                                    std::string_view user) {
-  return ask<ProjectReport>({.method = "DELETE", .path = member_path(project, user)});
+  return ask<ProjectReport>({.method = "DELETE", .path = member_path("projects", project, user)});
 }
 
 Result<Reply<DepartmentList>> Client::departments(Page page) {
@@ -67,6 +69,19 @@ Result<Reply<DepartmentReport>> Client::update_department(std::string_view name,
 
 Result<Reply<DepartmentReport>> Client::delete_department(std::string_view name) {
   return ask<DepartmentReport>({.method = "DELETE", .path = path_of("departments", name)});
+}
+
+Result<Reply<DepartmentReport>> Client::add_to_department(std::string_view department,
+                                                          std::string_view user,
+                                                          const RoleRequest& request) {
+  return ask<DepartmentReport>(
+      sending("PUT", member_path("departments", department, user), to_value(request)));
+}
+
+Result<Reply<DepartmentReport>> Client::remove_from_department(std::string_view department,
+                                                               std::string_view user) {
+  return ask<DepartmentReport>(
+      {.method = "DELETE", .path = member_path("departments", department, user)});
 }
 
 Result<Reply<WorkloadTypeList>> Client::workload_types() {

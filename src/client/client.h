@@ -2,13 +2,21 @@
 
 #include "client/exec_channel.h"
 #include "client/transport.h"
+#include "model/audit.h"
 #include "model/credit_report.h"
+#include "model/oidc_report.h"
 #include "model/organization_report.h"
 #include "model/people_report.h"
 #include "model/secret.h"
+#include "model/step.h"
 #include "model/token_report.h"
 #include "model/wait_report.h"
 #include "model/workload_query.h"
+
+namespace drover {
+struct AttemptList;
+struct AttemptQuery;
+}  // namespace drover
 
 namespace drover::client {
 
@@ -74,6 +82,11 @@ class Client {
   Result<WorkloadReply> stop(std::string_view workload);
   Result<WorkloadReply> resume(std::string_view workload, const std::string& key);
   Result<WorkloadReply> restart(std::string_view workload, const std::string& key);
+  Result<WorkloadReply> hold(std::string_view workload);
+  Result<WorkloadReply> release(std::string_view workload);
+  Result<WorkloadReply> restart_held(std::string_view workload);
+  Result<WorkloadReply> stop_waiting(std::string_view workload);
+  Result<WorkloadReply> signal(std::string_view workload, const std::string& name, SignalTarget to);
   Result<WorkloadReply> remove(std::string_view workload);
 
   Result<WorkloadReply> get(std::string_view workload);
@@ -91,6 +104,9 @@ class Client {
   Result<Reply<EventList>> events(std::string_view workload, const std::string& search, Page page);
   Result<Reply<PodList>> pods(std::string_view workload, Page page);
   Result<Reply<RunList>> runs(std::string_view workload, const std::string& phase, Page page);
+  Result<Reply<AttemptList>> attempts(const AttemptQuery& query);
+  Result<Reply<StepList>> steps(std::string_view workload, Page page,
+                                std::optional<std::int64_t> attempt = {});
   Result<std::string> yaml(std::string_view workload);
 
   Result<> read_log(std::string_view workload, const LogQuery& query, const net::BodySink& sink);
@@ -118,7 +134,8 @@ class Client {
   Result<Reply<ProjectReport>> create_project(const Value& patch);
   Result<Reply<ProjectReport>> update_project(std::string_view name, const Value& patch);
   Result<Reply<ProjectReport>> delete_project(std::string_view name);
-  Result<Reply<ProjectReport>> add_member(std::string_view project, std::string_view user);
+  Result<Reply<ProjectReport>> add_member(std::string_view project, std::string_view user,
+                                          const RoleRequest& request);
   Result<Reply<ProjectReport>> remove_member(std::string_view project, std::string_view user);
 
   Result<Reply<DepartmentList>> departments(Page page);
@@ -126,6 +143,11 @@ class Client {
   Result<Reply<DepartmentReport>> create_department(const Value& patch);
   Result<Reply<DepartmentReport>> update_department(std::string_view name, const Value& patch);
   Result<Reply<DepartmentReport>> delete_department(std::string_view name);
+  Result<Reply<DepartmentReport>> add_to_department(std::string_view department,
+                                                    std::string_view user,
+                                                    const RoleRequest& request);
+  Result<Reply<DepartmentReport>> remove_from_department(std::string_view department,
+                                                         std::string_view user);
 
   Result<Reply<CreditList>> credits(Page page);
   Result<Reply<CreditReport>> credit(std::string_view project);
@@ -143,6 +165,9 @@ class Client {
   Result<> statement_as_csv(const StatementQuery& query, const net::BodySink& sink);
   Result<Reply<UsageList>> usage(const UsageQuery& query, Page page);
   Result<> usage_as_csv(const UsageQuery& query, const net::BodySink& sink);
+
+  Result<Reply<AuditList>> audit(const AuditQuery& query, Page page);
+  Result<> audit_as_csv(const AuditQuery& query, const net::BodySink& sink);
 
   Result<Reply<WorkloadTypeList>> workload_types();
   Result<Reply<TypeDefaults>> update_workload_type(std::string_view type, const Value& patch);
@@ -166,12 +191,18 @@ class Client {
 
   /// `verb` is "reject", "activate", "deactivate" or "reset-totp".
   Result<Reply<UserReport>> act_on_user(std::string_view name, std::string_view verb);
+  Result<Reply<UserReport>> link_user(std::string_view name, const OidcLinkRequest& request);
+  Result<Reply<UserReport>> unlink_user(std::string_view name);
   Result<Reply<LinkReport>> invite(const InvitationRequest& request);
   Result<Reply<LinkReport>> reset_password(std::string_view name);
 
   Result<Reply<UserReport>> sign_up(const SignUpRequest& request);
   Result<Reply<UserReport>> redeem_link(const LinkRedemption& request);
   Result<Reply<SessionReport>> sign_in(const SignInRequest& request);
+  Result<Reply<SignInMethods>> sign_in_methods();
+  Result<Reply<OidcFlowReport>> begin_oidc_flow(const OidcFlowRequest& request);
+  Result<Reply<OidcProgress>> poll_oidc_flow(const OidcPoll& request);
+  Result<Reply<SessionReport>> sign_in_by_oidc(const OidcSignInRequest& request);
   Result<> sign_out();
   Result<Reply<UserReport>> me();
   Result<Reply<UserReport>> change_password(const PasswordChange& request);

@@ -6,6 +6,8 @@
 #include "control/jobs.h"
 #include "model/limits.h"
 #include "model/queue_defaults.h"
+#include "model/uneven_nodes.h"
+#include "model/roles.h"
 
 namespace drover::control {
 namespace {
@@ -62,7 +64,16 @@ void size_header(const WorkloadSpec& spec, WorkloadHeader& header) {
                      : roles_of(spec)[0].resources->slice();
 }
 
-Result<WorkloadSpec> merged(const WorkloadSpec& spec, const Value& patch) {
+Wait wait_for(const Dependency& dependency) {
+  const auto parts = split(dependency.workload, '_');
+  return {.workload = parse_integer(parts[0]).value_or(0),
+          .outcome = dependency.outcome,
+          .index = parts.size() > 1 ? parse_integer(parts[1]) : std::nullopt,
+          .delay = dependency.delay};
+}
+
+Result<WorkloadSpec> merged(WorkloadSpec spec, const Value& patch) {
+  even_out_nodes(spec, patch);
   Value document = to_value(spec);
   merge_patch(document, patch);
   return from_value<WorkloadSpec>(document);
@@ -114,10 +125,9 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.time_limit = spec.time_limit;
   header.begin = spec.begin;
   header.array = spec.array;
-  for (const Dependency& dependency : spec.depends_on) {
-    submission.waits.push_back(
-        {parse_integer(dependency.workload).value_or(0), dependency.outcome});
-  }
+  header.depends_on_any = spec.depends_on_any && !spec.depends_on.empty();
+  header.outlasts_nodes = spec.batch && spec.batch->requeue == true;
+  std::ranges::transform(spec.depends_on, std::back_inserter(submission.waits), wait_for);
   submission.spec = store::StoredSpec::of(std::move(spec));
   return submission;
 }
@@ -137,9 +147,16 @@ Result<> check_project(const std::string& name, const Owner& owner,
                        const Organization& organization) {
   std::vector<std::string> usable;
   for (const Project& project : organization.projects) {
-    if (owner.administrator || is_member(project, owner.name)) usable.push_back(project.name);
+    if (owner.administrator || may_use(organization, project, owner.name))
+      usable.push_back(project.name);
   }
   if (std::ranges::count(usable, name) > 0) return {};
+  const Project* viewed = organization.project(name);
+  if (viewed != nullptr && (name == default_name || role_in(organization, *viewed, owner.name))) {
+    return fail_field("project",
+                      formatted("{} is only a viewer of project {}", printable(owner.name), name),
+                      "ask its administrator for the role of member", ErrorCode::Forbidden);
+  }
   std::string hint =
       usable.size() == 1
           ? formatted("the only one is {0}: pass --project {0}, or name none", usable[0])
@@ -165,6 +182,11 @@ Organization as_at_submission(Organization organization, const WorkloadHeader& h
   return organization;
 }
 
+bool have_same_dependencies(const WorkloadSpec& one, const WorkloadSpec& other) {
+  return to_json(one.depends_on) == to_json(other.depends_on) &&
+         one.depends_on_any == other.depends_on_any && one.singleton == other.singleton;
+}
+
 Result<> check_update(const WorkloadSpec& before, const WorkloadSpec& after) {
   const auto keep = [](std::string_view field, bool is_same) -> Result<> {
     if (is_same) return {};
@@ -174,8 +196,6 @@ Result<> check_update(const WorkloadSpec& before, const WorkloadSpec& after) {
   TRY(keep("project", before.project == after.project));
   TRY(keep("inputs", before.inputs == after.inputs));
   TRY(keep("workDir", before.work_dir == after.work_dir));
-  TRY(keep("dependsOn", to_json(before.depends_on) == to_json(after.depends_on)));
-  TRY(keep("singleton", before.singleton == after.singleton));
   TRY(keep("hold", before.hold == after.hold));
   return keep("array", before.array && after.array ? before.array->has_same_indexes(*after.array)
                                                    : !before.array && !after.array);

@@ -108,14 +108,17 @@ Explanation explain(const Job& /*job*/, const scheduler::Capped& capped) {
   return explanation;
 }
 
+std::string name_ahead(std::int64_t id) {
+  return formatted("Workload {} is ahead", id);
+}
+
 Explanation explain(const Job& /*job*/, const scheduler::Behind& behind) {
-  std::string message =
-      formatted("Workload {} is ahead of it, and what is free is kept for that", behind.job);
+  std::string message = name_ahead(behind.job) + " of it, and what is free is kept for that";
   if (behind.kept_from) {
     message += formatted(". Only work whose time limit ends by {} may go first",
                          format_time(*behind.kept_from));
   }
-  return {Reason::Priority, message};
+  return {.reason = Reason::Priority, .message = message, .ahead = behind.job};
 }
 
 Explanation explain(const Job& job, const scheduler::Closed& closed) {
@@ -150,6 +153,12 @@ Explanation explain_obstacle(const Job& job, const scheduler::Obstacle& obstacle
   if (last_setback == Reason::Preempted) explanation.message.insert(0, "It was preempted. ");
   if (last_setback == Reason::WindowEnded) explanation.message.insert(0, "It was requeued. ");
   return explanation;
+}
+
+void conceal_ahead(std::string& message, std::int64_t ahead) {
+  const std::string naming = name_ahead(ahead);
+  const std::size_t place = message.find(naming);
+  if (place != std::string::npos) message.replace(place, naming.size(), "Other work is ahead");
 }
 
 Failure refuse_too_large(const scheduler::Request& asked, const scheduler::TooLarge& verdict) {

@@ -12,8 +12,12 @@ struct Explanation {
   Reason reason = Reason::Resources;
   std::string message;
   std::optional<TimePoint> expected_start;
-  bool is_hopeless = false;  ///< No amount of waiting helps: it or the rules must change.
+  bool is_hopeless = false;           ///< No amount of waiting helps: it or the rules must change.
+  std::optional<std::int64_t> ahead;  ///< The workload that the message says is ahead of it.
 };
+
+/// Takes the id of the workload that is `ahead` out of a message, for one who may not know of it.
+void conceal_ahead(std::string& message, std::int64_t ahead);
 
 /// `last_setback` is the reason with which it became pending, if any.
 Explanation explain_obstacle(const scheduler::Job& job, const scheduler::Obstacle& obstacle,

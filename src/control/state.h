@@ -51,6 +51,16 @@ class State {
   Result<Accepted> stop(Target target, const std::string& by);
   Result<Accepted> resume(Target target);
   Result<Accepted> restart(Target target);
+
+  /// `hold` is for pending runs, and `release` for held ones. `restart_held` leaves all held.
+  Result<Accepted> hold(Target target, const std::string& by);
+  Result<Accepted> release(Target target);
+  Result<Accepted> restart_held(Target target, const std::string& by);
+  Result<Accepted> stop_waiting(Target target, const std::string& by);
+
+  /// Records that a signal is sent, and gives the keys of the pods to send it to.
+  Result<std::vector<std::string>> note_signal(Target target, const std::string& message);
+
   Result<Accepted> remove(std::int64_t id, const std::string& by);
 
   /// Deletes it if it completed or failed before `cutoff`, and has not been resumed since.
@@ -75,7 +85,10 @@ class State {
   [[nodiscard]] std::vector<engines::KnownPod> pods() const;
   [[nodiscard]] std::map<std::int64_t, Explanation> explain(
       const std::vector<std::int64_t>& ids) const;
-  [[nodiscard]] Overview overview() const;
+
+  /// With `is_shown`, it counts and names only those workloads. What is allocated stays whole.
+  [[nodiscard]] Overview overview(
+      const std::function<bool(const WorkloadHeader&)>& is_shown = {}) const;
   [[nodiscard]] const auto& organization() const { return organization_; }
   [[nodiscard]] std::vector<Share> shares_of_project(const std::string& name) const;
   [[nodiscard]] std::vector<Share> shares_of_department(const std::string& name) const;
@@ -107,6 +120,7 @@ class State {
   [[nodiscard]] std::vector<const LiveWorkload*> active_beside(const WorkloadHeader& header) const;
   [[nodiscard]] QueueCounts queue_counts_beside(const WorkloadHeader& header) const;
   [[nodiscard]] std::vector<Wait> namesakes_of(const WorkloadHeader& header) const;
+  Result<> replace_waits(LiveWorkload& workload, Submission& submission);
   Accepted enqueue(LiveWorkload& workload, bool was_active, Accepted accepted);
 
   [[nodiscard]] std::optional<std::string> lack_of_credit(const WorkloadHeader& header) const;

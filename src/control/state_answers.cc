@@ -15,7 +15,8 @@ Milli share_of_card(const std::vector<Placement>& pods) {
   return {pod->resources.gpus.count / std::ssize(pod->gpus)};
 }
 
-NodeReport report_on(const scheduler::World& world, std::size_t host) {
+NodeReport report_on(const scheduler::World& world, std::size_t host,
+                     const std::function<bool(std::int64_t)>& is_named) {
   const Node& node = world.cluster().nodes()[host];
   NodeReport report{.name = node.name, .capacity = node.capacity()};
   for (const Gpu& gpu : node.gpus) report.gpus.push_back({gpu});
@@ -32,6 +33,7 @@ NodeReport report_on(const scheduler::World& world, std::size_t host) {
     }
   }
   for (GpuReport& gpu : report.gpus) {
+    std::erase_if(gpu.workloads, std::not_fn(is_named));
     std::ranges::sort(gpu.workloads);
     if (!gpu.workloads.empty()) gpu.workload = gpu.workloads[0];
   }
@@ -39,11 +41,17 @@ NodeReport report_on(const scheduler::World& world, std::size_t host) {
   return report;
 }
 
-Explanation explain_waits(const std::vector<Wait>& waits, bool is_first_stopped) {
-  std::string message = "It waits for " + describe(waits[0]);
-  if (is_first_stopped) message += ", which is stopped";
-  if (waits.size() > 1) message += formatted(", and for {} more", waits.size() - 1);
-  return {Reason::Dependency, message};
+Explanation explain_waits(const WorkloadHeader& header, const std::vector<Wait>& waits,
+                          const std::function<bool(std::int64_t)>& is_live) {
+  const auto hopeful = std::ranges::find(waits, false, &Wait::is_lost);
+  const Wait& first = hopeful == waits.end() ? waits[0] : *hopeful;
+  std::string message = "It waits for " + describe(first);
+  if (!first.until && !is_live(first.workload)) message += ", which is stopped";
+  if (const auto others = std::ranges::count(waits, false, &Wait::is_lost) - 1; others > 0) {
+    message +=
+        formatted(", {} {} more", header.depends_on_any ? "or for one of" : "and for", others);
+  }
+  return {Reason::Dependency, message, waits.size() == 1 ? first.until : std::nullopt};
 }
 
 Explanation explain_begin(TimePoint begin, const QueueConfig& queue) {
@@ -71,7 +79,9 @@ std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) con
     return Explanation{Reason::OutOfCredit, "It waits for credit, since " + *lack};
   }
   if (workload.demand(now_) > 0) return std::nullopt;
-  if (!record.waits.empty()) return explain_waits(record.waits, !has(record.waits[0].workload));
+  if (workload.is_held_back()) {
+    return explain_waits(record, record.waits, std::bind_front(&State::has, this));
+  }
   if (record.begin > now_) return explain_begin(*record.begin, *queue);
   if (record.array && record.array->parallel() == record.runs.running) {
     return Explanation{Reason::ArrayLimit,
@@ -128,11 +138,11 @@ Result<Inquiry> State::inquire(const Submission& submission) const {
   keep_to_free_pools(inquiry, header, *config_, inquiry.job);
 
   std::vector<Wait> waits = submission.waits;
-  if (header.singleton) std::ranges::copy(namesakes_of(header), std::back_inserter(waits));
+  if (header.singleton) waits = with_namesakes(header, std::move(waits), namesakes_of(header));
   if (submission.hold) {
     inquiry.gate = {Reason::Held, "It is held until it is resumed"};
   } else if (!waits.empty()) {
-    inquiry.gate = explain_waits(waits, !has(waits[0].workload));
+    inquiry.gate = explain_waits(header, waits, std::bind_front(&State::has, this));
   } else if (const QueueConfig* queue = queue_of(*config_, header);
              queue != nullptr && header.begin > now_) {
     inquiry.gate = explain_begin(*header.begin, *queue);
@@ -158,16 +168,20 @@ Licenses State::licenses_in_use() const {
   return in_use;
 }
 
-Overview State::overview() const {
+Overview State::overview(const std::function<bool(const WorkloadHeader&)>& is_shown) const {
+  const auto is_named = [&](std::int64_t id) {
+    return !is_shown || (has(id) && is_shown(workloads_.at(id).record()));
+  };
   Overview overview;
   for (const scheduler::Pool& pool : scheduler_.world().cluster().pools()) {
     PoolReport& report = overview.pools.emplace_back(PoolReport{.name = pool.name});
     for (const std::size_t host : pool.hosts) {
-      NodeReport& node = report.nodes.emplace_back(report_on(scheduler_.world(), host));
+      NodeReport& node = report.nodes.emplace_back(report_on(scheduler_.world(), host, is_named));
       if (const Drain* drain = organization_->drain_of(node.name)) node.drain = *drain;
     }
   }
   for (const auto& [id, workload] : workloads_) {
+    if (is_shown && !is_shown(workload.record())) continue;
     overview.pending += workload.record().runs.pending;
     overview.running += workload.record().runs.running;
   }

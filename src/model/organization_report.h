@@ -32,6 +32,11 @@ struct DepartmentList {
 };
 DROVER_RECORD(DepartmentList, (), departments, total)
 
+struct RoleRequest {
+  std::optional<ProjectRole> role;
+};
+DROVER_RECORD(RoleRequest, (), role)
+
 struct WorkloadTypeList {
   std::vector<TypeDefaults> workload_types;
   std::int64_t total = 0;

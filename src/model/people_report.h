@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/mapping.h"
+#include "model/config.h"
 
 namespace drover {
 
@@ -22,17 +22,36 @@ struct UserSettings {
 };
 DROVER_RECORD(UserSettings, (), name, email, administrator, unix_account)
 
+/// What somebody is in one project, or in one department.
+struct RoleReport {
+  std::optional<std::string> project;
+  std::optional<std::string> department;
+  ProjectRole role = ProjectRole::member;
+};
+DROVER_RECORD(RoleReport, (), project, department, role)
+
+/// An account at an OpenID provider. Only the two together tell one person from another.
+struct OidcAccount {
+  std::string issuer;
+  std::string subject;
+
+  bool operator==(const OidcAccount&) const = default;
+};
+DROVER_RECORD(OidcAccount, (), issuer, subject)
+
 struct UserReport : UserSettings {
   UserState state = UserState::Active;
   TimePoint created_at;
   bool has_password = false;
   bool has_totp = false;
   std::int64_t recovery_codes_left = 0;
-  std::vector<std::string> projects;
+  std::optional<OidcAccount> oidc;
+  std::vector<std::string> projects;  ///< Those that they may submit to.
+  std::vector<RoleReport> roles;
   std::vector<std::string> warnings;
 };
 DROVER_RECORD(UserReport, (UserSettings), state, created_at, has_password, has_totp,
-              recovery_codes_left, projects, warnings)
+              recovery_codes_left, oidc, projects, roles, warnings)
 
 struct UserList {
   std::vector<UserReport> users;

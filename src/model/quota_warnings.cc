@@ -149,6 +149,12 @@ std::vector<std::string> keys_naming(const Config& config, const std::string& pr
   };
   search("queues", config.queues);
   search("routing", config.routing);
+  if (const auto& oidc = config.sign_in.oidc) {
+    for (std::size_t i = 0; i < oidc->groups.size(); ++i) {
+      if (oidc->groups[i].project == project)
+        keys.push_back(formatted("signIn.oidc.groups[{}].project", i));
+    }
+  }
   return keys;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/roles.h"
 
 namespace drover {
 namespace {
@@ -66,22 +67,74 @@ Result<> check_user(std::string_view field, const std::string& user) {
   return fail_field(field, quote(user) + " cannot be a user's name", "give one account's name");
 }
 
-Result<> settle_members(std::vector<std::string>& members) {
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    TRY(check_user(formatted("members[{}]", i), members[i]));
+Result<> settle_users(std::string_view field, std::vector<std::string>& users) {
+  for (std::size_t i = 0; i < users.size(); ++i) {
+    TRY(check_user(formatted("{}[{}]", field, i), users[i]));
   }
-  std::ranges::sort(members);
-  members.erase(std::unique(members.begin(), members.end()), members.end());
-  if (members.size() <= most_members) return {};
-  return fail_field("members", formatted("a project has at most {} members", most_members),
-                    "split it", ErrorCode::TooLarge);
+  std::ranges::sort(users);
+  users.erase(std::unique(users.begin(), users.end()), users.end());
+  if (users.size() <= most_members) return {};
+  return fail_field(field, formatted("there can be at most {} {}", most_members, field), "split it",
+                    ErrorCode::TooLarge);
+}
+
+/// `others` is sorted.
+Result<> settle_viewers(std::vector<std::string>& viewers, const std::vector<std::string>& others) {
+  TRY(settle_users("viewers", viewers));
+  for (const std::string& user : viewers) {
+    if (!std::ranges::binary_search(others, user)) continue;
+    return fail_field("viewers", user + " has another role too", "list each user in one role");
+  }
+  return {};
+}
+
+Result<> settle_roles(Project& project) {
+  TRY(settle_users("members", project.members));
+  TRY(settle_users("administrators", project.administrators));
+  for (const std::string& user : project.administrators) {
+    if (std::ranges::binary_search(project.members, user)) continue;
+    return fail_field("administrators", user + " is not among the members",
+                      "list them in both, or in neither");
+  }
+  return settle_viewers(project.viewers, project.members);
+}
+
+Result<> settle_roles(Department& department) {
+  TRY(settle_users("administrators", department.administrators));
+  return settle_viewers(department.viewers, department.administrators);
+}
+
+template <class Entry>
+Result<> give_role(Entry& entry, const std::string& user, ProjectRole role) {
+  TRY(check_user("user", user));
+  Entry changed = entry;
+  set_role(changed, user, role);
+  TRY(settle_roles(changed));
+  entry = std::move(changed);
+  return {};
+}
+
+/// `listed` is those of its users whom a slip of the finger may have missed.
+template <class Entry>
+Result<> take_role(Entry& entry, std::string_view noun, const std::string& user,
+                   std::vector<std::string> listed) {
+  if (listed_role(entry, user)) {
+    set_role(entry, user, std::nullopt);
+    return {};
+  }
+  listed.insert(listed.end(), entry.viewers.begin(), entry.viewers.end());
+  const auto close = nearest(user, listed);
+  return fail(ErrorCode::NotFound,
+              formatted("{} is not among the members of {} {}", quote(user), noun, entry.name),
+              close ? formatted("did you mean {}?", *close)
+                    : formatted("`drover {} get {}` shows them", noun, entry.name));
 }
 
 Result<Project> patched_project(const Project& before, const Value& patch,
                                 const Organization& organization, const Config& config) {
   Project project = TRY(patched(before, patch));
   TRY(settle_unit(project, before, config));
-  TRY(settle_members(project.members));
+  TRY(settle_roles(project));
   if (project.department && organization.department(*project.department) == nullptr) {
     const Error error =
         no_such("department", *project.department, names_in(organization.departments)).value();
@@ -94,6 +147,7 @@ Result<Department> patched_department(const Department& before, const Value& pat
                                       const Config& config) {
   Department department = TRY(patched(before, patch));
   TRY(settle_unit(department, before, config));
+  TRY(settle_roles(department));
   return department;
 }
 
@@ -129,26 +183,17 @@ Result<> delete_project(Organization& organization, const std::string& name) {
   return {};
 }
 
-Result<> add_member(Organization& organization, const std::string& project,
-                    const std::string& user) {
+Result<> add_member(Organization& organization, const std::string& project, const std::string& user,
+                    std::optional<ProjectRole> role) {
   Project* found = TRY(find_named(organization.projects, "project", project));
-  TRY(check_user("user", user));
-  std::vector<std::string> members = found->members;
-  members.push_back(user);
-  TRY(settle_members(members));
-  found->members = std::move(members);
-  return {};
+  const ProjectRole present = listed_role(*found, user).value_or(ProjectRole::member);
+  return give_role(*found, user, role.value_or(std::max(present, ProjectRole::member)));
 }
 
 Result<> remove_member(Organization& organization, const std::string& project,
                        const std::string& user) {
   Project* found = TRY(find_named(organization.projects, "project", project));
-  if (std::erase(found->members, user) > 0) return {};
-  const auto close = nearest(user, found->members);
-  return fail(ErrorCode::NotFound,
-              formatted("{} is not among the members of project {}", quote(user), project),
-              close ? formatted("did you mean {}?", *close)
-                    : formatted("`drover project get {}` shows them", project));
+  return take_role(*found, "project", user, found->members);
 }
 
 Result<> create_department(Organization& organization, const Value& patch, const Config& config) {
@@ -178,6 +223,22 @@ Result<> delete_department(Organization& organization, const std::string& name) 
   std::erase_if(organization.departments,
                 [&](const Department& each) { return each.name == name; });
   return {};
+}
+
+Result<> add_to_department(Organization& organization, const std::string& department,
+                           const std::string& user, std::optional<ProjectRole> role) {
+  Department* found = TRY(find_named(organization.departments, "department", department));
+  if (!role || role == ProjectRole::member) {
+    return fail_field("role", "a department has administrators and viewers",
+                      "choose one of the two, or add a member to one of its projects");
+  }
+  return give_role(*found, user, *role);
+}
+
+Result<> remove_from_department(Organization& organization, const std::string& department,
+                                const std::string& user) {
+  Department* found = TRY(find_named(organization.departments, "department", department));
+  return take_role(*found, "department", user, found->administrators);
 }
 
 Result<> update_type(Organization& organization, WorkloadType type, const Value& patch) {

@@ -14,9 +14,9 @@ Result<> update_project(Organization& organization, const std::string& name, con
                         const Config& config);
 Result<> delete_project(Organization& organization, const std::string& name);
 
-/// Adding one who is a member already changes nothing.
-Result<> add_member(Organization& organization, const std::string& project,
-                    const std::string& user);
+/// With no `role` they become a member, unless they are that or more already.
+Result<> add_member(Organization& organization, const std::string& project, const std::string& user,
+                    std::optional<ProjectRole> role = {});
 Result<> remove_member(Organization& organization, const std::string& project,
                        const std::string& user);
 
@@ -24,6 +24,11 @@ Result<> create_department(Organization& organization, const Value& patch, const
 Result<> update_department(Organization& organization, const std::string& name, const Value& patch,
                            const Config& config);
 Result<> delete_department(Organization& organization, const std::string& name);
+
+Result<> add_to_department(Organization& organization, const std::string& department,
+                           const std::string& user, std::optional<ProjectRole> role);
+Result<> remove_from_department(Organization& organization, const std::string& department,
+                                const std::string& user);
 
 Result<> update_type(Organization& organization, WorkloadType type, const Value& patch);
 

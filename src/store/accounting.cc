@@ -110,7 +110,8 @@ Result<Bill> read_bill(Database& database, std::int64_t workload,
   return bill;
 }
 
-Result<std::vector<UsageReport>> sum_usage(Database& database, const UsageQuery& query) {
+Result<std::vector<UsageReport>> sum_usage(Database& database, const UsageQuery& query,
+                                           const Scope& scope) {
   std::vector<std::string> keys;
   keys.reserve(query.group_by.size());
   for (const UsageKey key : query.group_by) keys.push_back(name_of(key));
@@ -118,15 +119,16 @@ Result<std::vector<UsageReport>> sum_usage(Database& database, const UsageQuery&
   for (const std::string& name : names_of<UsageKey>()) {
     columns += std::ranges::count(keys, name) > 0 ? name + ", " : "NULL, ";
   }
+  Cells cells{query.project, query.user, query.pool, query.first_month, query.last_month};
+  const std::string is_visible = scope.condition(cells);
   std::vector<UsageReport> reports;
   TRY(database.run(
       formatted("SELECT {0}sum(attempts), round(sum(gpu_hours), 6), round(sum(cpu_hours), 6), "
                 "round(sum(memory_hours), 6), sum(cost) FROM usage "
                 "WHERE ?1 IN ('', project) AND ?2 IN ('', user) AND ?3 IN ('', pool) "
-                "AND month >= ?4 AND (?5 = '' OR month <= ?5) GROUP BY {1} ORDER BY {1}",
-                columns, join(keys, ", ")),
-      {query.project, query.user, query.pool, query.first_month, query.last_month},
-      [&](const Row& row) { return read_columns(row, 0, reports.emplace_back()); }));
+                "AND month >= ?4 AND (?5 = '' OR month <= ?5) AND {2} GROUP BY {1} ORDER BY {1}",
+                columns, join(keys, ", "), is_visible),
+      cells, [&](const Row& row) { return read_columns(row, 0, reports.emplace_back()); }));
   return reports;
 }
 

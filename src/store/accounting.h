@@ -39,7 +39,8 @@ Result<Bill> read_bill(Database& database, std::int64_t workload,
                        std::optional<std::int64_t> index);
 
 /// Sorted by its keys, in their order.
-Result<std::vector<UsageReport>> sum_usage(Database& database, const UsageQuery& query);
+Result<std::vector<UsageReport>> sum_usage(Database& database, const UsageQuery& query,
+                                           const Scope& scope = {});
 
 /// Fails unless each balance is the sum of its entries. All balances then add up to zero.
 Result<> check_ledger(Database& database, const std::string& path);

@@ -193,7 +193,7 @@ class Builder {
 }  // namespace
 
 Result<Page<std::int64_t>> list_workloads(Database& database, const WorkloadQuery& query,
-                                          Window window, TimePoint now) {
+                                          Window window, TimePoint now, const Scope& scope) {
   Builder builder(now);
   std::string from = query.deleted ? "FROM workloads WHERE deleted_at IS NOT NULL"
                                    : "FROM workloads WHERE deleted_at IS NULL";
@@ -203,6 +203,7 @@ Result<Page<std::int64_t>> list_workloads(Database& database, const WorkloadQuer
       if (!filter.empty()) from += " AND " + TRY(builder.filter(filter));
     }
   }
+  from += " AND " + scope.condition(builder.cells);
   const std::string order = TRY(builder.order(query));
   const std::string limit = builder.parameter(window.limit);
   const std::string offset = builder.parameter(window.offset);

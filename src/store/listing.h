@@ -7,6 +7,6 @@ namespace drover::store {
 
 /// The ids of the workloads that match, in order.
 Result<Page<std::int64_t>> list_workloads(Database& database, const WorkloadQuery& query,
-                                          Window window, TimePoint now);
+                                          Window window, TimePoint now, const Scope& scope = {});
 
 }  // namespace drover::store

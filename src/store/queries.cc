@@ -38,6 +38,17 @@ Cells cells_of(Target target) {
 
 }  // namespace
 
+bool Scope::has(const WorkloadHeader& workload) const {
+  return !projects || workload.user == user || std::ranges::count(*projects, workload.project) > 0;
+}
+
+std::string Scope::condition(Cells& cells) const {
+  if (!projects) return "TRUE";
+  cells.insert(cells.end(), {user, to_json(*projects)});
+  return formatted("(user = ?{} OR project IN (SELECT value FROM json_each(?{})))",
+                   cells.size() - 1, cells.size());
+}
+
 Result<std::vector<Workload>> select_workloads(Database& database, std::string_view rest,
                                                const Cells& cells) {
   static const std::string start =
@@ -61,28 +72,33 @@ Result<std::optional<Workload>> find_workload_at_or_below(Database& database, st
 }
 
 Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
-                                               const std::string& user) {
-  for (const char* owner : {"user = ?", "user != ?"}) {
+                                               const Scope& scope) {
+  Cells cells{name, scope.user};
+  const std::string is_visible = scope.condition(cells);
+  for (const char* owner : {"user = ?2", "user != ?2"}) {
     const std::string named = formatted(
         "SELECT id FROM workloads INDEXED BY workloads_by_name "
-        "WHERE name = ? AND {} AND deleted_at IS NULL",
-        owner);
+        "WHERE name = ?1 AND {} AND {} AND deleted_at IS NULL",
+        owner, is_visible);
     for (const std::string& sql : {formatted("{} AND {} ORDER BY id LIMIT 20", named, is_live),
                                    named + " ORDER BY id DESC LIMIT 1"}) {
-      auto ids = TRY(database.integers(sql, {name, user}));
+      auto ids = TRY(database.integers(sql, cells));
       if (!ids.empty()) return ids;
     }
   }
   return {};
 }
 
-Result<std::vector<std::string>> recent_names(Database& database) {
+Result<std::vector<std::string>> recent_names(Database& database, const Scope& scope) {
+  Cells cells;
+  const std::string sql = formatted(
+      "SELECT name FROM workloads WHERE deleted_at IS NULL AND {} ORDER BY id DESC LIMIT 500",
+      scope.condition(cells));
   std::vector<std::string> names;
-  TRY(database.run("SELECT name FROM workloads WHERE deleted_at IS NULL ORDER BY id DESC LIMIT 500",
-                   {}, [&](const Row& row) -> Result<> {
-                     names.emplace_back(row.text(0));
-                     return {};
-                   }));
+  TRY(database.run(sql, cells, [&](const Row& row) -> Result<> {
+    names.emplace_back(row.text(0));
+    return {};
+  }));
   return names;
 }
 
@@ -194,8 +210,12 @@ Result<std::optional<LoadedWorkload>> load_workload(Database& database, const Lo
   if (!workload) return std::nullopt;
   LoadedWorkload loaded{std::move(*workload)};
   if (!load.with_runs && loaded.workload.array) return loaded;
-  Cells cells = cells_of(load.target);
-  cells.emplace_back(load.completed_too || load.target.position || !loaded.workload.array);
+  Target target = load.target;
+  if (load.index && loaded.workload.array) {
+    target.position = loaded.workload.array->position_of(*load.index);
+  }
+  Cells cells = cells_of(target);
+  cells.emplace_back(load.completed_too || target.position || !loaded.workload.array);
   loaded.runs = TRY(select<Run>(
       database, formatted("{} AND NOT superseded AND (? OR phase != 'Completed')", runs_of_target),
       cells));

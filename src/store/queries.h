@@ -20,6 +20,17 @@ struct Page {
   std::int64_t total = 0;
 };
 
+/// The rows that somebody may see: their own, and all in some projects.
+struct Scope {
+  std::string user;
+  std::optional<std::vector<std::string>> projects;  ///< Nothing for every project.
+
+  [[nodiscard]] bool has(const WorkloadHeader& workload) const;
+
+  /// A condition on the columns `user` and `project`. Its parameters are added to `cells`.
+  [[nodiscard]] std::string condition(Cells& cells) const;
+};
+
 /// The workloads that "SELECT ... FROM workloads `rest`" gives.
 Result<std::vector<Workload>> select_workloads(Database& database, std::string_view rest,
                                                const Cells& cells);
@@ -29,13 +40,13 @@ Result<std::optional<Workload>> find_workload(Database& database, std::int64_t i
 /// The workload whose block of ids could hold this one: the nearest at or below it.
 Result<std::optional<Workload>> find_workload_at_or_below(Database& database, std::int64_t id);
 
-/// The ids that a name could mean to this user: their own before anyone else's, and of those the
-/// live ones, or else the latest. Deleted workloads have no names.
+/// The ids that a name could mean to the scope's user: their own before anyone else's, and of those
+/// the live ones, or else the latest. Deleted workloads have no names.
 Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
-                                               const std::string& user);
+                                               const Scope& scope);
 
 /// The names of the latest workloads, for "did you mean".
-Result<std::vector<std::string>> recent_names(Database& database);
+Result<std::vector<std::string>> recent_names(Database& database, const Scope& scope);
 
 /// Without its captured environment, which is sealed.
 Result<WorkloadSpec> load_spec(Database& database, std::int64_t workload, int revision);
@@ -84,6 +95,7 @@ struct Load {
   Target target;
   bool with_runs = false;
   bool completed_too = false;
+  std::optional<std::int64_t> index;  ///< Names a run in place of `target.position`.
 };
 Result<std::optional<LoadedWorkload>> load_workload(Database& database, const Load& load);
 

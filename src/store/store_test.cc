@@ -72,7 +72,8 @@ TEST_F(StoreTest, FiltersKnowEachFieldsType) {
 
 TEST_F(StoreTest, ANameMeansTheLiveWorkloadElseTheLatest) {
   const auto named = [&] {
-    return must(store->read([](Database& database) { return find_by_name(database, "x", "ann"); }));
+    return must(
+        store->read([](Database& database) { return find_by_name(database, "x", {"ann"}); }));
   };
   add("x", Phase::Completed);
   add("x", Phase::Failed);
