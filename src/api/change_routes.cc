@@ -1,7 +1,7 @@
 // The routes that create and change workloads.
 
-#include "api/audited_call.h"
 #include "api/access.h"
+#include "api/audited_call.h"
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"

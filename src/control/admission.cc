@@ -6,8 +6,8 @@
 #include "control/jobs.h"
 #include "model/limits.h"
 #include "model/queue_defaults.h"
-#include "model/uneven_nodes.h"
 #include "model/roles.h"
+#include "model/uneven_nodes.h"
 
 namespace drover::control {
 namespace {
