@@ -56,13 +56,20 @@ drover_module(telemetry USES model LINKS ${CMAKE_DL_LIBS})
 drover_module(engines USES model protocol os)
 drover_module(files USES model formats os)
 drover_module(control USES model scheduler billing store engines)
-drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIES})
+drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIES}
+              ${UNICODE_LIBRARIES})
+drover_module(oidc USES model os net LINKS ${SODIUM_LIBRARIES})
 drover_module(notices USES model store os net)
-drover_module(api USES model billing control auth files store engines net os)
+drover_module(api USES model billing control auth oidc files store engines net os)
 drover_module(client USES model net)
 drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
-drover_module(app USES model formats os net store telemetry engines files control auth notices api client cli)
+drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
+drover_module(app USES model formats os net store telemetry engines files control auth oidc notices api
+              client cli slurm_commands)
 
+set_source_files_properties(src/slurm_commands/steps/pmix_library.cc
+                            src/slurm_commands/steps/pmix_server.cc PROPERTIES
+  COMPILE_OPTIONS "-isystem${PMIX_INCLUDE_DIR}")
 target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")
 
 add_executable(drover-runner src/runner/main.cc)

@@ -20,11 +20,16 @@ find_static(CSV_LIBRARIES csv)
 find_static(SQLITE_LIBRARIES sqlite3)
 find_static(SODIUM_LIBRARIES sodium)
 find_static(HMAC_LIBRARIES nettle)
+find_static(UNICODE_LIBRARIES utf8proc)
 find_static(QR_LIBRARIES qrcodegen)
 find_static(ARCHIVE_LIBRARIES archive nettle acl lzma zstd lz4 bz2 z)
 
 # Only its headers: src/net/openssl.cc loads the library when TLS is first needed.
 find_package(OpenSSL 3 REQUIRED)
+
+# Likewise, for src/slurm_commands/steps/pmix_library.cc.
+find_path(PMIX_INCLUDE_DIR pmix_server.h REQUIRED
+          HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/pmix2/include)
 
 if(DROVER_TESTS)
   find_package(GTest REQUIRED)

@@ -2,6 +2,8 @@
 # What ./dev needs from the system, and how it gets it.
 
 ruff_version=0.16.9
+# Programs that drive Slurm's commands, which the tests run against Drover's.
+slurm_clients=(submitit==1.5.4 dask-jobqueue==0.9.0 distributed==2026.8.0)
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -27,12 +29,24 @@ packages_for() {
       fi
       echo libexpected-dev libcli11-dev libfmt-dev libyaml-dev libsqlite3-dev libsodium-dev
       echo libarchive-dev libacl1-dev nettle-dev liblzma-dev libzstd-dev liblz4-dev libbz2-dev
-      echo zlib1g-dev libcsv-dev libabsl-dev libssl-dev libqrcodegen-dev tzdata
+      echo zlib1g-dev libcsv-dev libabsl-dev libssl-dev libqrcodegen-dev libpmix-dev tzdata
+      echo libutf8proc-dev
       ;;
     unit) echo libgtest-dev libgmock-dev ;;
     end_to_end)
-      echo python3-pytest gcc libc6-dev bindfs mount util-linux openssl git
+      echo python3-pytest python3-cryptography gcc libc6-dev bindfs mount util-linux iproute2 openssl git
+      echo openmpi-bin libopenmpi-dev lmod
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
+      ;;
+    slurm)
+      echo slurmctld slurmd slurmdbd slurm-client munge mariadb-server iproute2 hostname
+      echo slurm-wlm-mysql-plugin
+      has micromamba || echo python3-venv ca-certificates
+      ;;
+    node)
+      # Node.js from elsewhere brings its own npm, and conflicts with the distribution's.
+      has node || echo nodejs
+      has npm || echo npm ca-certificates
       ;;
     guest) echo qemu-system-x86 ;;
     lint)
@@ -136,19 +150,46 @@ need_guest() {
   unpack_guest "$kernel"
 }
 
+# python_environment PYTHON PREFIX PACKAGE==VERSION...
+python_environment() {
+  say "Installing ${*:3} into $2"
+  if has micromamba; then
+    micromamba create --yes --quiet --prefix "$2" --override-channels --channel conda-forge \
+      "${@:3}" >&2
+  else
+    "$1" -m venv --clear "$2" >&2 && "$2/bin/pip" install --quiet "${@:3}" >&2
+  fi
+}
+
+# need_slurm_clients PYTHON
+need_slurm_clients() {
+  local prefix=$PWD/build/slurm-clients
+  [[ $(cat "$prefix/installed" 2>/dev/null) != "${slurm_clients[*]}" ]] || return 0
+  rm -rf "$prefix"
+  python_environment "$1" "$prefix" "${slurm_clients[@]}"
+  echo "${slurm_clients[*]}" >"$prefix/installed"
+}
+
+# Puts the OpenID provider that the tests sign in at into build/oidc-provider.
+need_oidc_provider() {
+  local prefix=build/oidc-provider
+  need node
+  if ! has npm; then
+    say "There is no npm, so the tests that need an OpenID provider will be skipped."
+    return
+  fi
+  cmp --quiet tests/oidc/package-lock.json "$prefix/installed" && return
+  say "Installing oidc-provider into $prefix"
+  mkdir -p "$prefix"
+  cp tests/oidc/package.json tests/oidc/package-lock.json "$prefix"
+  (cd "$prefix" && npm ci --ignore-scripts --no-audit --no-fund) || return
+  cp tests/oidc/package-lock.json "$prefix/installed"
+}
+
 # find_ruff PYTHON: prints the path of ruff, which these systems do not package.
 find_ruff() {
   command -v ruff && return
   local prefix=$PWD/build/ruff-$ruff_version
-  if [[ ! -x $prefix/bin/ruff ]]; then
-    say "Installing ruff $ruff_version into $prefix"
-    if has micromamba; then
-      micromamba create --yes --quiet --prefix "$prefix" --override-channels \
-        --channel conda-forge "ruff=$ruff_version" >&2 || return
-    else
-      "$1" -m venv "$prefix" >&2 || return
-      "$prefix/bin/pip" install --quiet "ruff==$ruff_version" >&2 || return
-    fi
-  fi
+  [[ -x $prefix/bin/ruff ]] || python_environment "$1" "$prefix" "ruff==$ruff_version" || return
   echo "$prefix/bin/ruff"
 }

@@ -3,11 +3,14 @@
 import email
 import http.server
 import json
+import signal
+import ssl
 import threading
 
 import pytest
 
 from harness import FOREVER, PATIENCE, wait_until
+from test_tls import Authority
 
 ALL = ["began", "ended", "failed", "preempted"]
 
@@ -210,6 +213,8 @@ def test_a_job_scripts_mail_options_become_notify(server, cli, mailbox):
     assert notify("--mail-type=ALL") == {"on": ALL}
     assert notify("--mail-type=begin", "--mail-type=REQUEUE") == {"on": ["began", "preempted"]}
     assert notify("--mail-type=FAIL", "--mail-user=$USER@example.org") == {"on": ["failed"]}
+    assert notify("--mail-type=BEGIN,NONE,END") is None
+    assert notify("--mail-type=FAIL", "--mail-type=BEGIN,NONE") == {"on": ["failed"]}
     assert notify("--mail-type=NONE", "--mail-user=ada@example.org") is None
 
     path = script("--mail-type=END,TIME_LIMIT_90", "--mail-user=ada@example.org")
@@ -240,3 +245,52 @@ def test_a_bad_setting_is_refused_by_its_key(server, cli, notices, webhook):
     ]:
         server.configure(notices={**notices, key: value})
         assert f"notices.{key}" in cli.refused("reload")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_what_waits_outlasts_the_server_and_is_sent_once(server, mailbox, webhook, ending):
+    webhook.status = 500
+    (mailbox.directory / "broken").touch()
+    job = server.submit("true", notify={"on": ["ended"]})
+    wait_until(lambda: len(problems(server)) == 2, "two warnings")
+    server.kill(ending)
+
+    webhook.status = 204
+    (mailbox.directory / "broken").unlink()
+    server.start()
+    assert mailbox.wait_for(1)[0]["Subject"].startswith(f"[Drover] Workload {job} ")
+    assert webhook.kinds(server, job) == ["ended"]
+    server.stop()
+    assert webhook.kinds(server.start(), job) == ["ended"]
+    assert len(mailbox.wait_for(3)) == 3
+
+
+def test_an_https_webhook_must_have_a_certificate_that_is_trusted(new_server, sandbox):
+    authority = Authority(sandbox / "authority")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*authority.issue().values())
+    with Webhook() as hook:
+        hook.socket = context.wrap_socket(hook.socket, server_side=True)
+        threading.Thread(target=hook.serve_forever, args=[0.01], daemon=True).start()
+        server = new_server().configure(notices={"webhook": hook.url.replace("http:", "https:")})
+        job = server.start().submit("true", notify={"on": ["ended"]})
+
+        wait_until(lambda: "certificate" in server.output.read_text(), "a refusal")
+        assert hook.calls == []
+        server.stop()
+        server.cli.env["DROVER_CA_FILE"] = str(authority.root)
+        assert hook.kinds(server.start(), job) == ["ended"]
+        hook.shutdown()
+
+
+def test_doctor_checks_that_sendmail_can_be_run(offline, mailbox):
+    def level(program):
+        offline.configure(notices={"sendmail": str(program)})
+        findings = json.loads(offline.cli.attempt("doctor", "--json").stdout)["findings"]
+        return [each["level"] for each in findings if each["check"] == "sendmail"]
+
+    assert level(mailbox.program) == ["ok"]
+    assert level("") == []
+    mailbox.program.chmod(0o644)
+    for program in (mailbox.program, mailbox.directory, mailbox.directory / "absent"):
+        assert level(program) == ["error"]

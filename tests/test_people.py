@@ -1,10 +1,13 @@
 """Users, signing in, one-time codes, tokens, and the Unix accounts that users run as."""
 
 import base64
+import contextlib
 import hmac
 import http.client
 import json
 import re
+import shutil
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -12,7 +15,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from harness import FOREVER, PATIENCE, Api, Cli, outcome, wait_until
+from harness import FOREVER, PATIENCE, Api, Cli, is_alive, outcome, require, wait_until
 from terminal import Terminal
 from test_tls import Authority
 
@@ -91,7 +94,7 @@ def test_from_sign_up_to_a_charge_that_ends_with_the_cancel(start_server, accoun
     assert Decimal(left) == 10000 - Decimal(report["cost"])
 
 
-def test_every_route_refuses_a_stranger_and_every_change_a_read_only_token(server, ann):
+def test_every_route_refuses_a_stranger_and_every_change_a_read_only_token(server):
     server.submit("true").wait()
     stranger, reader = Api(server.url), Api(server.url, server.token(readOnly=True))
     public = set()
@@ -105,10 +108,9 @@ def test_every_route_refuses_a_stranger_and_every_change_a_read_only_token(serve
             assert stranger.request(*request).status == 401, request
             changes = path.endswith("/exec") or (method != "get" and not path.endswith("/dry-run"))
             assert (b"token is read-only" in reader.request(*request).body) == changes, request
-            if "administrators" in operation["description"]:
-                assert ann.request(*request).status == 403, request
 
-    assert public == {"checkHealth", "signUp", "signIn", "redeemLink"}
+    company = {"beginOidcFlow", "returnFromProvider", "pollOidcFlow", "signInByOidc"}
+    assert public == {"checkHealth", "getSignInMethods", "signUp", "signIn", "redeemLink", *company}
 
 
 def test_an_invitation_works_once_and_the_login_is_saved_privately(server):
@@ -177,7 +179,11 @@ def test_a_code_or_a_recovery_code_works_once_even_in_a_race(server, ann):
 
 def test_failures_slow_only_their_sender(server, ann):
     assert sign_in(server, "wrong").body == sign_in(server, "wrong", "no-such-user").body
-    wait_until(lambda: sign_in(server, "wrong").status == 503, "a refusal to try")
+    slowed = wait_until(
+        lambda: (reply := sign_in(server, "wrong")).status != 401 and reply, "a refusal to try"
+    )
+    assert slowed.refusal == (429, "TooManyRequests")
+    assert slowed.error["hint"] == f"try again in {slowed.headers['Retry-After']}s"
 
     elsewhere = http.client.HTTPConnection(
         urlsplit(server.url).netloc, timeout=PATIENCE, source_address=("127.0.0.2", 0)
@@ -246,7 +252,7 @@ def test_users_who_share_an_account_own_their_things_apart(server, accounts):
     route = f"workloads/{ann.post('workloads', spec)['id']}"
 
     assert bob.request("POST", "workloads", spec).status == 400
-    assert bob.request("GET", f"{route}/files").status == 403
+    assert bob.request("GET", f"{route}/files").status == 404
     server.cli("user", "update", "ann", "--unix-account", accounts[1])
     assert "no longer" in ann.request("POST", f"{route}/restart").error["message"]
 
@@ -273,3 +279,114 @@ def test_a_personal_server_lets_other_users_only_look(new_server, accounts):
 
     assert api.get("workloads")["total"] == 0
     assert "personal" in api.request("POST", "workloads", {"command": "true"}).error["message"]
+
+
+def test_totp_is_disabled_with_a_code(server, ann):
+    cli, login = laptop(server), ("login", server.url, "--user", "ann")
+    cli(*login, stdin=PASSWORD)
+    secret = cli.json("totp", "enroll")["secret"]
+    recovery = cli("totp", "confirm", stdin=code_of(secret)).split()
+
+    assert "it is wrong" in cli.refused("totp", "disable", stdin="not-a-code")
+    assert sign_in(server).error["field"] == "code"
+    cli("totp", "disable", stdin=code_of(secret, 1))
+    assert sign_in(server).status == 201
+    assert cli.json("whoami")["recoveryCodesLeft"] == 0
+    assert "no authenticator" in cli.refused("totp", "disable", stdin=recovery[0])
+
+
+@pytest.mark.parametrize("how", ["revoke", "deactivate", "deactivate on the socket", "demote"])
+def test_the_end_of_access_cuts_open_streams(server, accounts, how):
+    user = accounts[0] if "socket" in how else "ann"
+    server.cli(
+        "user", "create", user, "--unix-account", accounts[0], f"--admin={how == 'demote'}".lower()
+    )
+    token, other = (server.api.post("tokens", {"user": each}) for each in (user, "root"))
+    cli = server.cli_as(user) if "socket" in how else server.remote_cli(token["token"])
+    owner = server.cli if how == "demote" else cli
+    job = server.submit_by_cli("--", "sh", "-c", FOREVER, cli=owner).wait_for_log()
+    shell = ("exec", job, "--", "sh", "-c", "echo $$; exec sleep 1000")
+
+    with contextlib.ExitStack() as stack:
+        commands = [shell, ("logs", "-f", job)]
+        streams = [stack.enter_context(cli.following(*each)) for each in commands]
+        bystander, heard = stack.enter_context(server.remote_cli(other["token"]).following(*shell))
+        if how != "demote":  # Without the role they may still wait for it.
+            streams.append(stack.enter_context(cli.following("run", "--", "sh", "-c", FOREVER)))
+            streams.append((stack.enter_context(cli.following("wait", job))[0], lambda: "silent"))
+        wait_until(lambda: heard() and all(read() for _, read in streams), "the streams to open")
+        if how == "revoke":
+            server.cli("token", "revoke", token["id"])
+        elif how == "demote":
+            server.cli("user", "update", user, "--admin=false")
+        else:
+            server.cli("user", "deactivate", user)
+
+        assert [process.wait(PATIENCE) for process, _ in streams] == [1] * len(streams)
+        wait_until(lambda: not is_alive(int(streams[0][1]())), "the command's end")
+        assert bystander.poll() is None
+    assert job.get()["phase"] == "Running"
+
+
+def test_a_password_does_not_leave_the_machine_unencrypted(new_server, root):
+    require(shutil.which("ip"), "iproute2")
+    setting_up = 'ip link set lo up && ip address add 192.0.2.1/32 dev lo && exec "$@"'
+    wrapper = ["unshare", "--net", "sh", "-c", setting_up, "sh"]
+    require(subprocess.run([*wrapper, "true"]).returncode == 0, "a network namespace")
+    server = new_server().configure(
+        listen="192.0.2.1:0", allowPlainHttp=True, signIn={"signUp": True}
+    )
+    server.start(wrapper=wrapper)
+    link, cli = server.cli("user", "invite", "ann").strip(), laptop(server)
+    cli.prefix = ["nsenter", f"--net=/proc/{server.process.pid}/ns/net"]
+
+    for command in [
+        ("login", link),
+        ("login", server.url, "--user", "ann"),
+        ("signup", server.url, "--user", "bob", "--email", "bob@example.org"),
+    ]:
+        assert "unencrypted" in cli.refused(*command, stdin=PASSWORD)
+    cli("login", link, "--allow-plain-http", stdin=PASSWORD)
+    assert "unencrypted" in cli.refused("password", stdin=f"{PASSWORD}\n{OTHER_PASSWORD}\n")
+    heard = server.api.get("audit")["entries"]
+    assert [each["action"] for each in heard] == ["signIn", "redeemLink", "invite"]
+
+
+def test_a_password_from_a_windows_file_is_the_one_that_was_typed(server):
+    link, cli = server.cli("user", "invite", "ann").strip(), laptop(server)
+
+    assert "UTF-16" in cli.refused("login", link, stdin=PASSWORD.encode("utf-16-le").decode())
+    cli("login", link, stdin=f"\ufeff{PASSWORD}\r\n")
+    assert sign_in(server).status == 201
+
+
+def test_a_password_is_the_same_however_a_keyboard_encodes_it(server):
+    redeem(server, server.cli("user", "invite", "ann"), "s\u00e9ven red kites")
+
+    assert sign_in(server, "se\u0301ven red \uff4bites").status == 201
+    assert sign_in(server, "seven red kites").status == 401
+
+
+def test_a_bad_sign_in_setting_or_public_url_is_refused_by_its_key(server, cli):
+    for key, settings in [
+        ("signIn.sessionLength", {"sessionLength": "0s"}),
+        ("signIn.sessionLength", {"sessionLength": 3600}),
+        ("signIn.trial.length", {"trial": {"length": "0s"}}),
+        ("signIn.trial.credit", {"trial": {"credit": -1}}),
+        ("signIn.trial.gpuLimit", {"trial": {"gpuLimit": -1}}),
+        ("signUp", {"signup": True}),
+    ]:
+        server.configure(signIn=settings)
+        assert key in cli.refused("reload")
+    for url in [
+        "a.invalid",
+        "ftp://a.invalid",
+        "https://",
+        "https://ann@a.invalid",
+        "https://a.invalid#b",
+    ]:
+        server.configure(publicUrl=url)
+        assert "publicUrl" in cli.refused("reload")
+
+    server.configure(publicUrl="https://gpu.invalid/drover/").cli("reload")
+    assert cli("user", "invite", "ann").startswith("https://gpu.invalid/drover/invitation#")

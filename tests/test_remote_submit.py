@@ -223,3 +223,10 @@ def test_random_rules_keep_what_git_keeps(server, remote, seed):
         grow_tree(server.work / f"tree{number}", chance, depth=2)
 
     assert uploaded(server, remote) == kept_by_git(server.work)
+
+
+@pytest.mark.parametrize("rules", ["*.log\r\n.env\r\n".encode("utf-16"), b"*.log\r.env\r"])
+def test_rules_that_git_cannot_read_still_keep_files_back(server, remote, rules):
+    write_all(server, {".gitignore": rules, ".env": "", "a.log": "", "kept": ""})
+
+    assert uploaded(server, remote) == {".gitignore", "kept"}

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import json
 import os
 import random
 import signal
@@ -104,6 +105,18 @@ def test_only_a_single_line_loses_its_line_end(cli):
     for given, kept in [("one\n", "one"), ("one\r\n", "one"), ("a\nb\n", "a\nb\n")]:
         cli("secret", "set", "token", stdin=given)
         assert cli("run", *SHOW) == kept + "\n"
+
+
+def test_what_cannot_be_seen_around_a_token_gets_a_warning(server, cli):
+    def warning(content):
+        return cli.attempt("secret", "set", "x", "--from-file", server.write("x", content)).stderr
+
+    for content in (f"{VALUE}\n", f"{VALUE} ", f"{VALUE}\r\n\r\n"):
+        assert "line ends" in warning(content)
+    for encoding in ("utf-8-sig", "utf-16"):
+        assert "byte order mark" in warning(VALUE.encode(encoding))
+    assert warning(VALUE) == warning("a\nb\n") == warning(b"\x00\x01\n") == ""
+    assert VALUE not in warning(f"{VALUE}\n")
 
 
 def test_a_terminal_is_asked_without_echo(cli):
@@ -251,3 +264,23 @@ def test_a_lost_or_wrong_key_stops_the_server_until_it_is_given_up(server, cli):
     assert "another key" in held.wait_for("Failed", reason="LaunchFailure")["message"]
     cli("secret", "set", "token", stdin="anew")
     assert cli("run", *SHOW) == "anew\n"
+
+
+def test_doctor_checks_the_key_and_leaves_it_as_it_is(server, cli):
+    def finding():
+        findings = json.loads(cli.attempt("doctor", "--json").stdout)["findings"]
+        return next(f"{f['level']} {f['message']}" for f in findings if f["check"] == "vault")
+
+    key = server.home / "vault.key"
+    original = key.read_text()
+    assert finding().startswith("ok")
+    key.chmod(0o644)
+    assert finding() == f"error {key} is open to other accounts"
+    key.unlink()
+    assert "is missing" in finding()
+    server.stop()
+    assert "is missing" in finding()
+    key.touch(0o600, exist_ok=False)
+    for content, words in [("00" * 32, "another database"), ("00", "damaged"), (original, "ok ")]:
+        key.write_text(content)
+        assert words in finding()

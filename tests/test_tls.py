@@ -306,3 +306,14 @@ def test_a_reload_turns_tls_on_and_warns_of_a_near_expiry(start_server, authorit
 def test_the_public_url_is_the_one_reported(start_server, offline):
     assert start_server(publicUrl="https://gpu.invalid/drover/").url == "https://gpu.invalid/drover"
     assert "publicUrl: " in offline.configure(publicUrl="gpu.invalid").cli.refused("server")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("ascii", "\r")]
+)
+def test_pem_files_are_read_as_editors_save_them(start_server, authority, encoding, end):
+    tls = authority.issue()
+    for path in map(Path, tls.values()):
+        path.write_bytes(path.read_text().replace("\n", end).encode(encoding))
+
+    assert name_served(start_server(tls=tls), authority) == "server"

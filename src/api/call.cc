@@ -1,5 +1,7 @@
 #include "api/call.h"
 
+#include "api/audited_call.h"
+#include "auth/throttle.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/yaml.h"
@@ -38,6 +40,10 @@ net::Fields with_usual_headers(net::Fields headers, std::string_view content_typ
 }
 
 }  // namespace
+
+Result<control::Accepted> Call::commit(control::Change change) const {
+  return audit->commit(std::move(change));
+}
 
 std::string Call::text(std::string_view name) const {
   for (const auto& [key, value] : query) {
@@ -96,21 +102,25 @@ files::Uploads::Source Call::body_source() {
 
 Result<> Call::reply(int status, std::string_view content_type, std::string_view content,
                      net::Fields headers) {
+  audit->before_reply(nullptr);
   has_replied = true;
   return exchange.respond(status, with_usual_headers(std::move(headers), content_type), content);
 }
 
 Result<> Call::reply_json(const Value& value, int status) {
+  audit->before_reply(&value);
   return reply(status, "application/json", write_json(value) + '\n');
 }
 
 Result<> Call::begin(std::string_view content_type, net::Fields headers) {
+  audit->before_reply(nullptr);
   has_replied = true;
   return exchange.begin(200, with_usual_headers(std::move(headers), content_type));
 }
 
 void Call::refuse(const Error& error) {
   if (error.code == ErrorCode::Internal) log_warning(error.message);
+  audit->before_refusal(error);
   if (has_replied) return;
   ErrorReport report{{name_of(error.code), error.message, error.hint}};
   if (!error.field.empty()) report.error.field = error.field;
@@ -122,6 +132,9 @@ void Call::refuse(const Error& error) {
   }
   net::Fields headers;
   if (error.code == ErrorCode::Unauthenticated) headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (const auto wait = auth::wait_asked_by(error)) {
+    headers.emplace_back("Retry-After", std::to_string(*wait / 1s));
+  }
   (void)reply(status_of(error.code), "application/json", to_json(report) + '\n',
               std::move(headers));
 }

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "api/open_streams.h"
 #include "api/route.h"
 
 namespace drover::api {
@@ -20,6 +21,7 @@ class Dispatcher {
   Result<> run_once(Call& call, const Route& route, const std::string& key);
 
   Services services_;
+  OpenStreams streams_{services_};
 
   /// The idempotency keys under way, so that a repeat waits for the first.
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/audited_call.h"
 #include "api/intake.h"
 #include "api/logs.h"
 #include "api/pods.h"
@@ -141,7 +142,8 @@ Result<> exec(Call& call) {
   const std::size_t rank = TRY(rank_of(call.subject, choice, run.pods, run.pods.size()));
   Fd stream = TRY(call.services.engine.exec(pod_key(workload, run), rank));
   call.has_replied = true;
-  return call.exchange.relay_websocket(std::move(stream));
+  return call.exchange.relay_websocket(
+      std::move(stream), [&](std::string_view first) { return call.audit->before_command(first); });
 }
 
 }  // namespace

@@ -5,7 +5,13 @@
 #include "control/control.h"
 #include "files/work_dirs.h"
 
+namespace drover::oidc {
+class RelyingParty;
+}
+
 namespace drover::api {
+
+class AuditLog;
 
 /// What the routes work with.
 struct Services {
@@ -16,8 +22,10 @@ struct Services {
   auth::Authority& authority;
   auth::People& people;
   auth::SignIn& sign_in;
+  oidc::RelyingParty& relying_party;
   const files::WorkDirs& work_dirs;
   const auth::Secrets& secrets;
+  AuditLog& audit;
 
   /// All of the status but the caller and the counts.
   std::function<ServerStatus()> describe_server;

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/encoding.h"
 #include "os/file.h"
 
 namespace drover::app {
@@ -19,8 +20,8 @@ Result<std::string> read_pem(std::string_view field, const std::string& given,
   if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     return fail_field(field, path + " is not a file", "give the path of a PEM file");
   }
-  Result<std::string> text = os::read_file(path, largest_file);
-  if (text) return text;
+  const Result<std::string> text = os::read_file(path, largest_file);
+  if (text) return decode_text(*text).text;
   return fail_field(field, text.error().message,
                     "give the path of a PEM file that the server's account may read");
 }

@@ -8,12 +8,15 @@
 #include "app/config_file.h"
 #include "app/detection.h"
 #include "app/home_lock.h"
+#include "auth/vault_opening.h"
 #include "base/text.h"
 #include "client/client.h"
 #include "files/disk.h"
 #include "net/server.h"
+#include "oidc/provider.h"
 #include "os/file.h"
 #include "os/machine.h"
+#include "store/secrets.h"
 #include "store/store.h"
 
 namespace drover::app {
@@ -51,6 +54,7 @@ class Examination {
       for (const auto& warning : server->value.warnings) {
         add("server", Level::warning, warning, "see " + home_.server_log());
       }
+      check_vault_key(std::nullopt);  // Only the server can read the database now.
     } else {
       check_stopped_server(config);
     }
@@ -104,6 +108,8 @@ class Examination {
                                   : formatted("the defaults, as there is no {}", file.path()));
     }
     if (config) check_certificate(*config, file.path());
+    if (config) check_sendmail(config->notices.sendmail);
+    if (config) check_provider(*config, file.path());
     return config.value_or(Config{});
   }
 
@@ -114,6 +120,53 @@ class Examination {
     const auto warning = expiry_warning(**tls, now());
     add("tls", warning ? Level::warning : Level::ok,
         warning.value_or("the certificate is valid until " + format_time((*tls)->expiry())));
+  }
+
+  void check_sendmail(const std::string& program) {
+    if (program.empty()) return;
+    constexpr auto hint = "install a mail transfer agent, or correct notices.sendmail";
+    struct stat status{};
+    if (::stat(program.c_str(), &status) != 0 || ::access(program.c_str(), X_OK) != 0) {
+      return add("sendmail", Level::error, fail_errno("cannot run " + program).value().message,
+                 hint);
+    }
+    if (!S_ISREG(status.st_mode))
+      return add("sendmail", Level::error, program + " is not a file", hint);
+    add("sendmail", Level::ok, program + " can be run");
+  }
+
+  void check_vault_key(const std::optional<std::string>& proof) {
+    const std::string path = auth::Vault::key_path(home_);
+    // Another account is not meant to read it, and has been told that the home is not its own.
+    if (::access(path.c_str(), R_OK) != 0 && ::access(home_.root().c_str(), W_OK) != 0) return;
+    if (const Result<> checked = auth::check_vault_key(home_, proof); !checked) {
+      return add("vault", Level::error, checked.error());
+    }
+    struct stat status{};
+    if (::stat(path.c_str(), &status) == 0 && (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+      return add("vault", Level::error, path + " is open to other accounts",
+                 "chmod 600 " + shell_quote(path));
+    }
+    add("vault", Level::ok, path + (proof ? " is the database's key" : " is whole and private"));
+  }
+
+  /// With the home's lock held.
+  [[nodiscard]] Result<std::optional<std::string>> read_key_proof() const {
+    return store::load_key_proof(*TRY(store::Database::open(home_.database())));
+  }
+
+  void check_provider(const Config& config, const std::string& config_path) {
+    const auto settings = oidc::load_settings(config, config_path);
+    if (!settings) return add("sign-in", Level::error, settings.error());
+    if (!*settings) return;
+    const auto endpoints = oidc::Provider(**settings).discover();
+    if (!endpoints) {
+      return add("sign-in", Level::error, endpoints.error().message,
+                 "check signIn.oidc.issuer and caFile, and that the provider is up");
+    }
+    add("sign-in", Level::ok,
+        formatted("{} answers, and has {} device flow", (*settings)->issuer,
+                  endpoints->device.empty() ? "no" : "a"));
   }
 
   void check_stopped_server(const Config& config) {
@@ -131,12 +184,16 @@ class Examination {
       add("address", Level::error, listener.error());
     }
     if (!os::exists(home_.database())) return;
+    std::optional<std::string> proof;
     const Result<> checked =
         HomeLock::take(home_).and_then([&](const std::unique_ptr<HomeLock>& /*held*/) {
-          return store::Store::examine(home_.database());
+          Result<> whole = store::Store::examine(home_.database());
+          if (whole) proof = read_key_proof().value_or(std::nullopt);
+          return whole;
         });
     if (checked) add("database", Level::ok, "every page is whole, and the ledger balances");
     if (!checked) add("database", Level::error, checked.error());
+    if (proof) check_vault_key(proof);
   }
 
   void check_machine(const Config& config, bool server_answers) {

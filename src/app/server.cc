@@ -6,6 +6,7 @@
 #include <array>
 #include <csignal>
 
+#include "api/audit_log.h"
 #include "api/dispatcher.h"
 #include "app/certificate.h"
 #include "app/config_file.h"
@@ -19,6 +20,7 @@
 #include "base/version.h"
 #include "engines/local/local_engine.h"
 #include "notices/notifier.h"
+#include "oidc/relying_party.h"
 #include "os/machine.h"
 #include "os/signals.h"
 
@@ -48,6 +50,7 @@ class Server {
   ~Server() {
     if (http_) ::unlink(home_.socket().c_str());
     http_.reset();
+    dispatcher_.reset();
     if (janitor_) janitor_->stop();
     control_.reset();
   }
@@ -58,6 +61,7 @@ class Server {
     lock_ = TRY(HomeLock::take(home_));
     // Before anything runs, so that a busy port leaves the home as it was.
     tls_ = TRY(load_certificate(config, config_file_.path()));
+    relying_party_.configure(TRY(oidc::load_settings(config, config_file_.path())));
     Fd tcp = TRY(listen_for(config));
     url_ = url_for(config);
     store_ = TRY(store::Store::open(home_.database(), [this] { return lock_->confirm(); }));
@@ -65,6 +69,7 @@ class Server {
     vault_ = TRY(auth::open_vault(home_, *store_));
     secrets_.emplace(*store_, *vault_);
     notifier_.emplace(*store_, spawner_).configure(config.notices);
+    TRY(notifier_->resume());
 
     const std::int64_t spare =
         std::max<std::int64_t>(os::raise_descriptor_limit() - own_descriptors, 16);
@@ -105,10 +110,11 @@ class Server {
     TRY(people_->load(::geteuid()));
     authority_.emplace(*store_, *people_);
     sign_in_.emplace(*store_, *people_, *vault_);
-    dispatcher_.emplace(
-        api::Services{home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_,
-                      work_dirs_, *secrets_, [this] { return describe_self(); },
-                      [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
+    audit_.emplace(*store_);
+    dispatcher_.emplace(api::Services{
+        home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_, relying_party_,
+        work_dirs_, *secrets_, *audit_, [this] { return describe_self(); },
+        [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
     Fd socket = TRY(listen_unix(home_.socket()));
     // Anyone may connect, and is then known by their account.
     if (::chmod(home_.socket().c_str(), 0666) != 0) return fail_errno("cannot open up the socket");
@@ -159,7 +165,7 @@ class Server {
           ::poll(watched.data(), watched.size(), is_saved ? settling_milliseconds : -1) == 0;
       const auto signal = signals_.take();
       if (signal && signal != SIGHUP) return;
-      if (signal || is_quiet) (void)reload();
+      if (signal || is_quiet) audit_->enter_own("reload", signal ? "SIGHUP" : "file", reload());
       is_saved =
           (watched[1].revents != 0 && config_file_.was_saved(watch)) || (is_saved && !is_quiet);
     }
@@ -181,6 +187,7 @@ class Server {
 
   Result<> apply(Config config) {
     const auto tls = TRY(load_certificate(config, config_file_.path()));
+    auto provider = TRY(oidc::load_settings(config, config_file_.path()));
     const std::string address = address_in(config);
     if (address == address_in(*control_->config()) || address == bound_.text()) {
       TRY(check_exposure(bound_, config));
@@ -189,6 +196,7 @@ class Server {
       http_->listen("tcp", TRY(listen_for(config)), tls);
     }
     tls_ = tls;
+    relying_party_.configure(std::move(provider));
     url_ = url_for(config);
     notifier_->configure(config.notices);
     control_->configure(std::move(config));
@@ -241,6 +249,8 @@ class Server {
   std::optional<auth::People> people_;
   std::optional<auth::Authority> authority_;
   std::optional<auth::SignIn> sign_in_;
+  oidc::RelyingParty relying_party_;
+  std::optional<api::AuditLog> audit_;
   std::optional<api::Dispatcher> dispatcher_;
   std::optional<net::Server> http_;
 };

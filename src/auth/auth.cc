@@ -68,6 +68,7 @@ Result<Caller> Authority::by_token(std::string_view authorization, const Config&
     caller.needs_totp = config.sign_in.require_totp && !user->has_totp;
   } else {
     caller.token_expires_at = token->expires_at;
+    caller.api_token = token->id;
   }
   return caller;
 }

@@ -17,6 +17,7 @@ struct Caller {
   bool needs_totp = false;  ///< A session that can only enrol.
   std::optional<std::int64_t> session;
   std::optional<TimePoint> token_expires_at;  ///< Of an API token, not of a session.
+  std::optional<std::int64_t> api_token;
 
   /// Whether they may change a workload of that user's, and see its files and environment.
   [[nodiscard]] bool may_act_for(std::string_view owner) const {

@@ -9,6 +9,7 @@ constexpr int free_attempts = 5;
 constexpr Duration longest_wait = 1min;
 constexpr Duration memory = 15min;
 constexpr std::size_t most_keys = 10'000;
+constexpr std::string_view hint_start = "try again in ";
 
 Duration wait_after(int attempts) {
   if (attempts < free_attempts) return {};
@@ -30,8 +31,9 @@ Result<> Throttle::admit(const std::string& key, TimePoint moment) {
   if (moment - entry.latest > memory) entry = {};
   entry.latest = std::min(entry.latest, moment);  // The clock may have been set back.
   if (const Duration left = entry.latest + wait_after(entry.attempts) - moment; left > 0s) {
-    return fail(ErrorCode::Unavailable, "there have been too many attempts",
-                "try again in " + format_duration(std::chrono::ceil<std::chrono::seconds>(left)));
+    return fail(
+        ErrorCode::TooManyRequests, "there have been too many attempts",
+        std::string(hint_start) + format_duration(std::chrono::ceil<std::chrono::seconds>(left)));
   }
   entry = {entry.attempts + 1, moment};
   return {};
@@ -40,6 +42,12 @@ Result<> Throttle::admit(const std::string& key, TimePoint moment) {
 void Throttle::forgive(const std::string& key) {
   const std::scoped_lock lock(mutex_);
   entries_.erase(key);
+}
+
+std::optional<Duration> wait_asked_by(const Error& error) {
+  if (error.code != ErrorCode::TooManyRequests || !error.hint.starts_with(hint_start)) return {};
+  const Result<Duration> wait = parse_duration(error.hint.substr(hint_start.size()));
+  return wait ? std::optional(*wait) : std::nullopt;
 }
 
 }  // namespace drover::auth

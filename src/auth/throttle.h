@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "base/time.h"
@@ -25,5 +26,8 @@ class Throttle {
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
 };
+
+/// How long a refusal by a Throttle asks its sender to wait; nothing for any other error.
+std::optional<Duration> wait_asked_by(const Error& error);
 
 }  // namespace drover::auth

@@ -13,7 +13,8 @@ TEST(Throttle, SlowsOneKeyByNoMoreThanAMinute) {
   EXPECT_TRUE(throttle.admit("bob", moment));
 
   for (int i = 0; i < 100; ++i) EXPECT_TRUE(throttle.admit("ann", moment += 1min));
-  EXPECT_FALSE(throttle.admit("ann", moment + 59s));
+  EXPECT_EQ(wait_asked_by(throttle.admit("ann", moment).error()), 1min);
+  EXPECT_EQ(wait_asked_by(throttle.admit("ann", moment + 59500ms).error()), 1s);
   throttle.forgive("ann");
   EXPECT_TRUE(throttle.admit("ann", moment));
 }

@@ -9,4 +9,7 @@ namespace drover::auth {
 /// key is an error, until an administrator has marked the old one as lost.
 Result<Vault> open_vault(const Home& home, store::Store& store);
 
+/// Whether the home has a key, and it unseals `proof` if there is one. It changes nothing.
+Result<> check_vault_key(const Home& home, const std::optional<std::string>& proof);
+
 }  // namespace drover::auth

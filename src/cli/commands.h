@@ -9,6 +9,7 @@ namespace drover::cli {
 std::vector<Command> submit_commands();
 std::vector<Command> list_commands();
 std::vector<Command> inspect_commands();
+std::vector<Command> step_commands();
 std::vector<Command> output_commands();
 std::vector<Command> cp_commands();
 std::vector<Command> life_cycle_commands();
@@ -26,5 +27,7 @@ std::vector<Command> token_commands();
 std::vector<Command> user_commands();
 std::vector<Command> login_commands();
 std::vector<Command> secret_commands();
+std::vector<Command> audit_commands();
+std::vector<Command> shims_commands();
 
 }  // namespace drover::cli

@@ -9,6 +9,18 @@
 namespace drover::cli {
 namespace {
 
+/// These read their own arguments, so they are no Commands. They end the last section.
+constexpr std::pair<std::string_view, std::string_view> slurm_summaries[] = {
+    {"sbatch", "Queue a job script"},
+    {"srun", "Run tasks in a job, or in a new allocation"},
+    {"salloc", "Run a command or a shell with an allocation"},
+    {"squeue", "List the jobs that wait or run"},
+    {"sacct", "List jobs and their steps, past ones too"},
+    {"scancel", "Cancel or signal jobs"},
+    {"sinfo", "List partitions and nodes"},
+    {"scontrol", "Show, hold, release, requeue or update"},
+};
+
 std::size_t page_width() {
   return std::clamp<std::size_t>(terminal_width(Channel::output).value_or(100), 50, 100);
 }
@@ -38,14 +50,15 @@ Section section(std::string_view heading, std::initializer_list<std::vector<Comm
 std::vector<Section> all_sections() {
   std::vector<Section> sections;
   sections.push_back(section("Submit", {submit_commands}));
-  sections.push_back(section("Look", {list_commands, inspect_commands}));
+  sections.push_back(section("Look", {list_commands, inspect_commands, step_commands}));
   sections.push_back(section("Output and files", {output_commands, cp_commands}));
   sections.push_back(section("Control", {life_cycle_commands, exec_commands}));
   sections.push_back(section("Sharing", {project_commands, department_commands, type_commands}));
   sections.push_back(section("Credit", {credit_commands, statement_commands}));
   sections.push_back(section("Resources", {node_commands, queue_commands, simulate_commands}));
-  sections.push_back(section("People", {login_commands, user_commands}));
+  sections.push_back(section("People", {login_commands, user_commands, audit_commands}));
   sections.push_back(section("Server", {server_commands, token_commands, secret_commands}));
+  sections.push_back(section("Slurm's commands", {shims_commands}));
   return sections;
 }
 
@@ -60,6 +73,9 @@ std::string overview(const std::vector<Section>& sections, std::string_view pref
     if (!entries.empty()) text += heading(section.heading) + entries;
   }
   if (prefix.empty()) {
+    for (const auto& [name, summary] : slurm_summaries) {
+      text += entry(formatted("  {}", name), 25, summary);
+    }
     text += heading("To begin") + "  drover up\n  drover run -- echo hello\n";
   }
   return text + '\n' +

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "cli/console.h"
 
@@ -13,6 +14,17 @@ namespace drover::cli {
 namespace {
 
 constexpr std::size_t longest_line = 4096;
+
+/// Without what a Windows editor adds, which would become part of a password unseen.
+Result<std::string> answer_in(std::string line, std::string_view what) {
+  if (line.find('\0') != std::string::npos) {
+    return fail(ErrorCode::Invalid,
+                formatted("the {} has a NUL byte, as UTF-16 text does", to_lower(what)),
+                "give it as UTF-8");
+  }
+  if (line.ends_with('\r')) line.pop_back();
+  return decode_text(line).text;
+}
 
 /// A byte at a time, so that nothing is taken from the next answer.
 Result<std::string> read_line(std::string_view what) {
@@ -25,8 +37,7 @@ Result<std::string> read_line(std::string_view what) {
                   "run it on a terminal, or give each answer on a line of its own");
     }
     if (count > 0 && byte != '\n') continue;
-    if (line.ends_with('\r')) line.pop_back();
-    return line;
+    return answer_in(std::move(line), what);
   }
   return fail(ErrorCode::TooLarge, formatted("the {} is too long", to_lower(what)),
               "give it on a line of its own");

@@ -5,8 +5,10 @@
 
 #include <array>
 
+#include "base/encoding.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/display.h"
 #include "cli/prompt.h"
 #include "os/file.h"
@@ -51,6 +53,17 @@ Result<std::string> value_for(const Invocation& invocation) {
   return printable(line) == line ? std::string(line) : value;
 }
 
+/// A token with such bytes fails where it is used, and by then nobody can look at it.
+void warn_of_unseen_bytes(std::string_view value) {
+  const DecodedText decoded = decode_text(value);
+  const std::string_view line = trim(decoded.text);
+  if (line == value || line.empty() || printable(line) != line) return;
+  const bool is_encoding = decoded.was_utf16 || decoded.had_byte_order_mark;
+  warn({.message = is_encoding ? "the value is kept with its byte order mark, or as UTF-16"
+                               : "the value is kept with the spaces or line ends around it",
+        .hint = "if that is not meant, set it again by typing or pasting it"});
+}
+
 /// An empty one, as from an unset variable, must not mean the caller's own.
 Result<std::string> project_in(Invocation& invocation) {
   std::string project = invocation.value("--project");
@@ -70,6 +83,7 @@ Result<int> set(Invocation& invocation) {
   auto client = TRY(client::Client::connect());
   const std::string value = TRY(value_for(invocation));
   const auto reply = TRY(client.set_secret(project, name, value));
+  warn_of_unseen_bytes(value);
   return done(print_line(invocation.json() ? reply.json : formatted("Secret {} is set.", name)));
 }
 

@@ -151,6 +151,7 @@ void Control::run() {
 
 void Control::advance() {
   Journal journal = state_.advance(!recover_at_ && !is_stopping_);
+  journal.changes.audit = std::exchange(audit_, {});
   if (organization_ != state_.organization()) {
     const std::scoped_lock lock(mutex_);
     organization_ = state_.organization();
@@ -198,6 +199,7 @@ void Control::apply(const std::shared_ptr<Request>& request) {
   Result<Accepted> result = request->change.apply(state_);
   if (result && request->change.receipt)
     state_.add_receipt(*request->change.receipt, result->target);
+  if (result && request->change.audit) audit_.push_back(request->change.audit(*result));
   waiters_.emplace_back([request, result = std::move(result)](const Result<>& committed) {
     request->reply.set_value(committed ? result : fail(committed.error()));
   });

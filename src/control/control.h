@@ -17,7 +17,8 @@ struct Change {
   /// What it needs in memory. Those that have ended are loaded first.
   std::vector<store::Load> needs;
   std::function<Result<Accepted>(State&)> apply;
-  std::optional<store::Receipt> receipt;  ///< Committed with it, if it succeeds.
+  std::optional<store::Receipt> receipt;             ///< Committed with it, if it succeeds.
+  std::function<AuditEntry(const Accepted&)> audit;  ///< Likewise.
 };
 
 /// The loop: apply, commit, act. One thread owns the State, and never waits for anything but its
@@ -84,6 +85,7 @@ class Control {
   std::vector<Node> nodes_;
   int epoch_ = 0;
   decltype(Batch::waiters) waiters_;
+  std::vector<AuditEntry> audit_;
   std::vector<Task> questions_;
   std::optional<std::chrono::steady_clock::time_point> recover_at_;  ///< Nothing starts till then.
   bool is_stopping_ = false;

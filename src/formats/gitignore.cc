@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "base/encoding.h"
 #include "base/text.h"
 
 namespace drover::formats {
@@ -68,6 +69,9 @@ bool path_matches(std::span<const std::string> globs, std::span<const std::strin
 }  // namespace
 
 GitIgnore::GitIgnore(std::string_view text) {
+  // Git finds no rule in UTF-16 or between bare CRs, but its author meant to keep those files back.
+  const DecodedText decoded = decode_text(text);
+  if (decoded.was_utf16 || text.find('\n') == npos) text = decoded.text;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   for (std::string_view line : split(text, '\n')) {
     if (line.ends_with('\r')) line.remove_suffix(1);

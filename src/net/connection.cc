@@ -1,10 +1,13 @@
 #include "net/connection.h"
 
+#include <arpa/inet.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <boost/describe/enum_to_string.hpp>
+#include <mutex>
 
 #include "base/json.h"
 #include "base/log.h"
@@ -36,7 +39,8 @@ std::optional<std::uint32_t> meet_peer(int socket) {
   return peer.uid;
 }
 
-std::string peer_network_of(int socket) {
+/// Four bytes or sixteen; none if the peer has gone.
+std::string peer_bytes_of(int socket) {
   sockaddr_storage peer{};
   socklen_t size = sizeof peer;
   if (::getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) != 0) return {};
@@ -45,7 +49,15 @@ std::string peer_network_of(int socket) {
   }
   const in6_addr* address = &reinterpret_cast<sockaddr_in6*>(&peer)->sin6_addr;
   const std::string bytes(reinterpret_cast<const char*>(address), sizeof(in6_addr));
-  return IN6_IS_ADDR_V4MAPPED(address) ? bytes.substr(12) : bytes.substr(0, 8);
+  return IN6_IS_ADDR_V4MAPPED(address) ? bytes.substr(12) : bytes;
+}
+
+std::string address_text(const std::string& bytes) {
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  if (!bytes.empty()) {
+    ::inet_ntop(bytes.size() == 4 ? AF_INET : AF_INET6, bytes.data(), text.data(), text.size());
+  }
+  return text.data();
 }
 
 /// Closing a socket with unread bytes resets it, which can destroy the reply on its way.
@@ -68,17 +80,20 @@ class HttpExchange final : public Exchange {
       : stream_(stream),
         reader_(reader),
         stop_(stop),
+        socket_(stream.descriptor()),
         chunked_(!head.is_http_1_0),
         keep_alive_(head.keep_alive && !head.is_http_1_0),
         expects_continue_(!head.is_http_1_0 && header_is(head.headers, "Expect", "100-continue")) {
     const bool websocket = head.upgrade && header_is(head.headers, "Upgrade", "websocket");
+    const std::string peer = uid ? "" : peer_bytes_of(socket_);
     request_ = {.method = std::move(head.method),
                 .target = std::move(head.target),
                 .headers = std::move(head.headers),
                 .content_length = head.content_length,
                 .peer_uid = uid,
                 .wants_websocket = websocket,
-                .peer_network = uid ? "" : peer_network_of(stream.descriptor())};
+                .peer_network = peer.substr(0, 8),
+                .peer_address = address_text(peer)};
   }
 
   [[nodiscard]] const Request& request() const override { return request_; }
@@ -124,16 +139,23 @@ class HttpExchange final : public Exchange {
     return state_ == State::broken || stream_.stopping() || stream_.peer_has_closed();
   }
 
-  Result<> relay_websocket(Fd frames) override {
+  void cut() override {
+    const std::scoped_lock lock(socket_mutex_);
+    ::shutdown(socket_, SHUT_RDWR);
+  }
+
+  Result<> relay_websocket(Fd frames,
+                           const std::function<Result<>(std::string_view)>& admit_first) override {
     TRY(require(State::unanswered));
     if (!request_.wants_websocket || !find_header(request_.headers, "Sec-WebSocket-Key") ||
         !header_is(request_.headers, "Sec-WebSocket-Version", "13")) {
       return fail(ErrorCode::Invalid, "this route is a WebSocket",
                   "connect with a WebSocket client");
     }
+    TRY(keep_socket());
     state_ = State::broken;
     WebSocket websocket = TRY(WebSocket::accept(std::move(stream_), request_.headers));
-    return websocket.relay(std::move(frames), stop_);
+    return websocket.relay(std::move(frames), stop_, admit_first);
   }
 
   /// Answers in the API's shape, unless a reply has begun.
@@ -168,6 +190,15 @@ class HttpExchange final : public Exchange {
     return fail(ErrorCode::Internal, "the parts of a reply came out of order");
   }
 
+  /// A WebSocket closes the stream's descriptor, whose number another connection may then get.
+  Result<> keep_socket() {
+    const std::scoped_lock lock(socket_mutex_);
+    kept_.reset(::fcntl(socket_, F_DUPFD_CLOEXEC, 0));
+    if (!kept_) return fail_errno("cannot open a WebSocket");
+    socket_ = kept_.get();
+    return {};
+  }
+
   std::string head_text(int status, const Fields& headers, std::string_view framing) {
     keep_alive_ = keep_alive_ && reader_.at_end() && !stream_.stopping();
     return formatted("{}{}{}{}\r\n", status_line(status), header_lines(headers), framing,
@@ -183,6 +214,9 @@ class HttpExchange final : public Exchange {
   Stream& stream_;
   MessageReader& reader_;
   const StopSignal& stop_;
+  std::mutex socket_mutex_;
+  int socket_;  ///< For `cut`.
+  Fd kept_;
   Request request_;
   State state_ = State::unanswered;
   bool chunked_;

@@ -17,6 +17,7 @@ struct Request {
   std::optional<std::uint32_t> peer_uid;  ///< Known on a Unix socket.
   bool wants_websocket = false;
   std::string peer_network;  ///< Over TCP, the bytes of an IPv4 address or of an IPv6 /64.
+  std::string peer_address;  ///< Over TCP, as text.
 };
 
 /// One request and its reply. Every call blocks its connection's thread, and fails if the peer has
@@ -43,9 +44,14 @@ class Exchange {
   /// Whether a handler that is waiting for something should give up. Does not block.
   [[nodiscard]] virtual bool abandoned() = 0;
 
+  /// Ends the connection, so that the handler's calls fail. Any thread may call this one.
+  virtual void cut() = 0;
+
   /// Accepts the WebSocket, then relays its binary messages to and from `frames`, a stream socket
-  /// that carries them as in base/frame.h. Returns when either side has closed.
-  virtual Result<> relay_websocket(Fd frames) = 0;
+  /// that carries them as in base/frame.h. Returns when either side has closed. The peer's first
+  /// message is passed on only if `admit_first`, where it is given, succeeds.
+  virtual Result<> relay_websocket(
+      Fd frames, const std::function<Result<>(std::string_view message)>& admit_first = {}) = 0;
 };
 
 /// Listens on TCP. Port 0 takes any free one. A port that is in use is a Conflict.

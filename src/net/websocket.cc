@@ -25,6 +25,8 @@ using beast::error_code;
 using Socket =
     asio::basic_stream_socket<asio::generic::stream_protocol, asio::io_context::executor_type>;
 
+using Admission = std::function<Result<>(std::string_view message)>;
+
 constexpr Duration probe_interval = 1s;
 
 void adopt(Socket& socket, Fd descriptor) {
@@ -91,7 +93,8 @@ class WebSocket::Implementation {
     return std::nullopt;
   }
 
-  Result<> relay(Fd frames, const StopSignal& stop) {
+  Result<> relay(Fd frames, const StopSignal& stop, const Admission& admit_first) {
+    admit_first_ = admit_first;
     adopt(frames_, std::move(frames));
     adopt(stop_, Fd(::fcntl(stop.descriptor(), F_DUPFD_CLOEXEC, 0)));
     stop_.async_wait(Socket::wait_read, [this](error_code) { end({}); });
@@ -120,6 +123,9 @@ class WebSocket::Implementation {
       if (error) return end(websocket_failure(error.message()));
       if (size == 0) return read_message();
       const std::string_view message(static_cast<const char*>(message_.data().data()), size);
+      if (const Admission admit = std::exchange(admit_first_, {})) {
+        if (Result<> admitted = admit(message); !admitted) return end(std::move(admitted));
+      }
       incoming_ = encode_frame(message[0], message.substr(1));
       deliver_message();
     });
@@ -184,6 +190,7 @@ class WebSocket::Implementation {
   Socket stop_{context_};
   asio::steady_timer probe_timer_{context_};
 
+  Admission admit_first_;
   beast::flat_buffer message_;
   std::string incoming_;
   std::array<char, 65536> bytes_;
@@ -224,8 +231,8 @@ Result<std::variant<WebSocket, Refusal>> WebSocket::connect(Stream stream, const
   });
 }
 
-Result<> WebSocket::relay(Fd frames, const StopSignal& stop) {
-  return guarded([&] { return implementation_->relay(std::move(frames), stop); });
+Result<> WebSocket::relay(Fd frames, const StopSignal& stop, const Admission& admit_first) {
+  return guarded([&] { return implementation_->relay(std::move(frames), stop, admit_first); });
 }
 
 }  // namespace drover::net

@@ -30,8 +30,10 @@ class WebSocket {
 
   /// Carries messages to and from `frames`, a stream socket that holds them as in base/frame.h.
   /// Each direction goes at its reader's pace, whatever the other does. Returns on `stop`, or when
-  /// either side has closed and what it sent has been passed on. Call it once.
-  Result<> relay(Fd frames, const StopSignal& stop);
+  /// either side has closed and what it sent has been passed on. Call it once. It fails, and passes
+  /// on nothing of the peer's, if `admit_first` is given and refuses the peer's first message.
+  Result<> relay(Fd frames, const StopSignal& stop,
+                 const std::function<Result<>(std::string_view message)>& admit_first = {});
 
  private:
   class Implementation;

@@ -4,7 +4,6 @@
 
 #include "notices/mail.h"
 #include "notices/webhook.h"
-#include "store/notices.h"
 #include "store/queries.h"
 
 namespace drover::notices {
@@ -70,6 +69,11 @@ NoticeConfig Notifier::config() const {
   return config_;
 }
 
+Result<> Notifier::resume() {
+  for (const store::WaitingNotice& waiting : TRY(store_.read(store::load_notices))) send(waiting);
+  return {};
+}
+
 void Notifier::take(const std::vector<store::EventRow>& events) {
   if (!is_on_) return;
   for (Occasion& found : occasions_in(events)) {
@@ -91,10 +95,10 @@ Result<> Notifier::sort(const Occasion& occasion) {
   if (!sorted) return {};
   const Notice& notice = sorted->notice;
   const NoticeConfig ways = config();
-  if (!ways.webhook.empty()) call_webhook(notice);
+  if (!ways.webhook.empty()) keep_and_send(notice, std::nullopt);
   if (!ways.sendmail.empty() && (sorted->is_asked_for || is_reminder_due(notice))) {
     const std::string by_name = ways.domain.empty() ? notice.user : notice.user + '@' + ways.domain;
-    mail(notice, sorted->address.empty() ? by_name : sorted->address);
+    keep_and_send(notice, sorted->address.empty() ? by_name : sorted->address);
   }
   return {};
 }
@@ -107,21 +111,32 @@ bool Notifier::is_reminder_due(const Notice& notice) {
   return reminded_.try_emplace({notice.user, notice.project}, notice.created_at).second;
 }
 
-// Each try reads the configuration afresh, so that mending it saves what is waiting.
-void Notifier::mail(const Notice& notice, const std::string& address) {
-  mails_.add([this, notice, address]() -> Result<> {
-    const NoticeConfig ways = config();
-    if (ways.sendmail.empty()) return {};
-    return send_mail(spawner_, ways, address, notice, patience);
-  });
+void Notifier::keep_and_send(const Notice& notice, std::optional<std::string> address) {
+  store::WaitingNotice waiting{.address = std::move(address), .json = to_json(notice)};
+  // One that cannot be stored is still worth sending.
+  if (!store_.write_unsynced(
+          [&](Database& database) { return store::add_notice(database, waiting); })) {
+    waiting.id = 0;
+  }
+  send(waiting);
 }
 
-void Notifier::call_webhook(const Notice& notice) {
-  webhook_calls_.add([this, json = to_json(notice)]() -> Result<> {
-    const std::string url = config().webhook;
-    if (url.empty()) return {};
-    return post_to_webhook(url, json, patience);
-  });
+void Notifier::send(const store::WaitingNotice& waiting) {
+  const auto forget = [this, id = waiting.id] {
+    (void)store_.write_unsynced(
+        [&](Database& database) { return store::remove_notice(database, id); });
+  };
+  Outbox& outbox = waiting.address ? mails_ : webhook_calls_;
+  outbox.add([this, waiting] { return deliver(waiting); }, forget);
+}
+
+/// Each try reads the configuration afresh, so that mending it saves what is waiting.
+Result<> Notifier::deliver(const store::WaitingNotice& waiting) const {
+  const NoticeConfig ways = config();
+  if ((waiting.address ? ways.sendmail : ways.webhook).empty()) return {};
+  if (!waiting.address) return post_to_webhook(ways.webhook, waiting.json, patience);
+  const auto notice = TRY(from_own_json<Notice>(waiting.json));
+  return send_mail(spawner_, ways, *waiting.address, notice, patience);
 }
 
 }  // namespace drover::notices

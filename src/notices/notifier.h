@@ -5,6 +5,7 @@
 #include "notices/notice.h"
 #include "notices/outbox.h"
 #include "os/spawner.h"
+#include "store/notices.h"
 #include "store/store.h"
 
 namespace drover::notices {
@@ -16,6 +17,9 @@ class Notifier {
 
   void configure(const NoticeConfig& config);
 
+  /// Takes up the notices that an earlier server left undelivered. Call it once, after `configure`.
+  Result<> resume();
+
   /// Takes one step's events. It never waits.
   void take(const std::vector<store::EventRow>& events);
 
@@ -25,8 +29,9 @@ class Notifier {
   [[nodiscard]] NoticeConfig config() const;
   Result<> sort(const Occasion& occasion);
   bool is_reminder_due(const Notice& notice);
-  void mail(const Notice& notice, const std::string& address);
-  void call_webhook(const Notice& notice);
+  void keep_and_send(const Notice& notice, std::optional<std::string> address);
+  void send(const store::WaitingNotice& waiting);
+  [[nodiscard]] Result<> deliver(const store::WaitingNotice& waiting) const;
 
   store::Store& store_;
   const os::Spawner& spawner_;

@@ -22,14 +22,16 @@ Outbox::~Outbox() {
                         count_of(std::ssize(due_), noun_)));
 }
 
-void Outbox::add(Job job) {
-  const std::scoped_lock lock(mutex_);
+void Outbox::add(Job job, std::function<void()> on_end) {
+  std::unique_lock lock(mutex_);
   if (due_.size() >= capacity_) {
     if (cause_.empty()) cause_ = formatted("{} are waiting already", capacity_);
     if (dropped_++ == 0) log_warning(formatted("notices: {}s are dropped: {}", noun_, cause_));
+    lock.unlock();
+    if (on_end) on_end();
     return;
   }
-  due_.emplace(Clock::now(), Entry{std::move(job)});
+  due_.emplace(Clock::now(), Entry{std::move(job), std::move(on_end)});
   if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
   changed_.notify_one();
 }
@@ -60,6 +62,7 @@ void Outbox::run() {
     Entry entry = std::move(due_.extract(due_.begin()).mapped());
     lock.unlock();
     const Result<> done = entry.job();
+    if (entry.on_end && (done || entry.failures == delays_.size())) entry.on_end();
     lock.lock();
     if (!done) {
       on_failure(std::move(entry), done.error());

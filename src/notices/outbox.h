@@ -24,11 +24,12 @@ class Outbox {
   Outbox(const Outbox&) = delete;
   Outbox& operator=(const Outbox&) = delete;
 
-  /// Goes on for a moment with the jobs that are due, and drops the rest.
+  /// Goes on for a moment with the jobs that are due, and leaves the rest.
   ~Outbox();
 
-  /// Never waits. A job for which there is no room is dropped.
-  void add(Job job);
+  /// Never waits for a job. One for which there is no room is dropped. `on_end`, if given, is
+  /// called once the job has succeeded or been dropped, and so not for one that is left.
+  void add(Job job, std::function<void()> on_end = {});
 
   /// What has gone wrong, until a job succeeds and no other is waiting.
   [[nodiscard]] std::optional<std::string> problem() const;
@@ -38,6 +39,7 @@ class Outbox {
   using Clock = std::chrono::steady_clock;
   struct Entry {
     Job job;
+    std::function<void()> on_end;
     std::size_t failures = 0;
   };
 

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "store/audit.h"
 #include "store/columns.h"
 
 namespace drover::store {
@@ -110,6 +111,7 @@ Result<> write_changes(Database& database, const Changes& changes) {
                      "(SELECT json_extract(entry.value, '$.name') "
                      "FROM organization, json_each(organization.json, '$.projects') AS entry)"));
   }
+  for (const AuditEntry& entry : changes.audit) TRY(append_audit(database, entry));
   return put(database, "receipts", changes.receipts);
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "model/audit.h"
 #include "model/habit.h"
 #include "model/ledger.h"
 #include "model/workload.h"
@@ -58,10 +59,11 @@ struct Changes {
   std::vector<LedgerEntry> ledger;
   std::vector<UsageRow> usage;  ///< To be added to what is there.
   std::shared_ptr<const Organization> organization;
+  std::vector<AuditEntry> audit;
 
   [[nodiscard]] bool empty() const {
     return workloads.empty() && states.empty() && receipts.empty() && habits.empty() &&
-           ledger.empty() && !organization;
+           ledger.empty() && !organization && audit.empty();
   }
 };
 

@@ -24,4 +24,18 @@ Result<std::optional<std::string>> find_email(Database& database, const std::str
   return email;
 }
 
+Result<> add_notice(Database& database, WaitingNotice& notice) {
+  notice.id = *TRY(database.integer("INSERT INTO notices VALUES (NULL, ?, ?) RETURNING id",
+                                    {to_cell(notice.address), notice.json}));
+  return {};
+}
+
+Result<> remove_notice(Database& database, std::int64_t id) {
+  return database.run("DELETE FROM notices WHERE id = ?", {id});
+}
+
+Result<std::vector<WaitingNotice>> load_notices(Database& database) {
+  return select<WaitingNotice>(database, "FROM notices ORDER BY id", {});
+}
+
 }  // namespace drover::store

@@ -43,6 +43,8 @@ CREATE TABLE workloads (
   slice TEXT NOT NULL,
   licenses TEXT NOT NULL,
   "groups" TEXT NOT NULL,
+  depends_on_any INTEGER NOT NULL,
+  outlasts_nodes INTEGER NOT NULL,
 
   phase TEXT NOT NULL,
   reason TEXT,
@@ -235,7 +237,9 @@ CREATE TABLE users (
   totp_seed TEXT NOT NULL,
   has_totp INTEGER NOT NULL,
   totp_step INTEGER NOT NULL,
-  recovery_hashes TEXT NOT NULL
+  recovery_hashes TEXT NOT NULL,
+  oidc TEXT,
+  group_grants TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 -- API tokens, sessions, and the secrets of one-time links.
@@ -248,6 +252,33 @@ CREATE TABLE tokens (
   read_only INTEGER NOT NULL,
   created_at INTEGER NOT NULL,
   expires_at INTEGER
+) STRICT;
+
+-- It outlasts all that it names. It has no index, which every submission would pay for.
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY,
+  "at" INTEGER NOT NULL,
+  user TEXT,
+  known_by TEXT NOT NULL,
+  token INTEGER,
+  source TEXT NOT NULL,
+  "action" TEXT NOT NULL,
+  object TEXT NOT NULL,
+  project TEXT,
+  summary TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  error TEXT
+) STRICT;
+CREATE TRIGGER audit_is_never_changed BEFORE UPDATE ON audit
+  BEGIN SELECT RAISE(ABORT, 'the audit log only grows'); END;
+CREATE TRIGGER audit_is_never_cut BEFORE DELETE ON audit
+  BEGIN SELECT RAISE(ABORT, 'the audit log only grows'); END;
+
+-- Those that are yet to be delivered.
+CREATE TABLE notices (
+  id INTEGER PRIMARY KEY,
+  address TEXT,  -- null for the webhook
+  json TEXT NOT NULL
 ) STRICT;
 )";
 

@@ -121,6 +121,16 @@ Result<> Store::write(const Work& work) {
   return write_locked(work);
 }
 
+Result<> Store::write_unsynced(const Work& work) {
+  const std::scoped_lock lock(write_mutex_);
+  if (may_write_) TRY(may_write_());
+  TRY(writer_->run_script("PRAGMA synchronous = NORMAL"));
+  // Not write_locked: the reserve is for what frees a full disk.
+  Result<> written = writer_->transaction([&] { return work(*writer_); });
+  TRY(writer_->run_script("PRAGMA synchronous = FULL"));
+  return written;
+}
+
 Result<> Store::write_locked(const Work& work) {
   if (may_write_) TRY(may_write_());
   const auto attempt = [&] { return writer_->transaction([&] { return work(*writer_); }); };

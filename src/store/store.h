@@ -28,6 +28,10 @@ class Store {
   /// One transaction, on disk before it returns.
   Result<> write(const Work& work);
 
+  /// As `write`, without waiting for the disk. It outlasts the server's death, but a power cut only
+  /// once a later write has returned.
+  Result<> write_unsynced(const Work& work);
+
   /// As `write`, for the control loop's changes. `next_id` is the first id not yet given out.
   Result<> commit(const std::vector<const Changes*>& changes, std::int64_t next_id);
 

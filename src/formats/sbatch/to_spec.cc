@@ -80,6 +80,10 @@ Result<> apply_times(const Options& options, TimePoint now, SpecFile& file) {
     file.spec.batch->time_limit_seconds = limit->value / 1s;
     note_source(file, "timeLimit", *limit->option);
   }
+  if (const auto signal = TRY(options.read("signal", parse_time_limit_signal))) {
+    file.spec.time_limit_signal = signal->value;
+    note_source(file, "timeLimitSignal", *signal->option);
+  }
   if (const Option* begin = options.last("begin")) {
     const Result<TimePoint> time = parse_begin_time(begin->value, now);
     if (!time) return fail(begin->blame(time.error()));
@@ -89,14 +93,28 @@ Result<> apply_times(const Options& options, TimePoint now, SpecFile& file) {
   return {};
 }
 
+Result<bool> parse_yes_or_no(std::string_view text) {
+  const std::string word = to_lower(text);
+  if (word == "yes" || word == "no") return word == "yes";
+  return fail(ErrorCode::Invalid, quote(text) + " is not yes or no", "write one of those");
+}
+
 Result<> apply_dependencies(const Options& options, SpecFile& file) {
+  const auto kills = TRY(options.read("kill-on-invalid-dep", parse_yes_or_no));
+  if (kills && !kills->value) {
+    warn(file, *kills->option,
+         "it has no effect here: a job whose dependency can no longer be met is always stopped");
+  }
   const auto given = TRY(options.read("dependency", parse_dependencies));
   if (!given) return {};
   file.spec.depends_on = given->value.workloads;
+  file.spec.depends_on_any = given->value.any;
   file.spec.singleton = given->value.singleton;
   if (!file.spec.depends_on.empty()) note_source(file, "dependsOn", *given->option);
   if (file.spec.singleton) note_source(file, "singleton", *given->option);
-  for (const std::string& how : given->value.approximations) warn(file, *given->option, how);
+  if (given->value.has_idle_delay) {
+    warn(file, *given->option, "+MINUTES has no effect but with after:, as under Slurm");
+  }
   return {};
 }
 
@@ -109,7 +127,7 @@ Result<> apply_queueing(const Options& options, SpecFile& file) {
   file.spec.hold = options.last("hold") != nullptr;
   for (const Option& option : options.all()) {
     if (option.kind->name != "requeue" && option.kind->name != "no-requeue") continue;
-    file.spec.preemptible = option.kind->name == "requeue";
+    file.spec.preemptible = file.spec.batch->requeue = option.kind->name == "requeue";
     note_source(file, "preemptible", option);
   }
   return apply_dependencies(options, file);
@@ -152,13 +170,12 @@ void apply_mail(const Options& options, SpecFile& file) {
   std::set<NoticeKind> kinds;
   for (const Option& option : options.all()) {
     if (option.kind->name != "mail-type") continue;
+    // NONE cancels its own list, and no other.
+    if (formatted(",{},", to_lower(option.value)).find(",none,") != std::string::npos) continue;
     for (const std::string_view word : split(option.value, ',')) {
-      const std::string type = to_lower(word);
-      const std::vector<NoticeKind> more = kinds_for_mail_type(type);
+      const std::vector<NoticeKind> more = kinds_for_mail_type(to_lower(word));
       kinds.insert(more.begin(), more.end());
-      if (type == "none") {
-        kinds.clear();
-      } else if (more.empty()) {
+      if (more.empty()) {
         warn(file, option, quote(word) + " has no effect here",
              "Drover sends BEGIN, END, FAIL and REQUEUE, or ALL of them");
       }
@@ -212,6 +229,7 @@ void apply_export(const Options& options, const Environment& callers, SpecFile& 
       note_source(file, "env", *option);
     } else if (to_lower(item) == "all") {
       passed_on = callers;
+      std::erase_if(file.spec.env, [&](const auto& set) { return callers.contains(set.first); });
     } else if (const auto variable = callers.find(item); variable != callers.end()) {
       passed_on.insert(*variable);
     }
@@ -245,7 +263,8 @@ Result<> apply_options(const Options& options, const Surroundings& surroundings,
   }
   for (const Option& option : options.all()) {
     const OptionKind& kind = *option.kind;
-    if (kind.why_idle.empty()) continue;
+    if (kind.why_idle.empty() || (surroundings.is_slurm_command && kind.concerns_command()))
+      continue;
     file.warnings.push_back(
         {.message = formatted("--{} has no effect here: {}", kind.name, kind.why_idle),
          .line = option.line});
