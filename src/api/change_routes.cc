@@ -161,8 +161,14 @@ Result<> update(Call& call) {
 }
 
 Result<> stop(Call& call) {
-  return commit_and_reply(
-      call, {}, [&](State& state) { return state.stop(call.subject.target(), call.caller.name); });
+  const Workload& workload = call.subject.workload;
+  const Target target = call.subject.target();
+  const auto verb = TRY(call.flag("waitingOnly")) ? &State::stop_waiting : &State::stop;
+  // Held runs are not in memory.
+  std::vector<store::Load> loads;
+  if (workload.runs.stopped > 0) loads.push_back({target, true});
+  return commit_and_reply(call, std::move(loads),
+                          [&](State& state) { return (state.*verb)(target, call.caller.name); });
 }
 
 /// The subject's runs that have ended, and the workloads that it still waits for.
@@ -195,8 +201,23 @@ Result<> resume(Call& call) {
 
 Result<> restart(Call& call) {
   TRY(prepare_to_run_again(call));
-  return commit_and_reply(call, loads_to_run_again(call.subject, true),
-                          [&](State& state) { return state.restart(call.subject.target()); });
+  const bool then_holds = TRY(call.flag("hold"));
+  return commit_and_reply(call, loads_to_run_again(call.subject, true), [&](State& state) {
+    return then_holds ? state.restart_held(call.subject.target(), call.caller.name)
+                      : state.restart(call.subject.target());
+  });
+}
+
+Result<> hold(Call& call) {
+  const Target target = call.subject.target();
+  return commit_and_reply(call, {{target, true}},
+                          [&](State& state) { return state.hold(target, call.caller.name); });
+}
+
+Result<> release(Call& call) {
+  TRY(prepare_to_run_again(call));
+  return commit_and_reply(call, loads_to_run_again(call.subject, false),
+                          [&](State& state) { return state.release(call.subject.target()); });
 }
 
 /// Refuses to delete a directory that another workload works in.
@@ -242,12 +263,20 @@ std::vector<Route> change_routes() {
           .gives(workload, 202),
       Route("POST", "/api/v1/workloads/{id}/stop", workload_steward, stop, "stopWorkload",
             "Send TERM, and KILL after the grace period")
+          .takes({{"waitingOnly", "boolean", "Stop only the runs that are pending or held"}})
           .gives(workload),
       Route("POST", "/api/v1/workloads/{id}/resume", owner, resume, "resumeWorkload",
             "Queue what has stopped or failed as its next attempt")
           .gives(workload),
       Route("POST", "/api/v1/workloads/{id}/restart", owner, restart, "restartWorkload",
             "Stop it and queue it again")
+          .takes({{"hold", "boolean", "Leave it held instead of queued"}})
+          .gives(workload),
+      Route("POST", "/api/v1/workloads/{id}/hold", workload_steward, hold, "holdWorkload",
+            "Keep its pending runs from starting")
+          .gives(workload),
+      Route("POST", "/api/v1/workloads/{id}/release", owner, release, "releaseWorkload",
+            "Queue its held runs again")
           .gives(workload),
       Route("POST", "/api/v1/workloads/{id}/copy", owner, copy, "copyWorkload",
             "Submit its spec again under a fresh name, changed by a JSON merge patch")

@@ -19,9 +19,10 @@ std::string dependencies_text(const WorkloadSpec& spec) {
   std::vector<std::string> each;
   each.reserve(spec.depends_on.size());
   for (const Dependency& dependency : spec.depends_on) {
-    each.push_back(formatted("{}:{}", dependency.workload, name_of(dependency.outcome)));
+    each.push_back(formatted("{}:{}{}", dependency.workload, name_of(dependency.outcome),
+                             dependency.delay ? '+' + format_duration(*dependency.delay) : ""));
   }
-  return join(each, ", ");
+  return join(each, spec.depends_on_any ? " or " : ", ");
 }
 
 Table pod_table(const std::vector<PodReport>& pods) {

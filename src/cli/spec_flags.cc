@@ -135,7 +135,9 @@ Result<> add_dependency(const std::string& text, Value& field, TimePoint /*now*/
   Dependency dependency{text.substr(0, colon)};
   TRY(require_text(dependency.workload));
   if (colon != std::string::npos) {
-    dependency.outcome = TRY(parse_enum<Outcome>(text.substr(colon + 1)));
+    const auto plus = text.find('+', colon);
+    dependency.outcome = TRY(parse_enum<Outcome>(text.substr(0, plus).substr(colon + 1)));
+    if (plus != std::string::npos) dependency.delay = TRY(parse_duration(text.substr(plus + 1)));
   }
   append(field, to_value(dependency));
   return {};
@@ -205,9 +207,16 @@ constexpr SpecFlag table[] = {
      "array",
      fill_with<Array>},
     {{"--depends-on", "W[:OUTCOME]",
-      "Wait for W's success (the default), failure, any or start; repeatable"},
+      "Wait for W's success (the default), failure, any, start[+DELAY] or corresponding; "
+      "repeatable"},
      "dependsOn",
      add_dependency},
+    {{"--depends-on-any", "", "One dependency that is met is enough"},
+     "dependsOnAny",
+     fill_with<bool>},
+    {{"--singleton", "", "Wait for your earlier workloads of the same name"},
+     "singleton",
+     fill_with<bool>},
     {{"--begin", "WHEN", "Not before this time, such as 22:00, tomorrow or now+1h"},
      "begin",
      fill_begin},

@@ -310,7 +310,7 @@ std::vector<Command> submit_commands() {
       {.name = "update",
        .usage = "W [flags] [-- COMMAND...]",
        .summary = "Change a workload's spec, from its next attempt on",
-       .details = "Its type, project, inputs, directory, dependencies and indexes cannot change.",
+       .details = "Its type, project, inputs, directory and indexes cannot change.",
        .examples = {"drover update 12 --memory 32Gi && drover resume 12",
                     "echo 'timeLimit: null' | drover update 12 -f -"},
        .flags = with_spec_flags(patch_file, false),

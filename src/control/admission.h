@@ -19,6 +19,7 @@ struct Submission {
   std::vector<Wait> waits;
   bool hold = false;
   bool limits_cpus = false;
+  bool replaces_waits = false;  ///< For an update: its dependencies have changed.
 };
 
 /// Checks a spec against the configuration, the organization and the engine, and fills in its name,
@@ -43,6 +44,8 @@ Result<> check_project(const std::string& name, const Owner& owner,
 /// them.
 Organization as_at_submission(Organization organization, const WorkloadHeader& header,
                               const WorkloadSpec& spec, const Config& config);
+
+bool have_same_dependencies(const WorkloadSpec& one, const WorkloadSpec& other);
 
 /// Refuses a new revision that changes what cannot change.
 Result<> check_update(const WorkloadSpec& before, const WorkloadSpec& after);

@@ -1,10 +1,11 @@
-// The bookkeeping of LiveWorkload. Its verbs are in run_commands.cc and run_observations.cc.
+// The bookkeeping of LiveWorkload. Its verbs are in the run_*.cc files.
 
 #include "control/live_workload.h"
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/dependencies.h"
 
 namespace drover::control {
 namespace {
@@ -109,7 +110,7 @@ void LiveWorkload::index(const Run& run) {
   if (run.phase != Phase::Pending) return;
   if (run.not_before) {
     backing_off_.emplace(*run.not_before, run.position);
-  } else {
+  } else if (!holds_back(record_, record_.waits, run.position)) {
     ready_.insert(run.position);
   }
 }
@@ -151,16 +152,22 @@ void LiveWorkload::set_untouched(std::optional<Reason> stopped) {
 }
 
 std::int64_t LiveWorkload::demand(TimePoint now) const {
-  if (!record_.waits.empty() || record_.begin > now) return 0;
-  const std::int64_t ready = record_.runs.pending - std::ssize(backing_off_);
+  if (record_.begin > now) return 0;
+  const std::int64_t ready =
+      record_.waits.empty() ? record_.runs.pending - std::ssize(backing_off_) : std::ssize(ready_);
   if (!record_.array || !record_.array->parallel()) return ready;
   return std::min(ready, *record_.array->parallel() - record_.runs.running);
 }
 
 std::optional<TimePoint> LiveWorkload::next_wake(TimePoint now) const {
   if (record_.runs.pending > 0 && record_.begin > now) return record_.begin;
-  if (backing_off_.empty()) return std::nullopt;
-  return backing_off_.begin()->first;
+  std::optional<TimePoint> first;
+  if (!backing_off_.empty()) first = backing_off_.begin()->first;
+  if (record_.runs.pending == 0) return first;
+  for (const Wait& wait : record_.waits) {
+    if (wait.until) first = std::min(*wait.until, first.value_or(*wait.until));
+  }
+  return first;
 }
 
 void LiveWorkload::wake(TimePoint now) {
@@ -190,7 +197,11 @@ void LiveWorkload::sum_up(Step step) {
 void LiveWorkload::sum_up_array(Step step) {
   const Phase phase = phase_of_array(record_.runs, runs_);
   std::string message = describe_counts(record_.runs);
-  if (phase == record_.phase) {
+  // What was held may have been stopped for good since, or the other way round.
+  const bool has_new_end =
+      phase == Phase::Stopped && (record_.reason != why_stopped(record_) || !record_.finished_at);
+  if (phase == record_.phase && has_new_end && record_.finished_at) record_.finished_at = step.now;
+  if (phase == record_.phase && !has_new_end) {
     if (!has_ended(phase)) record_.message = std::move(message);
     return;
   }

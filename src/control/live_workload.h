@@ -24,6 +24,13 @@ struct PodNews {
   std::optional<TimePoint> checkpoint_at;
 };
 
+/// What a look at the workloads that one waits for has found.
+struct WaitReview {
+  std::vector<Wait> waits;                 ///< Those that are left.
+  std::vector<std::int64_t> met_runs;      ///< The positions for which one of them is newly met,
+  std::map<std::int64_t, Wait> lost_runs;  ///< and those whose corresponding run has failed.
+};
+
 /// A workload in memory with those of its runs that matter now, and the rules of their life cycle.
 /// It knows nothing of other workloads or of nodes.
 ///
@@ -39,6 +46,9 @@ class LiveWorkload {
   [[nodiscard]] const Workload& record() const { return record_; }
   [[nodiscard]] const std::map<std::int64_t, Run>& runs() const { return runs_; }
 
+  /// The positions of the runs that have changed since the last `flush`.
+  [[nodiscard]] const std::set<std::int64_t>& changed_runs() const { return changed_runs_; }
+
   /// Takes in runs from the store. Those already here are newer, and stay.
   void add_runs(const std::vector<Run>& runs);
 
@@ -48,7 +58,10 @@ class LiveWorkload {
   /// How many runs could start now, if there were room.
   [[nodiscard]] std::int64_t demand(TimePoint now) const;
 
-  /// When its begin time comes or a back-off ends; call `wake` then.
+  /// Whether dependencies keep all of its pending runs from starting.
+  [[nodiscard]] bool is_held_back() const;
+
+  /// When its begin time comes, or a back-off or a dependency's delay ends; call `wake` then.
   [[nodiscard]] std::optional<TimePoint> next_wake(TimePoint now) const;
   void wake(TimePoint now);
 
@@ -67,6 +80,14 @@ class LiveWorkload {
   Result<> resume(std::optional<std::int64_t> position, Step step);
   void restart(std::optional<std::int64_t> position, Step step);
 
+  /// Stops the runs that are pending, and with the reason Cancelled the held ones too.
+  void stop_waiting(std::optional<std::int64_t> position, Reason reason, const std::string& message,
+                    Step step);
+  void release(std::optional<std::int64_t> position, Step step);
+  void restart_held(std::optional<std::int64_t> position, const std::string& message, Step step);
+  std::vector<std::string> note_signal(std::optional<std::int64_t> position,
+                                       const std::string& message, Step step);
+
   /// Stops what may have run further than the store knows, unless its engine still has it.
   void distrust(Step step);
 
@@ -75,6 +96,11 @@ class LiveWorkload {
 
   void revise(WorkloadHeader header, Step step);
   void set_waits(std::vector<Wait> waits);
+
+  /// Lets go the runs that need wait no longer, and stops those that wait in vain. Says whether
+  /// anything changed.
+  bool follow(WaitReview review, Step step);
+
   void begin_deletion(const std::string& message, Step step);
   void finish_deletion(const std::string& problem, Step step);
 
@@ -96,6 +122,7 @@ class LiveWorkload {
   void count_setback(const Run& run, int change);
   void begin_attempt(Run& run, Journal& journal);
   void reopen_array();
+  [[nodiscard]] int retries_after(std::optional<Reason> reason) const;
   void retry(Run& run, Step step);
   void requeue(Run& run, TimePoint at, Step step);
   void run_again(Run& run, Step step);

@@ -194,11 +194,6 @@ void LiveWorkload::revise(WorkloadHeader header, Step step) {
        step.journal);
 }
 
-void LiveWorkload::set_waits(std::vector<Wait> waits) {
-  record_.waits = std::move(waits);
-  has_changed_ = true;
-}
-
 void LiveWorkload::begin_deletion(const std::string& message, Step step) {
   if (record_.phase != Phase::Deleting) {
     note(nullptr,

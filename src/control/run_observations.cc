@@ -12,6 +12,9 @@ namespace {
 using engines::Observation;
 using Kind = Observation::Kind;
 
+/// Bounded, since it may be the job that takes its node down.
+constexpr int node_failures_outlasted = 5;
+
 Duration back_off_after(int failures) {
   return std::min<Duration>(1s * (1 << std::min(failures - 1, 10)), 5min);
 }
@@ -142,7 +145,9 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   }
 
   if (intent == Reason::Restarting) return run_again(run, step);
-  if (run.phase == Phase::Failed && (!intent || was_evicted) && run.failures < record_.retries) {
+  if (intent == Reason::Held) return restart_held(run.position, "Held until it is released", step);
+  if (run.phase == Phase::Failed && (!intent || was_evicted) &&
+      run.failures < retries_after(run.reason)) {
     retry(run, step);
   }
 }
@@ -156,11 +161,16 @@ void LiveWorkload::requeue(Run& run, TimePoint at, Step step) {
   move(run, Phase::Pending, reason, "Queued again in " + record_.queue, step.now, step.journal);
 }
 
+int LiveWorkload::retries_after(std::optional<Reason> reason) const {
+  const bool outlasts = record_.outlasts_nodes && reason == Reason::NodeFailure;
+  return std::max(record_.retries, outlasts ? node_failures_outlasted : 0);
+}
+
 void LiveWorkload::retry(Run& run, Step step) {
   const Duration delay = back_off_after(++run.failures);
-  const std::string message =
-      formatted("Attempt {} failed as {}; retry {} of {} follows after {}", run.attempt,
-                name_of(*run.reason), run.failures, record_.retries, format_duration(delay));
+  const std::string message = formatted("Attempt {} failed as {}; retry {} of {} follows after {}",
+                                        run.attempt, name_of(*run.reason), run.failures,
+                                        retries_after(run.reason), format_duration(delay));
   run.not_before = *run.finished_at + delay;
   begin_attempt(run, step.journal);
   move(run, Phase::Pending, Reason::BackOff, message, step.now, step.journal);

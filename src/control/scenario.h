@@ -4,6 +4,7 @@
 
 #include "base/testing.h"
 #include "base/yaml.h"
+#include "control/dependencies.h"
 #include "control/state.h"
 #include "store/store.h"
 
@@ -29,12 +30,13 @@ class Scenario {
   }
 
   Result<Accepted> try_submit(const std::string& fields) {
-    auto spec = must(from_value<WorkloadSpec>(must(parse_yaml("command: 'true'\n" + fields))));
-    const Owner owner{"ann", 1000, true};
-    const Terms terms = TRY(admit(spec, owner, config, *state_->organization(), {}));
-    const Submission submission = submission_of(spec, terms, owner, "uuid");
-    for (const Wait& wait : submission.waits) load({{wait.workload}});
-    return commit_after(state_->submit(submission));
+    return commit_after(state_->submit(TRY(admitted(fields))));
+  }
+  Result<Accepted> change_dependencies(std::int64_t id, const std::string& fields) {
+    Submission submission = TRY(admitted(fields));
+    submission.replaces_waits = true;
+    load({{id}});
+    return commit_after(state_->update(id, get(id).revision, submission));
   }
   std::int64_t submit(const std::string& fields = "") {
     return must(try_submit(fields)).target.workload;
@@ -42,7 +44,7 @@ class Scenario {
 
   void stop(Target target) { must(commit_after(state_->stop(target, "ann"))); }
   Result<Accepted> resume(Target target) {
-    for (const Wait& wait : get(target.workload).waits) load({{wait.workload}});
+    for (const store::Load& need : loads_for(get(target.workload).waits)) load(need);
     load({target, true});
     return commit_after(state_->resume(target));
   }
@@ -122,6 +124,16 @@ class Scenario {
   std::unique_ptr<store::Store> store = must(store::Store::open(directory / "db"));
 
  private:
+  /// Also loads what it waits for.
+  Result<Submission> admitted(const std::string& fields) {
+    auto spec = must(from_value<WorkloadSpec>(must(parse_yaml("command: 'true'\n" + fields))));
+    const Owner owner{"ann", 1000, true};
+    const Terms terms = TRY(admit(spec, owner, config, *state_->organization(), {}));
+    Submission submission = submission_of(spec, terms, owner, "uuid");
+    for (const store::Load& need : loads_for(submission.waits)) load(need);
+    return submission;
+  }
+
   void load(const store::Load& need) {
     state_->pin(need.target.workload);
     pinned_.push_back(need.target.workload);

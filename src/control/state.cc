@@ -129,6 +129,7 @@ Journal State::advance(bool may_start) {
     const std::int64_t id = wakes_.extract(wakes_.begin()).value().second;
     if (LiveWorkload* workload = find(id)) {
       workload->wake(now_);
+      review_waits(*workload, id);
       mark(id);
     }
   }
@@ -195,29 +196,17 @@ void State::settle() {
   }
 }
 
-/// Judges its dependencies on the workload that `changed`, or all of them.
+/// Judges its dependencies on the workload that `changed`, or all of them. Given its own id, it
+/// looks only at their delays.
 void State::review_waits(LiveWorkload& workload, std::optional<std::int64_t> changed) {
-  if (!workload.is_active()) return;  // `resume` judges them afresh.
-  const std::int64_t id = workload.record().id;
-  std::vector<Wait> left;
-  std::optional<Wait> hopeless;
-  for (const Wait& wait : workload.record().waits) {
-    Verdict verdict = Verdict::waiting;
-    if (!changed || changed == wait.workload) {
-      const LiveWorkload* other = find(wait.workload);
-      verdict = judge(wait.outcome, other == nullptr ? nullptr : &other->record());
-      if (verdict == Verdict::waiting) dependents_[wait.workload].insert(id);
-    }
-    if (verdict == Verdict::never) hopeless = wait;
-    if (verdict != Verdict::met) left.push_back(wait);
+  const Workload& record = workload.record();
+  if (!workload.is_active() || record.waits.empty()) return;  // `resume` judges them afresh.
+  const Finder finder = [this](std::int64_t id) { return find(id); };
+  if (workload.follow(review(record, record.waits, changed, finder, now_), step())) mark(record.id);
+  for (const Wait& wait : record.waits) {
+    if (wait.is_lost || wait.until || (changed && changed != wait.workload)) continue;
+    dependents_[wait.workload].insert(record.id);
   }
-  if (left.size() == workload.record().waits.size() && !hopeless) return;
-  workload.set_waits(std::move(left));
-  if (hopeless) {
-    workload.stop(std::nullopt, Reason::DependencyNeverSatisfied,
-                  formatted("It waited for {}, which it did not", describe(*hopeless)), step());
-  }
-  mark(id);
 }
 
 void State::update_queue(const LiveWorkload& workload) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/dependencies.h"
 #include "control/jobs.h"
 #include "control/state.h"
 
@@ -78,7 +79,7 @@ std::vector<Wait> State::namesakes_of(const WorkloadHeader& header) const {
     // One that waits for this one comes after it.
     if (theirs.name == header.name &&
         std::ranges::count(theirs.waits, header.id, &Wait::workload) == 0) {
-      waits.push_back({theirs.id, Outcome::any});
+      waits.push_back({.workload = theirs.id, .outcome = Outcome::any, .is_for_namesake = true});
     }
   }
   return waits;
@@ -89,9 +90,8 @@ Accepted State::enqueue(LiveWorkload& workload, bool was_active, Accepted accept
   note_stopping(workload);
   if (!workload.is_active()) return accepted;
   if (!was_active && workload.record().singleton) {
-    std::vector<Wait> waits = workload.record().waits;
-    std::ranges::copy(namesakes_of(workload.record()), std::back_inserter(waits));
-    workload.set_waits(std::move(waits));
+    const Workload& record = workload.record();
+    workload.set_waits(with_namesakes(record, record.waits, namesakes_of(record)));
   }
   review_waits(workload, std::nullopt);
   if (!workload.is_active()) {
@@ -114,6 +114,25 @@ Result<Accepted> State::submit(Submission submission) {
   return enqueue(workload, false, {{header.id}, std::move(warnings)});
 }
 
+/// Refuses what cannot be; or else leaves in `submission.waits` all that it is to wait for.
+Result<> State::replace_waits(LiveWorkload& workload, Submission& submission) {
+  const Workload& record = workload.record();
+  if (record.runs.pending + record.runs.stopped + record.runs.failed == 0) {
+    return fail_field("dependsOn", formatted("workload {} has no run left to start", record.id),
+                      "use `drover copy` for a new workload", ErrorCode::Conflict);
+  }
+  TRY(check_no_cycle(record.id, submission.waits, [this](std::int64_t id) {
+    const LiveWorkload* other = find(id);
+    return other == nullptr ? std::vector<Wait>() : other->record().waits;
+  }));
+  if (!submission.header.singleton) return {};
+  submission.header.id = record.id;
+  std::vector<Wait> namesakes = namesakes_of(submission.header);
+  std::erase_if(namesakes, [&](const Wait& wait) { return wait.workload > record.id; });
+  submission.waits = with_namesakes(submission.header, std::move(submission.waits), namesakes);
+  return {};
+}
+
 Result<Accepted> State::update(std::int64_t id, int base_revision, Submission submission) {
   LiveWorkload* workload = TRY(changeable(id));
   if (workload->record().revision != base_revision) {
@@ -123,6 +142,7 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
   if (workload->is_active() && submission.header.queue != workload->record().queue) {
     TRY(check_may_queue(submission.header));
   }
+  if (submission.replaces_waits) TRY(replace_waits(*workload, submission));
   workload->revise(std::move(submission.header), step());
   journal_.changes.revisions.push_back(
       {id, workload->record().revision, std::move(submission.spec)});
@@ -130,10 +150,16 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
     warnings.emplace_back(
         "what is running keeps the old spec; `drover restart` applies the new one");
   }
-  return Accepted{{id}, std::move(warnings)};
+  if (!submission.replaces_waits) return Accepted{{id}, std::move(warnings)};
+  workload->set_waits(std::move(submission.waits));
+  if (workload->record().reason == Reason::DependencyNeverSatisfied) {
+    warnings.emplace_back("it stays stopped until `drover resume` queues it again");
+  }
+  return enqueue(*workload, true, {{id}, std::move(warnings)});
 }
 
 Result<Accepted> State::stop(Target target, const std::string& by) {
+  TRY(stop_waiting(target, by));
   LiveWorkload* workload = find(target.workload);
   if (workload != nullptr) {
     workload->stop(target.position, Reason::Cancelled, "Stopped by " + by, step());

@@ -290,6 +290,11 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_count("inputs", spec.inputs.size(), limits::inputs));
   TRY(check_count("dependsOn", spec.depends_on.size(), limits::dependencies));
   for (std::size_t i = 0; i < spec.depends_on.size(); ++i) {
+    if (spec.depends_on[i].delay && spec.depends_on[i].outcome != Outcome::start) {
+      return fail_field(formatted("dependsOn[{}].delay", i),
+                        "a delay counts from the other's start",
+                        "make the outcome start, or leave the delay out");
+    }
     if (!spec.depends_on[i].workload.empty()) continue;
     return fail_field(formatted("dependsOn[{}]", i), "it names no workload",
                       "write it as {workload: 41, outcome: success}");

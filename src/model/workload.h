@@ -55,20 +55,36 @@ struct WorkloadHeader : Resources {
   GpuSlice slice;  ///< Of each pod, or of all if they are placed together.
   Licenses licenses;
   std::vector<PodGroup> groups;  ///< None unless it is distributed.
+  bool depends_on_any = false;
+  bool outlasts_nodes = false;  ///< A run is queued again after a NodeFailure.
 
   [[nodiscard]] const Resources& resources() const { return *this; }
   [[nodiscard]] std::int64_t run_count() const { return array ? array->size() : 1; }
 };
 DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
               priority, preemptible, created_at, revision, exclusive, singleton, pools, retries,
-              time_limit, begin, array, category, slice, licenses, groups)
+              time_limit, begin, array, category, slice, licenses, groups, depends_on_any,
+              outlasts_nodes)
 
 /// A dependency that is not met yet.
 struct Wait {
   std::int64_t workload = 0;
   Outcome outcome = Outcome::success;
+  std::optional<std::int64_t> index;  ///< If it is for one run of an array.
+  std::optional<Duration> delay;
+  std::optional<TimePoint> until;  ///< When the delay is over, once the other has started.
+  bool is_for_namesake = false;    ///< A singleton's.
+  bool is_lost = false;            ///< It can no longer be met.
+
+  /// With Outcome::corresponding, the positions of the runs for which it is met: where each range
+  /// of them begins and ends, in order.
+  std::vector<std::int64_t> met;
+
+  bool operator==(const Wait&) const = default;
+
+  static constexpr bool sparse = true;
 };
-DROVER_RECORD(Wait, (), workload, outcome)
+DROVER_RECORD(Wait, (), workload, outcome, index, delay, until, is_for_namesake, is_lost, met)
 
 /// The runs of an array that nothing has happened to singly. They have no rows, so that an array
 /// costs the same whatever its length.
