@@ -13,6 +13,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import MountNamespace, Server, processes_using, require, wait_until  # noqa: E402
+from slurm_shims import Slurm  # noqa: E402
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 
@@ -105,6 +106,11 @@ def cli(server):
 @pytest.fixture
 def api(server):
     return server.api
+
+
+@pytest.fixture
+def slurm(server):
+    return Slurm(server)
 
 
 @pytest.fixture

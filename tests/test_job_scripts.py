@@ -23,7 +23,7 @@ def test_check_needs_no_server_and_reports_what_the_script_asks_for(offline):
         script("-J 'my job' # a comment", "-N2 --ntasks-per-node 4", "--gres=gpu:4", "--mem=8G"),
     )
 
-    given = {name: value for name, value in report["batch"].items() if value not in (None, {})}
+    given = {name: value for name, value in report["batch"].items() if value}
     given.pop("variables", None)
     assert given == {
         "jobName": "my job",
@@ -212,8 +212,11 @@ def test_a_script_given_as_the_command_is_caught(server):
     assert "#SBATCH lines" in server.cli.attempt("run", "./job.sbatch").stderr
 
 
-def test_check_warns_of_what_would_be_refused(offline):
-    (warning,) = check(offline, script("--job-name=a", "--nodes=2"))["warnings"]
+def test_several_nodes_and_slurms_commands_need_no_warning(offline):
+    assert check(offline, script("--nodes=2", body="srun hostname"))["warnings"] == []
 
-    assert warning.startswith("job.sbatch:3:")
-    assert "several nodes" in warning
+
+def test_options_for_the_sbatch_command_are_named_as_idle(offline):
+    (warning,) = check(offline, script("--job-name=a", "--wait"))["warnings"]
+
+    assert warning.startswith("job.sbatch:3: --wait has no effect here")

@@ -1,10 +1,9 @@
 #include "cli/draft.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
-#include <filesystem>
 
 #include "base/encoding.h"
 #include "base/fd.h"
@@ -14,6 +13,7 @@
 #include "cli/spec_flags.h"
 #include "client/address.h"
 #include "model/limits.h"
+#include "model/uneven_nodes.h"
 
 namespace drover::cli {
 namespace {
@@ -39,17 +39,6 @@ Result<std::string> read_file(const std::string& path) {
                .message = "the file is over the limit of " + format_bytes(limits::spec_file),
                .hint = "give data with --input, not inside the spec or script",
                .file = name_of_file(path)});
-}
-
-Environment own_environment() {
-  Environment variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const auto equals = text.find('=');
-    if (equals == 0 || equals == std::string_view::npos) continue;
-    variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return variables;
 }
 
 bool is_job_script(const formats::SpecFile& file, std::string_view bytes) {
@@ -127,8 +116,8 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path) {
   SpecDraft draft;
   if (!path.empty()) {
     const std::string bytes = TRY(read_file(path));
-    draft.file =
-        TRY(formats::read_spec_file(name_of_file(path), bytes, {now(), own_environment()}));
+    draft.file = TRY(
+        formats::read_spec_file(name_of_file(path), bytes, {now(), formats::own_environment()}));
     draft.input_directory = input_directory_for(invocation, path);
     draft.is_job_script = is_job_script(*draft.file, bytes);
     draft.spec = std::move(draft.file->spec);
@@ -141,6 +130,7 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path) {
   set_argument_vector(patch, invocation.argument_vector, !draft.spec.script.empty());
 
   Origin origin = std::exchange(draft.spec.origin, {});
+  even_out_nodes(draft.spec, patch);
   Value merged = to_value(draft.spec);
   merge_patch(merged, patch);
   draft.spec = TRY(from_value<WorkloadSpec>(merged));
@@ -175,31 +165,14 @@ Result<PatchDraft> draft_patch(Invocation& invocation) {
   return draft;
 }
 
-Result<std::string> absolute_path(const std::string& path) {
-  std::error_code error;
-  std::filesystem::path absolute = path;
-  if (absolute.is_relative()) absolute = std::filesystem::current_path(error) / absolute;
-  if (error) return fail_errno("cannot find the current directory", error.value());
-  std::string text = absolute.lexically_normal();
-  if (text.size() > 1 && text.ends_with('/')) text.pop_back();
-  return text;
-}
-
 Result<> settle_origin(SpecDraft& draft, bool on_this_machine) {
   WorkloadSpec& spec = draft.spec;
-  if (!on_this_machine || !spec.inputs.empty()) {
-    spec.origin = {};
-    if (spec.work_dir == "." || spec.work_dir == "./") spec.work_dir.clear();
-    return {};
+  if (!draft.is_job_script) {
+    spec.origin.env = formats::own_environment();
+  } else if (draft.file->name != name_of_file("-")) {
+    spec.batch->script_path = TRY(absolute_path(draft.file->name));
   }
-  spec.work_dir = TRY(absolute_path(spec.work_dir));
-  spec.origin.directory = absolute_path(".").value_or(spec.work_dir);
-  spec.origin.host = client::this_host();
-  const mode_t mask = ::umask(0);
-  ::umask(mask);
-  spec.origin.umask = mask;
-  if (!draft.is_job_script) spec.origin.env = own_environment();
-  return {};
+  return formats::settle_origin(spec, on_this_machine, client::this_host());
 }
 
 }  // namespace drover::cli

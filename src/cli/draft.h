@@ -3,6 +3,7 @@
 // From a file, flags and an argument vector to what the API takes.
 
 #include "cli/command.h"
+#include "formats/origin.h"
 #include "formats/spec_file.h"
 
 namespace drover::cli {
@@ -40,6 +41,6 @@ void set_argument_vector(Value& patch, const std::vector<std::string>& words, bo
 /// and umask. Anywhere else it gets none of them.
 Result<> settle_origin(SpecDraft& draft, bool on_this_machine);
 
-Result<std::string> absolute_path(const std::string& path);
+using formats::absolute_path;
 
 }  // namespace drover::cli

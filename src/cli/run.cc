@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "client/refusal.h"
+#include "model/slurm_job.h"
 
 namespace drover::cli {
 namespace {
@@ -64,8 +65,7 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
   }
   constexpr std::string_view reserved =
       "top metrics ssh connect port-forward results credit usage "
-      "data-source software hardware advise profile shims mcp completion "
-      "sbatch";
+      "data-source software hardware advise profile mcp completion";
   if (std::ranges::count(split(reserved, ' '), words[0]) > 0) {
     return invocation.misuse(formatted("this version of Drover has no {} command", words[0]),
                              "`drover help` lists the commands");
@@ -91,6 +91,9 @@ Result<int> dispatch(Words words, Invocation& invocation) {
   if (asks_for_help(words[0])) {
     words.erase(words.begin());
     if (words.empty() || asks_for_help(words[0])) return done(print(overview(sections)));
+    if (std::ranges::count(slurm_command_names, words[0]) > 0) {
+      return done(print_line(formatted("`drover {} --help` lists its options", words[0])));
+    }
     words.emplace_back("--help");
   }
   const Command* command = find_command(sections, words[0]);

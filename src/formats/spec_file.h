@@ -25,7 +25,8 @@ struct SpecFile {
 /// What a job script's meaning depends on, besides its text.
 struct Surroundings {
   TimePoint now;
-  Environment env;  ///< The caller's, for --export.
+  Environment env;                ///< The caller's, for --export.
+  bool is_slurm_command = false;  ///< The caller itself acts on --wait, --nodelist and the like.
 };
 
 /// Reads Drover YAML (or JSON), or a job script, telling them apart by content. A job script sets

@@ -20,8 +20,9 @@ bool uses(const WorkloadSpec& spec, Framework framework) {
 /// Whether the first pod alone runs something, and starts the rest of the work itself.
 bool has_one_launcher(const WorkloadSpec& spec) {
   if (uses(spec, Framework::mpi)) return true;
+  const auto has_no_command = [](const PodRole& role) { return role.command.empty(); };
   return spec.batch && spec.distributed && !spec.distributed->framework &&
-         spec.distributed->roles.empty();
+         std::ranges::all_of(spec.distributed->roles, has_no_command);
 }
 
 Result<> check_range(std::string_view field, std::optional<int> count, int most, std::string hint) {

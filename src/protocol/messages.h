@@ -58,8 +58,9 @@ struct Redirections {
   std::string output;
   std::string error;
   bool append = false;
+  bool make_directories = false;
 };
-DROVER_RECORD(Redirections, (), input, output, error, append)
+DROVER_RECORD(Redirections, (), input, output, error, append, make_directories)
 
 /// The command alone, the tasks of steps, or every process but those that serve the others.
 BOOST_DEFINE_ENUM_CLASS(Recipients, Command, Steps, All)

@@ -29,6 +29,13 @@ Result<Copy> open_copy(const std::string& name, bool append) {
   return Copy{name, std::move(file), TRY(os::make_pipe())};
 }
 
+/// If that fails, opening the file says why.
+void make_directories_for(const std::string& file) {
+  for (auto end = file.find('/', 1); end != std::string::npos; end = file.find('/', end + 1)) {
+    ::mkdir(file.substr(0, end).c_str(), 0777);
+  }
+}
+
 bool is_same_file(int a, int b) {
   struct stat first{};
   struct stat second{};
@@ -96,6 +103,7 @@ Result<pid_t> redirect(const protocol::Redirections& files) {
   std::vector<Copy> copies;
   for (const std::string& name : {files.output, files.error}) {
     if (name.empty()) continue;
+    if (files.make_directories) make_directories_for(name);
     Copy copy = TRY(open_copy(name, files.append));
     if (is_same_file(copy.file.get(), STDOUT_FILENO)) continue;  // Such as /dev/stdout.
     if (copies.empty() || !is_same_file(copy.file.get(), copies[0].file.get())) {

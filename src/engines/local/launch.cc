@@ -103,6 +103,9 @@ protocol::Redirections redirections_for(const AttemptView& attempt, std::size_t 
                                expand_file_pattern(streams.output, job),
                                expand_file_pattern(streams.error, job),
                                streams.append.value_or(attempt.request.attempt > 1)};
+  // Nobody can make a directory such as logs/%j before the job has its id.
+  files.make_directories = os::parent_of(streams.output).find('%') != std::string::npos ||
+                           os::parent_of(streams.error).find('%') != std::string::npos;
   // Only the first of the pods that share a file empties it.
   if (rank > 0 && files.output == expand_file_pattern(streams.output, slurm_job_of(attempt, 0))) {
     files.append = true;

@@ -11,7 +11,8 @@ namespace drover::formats::sbatch {
 struct Dependencies {
   std::vector<Dependency> workloads;
   bool singleton = false;
-  std::vector<std::string> approximations;  ///< Where these differ from what was asked for.
+  bool any = false;             ///< One that is met is enough.
+  bool has_idle_delay = false;  ///< A +MINUTES on a kind that takes none.
 };
 
 /// Reads a value of --dependency, such as "afterok:41:42,singleton".

@@ -14,21 +14,20 @@ constexpr auto binding =
 constexpr auto hardware = "Drover does not change a node's settings";
 constexpr auto ordering = "the queue goes by priority, then age; see drover submit --priority";
 constexpr auto accounting = "Drover accounts by project alone, and has no such plugin";
-constexpr auto command = "it concerns the sbatch command, not the job";
+constexpr auto command = "only the sbatch command acts on it";
 constexpr auto steps = "it concerns the steps that srun starts";
 constexpr auto container = "this version runs scripts on the host, in no container";
 constexpr auto storage = "Drover does not manage scratch space or burst buffers";
 constexpr auto resources = "of shared resources, only those of --licenses are counted";
 constexpr auto owner = "a job always runs as its submitter";
 constexpr auto environment = "the job gets the submitter's environment, or what --export names";
-constexpr auto signal = "the job gets TERM at its time limit, and KILL after the grace period";
 constexpr auto timing = "only --time and --begin set a job's times";
 constexpr auto sharing = "no CPU or GPU is given to two jobs at once";
 constexpr auto cluster = "the job runs on the server that it is submitted to";
 constexpr auto node_failure = "a job always fails with its node";
-constexpr auto invalid_dependency = "a job whose dependency can no longer be met is always stopped";
 constexpr auto limits = "a job has the server's resource limits";
 constexpr auto fixed_memory = "a job keeps the memory that it asked for";
+constexpr auto together = "a job's nodes always start together";
 constexpr auto site = "it belongs to some site's plugin";
 }  // namespace why
 
@@ -60,10 +59,10 @@ constexpr OptionKind classic_options[] = {
     {"dependency", 'd', required},
     {"distribution", 'm', required, why::steps},
     {"error", 'e', required},
-    {"exclude", 'x', required, why::placement},
+    {"exclude", 'x', required, why::command},
     {"exclusive", 0, optional},
     {"export", 0, required},
-    {"export-file", 0, required, why::environment},
+    {"export-file", 0, required, why::command},
     {"extra-node-info", 'B', required, why::placement},
     {"get-user-env", 0, optional, why::environment},
     {"gid", 0, required, why::owner},
@@ -81,7 +80,7 @@ constexpr OptionKind classic_options[] = {
     {"ignore-pbs", 0, none},
     {"input", 'i', required},
     {"job-name", 'J', required},
-    {"kill-on-invalid-dep", 0, required, why::invalid_dependency},
+    {"kill-on-invalid-dep", 0, required},
     {"licenses", 'L', required},
     {"mail-type", 0, required},
     {"mail-user", 0, required},
@@ -96,7 +95,7 @@ constexpr OptionKind classic_options[] = {
     {"no-kill", 'k', optional, why::node_failure},
     {"no-requeue", 0, none},
     {"nodefile", 'F', required, why::placement},
-    {"nodelist", 'w', required, why::placement},
+    {"nodelist", 'w', required, why::command},
     {"nodes", 'N', required},
     {"ntasks", 'n', required},
     {"ntasks-per-core", 0, required, why::binding},
@@ -119,7 +118,7 @@ constexpr OptionKind classic_options[] = {
     {"reboot", 0, none, why::hardware},
     {"requeue", 0, optional},
     {"reservation", 0, required, why::ordering},
-    {"signal", 0, required, why::signal},
+    {"signal", 0, required},
     {"sockets-per-node", 0, required, why::placement},
     {"spread-job", 0, none, why::placement},
     {"switches", 0, required, why::placement},
@@ -135,7 +134,7 @@ constexpr OptionKind classic_options[] = {
     {"verbose", 'v', none, why::command},
     {"version", 'V', none, why::command},
     {"wait", 'W', none, why::command},
-    {"wait-all-nodes", 0, required, why::placement},
+    {"wait-all-nodes", 0, required, why::together},
     {"wckey", 0, required, why::accounting},
     {"wrap", 0, required, why::command},
 };
@@ -195,6 +194,16 @@ Failure unknown_option(std::string_view name) {
 }
 
 }  // namespace
+
+bool OptionKind::concerns_command() const {
+  return why_idle == why::command;
+}
+
+std::vector<OptionKind> all_options() {
+  std::vector<OptionKind> all;
+  for (const auto table : tables) all.insert(all.end(), table.begin(), table.end());
+  return all;
+}
 
 Result<const OptionKind*> find_long_option(std::string_view name) {
   name = without_alias(name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 
@@ -15,7 +16,12 @@ struct OptionKind {
   char letter = 0;
   Argument argument = Argument::required;
   std::string_view why_idle;  ///< Why it has no effect here; empty if it has one.
+
+  /// Whether it is Slurm's commands that act on it, and not the spec.
+  [[nodiscard]] bool concerns_command() const;
 };
+
+std::vector<OptionKind> all_options();
 
 /// The option of that long name, alias or unique prefix, given without dashes.
 Result<const OptionKind*> find_long_option(std::string_view name);

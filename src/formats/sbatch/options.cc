@@ -4,6 +4,7 @@ namespace drover::formats::sbatch {
 
 Error Option::blame(Error error) const {
   error.message = formatted("--{}: {}", kind->name, error.message);
+  error.field = formatted("--{}", kind->name);
   error.line = line;
   return error;
 }

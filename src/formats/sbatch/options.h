@@ -16,7 +16,7 @@ struct Option {
   std::string value;
   int line = 0;  ///< In the script; 0 if it came from elsewhere.
 
-  /// `error` as said of this option: "--time: ...", at its line.
+  /// `error` as said of this option: "--time: ...", at its line and with "--time" as its field.
   [[nodiscard]] Error blame(Error error) const;
 };
 

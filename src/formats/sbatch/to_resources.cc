@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 #include "formats/sbatch/to_spec.h"
@@ -13,6 +14,7 @@ using Count = std::optional<Given<std::int64_t>>;
 /// The options that size a job, each as it was given.
 struct Request {
   std::optional<Given<NodeRange>> nodes;
+  Count listed_nodes;
   Count tasks, tasks_per_node, tasks_per_gpu;
   Count cpus_per_task, cpus_per_gpu, least_cpus;
   Count gpus, gpus_per_node, gpus_per_socket, gpus_per_task;
@@ -28,7 +30,7 @@ Count times(const Count& count, std::int64_t factor) {
   return count ? Count({count->value * factor, count->option}) : std::nullopt;
 }
 
-/// Rounded up, since every pod is sized for the fullest node.
+/// Rounded up.
 Count divided(const Count& count, std::int64_t divisor) {
   return count ? Count({(count->value + divisor - 1) / divisor, count->option}) : std::nullopt;
 }
@@ -49,7 +51,8 @@ void copy_value(const Count& count, std::optional<T>& target) {
 Result<> check_at_most(const Count& count, std::int64_t most, std::string_view what) {
   if (value_or(count, 0) <= most) return {};
   return fail(
-      count->option->blame({.message = formatted("it comes to more {} than any node has", what),
+      count->option->blame({.code = ErrorCode::TooLarge,
+                            .message = formatted("it comes to more {} than any node has", what),
                             .hint = "ask for less"}));
 }
 
@@ -102,6 +105,9 @@ Result<> read_memory_options(const Options& options, Request& request) {
 Result<Request> read_request(const Options& options, SpecFile& file) {
   Request request;
   request.nodes = TRY(options.read("nodes", parse_nodes));
+  if (const auto listed = TRY(options.read("nodelist", expand_host_list))) {
+    request.listed_nodes = {std::max<std::int64_t>(1, std::ssize(listed->value)), listed->option};
+  }
   request.tasks = TRY(options.read("ntasks", parse_count));
   request.tasks_per_node = TRY(options.read("ntasks-per-node", parse_count));
   request.tasks_per_gpu = TRY(options.read("ntasks-per-gpu", parse_count));
@@ -132,7 +138,7 @@ Count count_nodes(const Request& request, SpecFile& file) {
   const Count needed = largest(
       {request.tasks_per_node ? divided(request.tasks, request.tasks_per_node->value) : Count(),
        request.gpus_per_node ? divided(request.gpus, request.gpus_per_node->value) : Count()});
-  if (!request.nodes) return needed;
+  if (!request.nodes) return largest({needed, request.listed_nodes});
   const auto [range, option] = *request.nodes;
   if (request.tasks && request.tasks->value < range.least) {
     const std::int64_t tasks = request.tasks->value;
@@ -154,11 +160,34 @@ struct Pod {
   Count tasks, gpus, cpus, memory;
 };
 
-Result<Pod> size_pod(const Request& request, std::int64_t nodes) {
-  Pod pod;
-  pod.gpus =
-      largest({request.gpus_per_node, request.gpus_per_socket, divided(request.gpus, nodes)});
-  pod.tasks = request.tasks ? divided(request.tasks, nodes) : request.tasks_per_node;
+/// The first nodes get what is over.
+Count part_of(const Count& total, std::int64_t node, std::int64_t nodes) {
+  if (!total) return std::nullopt;
+  return Count({total->value / nodes + (node < total->value % nodes ? 1 : 0), total->option});
+}
+
+Count tasks_on(const Request& request, std::int64_t node, std::int64_t nodes) {
+  if (!request.tasks) return request.tasks_per_node;
+  if (!request.tasks_per_node) {
+    return largest({part_of(request.tasks, node, nodes), Count({1, request.tasks->option})});
+  }
+  const std::int64_t most = request.tasks->value - (nodes - 1);
+  return largest({divided(request.tasks, nodes),
+                  Count({std::min(request.tasks_per_node->value, most), request.tasks->option})});
+}
+
+Result<Pod> size_pod(const Request& request, std::int64_t node, std::int64_t nodes) {
+  Pod pod{.tasks = tasks_on(request, node, nodes)};
+  // A task's GPUs are all on its node.
+  const std::int64_t each = value_or(request.gpus_per_task, 1);
+  pod.gpus = largest({request.gpus_per_node, request.gpus_per_socket,
+                      times(part_of(divided(request.gpus, each), node, nodes), each)});
+  if (request.gpus && pod.gpus->value == 0) {
+    return fail(request.gpus->option->blame(
+        {.message = formatted("{} cannot be spread over {} nodes",
+                              count_of(request.gpus->value, "GPU"), nodes),
+         .hint = "--gpus counts those of all nodes; --gpus-per-node counts those of each"}));
+  }
   if (request.tasks_per_gpu && !pod.gpus) {
     pod.gpus = divided(pod.tasks, request.tasks_per_gpu->value);
   } else if (request.tasks_per_gpu && !pod.tasks) {
@@ -183,19 +212,44 @@ Result<Pod> size_pod(const Request& request, std::int64_t nodes) {
 }
 
 /// Sets the variables that could not be worked out later from the spec alone.
-void record_derived(const Request& request, const Pod& pod, std::int64_t nodes,
-                    Environment& variables) {
+void record_derived(const Request& request, const std::vector<Pod>& pods, Environment& variables) {
+  const Pod& pod = pods[0];
   if (pod.tasks && !request.tasks && !request.tasks_per_node) {
+    std::vector<std::int64_t> counts;
+    counts.reserve(pods.size());
+    for (const Pod& each : pods) counts.push_back(each.tasks->value);
     variables["SLURM_NTASKS"] = variables["SLURM_NPROCS"] =
-        std::to_string(pod.tasks->value * nodes);
-    variables["SLURM_TASKS_PER_NODE"] =
-        compress_counts(std::vector(static_cast<std::size_t>(nodes), pod.tasks->value));
+        std::to_string(std::reduce(counts.begin(), counts.end()));
+    variables["SLURM_TASKS_PER_NODE"] = compress_counts(counts);
   }
   const std::int64_t stated_tasks = request.tasks || request.tasks_per_node ? pod.tasks->value : 1;
   if (request.cpus_per_task && pod.cpus->value != request.cpus_per_task->value * stated_tasks) {
     variables["SLURM_CPUS_PER_TASK"] = std::to_string(request.cpus_per_task->value);
   }
   if (request.overcommit) variables["SLURM_OVERCOMMIT"] = "1";
+}
+
+ResourceRequest resources_of(const Pod& pod) {
+  ResourceRequest resources;
+  if (pod.gpus) resources.gpus = whole(pod.gpus->value);
+  if (pod.cpus) resources.cpus = whole(pod.cpus->value);
+  if (value_or(pod.memory, 0) > 0) resources.memory = mebibytes(pod.memory->value);
+  return resources;
+}
+
+/// One for each size of node, unless all are alike.
+std::vector<PodRole> roles_for(const std::vector<Pod>& pods) {
+  std::vector<PodRole> roles;
+  for (const Pod& pod : pods) {
+    const ResourceRequest resources = resources_of(pod);
+    if (!roles.empty() && roles.back().resources->counted() == resources.counted()) {
+      ++roles.back().replicas;
+    } else {
+      roles.push_back({.name = formatted("nodes-{}", roles.size() + 1), .resources = resources});
+    }
+  }
+  if (roles.size() == 1) roles.clear();
+  return roles;
 }
 
 Result<> apply_exclusive(const Options& options, SpecFile& file) {
@@ -222,26 +276,22 @@ Result<> apply_resource_options(const Options& options, SpecFile& file) {
   WorkloadSpec& spec = file.spec;
   const Request request = TRY(read_request(options, file));
   const Count nodes = count_nodes(request, file);
-  const Pod pod = TRY(size_pod(request, value_or(nodes, 1)));
+  std::vector<Pod> pods(static_cast<std::size_t>(value_or(nodes, 1)));
+  for (std::int64_t node = 0; Pod & each : pods)
+    each = TRY(size_pod(request, node++, std::ssize(pods)));
+  const Pod& pod = pods[0];
   record_as_given(request, *spec.batch);
-  record_derived(request, pod, value_or(nodes, 1), spec.batch->variables);
+  record_derived(request, pods, spec.batch->variables);
 
   if (value_or(nodes, 1) > 1) {
-    spec.distributed = Distribution{.nodes = static_cast<int>(nodes->value)};
+    spec.distributed =
+        Distribution{.nodes = static_cast<int>(nodes->value), .roles = roles_for(pods)};
     note_source(file, "distributed", *nodes->option);
   }
-  if (pod.gpus) {
-    spec.resources.gpus = whole(pod.gpus->value);
-    note_source(file, "resources.gpus", *pod.gpus->option);
-  }
-  if (pod.cpus) {
-    spec.resources.cpus = whole(pod.cpus->value);
-    note_source(file, "resources.cpus", *pod.cpus->option);
-  }
-  if (value_or(pod.memory, 0) > 0) {
-    spec.resources.memory = mebibytes(pod.memory->value);
-    note_source(file, "resources.memory", *pod.memory->option);
-  }
+  spec.resources = resources_of(pod);
+  if (spec.resources.gpus) note_source(file, "resources.gpus", *pod.gpus->option);
+  if (spec.resources.cpus) note_source(file, "resources.cpus", *pod.cpus->option);
+  if (spec.resources.memory) note_source(file, "resources.memory", *pod.memory->option);
   for (const Count& count : {request.cpus_per_gpu, request.memory_per_gpu, request.tasks_per_gpu}) {
     if (count && !pod.gpus) warn(file, *count->option, "it has no effect: the job has no GPUs");
   }

@@ -213,6 +213,8 @@ std::vector<std::string> split_export_list(std::string_view list) {
   return items;
 }
 
+}  // namespace
+
 void apply_export(const Options& options, const Environment& callers, SpecFile& file) {
   Environment& passed_on = file.spec.origin.env;
   const Option* option = options.last("export");
@@ -235,8 +237,6 @@ void apply_export(const Options& options, const Environment& callers, SpecFile& 
     }
   }
 }
-
-}  // namespace
 
 void note_source(SpecFile& file, std::string_view field, const Option& option) {
   Value* part = &file.lines;

@@ -12,6 +12,9 @@ Result<> apply_options(const Options& options, const Surroundings& surroundings,
 /// The part of that which sizes the job: nodes, tasks, CPUs, GPUs and memory.
 Result<> apply_resource_options(const Options& options, SpecFile& file);
 
+/// The part that reads --export: what is passed on into `origin.env`, what is set into `env`.
+void apply_export(const Options& options, const Environment& callers, SpecFile& file);
+
 /// Notes that `option` gave a field such as "resources.gpus".
 void note_source(SpecFile& file, std::string_view field, const Option& option);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/signal_names.h"
 
 namespace drover::formats::sbatch {
 namespace {
@@ -145,6 +146,20 @@ Result<GenericResources> parse_tres(std::string_view text) {
     }
   }
   return resources;
+}
+
+Result<TimeLimitSignal> parse_time_limit_signal(std::string_view text) {
+  constexpr std::int64_t most_seconds = 65535;
+  const auto colon = text.find(':');
+  const std::string letters = to_lower(text.substr(0, colon == npos ? 0 : colon));
+  const auto parts = split(text.substr(colon + 1), '@');
+  const auto seconds = parts.size() == 1 ? 60 : parse_up_to(parts[1], most_seconds);
+  if (letters.find_first_not_of("rb") != npos || parts.size() > 2 || !seconds) {
+    return malformed(text, "a signal and a time", "USR1@90, or B:USR1@90 for the script itself");
+  }
+  const int number = TRY(parse_signal(parts[0]));
+  return TimeLimitSignal{signal_name(number), *seconds * 1s,
+                         letters.find('b') == npos ? SignalTarget::steps : SignalTarget::command};
 }
 
 Result<Licenses> parse_licenses(std::string_view text) {

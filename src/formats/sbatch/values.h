@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "model/resources.h"
+#include "model/spec.h"
 
 namespace drover::formats::sbatch {
 
@@ -48,6 +48,9 @@ Result<GenericResources> parse_gres(std::string_view text);
 
 /// "cpu=4,gres/gpu:a100=1".
 Result<GenericResources> parse_tres(std::string_view text);
+
+/// "USR1", "B:10@300" or "RB:SIGTERM@5", with the time in seconds.
+Result<TimeLimitSignal> parse_time_limit_signal(std::string_view text);
 
 /// "fluent", "fluent:2" or "fluent@db:2,matlab".
 Result<Licenses> parse_licenses(std::string_view text);

@@ -65,37 +65,10 @@ class HereDocuments {
   std::deque<std::string_view> open_;
 };
 
-bool calls(std::string_view line, std::string_view program) {
-  line = line.substr(0, line.find(" #"));
-  if (line.starts_with("echo ") || line.starts_with("printf ")) {
-    line.remove_prefix(std::min(line.size(), line.find_first_of("(`|;&")));
-  }
-  const auto is_one_of = [&](std::size_t at, std::string_view characters) {
-    return at >= line.size() || characters.find(line[at]) != npos;
-  };
-  for (auto at = line.find(program); at != npos; at = line.find(program, at + 1)) {
-    if (is_one_of(at - 1, " \t;|&(`\"'/=") && is_one_of(at + program.size(), " \t\"')`;")) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/// Warns, once each, of what a script's commands use and this version lacks.
+/// Warns, once each, of other schedulers' variables that a script's commands use.
 class Lacks {
  public:
   void check(std::string_view command, int line, std::vector<Error>& warnings) {
-    std::erase_if(programs_, [&](std::string_view program) {
-      if (!calls(command, program)) return false;
-      warnings.push_back(
-          {.message =
-               formatted("the script calls {}, which this version does not provide", program),
-           .hint = program == "srun"       ? "on one node, run the program directly, or with mpirun"
-                   : program == "scontrol" ? "on one node, $SLURMD_NODENAME is the only host"
-                                           : "use the drover command",
-           .line = line});
-      return true;
-    });
     std::erase_if(prefixes_, [&](std::string_view prefix) {
       const auto at = command.find(prefix);
       if (at == npos || at == 0 || (command[at - 1] != '$' && command[at - 1] != '{')) return false;
@@ -107,8 +80,6 @@ class Lacks {
   }
 
  private:
-  std::vector<std::string_view> programs_{"srun",   "scontrol", "sbatch", "salloc",
-                                          "squeue", "scancel",  "sacct",  "sinfo"};
   std::vector<std::string_view> prefixes_{"PBS_", "LSB_"};
 };
 

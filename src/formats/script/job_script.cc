@@ -57,7 +57,7 @@ Failure stray_word(const std::string& word, int line) {
                .line = line});
 }
 
-Result<sbatch::Options> read_options(const std::vector<Directive>& directives,
+Result<sbatch::Options> read_options(const std::vector<Directive>& directives, bool ignores_pbs,
                                      std::vector<Error>& warnings) {
   sbatch::Options own;
   for (const Directive& directive : directives) {
@@ -67,7 +67,7 @@ Result<sbatch::Options> read_options(const std::vector<Directive>& directives,
     if (!rest.empty()) return stray_word(rest.front(), directive.line);
   }
   sbatch::Options options;
-  if (own.last("ignore-pbs") == nullptr) {
+  if (!ignores_pbs && own.last("ignore-pbs") == nullptr) {
     for (const Directive& directive : directives) {
       if (directive.dialect != Dialect::slurm) {
         TRY(translate_directive(directive, options, warnings));
@@ -83,10 +83,10 @@ Result<sbatch::Options> read_options(const std::vector<Directive>& directives,
 }
 
 /// Replaces the hint if the faulty line shows a slip that comes of copying it from somewhere.
-Error with_likely_cause(Error error, const std::vector<Directive>& directives) {
-  const auto directive = std::ranges::find(directives, error.line, &Directive::line);
-  if (directive == directives.end()) return error;
-  const std::string_view text = directive->text.substr(0, directive->text.find('#'));
+Error with_likely_cause(Error error, std::string_view script) {
+  if (error.line == 0) return error;
+  const std::string_view line = split(script, '\n').at(static_cast<std::size_t>(error.line) - 1);
+  const std::string_view text = line.substr(0, line.find('#', 1));
   const auto has = [&](std::string_view part) { return text.find(part) != npos; };
   if (has("\u2013") || has("\u2014") || has("\u2212") || has("\u00a0") || has("\u201c")) {
     error.hint = "the line has a typographic dash, space or quote; type it again in plain ASCII";
@@ -114,21 +114,34 @@ std::string default_job_name(std::string_view file_name) {
 
 }  // namespace
 
-Result<SpecFile> read_job_script(std::string_view name, const DecodedText& script,
-                                 const Surroundings& surroundings) {
+Result<sbatch::Options> scan_job_script(std::string_view name, const DecodedText& script,
+                                        const sbatch::Options& stronger, SpecFile& file) {
   TRY(check_text(script.text));
-  SpecFile file;
   file.spec.name = default_job_name(name);
   file.spec.script = script.text;
   file.lines.at("script").line = 1;
   warn_of_encoding(script, file.warnings);
 
   const std::vector<Directive> directives = find_directives(script.text, file.warnings);
-  const auto options = read_options(directives, file.warnings);
-  if (!options) return fail(with_likely_cause(options.error(), directives));
-  const Result<> applied = sbatch::apply_options(*options, surroundings, file);
-  if (!applied) return fail(with_likely_cause(applied.error(), directives));
+  auto options = read_options(directives, stronger.last("ignore-pbs") != nullptr, file.warnings);
+  if (!options) return fail(with_likely_cause(options.error(), script.text));
+  options->append(stronger);
+  return options;
+}
+
+Result<> apply_script_options(const sbatch::Options& options, const Surroundings& surroundings,
+                              SpecFile& file) {
+  const Result<> applied = sbatch::apply_options(options, surroundings, file);
+  if (!applied) return fail(with_likely_cause(applied.error(), file.spec.script));
   put_in_order(file.warnings);
+  return {};
+}
+
+Result<SpecFile> read_job_script(std::string_view name, const DecodedText& script,
+                                 const Surroundings& surroundings) {
+  SpecFile file;
+  const sbatch::Options options = TRY(scan_job_script(name, script, {}, file));
+  TRY(apply_script_options(options, surroundings, file));
   return file;
 }
 

@@ -1,5 +1,7 @@
 #include "base/testing.h"
+#include "formats/sbatch/variables.h"
 #include "formats/spec_file.h"
+#include "model/gang.h"
 
 namespace drover::formats {
 namespace {
@@ -7,7 +9,6 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::StartsWith;
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
@@ -93,6 +94,10 @@ TEST(Directives, AreRefusedWithLineAndHint) {
              {"--mem=1G --mem-per-cpu=1G", "together with --mem"},
              {"-n 1000000 -c 1000000", "more CPUs"},
              {"--open-mode=x", "append or truncate"},
+             {"--signal=USR1@70000", "a signal and a time"},
+             {"--signal=B:FOO", "not a signal"},
+             {"-d afterok:1,afterok:2?afterok:3", "both , and ?"},
+             {"-N2 -G1", "cannot be spread"},
              {"hetjob", "heterogeneous"}}) {
     EXPECT_THAT(error_of(read("#SBATCH " + options)),
                 AllOf(StartsWith("jobs/p.sh:2: "), HasSubstr(complaint), HasSubstr("hint: ")));
@@ -134,7 +139,7 @@ TEST(Options, AreReportedAsGivenOrNull) {
             R"({"jobName":"a","timeLimitSeconds":120,"nodes":null,"ntasks":null,)"
             R"("ntasksPerNode":null,"cpusPerTask":4,"gpusPerNode":2,"memoryPerNodeMiB":0,)"
             R"("memoryPerCpuMiB":null,"partition":"x,y","account":null,"array":"[0-4]",)"
-            R"("variables":{}})");
+            R"("requeue":null,"scriptPath":null,"interactive":false,"variables":{}})");
 }
 
 TEST(Options, FillTheSpec) {
@@ -157,12 +162,61 @@ TEST(Options, NameTheOutputFiles) {
 }
 
 TEST(Options, GiveDependencies) {
-  const WorkloadSpec spec = spec_of("-d afterok:1:2_*,singleton,afternotok:3");
-  EXPECT_TRUE(spec.singleton);
-  EXPECT_EQ(to_json(spec.depends_on),
-            R"([{"workload":"1","outcome":"success"},{"workload":"2","outcome":"success"},)"
-            R"({"workload":"3","outcome":"failure"}])");
-  EXPECT_THAT(warnings_of("#SBATCH -d aftercorr:1?after:2+5"), testing::SizeIs(3));
+  const auto described = [](const WorkloadSpec& spec) {
+    std::vector<std::string> each;
+    each.reserve(spec.depends_on.size());
+    for (const Dependency& one : spec.depends_on) {
+      each.push_back(
+          formatted("{} {} {}", one.workload, name_of(one.outcome), one.delay.value_or(0s) / 1min));
+    }
+    return each;
+  };
+  const WorkloadSpec all = spec_of("-d afterok:1:2_*,singleton,afternotok:3_7");
+  EXPECT_TRUE(all.singleton && !all.depends_on_any);
+  EXPECT_THAT(described(all), ElementsAre("1 success 0", "2 success 0", "3_7 failure 0"));
+
+  const WorkloadSpec any = spec_of("-d aftercorr:1?after:2+5?afterburstbuffer:3");
+  EXPECT_TRUE(any.depends_on_any);
+  EXPECT_THAT(described(any), ElementsAre("1 corresponding 0", "2 start 5", "3 any 0"));
+  EXPECT_THAT(warnings_of("#SBATCH -d afterok:1+5"), ElementsAre(HasSubstr("+MINUTES")));
+}
+
+TEST(Options, GiveTheSignalBeforeTheTimeLimit) {
+  for (const auto& [value, signal] :
+       Cases{{"USR1", R"({"signal":"USR1","before":"1m","to":"steps"})"},
+             {"B:SIGTERM@90", R"({"signal":"TERM","before":"1m30s","to":"command"})"},
+             {"rb:12@5", R"({"signal":"USR2","before":"5s","to":"command"})"}}) {
+    EXPECT_EQ(to_json(spec_of("--signal=" + value).time_limit_signal), signal);
+  }
+}
+
+TEST(Options, SpreadTheTotalOfGpusOverTheNodes) {
+  std::vector<std::string> pods;
+  for (const Member& pod : members_of(spec_of("-N3 -G4 --cpus-per-gpu=2"))) {
+    pods.push_back(to_json(pod.resources) + (pod.duty == Duty::idles ? " idles" : ""));
+  }
+  EXPECT_THAT(pods, ElementsAre(R"({"gpus":2,"cpus":4})", R"({"gpus":1,"cpus":2} idles)",
+                                R"({"gpus":1,"cpus":2} idles)"));
+}
+
+TEST(Options, GiveEachNodeWhatItsTasksNeed) {
+  const auto total = [](const std::string& options) {
+    const Resources sum = total_of(groups_of(spec_of(options)));
+    return formatted("{} {}", format_milli(sum.cpus), format_milli(sum.gpus));
+  };
+  EXPECT_EQ(total("-N2 -n3 -c2 --gpus-per-task=1"), "6 3");
+  EXPECT_EQ(total("-N2 -G6 --gpus-per-task=2"), "3 6");
+  EXPECT_EQ(total("-n5 --ntasks-per-node=4"), "8 0");
+}
+
+TEST(Variables, StandForOptions) {
+  const sbatch::Options options = must(sbatch::options_in({{"SBATCH_TIMELIMIT", "5"},
+                                                           {"SBATCH_WAIT", "0"},
+                                                           {"SBATCH_REQUEUE", "yes"},
+                                                           {"SBATCH_NODES", "2"}}));
+  ASSERT_EQ(options.all().size(), 2);
+  EXPECT_EQ(options.last("time")->value, "5");
+  EXPECT_NE(options.last("requeue"), nullptr);
 }
 
 TEST(Options, ChooseWhatIsExported) {
@@ -201,12 +255,6 @@ TEST(Warnings, NameIgnoredDirectivesOutsideHereDocuments) {
               ElementsAre("2: this #SBATCH line is ignored, because it is indented",
                           HasSubstr("8: this #SBATCH line is ignored, because it follows the "
                                     "command on line 3")));
-}
-
-TEST(Warnings, NameMissingCommandsOnce) {
-  EXPECT_THAT(warnings_of("srun a\nsrun b\nh=$(scontrol show hostnames)"),
-              ElementsAre(HasSubstr("2: the script calls srun"), HasSubstr("4: the script calls")));
-  EXPECT_THAT(warnings_of("# srun a\n./my_srun a # no srun\necho \"no srun here\""), IsEmpty());
 }
 
 TEST(OtherSchedulers, PbsIsTranslated) {

@@ -1,0 +1,45 @@
+#pragma once
+
+// The parts of sbatch. Each is defined in the sbatch_*.cc file that its heading names.
+
+#include "slurm_commands/commands.h"
+#include "slurm_commands/submission.h"
+
+namespace drover::slurm_commands {
+
+// script
+
+/// An exit status, after a refusal has been printed.
+using Refusal = std::optional<int>;
+
+/// Prints getopt's own words for the `words` that could not be read because of `cause`.
+int refuse_words(const Words& words, const Error& cause, const Messages& messages);
+
+/// Puts in the draft the script that the operands name, or that of --wrap or the standard input.
+/// Its directives go before the options that the draft has.
+Refusal read_script(const Words& operands, JobDraft& draft, const Messages& messages);
+
+/// For --export-file, which takes the place of the whole environment.
+Refusal read_export_file(JobDraft& draft, const Messages& messages);
+
+/// The first file of that name in the directories of `path` that allows `access_mode`.
+std::optional<std::string> find_in_path(std::string_view name, std::string_view path,
+                                        int access_mode);
+
+// checks
+
+/// Refuses a job for this machine that could not even start.
+Result<> check_launch(const WorkloadSpec& spec);
+
+// wait
+
+/// Returns, when the job has ended, the exit status of --wait.
+Result<int> wait_for_job(client::Client& client, const WorkloadReport& job,
+                         const Messages& messages);
+
+// help
+
+std::string sbatch_help();
+std::string sbatch_usage();
+
+}  // namespace drover::slurm_commands
