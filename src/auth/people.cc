@@ -269,6 +269,15 @@ Result<User> People::sign_up(const UserSettings& settings, std::string password_
       {{settings.name, settings.email}, {}, UserState::Pending, now(), std::move(password_hash)});
 }
 
+Result<User> People::join(const UserSettings& settings, const OidcAccount& account) {
+  const std::scoped_lock lock(changing_);
+  TRY(check_name(settings.name));
+  User user{{settings.name}, {}, UserState::Active, now()};
+  if (check_email(settings.email)) user.email = settings.email;
+  user.oidc = account;
+  return save(user);
+}
+
 Result<User> People::approve(const std::string& name, const Approval& approval,
                              const std::function<Result<>()>& prepare) {
   const std::scoped_lock lock(changing_);

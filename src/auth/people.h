@@ -55,6 +55,9 @@ class People {
   Result<> check_sign_up(const UserSettings& settings);
   Result<User> sign_up(const UserSettings& settings, std::string password_hash);
 
+  /// Creates the active user of a provider's account. It never takes a name that somebody has.
+  Result<User> join(const UserSettings& settings, const OidcAccount& account);
+
   /// Calls `prepare` once nothing stands in the way. Approving an active user changes nothing.
   Result<User> approve(const std::string& name, const Approval& approval,
                        const std::function<Result<>()>& prepare);

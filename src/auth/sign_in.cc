@@ -88,19 +88,34 @@ Result<SessionReport> SignIn::open_session(const SignInRequest& request, const s
   throttle_.forgive(key);
   TRY(people_.check_standing(found));
 
+  return issue_session(found.name, request.code, config, [&](const User& user) -> Result<> {
+    if (user.password_hash == found.password_hash && user.state == UserState::Active) return {};
+    return wrong_password();
+  });
+}
+
+Result<SessionReport> SignIn::open_linked_session(const User& linked, std::string_view code,
+                                                  const SignInConfig& config) {
+  return issue_session(linked.name, code, config, [&](const User& user) -> Result<> {
+    if (user.oidc == linked.oidc && user.state == UserState::Active) return {};
+    return fail(ErrorCode::Unauthenticated, "the user has just been changed", "sign in again");
+  });
+}
+
+Result<SessionReport> SignIn::issue_session(const std::string& name, std::string_view code,
+                                            const SignInConfig& config,
+                                            const std::function<Result<>(const User&)>& recheck) {
   store::Token token{
-      .user = found.name, .kind = TokenKind::session, .expires_at = now() + config.session_length};
+      .user = name, .kind = TokenKind::session, .expires_at = now() + config.session_length};
   std::string secret;
   const auto open = [&](User& user, Database& database) -> Result<> {
-    if (user.password_hash != found.password_hash || user.state != UserState::Active) {
-      return wrong_password();
-    }
-    if (user.has_totp) TRY(spend_code(user, request.code));
+    TRY(recheck(user));
+    if (user.has_totp) TRY(spend_code(user, code));
     secret = TRY(store::issue_token(database, token));
     return {};
   };
-  const bool has_totp = TRY(people_.change(found.name, open)).has_totp;
-  return SessionReport{found.name, secret, *token.expires_at, config.require_totp && !has_totp};
+  const bool has_totp = TRY(people_.change(name, open)).has_totp;
+  return SessionReport{name, secret, *token.expires_at, config.require_totp && !has_totp};
 }
 
 Result<LinkReport> SignIn::make_link(const std::string& name, TokenKind kind, Duration life,
@@ -135,7 +150,13 @@ Result<User> SignIn::redeem_link(const LinkRedemption& request) {
 Result<User> SignIn::change_password(const Caller& caller, const PasswordChange& request) {
   TRY(caller.check_lasting());
   TRY(check_new_password(request.password, caller.name));
-  const std::string before = TRY(people_.find(caller.name)).password_hash;
+  const User found = TRY(people_.find(caller.name));
+  const std::string& before = found.password_hash;
+  // A password would outlast their account at the provider.
+  if (found.oidc && before.empty()) {
+    return fail(ErrorCode::Forbidden, "you sign in through your company, and have no password here",
+                "an administrator can give you a link to choose one");
+  }
   const auto wrong = [] {
     return fail_field("currentPassword", "it is wrong",
                       "an administrator can give you a link to choose a new password",

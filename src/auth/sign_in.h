@@ -21,6 +21,13 @@ class SignIn {
   Result<SessionReport> open_session(const SignInRequest& request, const std::string& source,
                                      const SignInConfig& config);
 
+  /// For one whom the provider has vouched for. The code is asked for as with a password.
+  Result<SessionReport> open_linked_session(const User& linked, std::string_view code,
+                                            const SignInConfig& config);
+
+  /// To be held while users are linked to providers' accounts, or given their groups' roles.
+  [[nodiscard]] std::unique_lock<std::mutex> hold_linking() { return std::unique_lock(linking_); }
+
   /// A link under `url`, in place of any earlier one of the user's.
   Result<LinkReport> make_link(const std::string& name, TokenKind kind, Duration life,
                                std::string_view url);
@@ -38,6 +45,10 @@ class SignIn {
   Result<User> reset_totp(const std::string& name);
 
  private:
+  /// `recheck` refuses a user who has changed since they proved who they are.
+  Result<SessionReport> issue_session(const std::string& name, std::string_view code,
+                                      const SignInConfig& config,
+                                      const std::function<Result<>(const User&)>& recheck);
   Result<> spend_code(User& user, std::string_view code);
 
   store::Store& store_;
@@ -45,6 +56,7 @@ class SignIn {
   const Vault& vault_;
   Passwords passwords_;
   Throttle throttle_;
+  std::mutex linking_;
 };
 
 }  // namespace drover::auth

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/company_login.h"
 #include "cli/prompt.h"
 #include "cli/qr_code.h"
 #include "cli/user_display.h"
@@ -20,7 +21,7 @@ using client::SavedLogin;
 
 constexpr Flag ca_file_flag{"--ca-file", "FILE", "Trust this authority in place of the system's"};
 constexpr Flag plain_http_flag{"--allow-plain-http", "",
-                               "Send the password unencrypted to another machine"};
+                               "Send credentials unencrypted to another machine"};
 
 /// Judges by where the connection leads, since a name says nothing of that.
 Result<Client> connect_privately(const Invocation& invocation, client::FoundServer server) {
@@ -30,7 +31,7 @@ Result<Client> connect_privately(const Invocation& invocation, client::FoundServ
     return Client(std::move(server.address), std::move(server.connection));
   }
   return fail(ErrorCode::Forbidden,
-              formatted("the password would reach {} unencrypted", address.tcp.text()),
+              formatted("your credentials would reach {} unencrypted", address.tcp.text()),
               "use https://, or add --allow-plain-http if you trust the network");
 }
 
@@ -95,6 +96,35 @@ Result<int> enroll_with(const Invocation& invocation, Client& client) {
   }
 }
 
+/// Unless told, it is the way of the saved login, else company sign-in where there is any.
+Result<bool> uses_company(const Invocation& invocation, const SavedLogin& saved, Client& client) {
+  if (invocation.has("--sso")) return invocation.is_on("--sso");
+  if (invocation.has("--user") || (!saved.user.empty() && !saved.sso)) return false;
+  return TRY(client.sign_in_methods())->oidc;
+}
+
+/// With a link's `secret`, the password is chosen first.
+Result<client::Reply<SessionReport>> sign_in_by_password(Invocation& invocation, Client& client,
+                                                         std::string user,
+                                                         const std::string& secret) {
+  SignInRequest request{std::move(user)};
+  if (secret.empty()) {
+    if (request.user.empty() && !is_interactive()) {
+      return invocation.misuse("the user's name is missing", "give it with --user");
+    }
+    if (request.user.empty()) request.user = trim(TRY(prompt("User")));
+    request.password = TRY(prompt_secret("Password"));
+  } else {
+    request.password = TRY(prompt_new_password());
+    request.user = TRY(client.redeem_link({secret, request.password}))->name;
+    note(formatted("The password of {} is set.", request.user));
+  }
+  auto reply = client.sign_in(request);
+  if (reply || reply.error().field != "code") return reply;
+  request.code = TRY(prompt("Code"));
+  return client.sign_in(request);
+}
+
 Result<int> login(Invocation& invocation) {
   std::string url = invocation.operands.empty() ? "" : invocation.operands[0];
   std::string secret;
@@ -104,28 +134,17 @@ Result<int> login(Invocation& invocation) {
   }
   SavedLogin saved = login_for(invocation, url);
   if (saved.url.empty()) return invocation.misuse("the server's URL is missing");
-  if (saved.user.empty() && secret.empty() && !is_interactive()) {
-    return invocation.misuse("the user's name is missing", "give it with --user");
+  if (invocation.is_on("--sso") && (invocation.has("--user") || !secret.empty())) {
+    return invocation.misuse("with --sso, the provider tells who you are",
+                             "give the server's URL alone");
   }
   TRY(make_room_for_login());
   Client client = TRY(connect_privately(invocation, saved));
 
-  SignInRequest request;
-  if (secret.empty()) {
-    if (saved.user.empty()) saved.user = trim(TRY(prompt("User")));
-    request.password = TRY(prompt_secret("Password"));
-  } else {
-    request.password = TRY(prompt_new_password());
-    saved.user = TRY(client.redeem_link({secret, request.password}))->name;
-    note(formatted("The password of {} is set.", saved.user));
-  }
-  request.user = saved.user;
-  auto reply = client.sign_in(request);
-  if (!reply && reply.error().field == "code") {
-    request.code = TRY(prompt("Code"));
-    reply = client.sign_in(request);
-  }
-  const auto session = TRY(std::move(reply));
+  saved.sso = secret.empty() && TRY(uses_company(invocation, saved, client));
+  const auto session = TRY(saved.sso ? sign_in_through_company(client)
+                                     : sign_in_by_password(invocation, client, saved.user, secret));
+  saved.user = session->user;
   saved.token = session->token;
   TRY(os::replace_file(SavedLogin::path(), to_json(saved) + '\n', 0600));
 
@@ -218,9 +237,14 @@ std::vector<Command> login_commands() {
        .summary = "Sign in to a server, and use it from now on",
        .details = "It asks for the password, and for a code if you have an authenticator; a script "
                   "gives each on a line of standard input. With an invitation or a reset link, you "
-                  "choose the password. With no URL, it renews the saved login.",
-       .examples = {"drover login https://gpu.example.org --user ann"},
-       .flags = {{"--user", "NAME", "Who you are there", 'u'}, ca_file_flag, plain_http_flag},
+                  "choose the password. Where the server has company sign-in, that is used unless "
+                  "you give --user. With no URL, it renews the saved login.",
+       .examples = {"drover login https://gpu.example.org --user ann",
+                    "drover login https://gpu.example.org --sso"},
+       .flags = {{"--user", "NAME", "Who you are there", 'u'},
+                 {"--sso", "", "Sign in through your company, in a browser"},
+                 ca_file_flag,
+                 plain_http_flag},
        .most_operands = 1,
        .run = login},
       {.name = "logout",

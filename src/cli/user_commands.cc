@@ -99,6 +99,22 @@ Result<int> reset_password(Invocation& invocation) {
   return show_link(invocation, TRY(client.reset_password(invocation.operands[0])));
 }
 
+Result<int> link_user(Invocation& invocation) {
+  if (!invocation.has("--subject")) {
+    return invocation.misuse("--subject is missing",
+                             "give the account's `sub` claim, which a refused sign-in shows");
+  }
+  auto client = TRY(Client::connect());
+  const auto reply = TRY(client.link_user(invocation.operands[0], {invocation.value("--subject")}));
+  return show_user(invocation, reply, formatted("User {} is linked.", reply->name));
+}
+
+Result<int> unlink_user(Invocation& invocation) {
+  auto client = TRY(Client::connect());
+  const auto reply = TRY(client.unlink_user(invocation.operands[0]));
+  return show_user(invocation, reply, formatted("User {} has no company account.", reply->name));
+}
+
 Command on_one_user(Command command) {
   command.usage = command.flags.empty() ? "NAME" : "NAME [flags]";
   command.least_operands = 1;
@@ -161,6 +177,17 @@ std::vector<Command> user_commands() {
                    .summary = "Let a deactivated user in again",
                    .examples = {"drover user activate ann"},
                    .run = [](Invocation& given) { return act(given, "activate", "is active"); }}),
+      on_one_user({.name = "user link",
+                   .summary = "Let a company account sign in as a user",
+                   .details = "A new user needs none of this: their first sign-in creates them.",
+                   .examples = {"drover user link ann --subject 248289761001"},
+                   .flags = {{"--subject", "SUB", "The account's `sub` claim at the provider"}},
+                   .run = link_user}),
+      on_one_user({.name = "user unlink",
+                   .summary = "Part a user from their company account",
+                   .details = "Their sessions end, and so do the roles that their groups gave.",
+                   .examples = {"drover user unlink ann"},
+                   .run = unlink_user}),
       on_one_user({.name = "user reset-password",
                    .summary = "Print a link by which a user chooses a new password",
                    .details = "Using it ends their sessions and tokens.",

@@ -39,6 +39,15 @@ Result<Reply<UserReport>> Client::act_on_user(std::string_view name, std::string
   return ask<UserReport>(posting(formatted("{}/{}", user_path(name), verb)));
 }
 
+Result<Reply<UserReport>> Client::link_user(std::string_view name, const OidcLinkRequest& request) {
+  return ask<UserReport>(
+      {.method = "PUT", .path = user_path(name) + "/oidc", .json = to_json(request)});
+}
+
+Result<Reply<UserReport>> Client::unlink_user(std::string_view name) {
+  return ask<UserReport>({.method = "DELETE", .path = user_path(name) + "/oidc"});
+}
+
 Result<Reply<LinkReport>> Client::invite(const InvitationRequest& request) {
   return ask<LinkReport>(posting("/invitations", to_json(request)));
 }
@@ -57,6 +66,22 @@ Result<Reply<UserReport>> Client::redeem_link(const LinkRedemption& request) {
 
 Result<Reply<SessionReport>> Client::sign_in(const SignInRequest& request) {
   return ask<SessionReport>(posting("/sessions", to_json(request)));
+}
+
+Result<Reply<SignInMethods>> Client::sign_in_methods() {
+  return ask<SignInMethods>({.path = "/sign-in-methods"});
+}
+
+Result<Reply<OidcFlowReport>> Client::begin_oidc_flow(const OidcFlowRequest& request) {
+  return ask<OidcFlowReport>(posting("/oidc/flows", to_json(request)));
+}
+
+Result<Reply<OidcProgress>> Client::poll_oidc_flow(const OidcPoll& request) {
+  return ask<OidcProgress>(posting("/oidc/poll", to_json(request)));
+}
+
+Result<Reply<SessionReport>> Client::sign_in_by_oidc(const OidcSignInRequest& request) {
+  return ask<SessionReport>(posting("/oidc/sessions", to_json(request)));
 }
 
 Result<> Client::sign_out() {

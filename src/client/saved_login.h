@@ -11,6 +11,7 @@ struct SavedLogin {
   std::string user;
   std::string token;
   std::string ca_file;
+  bool sso = false;  ///< Whether it was a company sign-in, and is to be renewed by one.
 
   /// $XDG_CONFIG_HOME/drover/login.json, or the same under ~/.config. Empty if neither is set.
   static std::string path();
@@ -19,6 +20,6 @@ struct SavedLogin {
   /// DROVER_CA_FILE counts before `ca_file`.
   [[nodiscard]] Result<Address> address() const;
 };
-DROVER_RECORD(SavedLogin, (), url, user, token, ca_file)
+DROVER_RECORD(SavedLogin, (), url, user, token, ca_file, sso)
 
 }  // namespace drover::client

@@ -234,7 +234,46 @@ Result<> check_public_url(const std::string& url) {
                     "write it as https://gpu.example.org:7420");
 }
 
+Result<> check_given(std::string_view field, const std::string& text, std::string hint) {
+  if (!text.empty() && printable(text) == text) return {};
+  return fail_field(field, text.empty() ? "it is missing" : "it is not printable text",
+                    std::move(hint));
+}
+
+Result<> check_group_mapping(const GroupMapping& mapping) {
+  TRY(check_given("group", mapping.group, "give the group as the provider names it"));
+  TRY(check_given("project", mapping.project, "name the project that the group works in"));
+  return check_name("project", mapping.project, ",/");
+}
+
+/// The files, and the rest of the issuer's form, are checked when they are loaded.
+Result<> check_oidc(const OidcConfig& oidc) {
+  constexpr auto issuer_hint = "give the provider's issuer, such as https://id.example.org";
+  TRY(check_given("signIn.oidc.issuer", oidc.issuer, issuer_hint));
+  if (oidc.issuer.find('?') != std::string::npos ||
+      oidc.issuer.find("/.well-known/") != std::string::npos) {
+    return fail_field("signIn.oidc.issuer", "it has a query, or the path of discovery",
+                      issuer_hint);
+  }
+  TRY(check_given("signIn.oidc.clientId", oidc.client_id, "give the one that the provider made"));
+  TRY(check_references("signIn.oidc.scopes", oidc.scopes));
+  if (std::ranges::count(oidc.scopes, "openid") == 0) {
+    return fail_field("signIn.oidc.scopes", "openid is not among them", "add it");
+  }
+  TRY(check_given("signIn.oidc.usernameClaim", oidc.username_claim, "name a claim, such as email"));
+  TRY(check_given("signIn.oidc.groupsClaim", oidc.groups_claim, "name a claim, such as roles"));
+  for (std::size_t i = 0; i < oidc.allowed_groups.size(); ++i) {
+    TRY(check_given(formatted("signIn.oidc.allowedGroups[{}]", i), oidc.allowed_groups[i],
+                    "give the group as the provider names it"));
+  }
+  for (std::size_t i = 0; i < oidc.groups.size(); ++i) {
+    TRY(within("signIn.oidc.groups", i, check_group_mapping(oidc.groups[i])));
+  }
+  return {};
+}
+
 Result<> check_sign_in(const SignInConfig& sign_in) {
+  if (sign_in.oidc) TRY(check_oidc(*sign_in.oidc));
   TRY(check_at_least<Duration>("signIn.sessionLength", sign_in.session_length, 1s));
   if (!sign_in.trial) return {};
   TRY(check_at_least<Duration>("signIn.trial.length", sign_in.trial->length, 1s));

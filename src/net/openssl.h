@@ -1,6 +1,8 @@
 #pragma once
 
+#include <openssl/ec.h>
 #include <openssl/err.h>
+#include <openssl/param_build.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509_vfy.h>
@@ -24,7 +26,14 @@
   each(SSL_write_ex) each(TLS_method) each(X509_VERIFY_PARAM_set1_host) \
   each(X509_VERIFY_PARAM_set1_ip_asc) each(X509_VERIFY_PARAM_set_flags) \
   each(X509_check_private_key) each(X509_free) each(X509_get0_notAfter) \
-  each(X509_get0_notBefore) each(X509_get_default_cert_dir) each(X509_verify_cert_error_string)
+  each(X509_get0_notBefore) each(X509_get_default_cert_dir) each(X509_verify_cert_error_string) \
+  each(BN_bin2bn) each(BN_free) each(ECDSA_SIG_free) each(ECDSA_SIG_new) each(ECDSA_SIG_set0) \
+  each(EVP_DigestVerify) each(EVP_DigestVerifyInit_ex) each(EVP_MD_CTX_free) each(EVP_MD_CTX_new) \
+  each(EVP_PKEY_CTX_free) each(EVP_PKEY_CTX_new_from_name) each(EVP_PKEY_fromdata) \
+  each(EVP_PKEY_fromdata_init) each(EVP_PKEY_get_bits) each(OSSL_PARAM_BLD_free) \
+  each(OSSL_PARAM_BLD_new) each(OSSL_PARAM_BLD_push_BN) each(OSSL_PARAM_BLD_push_octet_string) \
+  each(OSSL_PARAM_BLD_push_utf8_string) each(OSSL_PARAM_BLD_to_param) each(OSSL_PARAM_free) \
+  each(i2d_ECDSA_SIG)
 // clang-format on
 
 namespace drover::net {
