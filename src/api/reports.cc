@@ -14,12 +14,6 @@ double seconds_of(Duration duration) {
   return static_cast<double>(duration.count()) / 1000;
 }
 
-/// What an attempt that has not ended has cost so far.
-Money accruing(const Run& run) {
-  if (!has_pod(run.phase) || !run.started_at) return {};
-  return billing::cost_of(run.terms->rate, now() - *run.started_at);
-}
-
 Result<WorkloadReport> report_on_subject(const Call& call, store::Database& database,
                                          const Subject& subject) {
   const Workload& workload = subject.workload;
@@ -117,6 +111,11 @@ Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<T
 }
 
 }  // namespace
+
+Money accruing(const Run& run) {
+  if (!has_pod(run.phase) || !run.started_at) return {};
+  return billing::cost_of(run.terms->rate, now() - *run.started_at);
+}
 
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
                                   const auth::Caller& caller) {

@@ -10,6 +10,9 @@ namespace drover::api {
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
                                   const auth::Caller& caller);
 
+/// What an attempt that has not ended has cost so far.
+Money accruing(const Run& run);
+
 /// A script may be megabytes long, so lists leave it out.
 enum class Scripts : bool { without, with };
 

@@ -2,6 +2,7 @@
 #include "cli/display.h"
 #include "cli/following.h"
 #include "client/refusal.h"
+#include "model/signal_names.h"
 
 namespace drover::cli {
 namespace {
@@ -57,6 +58,28 @@ Result<int> resume(Invocation& invocation) {
 
 Result<int> restart(Invocation& invocation) {
   return act_on_each(invocation, &Client::restart);
+}
+
+Result<int> hold(Invocation& invocation) {
+  return act_on_each(invocation, [](Client& client, const std::string& workload,
+                                    const std::string&) { return client.hold(workload); });
+}
+
+Result<int> release(Invocation& invocation) {
+  return act_on_each(invocation, [](Client& client, const std::string& workload,
+                                    const std::string&) { return client.release(workload); });
+}
+
+Result<int> signal(Invocation& invocation) {
+  const std::string& name = invocation.operands[1];
+  if (const Result<int> number = parse_signal(name); !number) {
+    return invocation.misuse(number.error().message, number.error().hint);
+  }
+  const Result<SignalTarget> to =
+      parse_enum<SignalTarget>(invocation.has("--to") ? invocation.value("--to") : "command");
+  if (!to) return invocation.misuse_of("--to", to.error());
+  auto client = TRY(Client::connect());
+  return TRY(report(invocation, client.signal(invocation.operands[0], name, *to))) ? 0 : 1;
 }
 
 Result<WorkloadReply> wait_until_deleted(Client& client, const WorkloadReply& workload) {
@@ -157,6 +180,30 @@ std::vector<Command> life_cycle_commands() {
        .least_operands = 1,
        .most_operands = any_number,
        .run = restart},
+      {.name = "hold",
+       .usage = "W...",
+       .summary = "Keep pending workloads from starting",
+       .details = "They are Stopped, with the reason Held. Runs that have started go on.",
+       .examples = {"drover hold 12"},
+       .least_operands = 1,
+       .most_operands = any_number,
+       .run = hold},
+      {.name = "release",
+       .usage = "W...",
+       .summary = "Queue held workloads again",
+       .details = "Unlike `drover resume`, it leaves alone the runs that failed or were stopped.",
+       .examples = {"drover release 12"},
+       .least_operands = 1,
+       .most_operands = any_number,
+       .run = release},
+      {.name = "signal",
+       .usage = "W SIGNAL [flags]",
+       .summary = "Send a signal to a running workload",
+       .examples = {"drover signal 12 USR1", "drover signal 12_3 HUP --to all"},
+       .flags = {{"--to", "WHOM", "command (the default), steps (what srun started) or all"}},
+       .least_operands = 2,
+       .most_operands = 2,
+       .run = signal},
       {.name = "delete",
        .usage = "W... [flags]",
        .summary = "Stop workloads and remove their logs and files",

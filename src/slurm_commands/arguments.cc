@@ -73,7 +73,8 @@ std::optional<Arguments> read_arguments(std::string_view command, std::span<cons
     const int found = ::getopt_long(argc, argv.data(), letters.c_str(), rows.data(), nullptr);
     if (found == -1) break;
     if (found == '?') {
-      print_to_errors(formatted("Try \"{} --help\" for more information\n", command));
+      if (command != "sacct")
+        print_to_errors(formatted("Try \"{} --help\" for more information\n", command));
       return std::nullopt;
     }
     const Option& known =
@@ -90,12 +91,11 @@ std::string help_for(std::string_view usage, std::span<const Option> table) {
   std::string text = formatted("Usage: {}\n", usage);
   for (const Option& known : table) {
     if (known.help.empty()) continue;
-    const std::string form =
-        formatted("{}--{}{}", known.letter == 0 ? "    " : formatted("-{}, ", known.letter),
-                  known.name,
-                  known.takes == Takes::nothing ? ""
-                  : known.takes == Takes::value ? "=VALUE"
-                                                : "[=VALUE]");
+    const std::string form = formatted(
+        "{}--{}{}", known.letter == 0 ? "    " : formatted("-{}, ", known.letter), known.name,
+        known.takes == Takes::nothing ? ""
+        : known.takes == Takes::value ? "=VALUE"
+                                      : "[=VALUE]");
     text += formatted("  {:<28} {}\n", form, known.help);
   }
   return text;

@@ -1,0 +1,58 @@
+#include "slurm_commands/views/cluster.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "slurm_commands/views/units.h"
+
+namespace drover::slurm_commands {
+
+std::vector<NodeReport> Cluster::machines(const QueueReport* queue) const {
+  std::vector<NodeReport> found;
+  std::map<std::string, std::size_t> places;
+  for (const PoolNodeReport& node : nodes) {
+    if (queue && !queue->pools.empty() && std::ranges::count(queue->pools, node.pool) == 0)
+      continue;
+    const auto [place, is_new] = places.try_emplace(node.name, found.size());
+    if (is_new) {
+      found.push_back(static_cast<const NodeReport&>(node));
+      continue;
+    }
+    NodeReport& machine = found[place->second];
+    machine.capacity += node.capacity;
+    machine.allocated += node.allocated;
+    machine.gpus.insert(machine.gpus.end(), node.gpus.begin(), node.gpus.end());
+  }
+  return found;
+}
+
+Result<Cluster> load_cluster(client::Client& client) {
+  Cluster cluster{TRY(client.queues()).value.queues};
+  while (true) {
+    NodeList page = TRY(client.nodes({client::largest_page, std::ssize(cluster.nodes)})).value;
+    std::ranges::move(page.nodes, std::back_inserter(cluster.nodes));
+    if (page.nodes.empty() || std::ssize(cluster.nodes) >= page.total) return cluster;
+  }
+}
+
+std::string_view load_of(const NodeReport& node) {
+  if (node.allocated == Resources{}) return "idle";
+  return node.allocated.cpus < node.capacity.cpus ? "mixed" : "allocated";
+}
+
+std::string gres_of(const NodeReport& node, bool in_use) {
+  std::map<std::string, std::int64_t> counts;
+  for (const GpuReport& gpu : node.gpus) {
+    std::string model = gpu.model;
+    std::ranges::replace(model, ' ', '_');
+    counts[model] += !in_use || gpu.allocated > Milli{} ? 1 : 0;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [model, count] : counts) {
+    parts.push_back(formatted("gpu:{}{}{}", model, model.empty() ? "" : ":", count));
+  }
+  return parts.empty() ? "(null)" : join(parts, ",");
+}
+
+}  // namespace drover::slurm_commands

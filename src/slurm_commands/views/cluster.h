@@ -1,0 +1,25 @@
+#pragma once
+
+// Partitions and nodes, as sinfo and scontrol show them.
+
+#include "client/client.h"
+
+namespace drover::slurm_commands {
+
+struct Cluster {
+  std::vector<QueueReport> queues;
+  std::vector<PoolNodeReport> nodes;
+
+  /// The nodes of a queue, or of all. A machine that is in several pools is one, with their sum.
+  [[nodiscard]] std::vector<NodeReport> machines(const QueueReport* queue = nullptr) const;
+};
+
+Result<Cluster> load_cluster(client::Client& client);
+
+/// "idle", "mixed" or "allocated", whether or not it is drained.
+std::string_view load_of(const NodeReport& node);
+
+/// "gpu:V100:8", or "(null)".
+std::string gres_of(const NodeReport& node, bool in_use = false);
+
+}  // namespace drover::slurm_commands
