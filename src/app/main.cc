@@ -1,11 +1,28 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "app/background.h"
 #include "app/backup.h"
 #include "app/doctor.h"
 #include "app/embedded_runner.h"
 #include "app/server.h"
+#include "slurm_commands/commands.h"
+
+namespace {
+
+/// Otherwise a socket could take a closed stream's number, and be written to as that stream.
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   using namespace drover;
+  occupy_standard_streams();
+  if (const auto status = slurm_commands::run(argc, argv)) return *status;
   const auto server = [](const cli::ServerOptions& options) {
     return app::run_server(options, app::embedded_runner());
   };

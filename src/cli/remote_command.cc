@@ -1,10 +1,7 @@
 #include "cli/remote_command.h"
 
 #include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <termios.h>
 
 #include <array>
 #include <csignal>
@@ -12,73 +9,13 @@
 #include "base/frame.h"
 #include "base/mapping.h"
 #include "cli/console.h"
+#include "os/held_signals.h"
+#include "os/terminal.h"
 
 namespace drover::cli {
 namespace {
 
 using Ending = std::optional<exec_stream::ExecEnd>;
-
-/// Passes every key on as it is typed, if standard input is a terminal.
-class RawMode {
- public:
-  RawMode() {
-    termios settings{};
-    if (::tcgetattr(STDIN_FILENO, &settings) != 0) return;
-    saved_ = settings;
-    ::cfmakeraw(&settings);
-    ::tcsetattr(STDIN_FILENO, TCSADRAIN, &settings);
-  }
-  RawMode(const RawMode&) = delete;
-  RawMode& operator=(const RawMode&) = delete;
-  ~RawMode() {
-    if (saved_) ::tcsetattr(STDIN_FILENO, TCSADRAIN, &*saved_);
-  }
-
- private:
-  std::optional<termios> saved_;
-};
-
-/// Holds back the signals that would leave a terminal raw, and offers them on a descriptor.
-class HeldSignals {
- public:
-  HeldSignals() {
-    sigset_t held;
-    ::sigemptyset(&held);
-    for (const int signal : {SIGWINCH, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
-      struct sigaction action{};
-      ::sigaction(signal, nullptr, &action);
-      if (action.sa_handler != SIG_IGN || signal == SIGWINCH) ::sigaddset(&held, signal);
-    }
-    ::pthread_sigmask(SIG_BLOCK, &held, &previous_);
-    queue_.reset(::signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK));
-  }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() { ::pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
-  [[nodiscard]] int descriptor() const { return queue_.get(); }
-
-  /// 0 if none has come.
-  int take() {
-    signalfd_siginfo signal{};
-    return ::read(queue_.get(), &signal, sizeof signal) > 0 ? static_cast<int>(signal.ssi_signo)
-                                                            : 0;
-  }
-
- private:
-  sigset_t previous_{};
-  Fd queue_;
-};
-
-exec_stream::TerminalSize terminal_size() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
-    winsize size{};
-    if (::ioctl(stream, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0) {
-      return {size.ws_row, size.ws_col};
-    }
-  }
-  return {};
-}
 
 /// Moves bytes between the standard streams and a socket of frames.
 class Pump {
@@ -87,12 +24,12 @@ class Pump {
       : frames_(std::move(frames)), unsent_(encode_frame(exec_stream::start, to_json(start))) {}
 
   /// `signals` is null unless the command has a terminal.
-  Result<exec_stream::ExecEnd> run(HeldSignals* signals) {
+  Result<exec_stream::ExecEnd> run(os::HeldSignals* signals) {
     for (;;) {
       std::array<pollfd, 3> watched{
           {{frames_.get(), static_cast<short>(unsent_.empty() ? POLLIN : POLLIN | POLLOUT)},
            {input_open_ && unsent_.empty() ? STDIN_FILENO : -1, POLLIN},
-           {signals == nullptr ? -1 : signals->descriptor(), POLLIN}}};
+           {signals == nullptr ? -1 : signals->fd(), POLLIN}}};
       if (::poll(watched.data(), watched.size(), -1) < 0 && errno != EINTR) {
         return fail_errno("cannot wait for the command");
       }
@@ -101,9 +38,10 @@ class Pump {
         if (Ending ending = TRY(receive())) return std::move(*ending);
       }
       if (watched[1].revents != 0) read_input();
-      const int signal = signals != nullptr && watched[2].revents != 0 ? signals->take() : 0;
+      const auto arrival = signals == nullptr ? std::nullopt : signals->take();
+      const int signal = arrival ? arrival->number : 0;
       if (signal == SIGWINCH) {
-        unsent_ += encode_frame(exec_stream::resize, to_json(terminal_size()));
+        unsent_ += encode_frame(exec_stream::resize, to_json(os::terminal_size()));
       } else if (signal != 0) {
         return exec_stream::ExecEnd{128 + signal};
       }
@@ -153,8 +91,9 @@ class Pump {
 Result<exec_stream::ExecEnd> converse(client::ExecChannel& channel,
                                       const exec_stream::ExecStart& start) {
   if (!start.terminal) return Pump(TRY(channel.open()), start).run(nullptr);
-  HeldSignals signals;  // Before the channel's thread starts, so that it holds them too.
-  const RawMode raw_mode;
+  // Those that would leave the terminal raw.
+  os::HeldSignals signals{SIGWINCH, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+  const os::RawMode raw_mode;
   return Pump(TRY(channel.open()), start).run(&signals);
 }
 
@@ -164,7 +103,7 @@ Result<int> run_remote_command(client::ExecChannel& channel, exec_stream::ExecSt
   if (start.terminal) {
     const char* term = std::getenv("TERM");
     start.term = term == nullptr ? "" : term;
-    start.size = terminal_size();
+    start.size = os::terminal_size();
   }
   const exec_stream::ExecEnd ending = TRY(converse(channel, start));
   if (!ending.message.empty()) report_error({.message = ending.message});

@@ -1,6 +1,5 @@
 #include "cli/run.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,13 +14,6 @@ namespace drover::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-/// Otherwise a socket could take a closed stream's number, and be written to as that stream.
-void occupy_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
-  }
-}
 
 const Command* find_command(const std::vector<Section>& sections, std::string_view name) {
   for (const Section& section : sections) {
@@ -122,7 +114,6 @@ Result<int> dispatch(Words words, Invocation& invocation) {
 }  // namespace
 
 int run(int argc, char** argv, const HomeCommands& home_commands) {
-  occupy_standard_streams();
   Words words(argv + std::min(argc, 1), argv + argc);
   const auto separator = std::ranges::find(words, "--");
   const bool mentions_json = std::find(words.begin(), separator, "--json") != separator;

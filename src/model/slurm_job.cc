@@ -163,22 +163,23 @@ std::string short_host_name(const std::string& name) {
 }
 
 /// What a pattern's letter stands for; nothing if it is unknown.
-std::optional<std::string> replacement(char letter, std::int64_t width, const SlurmJob& job) {
+std::optional<std::string> replacement(char letter, std::int64_t width,
+                                       const FileNameFacts& facts) {
   const auto padded = [&](std::int64_t number) { return formatted("{:0{}}", number, width); };
-  const auto index = job.spec.array ? job.spec.array->index_at(job.position) : no_array_index;
+  const std::int64_t index = facts.index.value_or(no_array_index);
   switch (letter) {
-    case 'j':
-    case 'J': return padded(job_id_of(job));
-    case 'A': return padded(job.id);
+    case 'j': return padded(facts.job);
+    case 'J': return padded(facts.job) + (facts.step ? formatted(".{}", *facts.step) : "");
+    case 'A': return padded(facts.array_job);
     case 'a': return padded(index);
     case 'b': return padded(index % 10);
-    case 'r': return padded(job.attempt - 1);
-    case 'n':
-    case 't': return padded(node_number_of(job));
-    case 's': return "batch";
-    case 'N': return short_host_name(job.placement.node);
-    case 'u': return job.user;
-    case 'x': return job.spec.name;
+    case 'r': return padded(facts.restarts);
+    case 'n': return padded(facts.node_number);
+    case 't': return padded(facts.task);
+    case 's': return facts.step ? padded(*facts.step) : "batch";
+    case 'N': return short_host_name(facts.node);
+    case 'u': return facts.user;
+    case 'x': return facts.job_name;
     case '%': return "%";
     default: return std::nullopt;
   }
@@ -215,6 +216,19 @@ void set_slurm_variables(const SlurmJob& job, Environment& env) {
 }
 
 std::string expand_file_pattern(std::string_view pattern, const SlurmJob& job) {
+  FileNameFacts facts{.job = job_id_of(job),
+                      .array_job = job.id,
+                      .restarts = job.attempt - 1,
+                      .node_number = node_number_of(job),
+                      .task = node_number_of(job),
+                      .node = job.placement.node,
+                      .user = job.user,
+                      .job_name = job.spec.name};
+  if (job.spec.array) facts.index = job.spec.array->index_at(job.position);
+  return expand_file_pattern(pattern, facts);
+}
+
+std::string expand_file_pattern(std::string_view pattern, const FileNameFacts& facts) {
   if (pattern.find('\\') != std::string_view::npos) return without_backslashes(pattern);
   std::string name;
   for (;;) {
@@ -226,7 +240,7 @@ std::string expand_file_pattern(std::string_view pattern, const SlurmJob& job) {
     const auto digits = pattern.substr(percent + 1, letter - percent - 1);
     const std::int64_t width = digits.empty() ? 1 : parse_integer(digits).value_or(widest_number);
     const auto text =
-        replacement(pattern[letter], std::clamp<std::int64_t>(width, 1, widest_number), job);
+        replacement(pattern[letter], std::clamp<std::int64_t>(width, 1, widest_number), facts);
     name += pattern.substr(0, text ? percent : letter + 1);
     name += text.value_or("");
     pattern.remove_prefix(letter + 1);

@@ -46,6 +46,21 @@ std::int64_t job_id_of(const SlurmJob& job);
 /// that submitted it.
 void set_slurm_variables(const SlurmJob& job, Environment& env);
 
+/// What the letters of a file name pattern stand for.
+struct FileNameFacts {
+  std::int64_t job = 0;
+  std::int64_t array_job = 0;
+  std::optional<std::int64_t> index;
+  std::int64_t restarts = 0;
+  std::optional<std::int64_t> step;  ///< Nothing for the batch step.
+  std::int64_t node_number = 0;
+  std::int64_t task = 0;
+  std::string node;
+  std::string user;
+  std::string job_name;
+};
+std::string expand_file_pattern(std::string_view pattern, const FileNameFacts& facts);
+
 /// Fills in %j, %a, %x and the rest, as sbatch does for --output.
 std::string expand_file_pattern(std::string_view pattern, const SlurmJob& job);
 

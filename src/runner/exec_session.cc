@@ -14,6 +14,7 @@
 #include "os/file.h"
 #include "os/process_tree.h"
 #include "os/signals.h"
+#include "os/terminal.h"
 #include "runner/child.h"
 
 namespace drover::runner {
@@ -103,19 +104,14 @@ class Session {
   }
 
   Result<std::array<Fd, 3>> open_terminal() {
-    input_ = TRY(os::open_file("/dev/ptmx", O_RDWR));
+    os::PseudoTerminal terminal = TRY(os::open_pseudo_terminal());
+    input_ = std::move(terminal.outer);
     output_.reset(::fcntl(input_.get(), F_DUPFD_CLOEXEC, 0));
-    std::array<char, 64> name{};
-    if (::unlockpt(input_.get()) != 0 || ::ptsname_r(input_.get(), name.data(), name.size()) != 0) {
-      return fail_errno("cannot make a terminal");
-    }
-    return std::array<Fd, 3>{TRY(os::open_file(name.data(), O_RDWR))};
+    return std::array<Fd, 3>{std::move(terminal.inner)};
   }
 
   void resize(const exec_stream::TerminalSize& size) const {
-    const winsize window{static_cast<unsigned short>(size.rows),
-                         static_cast<unsigned short>(size.columns), 0, 0};
-    if (is_terminal_ && output_) ::ioctl(output_.get(), TIOCSWINSZ, &window);
+    if (is_terminal_ && output_) os::resize_terminal(output_.get(), size);
   }
 
   Result<> step() {

@@ -174,7 +174,14 @@ void Pod::stop(Cause cause) {
 
 void Pod::signal(const protocol::Signal& signal) const {
   const std::vector<pid_t> found = find_recipients(signal.to, command_);
-  for (const pid_t pid : std::set(found.begin(), found.end())) ::kill(pid, signal.number);
+  for (const pid_t pid : std::set(found.begin(), found.end())) {
+    // So srun can tell a signal for itself alone, which it passes on, from one that its tasks have.
+    if (signal.to == protocol::Recipients::Command) {
+      ::sigqueue(pid, signal.number, {});
+    } else {
+      ::kill(pid, signal.number);
+    }
+  }
 }
 
 void Pod::add_watched(std::vector<pollfd>& watched) const {

@@ -132,6 +132,8 @@ void set_environment(const AttemptView& attempt, std::size_t rank, const Site& s
     // Open MPI leaves loopback out when it takes the pods for different machines.
     env.try_emplace("OMPI_MCA_oob_tcp_if_include", "lo");
     env.try_emplace("OMPI_MCA_btl_tcp_if_include", "lo");
+    // And it would bind the first rank of every pod to the same core.
+    env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
   }
   for (const auto& [name, value] : env) {
     launch.environment.push_back(formatted("{}={}", name, value));
