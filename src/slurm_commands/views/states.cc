@@ -51,6 +51,10 @@ std::string_view state_of_step(const StepReport& step) {
 
 std::string_view state_of(const Job& job) {
   if (!job.step && job.attempt.phase == Phase::Stopping) return "COMPLETING";
+  // Whoever sees RUNNING may rely on the list of nodes, and pods are named as they start.
+  if (!job.step && job.attempt.phase == Phase::Initializing && job.attempt.pods.size() > 1) {
+    return "CONFIGURING";
+  }
   return recorded_state_of(job);
 }
 
