@@ -40,7 +40,6 @@ packages_for() {
       ;;
     slurm)
       echo slurmctld slurmd slurmdbd slurm-client munge mariadb-server iproute2 hostname
-      echo slurm-wlm-mysql-plugin
       has micromamba || echo python3-venv ca-certificates
       ;;
     node)

@@ -1,0 +1,1 @@
+"""Shell sessions that must go the same way on Slurm and on Drover. README.md has their format."""
