@@ -46,7 +46,8 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
       news.whole_length = std::max(seen.finished_at - *run.started_at, 0ms);
     }
     // With no exit code, the runner was lost, and nobody knows when.
-    if (run.started_at && seen.exit_code && seen.reason != Reason::LaunchFailure) {
+    if (run.started_at &&
+        (seen.others_ran || (seen.exit_code && seen.reason != Reason::LaunchFailure))) {
       news.spell = charge(run, seen.finished_at);
     }
     on_exited(run, seen, step);

@@ -63,6 +63,8 @@ struct Observation {
   std::int64_t lost_output = 0;
   std::optional<int> signal;
   std::optional<TimePoint> command_ended_at;
+  std::optional<TimePoint> stopped_at;
+  bool others_ran = false;  ///< Of several pods, some did work, whatever became of the rest.
 };
 
 /// Called on the engine's own thread. An observation may be repeated.

@@ -142,10 +142,11 @@ struct Exit {
   std::string message;
   TimePoint finished_at;
   std::optional<TimePoint> command_ended_at;  ///< Others of its processes may have gone on.
+  std::optional<TimePoint> stopped_at;        ///< When it was sent TERM, if it was.
   std::int64_t lost_output = 0;               ///< Bytes that are not in the log.
 };
 DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
-              command_ended_at, lost_output)
+              command_ended_at, stopped_at, lost_output)
 
 struct State {
   std::optional<Claim> claim;  ///< None while the runner is idle.

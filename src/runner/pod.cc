@@ -167,6 +167,7 @@ void Pod::stop(Cause cause) {
   if (stage_ == Stage::running) reap();  // A command that has just ended was not stopped.
   if (stage_ == Stage::running) exit_.cause = cause;
   if (stage_ > Stage::lingering) return;
+  exit_.stopped_at = now();
   signal_all(SIGTERM);
   signal_all(SIGCONT);
   enter(Stage::terminating, launch_.grace_period);

@@ -42,7 +42,8 @@ std::vector<Gang::Seat> Plan::seats() const {
   std::vector<Gang::Seat> all;
   all.reserve(endpoints.size());
   for (const Endpoint& endpoint : endpoints) all.push_back({endpoint.host});
-  for (const int rank : helpers) all.at(static_cast<std::size_t>(rank)).works = false;
+  for (const int rank : servers) all.at(static_cast<std::size_t>(rank)).duty = Duty::serves;
+  for (const int rank : idlers) all.at(static_cast<std::size_t>(rank)).duty = Duty::idles;
   return all;
 }
 
@@ -78,7 +79,8 @@ Result<Plan> AttemptDirectories::make_plan(const PodRequest& request,
     taken.insert(port);
     plan.endpoints.push_back(
         {plan.names_hosts ? formatted("{}-{}", stem, rank + 1) : loopback_address(rank), port});
-    if (members[rank].duty != Duty::works) plan.helpers.push_back(static_cast<int>(rank));
+    if (members[rank].duty == Duty::serves) plan.servers.push_back(static_cast<int>(rank));
+    if (members[rank].duty == Duty::idles) plan.idlers.push_back(static_cast<int>(rank));
   }
   return plan;
 }

@@ -15,13 +15,14 @@ namespace drover::engines::local {
 /// server, so that pods which start on either side of one agree.
 struct Plan {
   std::vector<Endpoint> endpoints;  ///< By rank; none unless it is distributed.
-  std::vector<int> helpers;         ///< The ranks whose Duty is not to work.
+  std::vector<int> servers;         ///< The ranks whose Duty is to serve,
+  std::vector<int> idlers;          ///< and to idle.
   bool names_hosts = false;         ///< Each pod has a host name of its own, and `hosts_file`.
   std::string steps_path;           ///< Where srun's list is kept afterwards.
 
   [[nodiscard]] std::vector<Gang::Seat> seats() const;
 };
-DROVER_RECORD(Plan, (), endpoints, helpers, names_hosts, steps_path)
+DROVER_RECORD(Plan, (), endpoints, servers, idlers, names_hosts, steps_path)
 
 std::string hosts_file(const Home& home, std::string_view key);
 

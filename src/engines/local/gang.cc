@@ -9,6 +9,9 @@ namespace {
 
 using Kind = Observation::Kind;
 
+/// A pod that is stopped sooner than this, since another could not be launched, has done no work.
+constexpr Duration launch_time = 250ms;
+
 TimePoint moment_of_end(const Observation& exit) {
   return exit.command_ended_at.value_or(exit.finished_at);
 }
@@ -69,7 +72,7 @@ bool Gang::has_exited(std::size_t rank) const {
 
 bool Gang::is_work_over() const {
   for (std::size_t rank = 0; rank < size(); ++rank) {
-    if (seats_[rank].works && !has_exited(rank)) return false;
+    if (seats_[rank].works() && !has_exited(rank)) return false;
   }
   return true;
 }
@@ -78,7 +81,7 @@ bool Gang::is_work_over() const {
 std::optional<std::size_t> Gang::first_failure() const {
   TimePoint work_ended = is_work_over() ? TimePoint::min() : TimePoint::max();
   for (std::size_t rank = 0; rank < size(); ++rank) {
-    if (!seats_[rank].works || !has_exited(rank)) continue;
+    if (!seats_[rank].works() || !has_exited(rank)) continue;
     work_ended = std::max(work_ended, moment_of_end(*latest_[rank]));
   }
   std::optional<std::size_t> first;
@@ -86,7 +89,7 @@ std::optional<std::size_t> Gang::first_failure() const {
     if (!has_exited(rank)) continue;
     const Observation& exit = *latest_[rank];
     if (!exit.reason || exit.reason == Reason::Cancelled) continue;
-    if (!seats_[rank].works &&
+    if (!seats_[rank].works() &&
         (exit.reason == Reason::TimeLimit || moment_of_end(exit) > work_ended)) {
       continue;
     }
@@ -128,33 +131,50 @@ std::optional<Observation> Gang::report() const {
     whole.message = said_of_pod(*troubled, latest_[*troubled]->message);
     if (whole.kind != Kind::unreachable) whole.started_at.reset();
   } else if (whole.kind == Kind::exited) {
+    measure(whole);
     describe_exit(whole);
   }
   return whole;
 }
 
-void Gang::describe_exit(Observation& whole) const {
-  std::optional<std::size_t> cancelled;
-  std::size_t last = 0;
+/// A helper adds the time that it took to stop, but not any time that it waited to be told.
+void Gang::measure(Observation& whole) const {
+  TimePoint work_ended;
+  for (std::size_t rank = 0; rank < size(); ++rank) {
+    if (seats_[rank].works()) work_ended = std::max(work_ended, latest_[rank]->finished_at);
+  }
+  whole.finished_at = work_ended;
   for (std::size_t rank = 0; rank < size(); ++rank) {
     const Observation& exit = *latest_[rank];
     whole.lost_output += exit.lost_output;
-    if (!seats_[rank].works) continue;
+    if (!exit.exit_code || !exit.started_at || exit.reason == Reason::LaunchFailure) continue;
+    const TimePoint told = std::max(work_ended, exit.stopped_at.value_or(exit.finished_at));
+    whole.finished_at = std::max(whole.finished_at, work_ended + (exit.finished_at - told));
+    if (seats_[rank].duty != Duty::idles && exit.finished_at - *exit.started_at > launch_time) {
+      whole.others_ran = true;
+    }
+  }
+}
+
+void Gang::describe_exit(Observation& whole) const {
+  std::optional<std::size_t> cancelled;
+  std::optional<std::size_t> last;
+  for (std::size_t rank = 0; rank < size(); ++rank) {
+    if (!seats_[rank].works()) continue;
+    const Observation& exit = *latest_[rank];
     if (!cancelled && exit.reason == Reason::Cancelled) cancelled = rank;
-    if (exit.finished_at < whole.finished_at) continue;
-    whole.finished_at = exit.finished_at;
-    last = rank;
+    if (!last || exit.finished_at >= latest_[*last]->finished_at) last = rank;
   }
   // A pod may fail because its peer heard of a stop before it did.
   const auto failed = was_stopped_ && cancelled ? std::nullopt : first_failure();
-  const Observation& telling = *latest_[failed.value_or(cancelled.value_or(last))];
+  const Observation& telling = *latest_[failed.value_or(cancelled.value_or(last.value_or(0)))];
   whole.exit_code = telling.exit_code;
   whole.signal = telling.signal;
   whole.reason = telling.reason;
   whole.message = telling.message;
   if (!failed || telling.reason == Reason::TimeLimit) return;
   whole.pods[*failed].failed_first = true;
-  if (*failed == 0 && std::ranges::count(seats_, true, &Seat::works) == 1) return;
+  if (*failed == 0 && std::ranges::count_if(seats_, &Seat::works) == 1) return;
   whole.message = formatted("Pod {} failed first. {}", *failed, telling.message);
 }
 

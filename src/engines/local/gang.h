@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engines/engine.h"
+#include "model/gang.h"
 
 namespace drover::engines::local {
 
@@ -15,7 +16,9 @@ class Gang {
  public:
   struct Seat {
     std::string host;
-    bool works = true;  ///< As Duty::works has it.
+    Duty duty = Duty::works;
+
+    [[nodiscard]] bool works() const { return duty == Duty::works; }
   };
 
   struct Reaction {
@@ -43,6 +46,7 @@ class Gang {
   [[nodiscard]] std::optional<std::size_t> first_failure() const;
   Reaction react();
   [[nodiscard]] std::optional<Observation> report() const;
+  void measure(Observation& whole) const;
   void describe_exit(Observation& whole) const;
 
   std::string key_;

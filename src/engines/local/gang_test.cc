@@ -27,7 +27,7 @@ Observation ended(Duration after, int code, std::optional<Reason> reason = {}) {
 Gang gang_of(std::initializer_list<bool> works, bool has_started = false) {
   Gang gang("key", works.size(), has_started);
   std::vector<Gang::Seat> seats;
-  for (const bool each : works) seats.push_back({"host", each});
+  for (const bool each : works) seats.push_back({"host", each ? Duty::works : Duty::serves});
   gang.seat(seats);
   return gang;
 }
@@ -56,6 +56,15 @@ TEST(Gang, EndsWithItsWorkAndNotWithItsHelpers) {
 
   EXPECT_EQ(whole.reason, std::nullopt);
   EXPECT_EQ(whole.finished_at, start + 5s);
+}
+
+TEST(Gang, LastsForAsLongAsAHelperTakesToStop) {
+  Gang gang = gang_of({true, false});
+  gang.hear(0, ended(5s, 0));
+  Observation helper = ended(1h + 30s, 137, Reason::Cancelled);
+  helper.stopped_at = start + 1h;
+
+  EXPECT_EQ(gang.hear(1, helper).report->finished_at, start + 35s);
 }
 
 TEST(Gang, LetsTheWorkUseItsGracePeriodAfterAHelpersTimeLimit) {
