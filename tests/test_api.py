@@ -120,7 +120,8 @@ def test_the_openapi_document_describes_every_route_of_the_guide(document, examp
 
     assert document["openapi"].startswith("3.")
     assert len(documented) > 20
-    assert documented - {("GET", "/healthz")} <= operations.keys()
+    outside = {("GET", path) for path in document["paths"] if not path.startswith("/api/v1/")}
+    assert documented - outside <= operations.keys()
     assert all(operation["summary"] and operation["responses"] for operation in operations.values())
 
 

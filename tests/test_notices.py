@@ -294,3 +294,14 @@ def test_doctor_checks_that_sendmail_can_be_run(offline, mailbox):
     mailbox.program.chmod(0o644)
     for program in (mailbox.program, mailbox.directory, mailbox.directory / "absent"):
         assert level(program) == ["error"]
+
+
+def test_doctor_warns_while_every_account_can_read_the_webhook(offline):
+    def warned():
+        findings = json.loads(offline.cli.attempt("doctor", "--json").stdout)["findings"]
+        return any(each["check"] == "webhook" for each in findings)
+
+    offline.configure(notices={"webhook": "http://127.0.0.1:9/password"})
+    assert warned()
+    offline.config.chmod(0o600)
+    assert not warned()

@@ -78,6 +78,7 @@ def test_from_sign_up_to_a_charge_that_ends_with_the_cancel(start_server, accoun
         return Decimal(cli.json("credit", "balance", "trial-ann")["balance"])
 
     assert balance() == 10000
+    assert "pass --project trial-ann" in cli.refused("submit", "--gpus", 1, "--", "true")
     submit = ("-p", "trial-ann", "--", "sh", "-c", f"id -un; {FOREVER}")
     assert cli.json("project", "get", "trial-ann")["limit"]["gpus"] == 1
     job = server.submit_by_cli("--gpus", "1", *submit, cli=cli).wait_for_log()
@@ -110,7 +111,8 @@ def test_every_route_refuses_a_stranger_and_every_change_a_read_only_token(serve
             assert (b"token is read-only" in reader.request(*request).body) == changes, request
 
     company = {"beginOidcFlow", "returnFromProvider", "pollOidcFlow", "signInByOidc"}
-    assert public == {"checkHealth", "getSignInMethods", "signUp", "signIn", "redeemLink", *company}
+    links = {"redeemLink", "openInvitation", "openResetLink"}
+    assert public == {"checkHealth", "getSignInMethods", "signUp", "signIn", *links, *company}
 
 
 def test_an_invitation_works_once_and_the_login_is_saved_privately(server):
@@ -119,6 +121,7 @@ def test_an_invitation_works_once_and_the_login_is_saved_privately(server):
     cli = laptop(server)
 
     assert Api(server.url, link.partition("#")[2]).request("GET", "me").status == 401
+    assert b"drover login" in Api(server.url).succeed("GET", urlsplit(link).path).body
     assert "12 characters" in cli.refused("login", link, stdin="short")
     cli("login", link, stdin=PASSWORD)
     assert cli.json("whoami")["projects"] == ["default", "vision"]

@@ -161,6 +161,16 @@ def test_a_department_administrator_shares_out_its_quota_and_no_more(head, cli):
     head("project", "delete", "speech")
 
 
+def test_a_department_administrator_cannot_remove_a_bound(head, cli):
+    cli("project", "update", "vision", "--gpu-limit", 2)
+
+    for flag in ("--gpu-quota", "--gpu-limit"):
+        assert "none means no bound" in head.refused("project", "update", "vision", flag, "none")
+
+    project = cli.json("project", "get", "vision")
+    assert (project["quota"]["gpus"], project["limit"]["gpus"]) == (1, 2)
+
+
 def test_a_department_administrator_gains_nothing_by_moving_or_naming_a_project(server, head, cli):
     cli("project", "create", "former")
     server.submit("true", project="former").wait()

@@ -56,6 +56,7 @@ std::optional<std::string> AuditedCall::user_concerned(const Value* reply) const
 }
 
 std::string AuditedCall::object(const Value* reply) const {
+  if (reply == nullptr && !object_.empty()) return object_;
   if (call_.subject.workload.id != 0) return "workloads/" + call_.subject.reference();
   if (const auto user = user_concerned(reply)) return user->empty() ? "" : "users/" + *user;
   const auto pattern = split(route_->path.substr(1), '/');

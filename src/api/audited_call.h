@@ -21,6 +21,9 @@ class AuditedCall {
   /// For a project that neither the path nor the body gives.
   void name_project(std::string project) { project_ = std::move(project); }
 
+  /// For a stranger whom a provider has vouched for.
+  void name_object(std::string object) { object_ = std::move(object); }
+
   /// The first change that succeeds carries the entry.
   Result<control::Accepted> commit(control::Change change);
 
@@ -42,6 +45,7 @@ class AuditedCall {
   const Route* route_ = nullptr;
   std::vector<std::string> path_;  ///< After /api/v1.
   std::string project_;
+  std::string object_;
   bool is_committed_ = false;
   bool is_settled_ = true;  ///< Nothing more is to be entered.
 };

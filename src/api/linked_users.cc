@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/audited_call.h"
 #include "api/group_roles.h"
 #include "api/newcomers.h"
 #include "auth/sign_in.h"
@@ -42,8 +43,9 @@ Result<User> create_user(const Call& call, const oidc::Identity& identity) {
   return fail(ErrorCode::Forbidden,
               formatted("your company account is linked to no user, and its name {} {}",
                         quote(identity.name), is_taken ? "is taken here" : "cannot be a user's"),
-              formatted("have an administrator create a user for you if you have none, and run "
+              formatted("have an administrator {}create a user for you if you have none, and run "
                         "`drover user link NAME --subject={}`",
+                        identity.name.empty() ? "check signIn.oidc.usernameClaim, or " : "",
                         shell_quote(identity.account.subject)));
 }
 
@@ -57,6 +59,7 @@ Result<SessionReport> sign_in_as(const Call& call, const oidc::Identity& identit
 
   const auto linking = call.services.sign_in.hold_linking();
   std::optional<User> user = user_linked_to(call, identity.account);
+  call.audit->name_object(user ? "users/" + user->name : "subjects/" + identity.account.subject);
   if (const Result<> allowed = check_allowed(identity, *provider); !allowed) {
     // They may still have a session or a token.
     if (user) TRY(follow_groups(call, user->name, {}));

@@ -72,6 +72,12 @@ Result<> disable_totp(Call& call) {
   return reply_with_user(call, TRY(call.services.sign_in.disable_totp(call.caller, request.code)));
 }
 
+Result<> explain_link(Call& call) {
+  return call.reply(
+      200, "text/plain; charset=utf-8",
+      "This link is for a terminal. Copy all of it, and run:\n\n    drover login 'LINK'\n");
+}
+
 }  // namespace
 
 std::vector<Route> sign_in_routes() {
@@ -85,6 +91,12 @@ std::vector<Route> sign_in_routes() {
             "Choose a password, with the secret of an invitation or a reset link")
           .takes(json_of<LinkRedemption>)
           .gives(user),
+      Route("GET", "/invitation", anyone, explain_link, "openInvitation",
+            "Tell a browser how to use an invitation")
+          .gives({"text/plain"}),
+      Route("GET", "/reset", anyone, explain_link, "openResetLink",
+            "Tell a browser how to use a reset link")
+          .gives({"text/plain"}),
       Route("POST", "/api/v1/sessions", anyone, open_session, "signIn", "Open a session")
           .takes(json_of<SignInRequest>)
           .gives(json_of<SessionReport>, 201),

@@ -36,7 +36,7 @@ Result<> reply_with_user(Call& call, const store::User& user, int status,
   UserReport report = report_on_user(call, user);
   report.warnings = std::move(warnings);
   if (const auto uid = people.runs_as(user.name); !uid && user.state == UserState::Active) {
-    report.warnings.push_back(uid.error().message);
+    report.warnings.push_back(formatted("{}; {}", uid.error().message, uid.error().hint));
   }
   if (people.has_namesake(user)) {
     report.warnings.push_back(

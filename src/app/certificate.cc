@@ -53,6 +53,14 @@ Result<std::optional<net::TlsContext>> load_certificate(const Config& config,
   return fail(context.error());
 }
 
+Result<> check_exposure(const net::HostPort& bound, const Config& config) {
+  if (net::is_loopback(bound) || config.tls || config.allow_plain_http) return {};
+  return fail_field(
+      "listen", bound.host + " is not loopback, so tokens would cross the network unencrypted",
+      "turn on TLS with `tls: {certificate: FILE, key: FILE}`, listen on 127.0.0.1 and use ssh "
+      "-L, or set allowPlainHttp: true");
+}
+
 std::optional<std::string> expiry_warning(const net::TlsContext& tls, TimePoint at) {
   if (tls.expiry() > at + notice_of_expiry) return std::nullopt;
   return formatted("the TLS certificate {} at {}: renew it, then run `drover reload`",

@@ -109,6 +109,7 @@ class Examination {
     }
     if (config) check_certificate(*config, file.path());
     if (config) check_sendmail(config->notices.sendmail);
+    if (config && !config->notices.webhook.empty()) check_is_private(file.path());
     if (config) check_provider(*config, file.path());
     return config.value_or(Config{});
   }
@@ -120,6 +121,13 @@ class Examination {
     const auto warning = expiry_warning(**tls, now());
     add("tls", warning ? Level::warning : Level::ok,
         warning.value_or("the certificate is valid until " + format_time((*tls)->expiry())));
+  }
+
+  void check_is_private(const std::string& config_path) {
+    struct stat status{};
+    if (::stat(config_path.c_str(), &status) != 0 || (status.st_mode & S_IROTH) == 0) return;
+    add("webhook", Level::warning, "every account can read its URL in the configuration",
+        formatted("if it holds a password: chmod 600 {}", shell_quote(config_path)));
   }
 
   void check_sendmail(const std::string& program) {
@@ -182,6 +190,12 @@ class Examination {
       add("address", Level::warning, listener.error().message, "`drover up` will take a free port");
     } else if (!listener) {
       add("address", Level::error, listener.error());
+    } else if (const Result<> safe =
+                   net::local_address(listener->get()).and_then([&](const net::HostPort& bound) {
+                     return check_exposure(bound, config);
+                   });
+               !safe) {
+      add("address", Level::error, safe.error());
     }
     if (!os::exists(home_.database())) return;
     std::optional<std::string> proof;

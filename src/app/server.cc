@@ -128,14 +128,6 @@ class Server {
     return listen_option_.empty() ? config.listen : listen_option_;
   }
 
-  static Result<> check_exposure(const net::HostPort& bound, const Config& config) {
-    if (net::is_loopback(bound) || config.tls || config.allow_plain_http) return {};
-    return fail_field(
-        "listen", bound.host + " is not loopback, so tokens would cross the network unencrypted",
-        "turn on TLS with `tls: {certificate: FILE, key: FILE}`, listen on 127.0.0.1 and use ssh "
-        "-L, or set allowPlainHttp: true");
-  }
-
   Result<Fd> listen_for(const Config& config) {
     const std::string given = address_in(config);
     net::HostPort address = TRY(net::parse_host_port(given.empty() ? default_address : given));

@@ -37,7 +37,10 @@ Result<> check_email(const std::optional<std::string>& email) {
 Failure not_a_sign_up(const User& user) {
   return fail(ErrorCode::Conflict,
               formatted("{} is {}, and waits for no approval", user.name, name_of(user.state)),
-              "use `drover user activate` or `drover user deactivate`");
+              formatted("`drover user update {0} --unix-account ACCOUNT` gives an account, and "
+                        "`drover user {1} {0}` {2}",
+                        user.name, user.state == UserState::Active ? "deactivate" : "activate",
+                        user.state == UserState::Active ? "shuts them out" : "lets them in"));
 }
 
 }  // namespace

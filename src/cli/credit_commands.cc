@@ -236,7 +236,8 @@ std::vector<Command> credit_commands() {
        .usage = "PROJECT AMOUNT --to USER | --from USER",
        .summary = "Move credit between a project and a member's sub-wallet",
        .details = "The first transfer opens the sub-wallet. From then on, the member's work in the "
-                  "project draws on nothing else.",
+                  "project draws on nothing else, and what is running is charged to it in full, so "
+                  "give enough to cover that.",
        .examples = {"drover credit transfer vision 200 --to ada"},
        .flags = {{"--to", "USER", "From the project's wallet to this member's"},
                  {"--from", "USER", "From this member's back to the project's"},

@@ -225,7 +225,8 @@ Result<int> confirm(Invocation& invocation) {
 Result<int> disable(Invocation& invocation) {
   auto client = TRY(Client::connect());
   const TotpCode code{TRY(prompt("Code"))};
-  return show_user(invocation, TRY(client.disable_totp(code)), "TOTP is off.");
+  return show_user(invocation, TRY(client.disable_totp(code)),
+                   "TOTP is off. If this server requires it, run `drover totp enroll` next.");
 }
 
 }  // namespace

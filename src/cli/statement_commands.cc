@@ -46,6 +46,7 @@ Result<> print_sums(const Statement& statement) {
   };
   TRY(print("\n"));
   return print_facts({
+      {"Only the entries of", statement.user.value_or("")},
       {statement.user ? "Sub-wallet at opening" : "Opening balance",
        balance(statement.opening_balance)},
       {"Granted", sum(statement.granted)},

@@ -53,7 +53,8 @@ Result<FoundServer> find_by_login(const SavedLogin& login) {
     return fail(ErrorCode::Unavailable,
                 formatted("no server answers at {}, where you are signed in: {}",
                           printable(login.url), connection.error().message),
-                "`drover logout` brings you back to this machine's server");
+                "check your network and that the server is up; to use this machine's own, run "
+                "`drover logout`");
   }
   return FoundServer{std::move(address), std::move(*connection)};
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "billing/remedy.h"
 #include "control/dependencies.h"
 #include "control/jobs.h"
 #include "control/state.h"
@@ -64,10 +65,10 @@ Result<> State::check_may_queue(const WorkloadHeader& header) const {
                       "`drover copy --project` submits it to another", ErrorCode::Conflict);
   }
   if (const auto lack = lack_of_credit(header)) {
-    return fail_field("project", *lack,
-                      formatted("see `drover credit balance {}`; an administrator can grant more",
-                                header.project),
-                      ErrorCode::Conflict);
+    return fail_field(
+        "project", *lack,
+        billing::remedy_for_lack(accountant_, *organization_, {header.project, header.user}, now_),
+        ErrorCode::Conflict);
   }
   return check_queue_count(*config_, header, [&] { return queue_counts_beside(header); });
 }

@@ -60,6 +60,14 @@ Result<> check_bound(const Organization& before, const Organization& after, cons
   }
   const Project* earlier = before.project(project.name);
   const auto limit = bound.limit_of(project);
+  const bool drops_quota =
+      earlier != nullptr && bound.quota_of(*earlier) && !bound.quota_of(project);
+  if (drops_quota || (earlier != nullptr && bound.limit_of(*earlier) && !limit)) {
+    const std::string_view kind = drops_quota ? "quota" : "limit";
+    return fail_field(formatted("{}.{}", kind, measure.key),
+                      "none means no bound, which only the server's administrator may give",
+                      "give a number, or ask them", ErrorCode::Forbidden);
+  }
   const auto most = bound.limit_of(department);
   if (!limit || !most || *limit <= *most) return {};
   if (earlier != nullptr && limit <= bound.limit_of(*earlier)) return {};
