@@ -1,7 +1,9 @@
 """Fixtures. Each test has a sandbox, and fails if any process outlives the servers in it."""
 
 import contextlib
+import importlib.util
 import os
+import platform
 import pwd
 import shutil
 import signal
@@ -135,6 +137,14 @@ def accounts(root):
 @pytest.fixture
 def mounts(root, cleanup):
     return cleanup.enter_context(contextlib.closing(MountNamespace()))
+
+
+@pytest.fixture
+def torch():
+    has_torch = importlib.util.find_spec("torch")
+    if not has_torch and platform.freedesktop_os_release()["ID"] == "ubuntu":
+        pytest.skip("needs python3-torch, which Ubuntu 24.04 does not package")
+    require(has_torch, "python3-torch")
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Several pods that start and end together, and what each framework is told."""
 
-import importlib.util
 import json
 import os
 import platform
@@ -8,6 +7,7 @@ import re
 import shutil
 import signal
 import sys
+import time
 
 import pytest
 
@@ -18,7 +18,6 @@ from harness import (
     is_alive,
     outcome,
     process_status,
-    require,
     wait_until,
 )
 
@@ -61,6 +60,43 @@ def test_each_pod_has_its_own_gpus_and_all_are_counted_and_charged(start_server)
     assert not list((server.home / "attempts").iterdir())
 
 
+def test_work_is_charged_though_another_pod_could_not_be_launched(start_server):
+    server = start_server(pools=[{"name": "default", "cpus": 2, "price": {"cpuHour": 3600}}])
+    server.cli("credit", "grant", "default", 1000)
+    roles = [
+        {"name": "broken", "command": ["no-such-program"]},
+        {"name": "worker", "command": "echo working; sleep 1000"},
+    ]
+    # The first pod cannot get as far as its command until its input has a writer.
+    os.mkfifo(server.work / "input-0")
+    server.write("input-1", "")
+    job = server.submit("", streams={"input": "input-%n"}, distributed={"roles": roles})
+    wait_until(lambda: "working" in job.log(pod=1), "the second pod")
+    time.sleep(0.5)  # The work that is to be paid for.
+
+    (server.work / "input-0").write_text("")
+
+    report = job.wait()
+    assert report["reason"] == "LaunchFailure"
+    assert float(report["cost"]) == pytest.approx(2 * report["runSeconds"])
+    assert report["runSeconds"] >= 0.5
+
+
+def test_a_helper_that_ignores_term_is_charged_through_its_grace_period(start_server):
+    server = start_server(pools=[{"name": "default", "cpus": 2, "price": {"cpuHour": 3600}}])
+    server.cli("credit", "grant", "default", 1000)
+    roles = [
+        {"name": "chief", "command": "until [ -e deaf ]; do sleep 0.05; done"},
+        {"name": "ps", "command": "trap '' TERM; touch deaf; sleep 1000"},
+    ]
+
+    job = server.submit(
+        "", gracePeriod="2s", distributed={"framework": "tensorflow", "roles": roles}
+    )
+
+    assert float(job.wait_for("Completed")["cost"]) >= 4
+
+
 def test_no_pod_starts_until_there_is_room_for_all(start_server):
     server = start_server(gpus=2)
     blocker = server.submit(UNTIL_RELEASED, resources={"gpus": 1}).wait_for_log()
@@ -81,6 +117,27 @@ def test_pods_whose_total_does_not_fit_are_refused(start_server):
 
     assert "3 pods can never fit together" in error
     assert "6 GPUs" in error
+
+
+def test_a_step_finds_the_gpus_of_nodes_of_different_sizes(start_server):
+    server = start_server(gpus=3)
+    step = "srun -l --gpus-per-task=1 printenv CUDA_VISIBLE_DEVICES"
+    script = f"#!/bin/sh\n#SBATCH -N2 -n3 -G3\n{step}; srun true"
+
+    job = server.submit_by_cli("-f", server.write("job.sh", script))
+
+    assert sorted(job.output().splitlines()) == ["0: 0", "1: 1", "2: 2"]
+    assert [step["gpus"] for step in job.get("steps")["steps"]] == [3, 3]
+
+
+@pytest.mark.parametrize("shell", ["/bin/bash -l", "/bin/sh -l", "/usr/bin/env -S bash --login"])
+def test_a_login_shell_still_has_the_commands_first_on_its_path(server, shell):
+    script = f'#!{shell}\n#SBATCH -N2\nenv sh -c "command -v srun"; echo "$#: $1"; (exit 3)'
+
+    job = server.submit_by_cli("-f", server.write("job.sh", script), "--", "a b")
+
+    assert outcome(job.wait()) == ("Failed", "NonZeroExit", 3)
+    assert job.log().splitlines()[-2:] == [f"{server.home}/bin/srun", "1: a b"]
 
 
 def test_exclusive_pods_divide_the_machine(start_server):
@@ -408,11 +465,7 @@ def test_the_time_limit_is_announced_by_a_signal(server):
 
 
 @pytest.fixture
-def ddp(server, examples):
-    has_torch = importlib.util.find_spec("torch")
-    if not has_torch and platform.freedesktop_os_release()["ID"] == "ubuntu":
-        pytest.skip("needs python3-torch, which Ubuntu 24.04 does not package")
-    require(has_torch, "python3-torch")
+def ddp(server, examples, torch):
     for name in ("ddp.py", "ddp.sbatch"):
         shutil.copy(examples / name, server.work)
 

@@ -1,14 +1,12 @@
 """A real training script, submitted by an ordinary job script."""
 
-import importlib.util
-import platform
 import re
 import shutil
 import sys
 
 import pytest
 
-from harness import PATIENCE, outcome, require, wait_until
+from harness import PATIENCE, outcome, wait_until
 
 EPOCHS = 150
 
@@ -17,11 +15,8 @@ def epochs_in(log):
     return [int(number) for number in re.findall(r"^epoch (\d+) ", log, re.MULTILINE)]
 
 
+@pytest.mark.usefixtures("torch")
 def test_training_is_followed_saves_on_term_and_finishes_from_there(server, examples):
-    has_torch = importlib.util.find_spec("torch")
-    if not has_torch and platform.freedesktop_os_release()["ID"] == "ubuntu":
-        pytest.skip("needs python3-torch, which Ubuntu 24.04 does not package")
-    require(has_torch, "python3-torch")
     for name in ("train.py", "train.sbatch"):
         shutil.copy(examples / name, server.work)
     cli = server.cli

@@ -39,23 +39,13 @@ void set_fraction_variables(const Placement& placement, Bytes card_memory, Envir
   if (bytes > 0) env["DROVER_GPU_MEMORY"] = std::to_string(bytes);
 }
 
-/// Debian's /etc/profile sets PATH afresh, but a login shell keeps the functions that it inherits.
-bool reads_profile(std::string_view script) {
-  const auto words = split(trim(script.substr(0, script.find('\n'))), ' ');
-  const auto logs_in = [](std::string_view word) {
-    return word == "--login" || (word.starts_with('-') && !word.starts_with("--") &&
-                                 word.find('l') != std::string_view::npos);
-  };
-  return std::ranges::any_of(words, logs_in) ||
-         script.find("/etc/profile") != std::string_view::npos;
-}
-
 void set_command_variables(const AttemptView& attempt, Environment& env) {
   std::string& path = env["PATH"];
   if (!path.starts_with(attempt.commands_dir + ':')) path.insert(0, attempt.commands_dir + ':');
   env["DROVER_HOME"] = attempt.home;
   env["DROVER_JOB_DIR"] = attempt.job_dir;
-  if (!reads_profile(attempt.request.spec->script)) return;
+  // Debian's /etc/profile sets PATH afresh, but bash keeps the functions that it inherits.
+  if (attempt.request.spec->script.find("/etc/profile") == std::string::npos) return;
   for (const std::string_view name : slurm_command_names) {
     env[formatted("BASH_FUNC_{}%%", name)] = formatted(
         "() {{ {} \"$@\"\n}}", shell_quote(formatted("{}/{}", attempt.commands_dir, name)));
@@ -64,9 +54,10 @@ void set_command_variables(const AttemptView& attempt, Environment& env) {
 
 /// What a workload that submits another must not hand down to it.
 void forget_parent(Environment& env) {
-  for (const char* name : {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_RANK",
-                           "DROVER_WORLD_SIZE", "DROVER_HOSTS", "DROVER_PORT", "DROVER_MASTER_ADDR",
-                           "DROVER_MASTER_PORT", "DROVER_ROLE", "DROVER_ROLE_INDEX"}) {
+  for (const char* name :
+       {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE", "DROVER_RANK",
+        "DROVER_WORLD_SIZE", "DROVER_HOSTS", "DROVER_PORT", "DROVER_MASTER_ADDR",
+        "DROVER_MASTER_PORT", "DROVER_ROLE", "DROVER_ROLE_INDEX"}) {
     env.erase(name);
   }
 }
@@ -90,7 +81,8 @@ SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank) {
                .placement = request.pods[rank]};
   for (std::size_t i = 0; i < attempt.endpoints.size(); ++i) {
     const int processes = attempt.members[i].processes;
-    SlurmNode node{attempt.endpoints[i].host, request.pods[i].resources.cpus};
+    SlurmNode node{attempt.endpoints[i].host, request.pods[i].resources.cpus,
+                   std::ssize(request.pods[i].gpus)};
     if (i == rank) job.placement.node = node.name;
     if (!request.spec->batch) {
       node.tasks = processes;

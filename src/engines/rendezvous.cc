@@ -1,6 +1,7 @@
 #include "engines/rendezvous.h"
 
 #include <algorithm>
+#include <span>
 
 #include "base/text.h"
 

@@ -54,7 +54,7 @@ void set_identity(const SlurmJob& job, Environment& env) {
 
 std::vector<SlurmNode> nodes_of(const SlurmJob& job) {
   if (!job.nodes.empty()) return job.nodes;
-  return {{job.placement.node, job.placement.resources.cpus}};
+  return {{job.placement.node, job.placement.resources.cpus, std::ssize(job.placement.gpus)}};
 }
 
 /// 0 for a launcher that is not among the nodes.
@@ -66,8 +66,10 @@ std::int64_t node_number_of(const SlurmJob& job) {
 void set_nodes(const SlurmJob& job, Environment& env) {
   std::vector<std::string> names;
   std::vector<std::int64_t> cpus;
+  std::vector<std::int64_t> gpus;
   for (const SlurmNode& node : nodes_of(job)) {
     names.push_back(node.name);
+    gpus.push_back(node.gpus);
     cpus.push_back(std::max<std::int64_t>(1, rounded_up(node.cpus)));
   }
   for (const char* name : {"SLURMD_NODENAME", "SLURM_TOPOLOGY_ADDR", "HOSTNAME"}) {
@@ -79,6 +81,7 @@ void set_nodes(const SlurmJob& job, Environment& env) {
   env["SLURM_NODEID"] = std::to_string(node_number_of(job));
   env["SLURM_JOB_NODELIST"] = env["SLURM_NODELIST"] = compress_host_list(names);
   env["SLURM_JOB_NUM_NODES"] = env["SLURM_NNODES"] = std::to_string(names.size());
+  env["DROVER_JOB_GPUS_PER_NODE"] = compress_counts(gpus);  // For srun: Slurm has no such list.
   env["SLURM_JOB_CPUS_PER_NODE"] = compress_counts(cpus);
   env["SLURM_CPUS_ON_NODE"] =
       std::to_string(std::max<std::int64_t>(1, rounded_up(job.placement.resources.cpus)));

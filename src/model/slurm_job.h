@@ -20,6 +20,7 @@ inline constexpr std::array<std::string_view, 8> slurm_command_names{
 struct SlurmNode {
   std::string name;
   Milli cpus;
+  std::int64_t gpus = 0;
   std::optional<std::int64_t> tasks;  ///< If its options do not say.
 };
 

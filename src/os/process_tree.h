@@ -26,6 +26,9 @@ std::vector<pid_t> parse_pids(std::string_view list);
 /// A status from wait() as a shell reports it: 128 + N for signal N.
 int exit_code_of(int wait_status);
 
+/// As execve takes them, with a null at the end.
+std::vector<char*> pointers_to(std::vector<std::string>& strings);
+
 /// Gives a child the signal state of a fresh process: none ignored, none blocked.
 void reset_signals();
 

@@ -11,17 +11,6 @@
 #include "os/process_tree.h"
 
 namespace drover::runner {
-namespace {
-
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-}  // namespace
 
 Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup,
                    std::vector<int> kept) {
@@ -38,8 +27,8 @@ Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup,
 }
 
 ExecFailure exec_program(std::vector<std::string> arguments, std::vector<std::string> environment) {
-  const auto argument_pointers = pointers_to(arguments);
-  auto environment_pointers = pointers_to(environment);
+  const auto argument_pointers = os::pointers_to(arguments);
+  auto environment_pointers = os::pointers_to(environment);
   os::reset_signals();
   environ = environment_pointers.data();
   ::execvp(argument_pointers[0], argument_pointers.data());

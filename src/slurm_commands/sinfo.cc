@@ -153,15 +153,7 @@ int show(const Request& request, const Arguments& arguments) {
   if (keys.empty() && arguments.has("Node")) keys = "N";
   // "#P" is the order of the configuration, which they have already.
   if (const auto at = keys.find("#P"); at != std::string::npos) keys.resize(at);
-  const auto order = sorted_rows(sheet, keys);
-  if (!order) {
-    messages.error(order.error());
-    return 1;
-  }
-  const bool with_header = !arguments.has("noheader");
-  if (with_header && (arguments.has("long") || arguments.has("iterate"))) print(date_line());
-  print(table_text(sheet, request.layout, *order, with_header));
-  return 0;
+  return show_sorted(messages, arguments, sheet, request.layout, keys);
 }
 
 }  // namespace

@@ -206,15 +206,7 @@ int show(const Request& request, const Arguments& arguments) {
   }
   const std::vector<Job> rows = rows_for(std::move(selected->jobs), request, arguments);
   const Sheet sheet = sheet_of(request.of_steps ? step_fields() : queue_fields(), rows);
-  const auto order = sorted_rows(sheet, request.order);
-  if (!order) {
-    messages.error(order.error());
-    return 1;
-  }
-  const bool with_header = !arguments.has("noheader");
-  if (with_header && (arguments.has("long") || arguments.has("iterate"))) print(date_line());
-  print(table_text(sheet, request.layout, *order, with_header));
-  return 0;
+  return show_sorted(messages, arguments, sheet, request.layout, request.order);
 }
 
 }  // namespace

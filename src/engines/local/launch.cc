@@ -24,12 +24,31 @@ std::vector<std::string> interpreter_of(std::string_view script) {
   return words;
 }
 
+bool is_login_shell(const std::vector<std::string>& interpreter) {
+  const std::string line = join(interpreter, " ");
+  bool is_shell = false;
+  for (const std::string_view word : split(line, ' ')) {
+    const std::string_view name = word.substr(word.rfind('/') + 1);
+    const bool has_letter = word.starts_with('-') && !word.starts_with("--") &&
+                            word.find('l') != std::string_view::npos;
+    if (is_shell && (has_letter || word == "--login")) return true;
+    is_shell = is_shell || std::ranges::count(split("sh bash dash ksh zsh", ' '), name) > 0;
+  }
+  return false;
+}
+
 void set_program(const WorkloadSpec& spec, const Command& command, const Home& home,
                  protocol::Launch& launch) {
   if (command.empty()) {
     launch.script = spec.script;
     launch.script_path = formatted("{}/{}", home.scripts(), launch.key);
     launch.arguments = interpreter_of(spec.script);
+    if (runs_as_slurm_job(spec) && is_login_shell(launch.arguments)) {
+      // Debian's /etc/profile sets PATH afresh, so Slurm's commands go back on it after that.
+      launch.arguments.insert(
+          launch.arguments.end(),
+          {"-c", formatted(R"(PATH={}:$PATH; . "$0"; exit)", shell_quote(home.commands()))});
+    }
     launch.arguments.push_back(launch.script_path);
     launch.arguments.insert(launch.arguments.end(), spec.args.begin(), spec.args.end());
     return;
@@ -132,9 +151,9 @@ void set_environment(const AttemptView& attempt, std::size_t rank, const Site& s
     // Open MPI leaves loopback out when it takes the pods for different machines.
     env.try_emplace("OMPI_MCA_oob_tcp_if_include", "lo");
     env.try_emplace("OMPI_MCA_btl_tcp_if_include", "lo");
-    // And it would bind the first rank of every pod to the same core.
-    env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
   }
+  // Pods have no cores of their own, so it would bind the first rank of each to the same one.
+  if (!attempt.job_dir.empty()) env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
   for (const auto& [name, value] : env) {
     launch.environment.push_back(formatted("{}={}", name, value));
   }
@@ -227,6 +246,7 @@ Observation observation_of(const protocol::State& state) {
   seen.exit_code = state.exit->exit_code;
   if (state.exit->signal != 0) seen.signal = state.exit->signal;
   seen.command_ended_at = state.exit->command_ended_at;
+  seen.stopped_at = state.exit->stopped_at;
   seen.lost_output = state.exit->lost_output;
   explain_exit(*state.exit, seen);
   return seen;

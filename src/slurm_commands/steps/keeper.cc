@@ -30,7 +30,8 @@ class Keeper {
   void run() {
     std::erase_if(variables_, [](const auto& variable) {
       const std::string& name = variable.first;
-      return !name.starts_with("SLURM") && name != "DROVER_JOB_DIR" && name != "DROVER_HOME";
+      return !name.starts_with("SLURM") && !name.starts_with("DROVER_JOB_") &&
+             name != "DROVER_HOME";
     });
     srun_.send(frame::greeting, to_json(variables_));
     while (!is_stopping_ || books_.has_step()) {

@@ -26,8 +26,10 @@ Failure no_such_nodes(std::string hint) {
 }
 
 Failure too_few_gpus(const std::vector<JobNode>& job) {
+  const auto [fewest, most] = std::ranges::minmax(job, {}, &JobNode::gpus);
   return fail(ErrorCode::Invalid, "Invalid generic resource (gres) specification",
-              formatted("the job has {} on each node", count_of(job[0].gpus, "GPU")));
+              formatted("the job has {}{} on each node", fewest.gpus < most.gpus ? "at most " : "",
+                        count_of(most.gpus, "GPU")));
 }
 
 Failure too_few_cpus(const std::vector<JobNode>& job) {

@@ -7,19 +7,9 @@
 #include "base/text.h"
 #include "model/home.h"
 #include "model/host_list.h"
+#include "os/process_tree.h"
 
 namespace drover::slurm_commands::steps {
-namespace {
-
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-}  // namespace
 
 std::string text_of(const Environment& variables, const std::string& name) {
   const auto found = variables.find(name);
@@ -34,14 +24,16 @@ Result<std::vector<JobNode>> nodes_of_job(const Environment& variables) {
   const auto names = TRY(expand_host_list(text_of(variables, "SLURM_JOB_NODELIST")));
   const auto cpus = TRY(expand_counts(text_of(variables, "SLURM_JOB_CPUS_PER_NODE")));
   const auto tasks = TRY(expand_counts(text_of(variables, "SLURM_TASKS_PER_NODE")));
-  if (names.empty() || cpus.size() != names.size() || tasks.size() != names.size()) {
+  const auto gpus = TRY(expand_counts(text_of(variables, "DROVER_JOB_GPUS_PER_NODE")));
+  if (names.empty() || cpus.size() != names.size() || gpus.size() != names.size() ||
+      tasks.size() != names.size()) {
     return fail(ErrorCode::Invalid, "the job's variables do not agree on its nodes");
   }
-  const auto gpus = static_cast<int>(number_of(variables, "SLURM_GPUS_ON_NODE").value_or(0));
   std::vector<JobNode> nodes;
   nodes.reserve(names.size());
   for (std::size_t at = 0; at < names.size(); ++at) {
-    nodes.push_back({names[at], static_cast<int>(cpus[at]), gpus, static_cast<int>(tasks[at])});
+    nodes.push_back({names[at], static_cast<int>(cpus[at]), static_cast<int>(gpus[at]),
+                     static_cast<int>(tasks[at])});
   }
   return nodes;
 }
@@ -76,8 +68,8 @@ int execute(std::vector<std::string> arguments, const Environment& variables) {
   std::vector<std::string> entries;
   entries.reserve(variables.size());
   for (const auto& [name, value] : variables) entries.push_back(formatted("{}={}", name, value));
-  const auto argument_pointers = pointers_to(arguments);
-  auto entry_pointers = pointers_to(entries);
+  const auto argument_pointers = os::pointers_to(arguments);
+  auto entry_pointers = os::pointers_to(entries);
   char** const own = environ;
   if (variables.contains("PATH")) environ = entry_pointers.data();
   ::execvpe(argument_pointers[0], argument_pointers.data(), entry_pointers.data());

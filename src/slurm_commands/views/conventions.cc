@@ -64,6 +64,19 @@ Result<Words> hosts_in(const std::optional<std::string>& list) {
   return hosts;
 }
 
+int show_sorted(const Messages& messages, const Arguments& arguments, const Sheet& sheet,
+                const Layout& layout, std::string_view keys) {
+  const auto order = sorted_rows(sheet, keys);
+  if (!order) {
+    messages.error(order.error());
+    return 1;
+  }
+  const bool with_header = !arguments.has("noheader");
+  if (with_header && (arguments.has("long") || arguments.has("iterate"))) print(date_line());
+  print(table_text(sheet, layout, *order, with_header));
+  return 0;
+}
+
 int show_or_repeat(const Messages& messages, const Arguments& arguments,
                    const std::function<int()>& show) {
   const std::optional<std::string> given = arguments.value("iterate");

@@ -28,6 +28,11 @@ Layout chosen_layout(const Messages& messages, const Arguments& arguments, std::
 /// The hosts of a list such as "n[1-3]", which may say "localhost".
 Result<Words> hosts_in(const std::optional<std::string>& list);
 
+/// Prints the sheet in the order of `keys`, with a header as the arguments ask. Gives the exit
+/// status.
+int show_sorted(const Messages& messages, const Arguments& arguments, const Sheet& sheet,
+                const Layout& layout, std::string_view keys);
+
 /// Calls `show` once, or with --iterate again and again until it fails.
 int show_or_repeat(const Messages& messages, const Arguments& arguments,
                    const std::function<int()>& show);
