@@ -11,6 +11,7 @@
 #include "os/file.h"
 #include "os/terminal.h"
 #include "slurm_commands/steps/multi_prog.h"
+#include "slurm_commands/steps/soft_limits.h"
 #include "slurm_commands/steps/variables.h"
 
 namespace drover::slurm_commands::steps {
@@ -129,7 +130,10 @@ Result<Launch> common_launch(const Settings& settings, const Grant& grant, const
                 .unbuffered = given.has("unbuffered"),
                 .append = settings.appends,
                 .mpi = settings.mpi};
-  if (job.is_near()) launch.directory = TRY(formats::absolute_path(launch.directory));
+  if (job.is_near()) {
+    launch.directory = TRY(formats::absolute_path(launch.directory));
+    launch.soft_limits = soft_limits();
+  }
   if (given.has("label")) {
     launch.label_width =
         static_cast<int>(std::to_string(grant.layout.node_of_task.size() - 1).size());

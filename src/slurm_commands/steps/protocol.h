@@ -103,6 +103,7 @@ struct Launch {
   bool inherits_variables = false;  ///< From the pod, beneath `variables`.
   std::string directory;            ///< Empty for the pod's.
   int umask = 022;
+  std::vector<std::int64_t> soft_limits;  ///< Empty for the pod's.
   int label_width = 0;
   bool unbuffered = false;
   bool append = false;
@@ -110,7 +111,7 @@ struct Launch {
   Mpi mpi = Mpi::none;
 };
 DROVER_RECORD(Launch, (), step, layout, node, tasks, variables, inherits_variables, directory,
-              umask, label_width, unbuffered, append, terminal, mpi)
+              umask, soft_limits, label_width, unbuffered, append, terminal, mpi)
 
 /// Tasks that have ended alike.
 struct Ending {

@@ -9,6 +9,7 @@
 #include "os/file.h"
 #include "os/process_tree.h"
 #include "os/terminal.h"
+#include "slurm_commands/steps/soft_limits.h"
 #include "slurm_commands/steps/variables.h"
 
 namespace drover::slurm_commands::steps {
@@ -99,6 +100,7 @@ Result<> Task::start(const Environment& variables, const rlimit& open_files) {
   if (has_terminal()) ::ioctl(STDIN_FILENO, TIOCSCTTY, 0);
   os::close_all_but({});
   ::setrlimit(RLIMIT_NOFILE, &open_files);
+  set_soft_limits(launch_->soft_limits);
   os::reset_signals();
   Environment own = variables;
   own["SLURM_TASK_PID"] = std::to_string(::getpid());
