@@ -20,6 +20,7 @@ from harness import (
     process_status,
     wait_until,
 )
+from slurm_shims import Slurm
 
 SHOW_VARIABLES = [sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))"]
 
@@ -116,7 +117,20 @@ def test_pods_whose_total_does_not_fit_are_refused(start_server):
     error = cli.refused("submit", "--nodes", 3, "-g", 2, "--", "true")
 
     assert "3 pods can never fit together" in error
-    assert "6 GPUs" in error
+    assert "6 GPUs and 3 CPUs, and the largest node has 4 GPUs and" in error
+    assert "memory" not in error
+
+
+def test_pods_that_are_placed_together_are_refused_as_pods(start_server):
+    sbatch = Slurm(start_server(gpus=4)).sbatch
+
+    def refusal(*options):
+        return sbatch.refused("-N2", *options, "--wrap=true")
+
+    together = "2 pods can never fit together: in all they ask for {} GPUs"
+    assert together.format(8) in refusal("--exclusive", "--gres=gpu:4")
+    assert together.format(5) in refusal("--gpus=5")
+    assert "5 GPUs can never fit" in refusal("--exclusive", "--gres=gpu:5")
 
 
 def test_a_step_finds_the_gpus_of_nodes_of_different_sizes(start_server):

@@ -114,7 +114,24 @@ def test_the_types_are_told_truthfully(server, program):
     assert srun("--mpi=list").split()[-2:] == ["none", "pmix"]
     assert "PMIX_RANK=0" in srun("env")
     assert "PMIX_" not in srun("--mpi=none", "env")
-    assert "Invalid MPI type 'pmi2'" in srun.refused("--mpi=pmi2", "true")
+    assert "Invalid MPI type 'cray'" in srun.refused("--mpi=cray", "true")
+
+
+def test_pmix_stands_in_for_pmi2_with_a_warning(server, program):
+    result = Slurm(server).srun.attempt(*TWO_NODES, "--mpi=pmi2", program)
+
+    assert result.returncode == 0, result.stderr
+    assert_one_world(result.stdout, 4)
+    assert result.stderr.count("there is no PMI-2 here") == 1
+    assert "separate world" in result.stderr
+
+
+def test_mpirun_has_a_slot_for_each_cpu_when_no_tasks_are_named(server, program):
+    job = Slurm(server).submit(
+        "-N2", "--gpus-per-node=1", "--cpus-per-gpu=2", "--wrap", f"mpirun -np 4 {program}"
+    )
+
+    assert_one_world(job.output(), 4)
 
 
 def test_only_pmix_itself_needs_the_library(server):

@@ -140,10 +140,12 @@ def test_the_status_is_the_worst_of_the_tasks(slurm):
 
 
 def test_one_task_can_end_the_others(slurm):
-    _, srun = allocate(slurm, "-N2")
+    job, srun = allocate(slurm, "-N2")
     script = "[ $SLURM_PROCID = 1 ] && exit {}; exec sleep 1000"
 
     assert "task 0: Terminated" in srun.refused("-K", "sh", "-c", script.format(3), status=143)
+    assert steps_of(job) == [("sh", "Failed", 3)]
+    assert "FAILED|3:0" in slurm.sacct("-nP", "-o", "State,ExitCode", "-j", f"{job.id}.0")
     assert "First task exited 1s ago" in srun.refused(
         "-W1", "sh", "-c", script.format(0), status=137
     )

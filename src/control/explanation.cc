@@ -202,19 +202,6 @@ Failure refuse_too_large(const scheduler::Request& asked, const scheduler::TooLa
                   format_bytes_roughly(most.memory),
                   "pass --memory " + format_bytes(most.memory) + " or less");
   }
-  if (asked.pods > 1) {
-    const auto in_all = [&](Milli each) { return Milli{each.count * asked.pods}; };
-    return fail_field(
-        "distributed.nodes",
-        formatted(
-            "{} pods can never fit together: in all they ask for {}, {} and {} of memory, and "
-            "the largest node has {}, {} and {}",
-            asked.pods, amount_of(in_all({asked.gpus.cards * asked.gpus.share.count}), "GPU"),
-            amount_of(in_all(asked.cpus), "CPU"),
-            format_bytes_roughly({asked.memory.count * asked.pods}), amount_of(most.gpus, "GPU"),
-            amount_of(most.cpus, "CPU"), format_bytes_roughly(most.memory)),
-        "ask for fewer pods, or for less in each");
-  }
   return fail_field("resources", "it can never fit: no one node has all of it",
                     "compare it with `drover pool list`");
 }

@@ -54,10 +54,10 @@ void set_command_variables(const AttemptView& attempt, Environment& env) {
 
 /// What a workload that submits another must not hand down to it.
 void forget_parent(Environment& env) {
-  for (const char* name :
-       {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE", "DROVER_RANK",
-        "DROVER_WORLD_SIZE", "DROVER_HOSTS", "DROVER_PORT", "DROVER_MASTER_ADDR",
-        "DROVER_MASTER_PORT", "DROVER_ROLE", "DROVER_ROLE_INDEX"}) {
+  for (const char* name : {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE",
+                           "DROVER_JOB_GPUS_PER_STEP", "DROVER_RANK", "DROVER_WORLD_SIZE",
+                           "DROVER_HOSTS", "DROVER_PORT", "DROVER_MASTER_ADDR",
+                           "DROVER_MASTER_PORT", "DROVER_ROLE", "DROVER_ROLE_INDEX"}) {
     env.erase(name);
   }
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "model/gang.h"
 #include "model/host_list.h"
 
 namespace drover {
@@ -107,19 +108,49 @@ std::vector<std::int64_t> task_counts_of(const SlurmJob& job) {
   return counts;
 }
 
+/// Nothing unless the job names it. A flag may have changed the CPUs since it did.
+std::optional<std::int64_t> cpus_per_task_of(const WorkloadSpec& spec, std::int64_t tasks) {
+  const BatchOptions& batch = options_of(spec);
+  if (!batch.cpus_per_task) return std::nullopt;
+  const bool is_fixed = !spec.resources.cpus || batch.variables.contains("SLURM_CPUS_PER_TASK");
+  return std::max<std::int64_t>(
+      1, is_fixed ? *batch.cpus_per_task : rounded_up(*spec.resources.cpus) / tasks);
+}
+
 void set_tasks(const SlurmJob& job, Environment& env) {
   const BatchOptions& batch = options_of(job.spec);
-  const std::vector<std::int64_t> counts = task_counts_of(job);
-  if (batch.ntasks || batch.ntasks_per_node || nodes_of(job)[0].tasks) {
+  const std::vector<SlurmNode> nodes = nodes_of(job);
+  std::vector<std::int64_t> counts = task_counts_of(job);
+  const std::optional<std::int64_t> cpus_per_task = cpus_per_task_of(job.spec, counts[0]);
+  if (batch.ntasks || batch.ntasks_per_node || nodes[0].tasks) {
     env["SLURM_NTASKS"] = env["SLURM_NPROCS"] =
         std::to_string(std::reduce(counts.begin(), counts.end()));
+  } else {
+    // As many as there is room for: mpirun takes these for its slots.
+    std::ranges::transform(nodes, counts.begin(), [&](const SlurmNode& node) {
+      return std::max<std::int64_t>(1, rounded_up(node.cpus) / cpus_per_task.value_or(1));
+    });
   }
   if (batch.ntasks_per_node) env["SLURM_NTASKS_PER_NODE"] = std::to_string(*batch.ntasks_per_node);
   env["SLURM_TASKS_PER_NODE"] = compress_counts(counts);
-  if (!batch.cpus_per_task) return;
-  const std::optional<Milli>& asked = job.spec.resources.cpus;
-  const std::int64_t per_task = asked ? rounded_up(*asked) / counts[0] : *batch.cpus_per_task;
-  env["SLURM_CPUS_PER_TASK"] = std::to_string(std::max<std::int64_t>(1, per_task));
+  if (cpus_per_task) env["SLURM_CPUS_PER_TASK"] = std::to_string(*cpus_per_task);
+}
+
+/// For each node, the GPUs of a step that names none. An exclusive job holds every GPU, but its
+/// steps get those that it asked for.
+std::vector<std::int64_t> usual_gpus_of(const SlurmJob& job) {
+  const std::vector<SlurmNode> nodes = nodes_of(job);
+  std::vector<std::int64_t> counts(nodes.size());
+  std::ranges::transform(nodes, counts.begin(), &SlurmNode::gpus);
+  if (!job.spec.batch || !job.spec.resources.exclusive) return counts;
+  // From the end, since a launcher comes first and is no node.
+  const std::vector<Member> members = members_of(job.spec);
+  auto member = members.rbegin();
+  for (auto count = counts.rbegin(); count != counts.rend() && member != members.rend(); ++count) {
+    const std::int64_t asked = (member++)->resources.slice().cards;
+    if (asked > 0) *count = std::min(*count, asked);
+  }
+  return counts;
 }
 
 void set_memory(const WorkloadSpec& spec, Environment& env) {
@@ -138,6 +169,7 @@ void set_gpus(const SlurmJob& job, Environment& env) {
   numbers.reserve(job.placement.gpus.size());
   for (const int gpu : job.placement.gpus) numbers.push_back(std::to_string(gpu));
   const std::string count = std::to_string(numbers.size());
+  env["DROVER_JOB_GPUS_PER_STEP"] = compress_counts(usual_gpus_of(job));
   if (!numbers.empty()) {
     env["SLURM_JOB_GPUS"] = join(numbers, ",");
     env["SLURM_GPUS_ON_NODE"] = count;

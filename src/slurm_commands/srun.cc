@@ -59,12 +59,13 @@ Result<Grant> book(Invocation& call, Job& job, const Settings& settings) {
 }
 
 Standing standing_of(const StepOutcome& outcome) {
+  const int status = outcome.fatal_status.value_or(outcome.wait_status);
   Standing standing{.phase = outcome.cause == Reason::Cancelled ? Phase::Stopped : Phase::Failed,
                     .reason = outcome.cause,
-                    .exit_code = os::exit_code_of(outcome.wait_status)};
-  if (WIFSIGNALED(outcome.wait_status)) standing.signal = WTERMSIG(outcome.wait_status);
-  if (!outcome.cause && outcome.wait_status == 0) standing.phase = Phase::Completed;
-  if (!outcome.cause && outcome.wait_status != 0) standing.reason = Reason::NonZeroExit;
+                    .exit_code = os::exit_code_of(status)};
+  if (WIFSIGNALED(status)) standing.signal = WTERMSIG(status);
+  if (!outcome.cause && status == 0) standing.phase = Phase::Completed;
+  if (!outcome.cause && status != 0) standing.reason = Reason::NonZeroExit;
   return standing;
 }
 
@@ -204,6 +205,12 @@ int run_as_typed(Invocation& call) {
     return refuse_options(checked.error(), given, messages);
   }
   warn_of_idle_options(given, call.allocates, messages);
+  if (given.value("mpi") == "pmi2") {
+    messages.warning("--mpi=pmi2: there is no PMI-2 here, so the tasks get PMIx");
+    messages.hint(
+        "an MPI that speaks only PMI-2 would run each task as a separate world: start it with its "
+        "own mpirun, or use one built with PMIx");
+  }
   if (!call.allocates && given.has("test-only")) {
     messages.error("--test-only is for a new job, and this srun would start a step in job " + id);
     return 1;

@@ -101,7 +101,7 @@ int capacity_of(const Room& room, const StepRequest& request, int nodes) {
   const auto gpus = static_cast<int>(room.gpus.size());
   const int needed = names_gpus(request) ? std::max(request.gpus_per_node.value_or(0),
                                                     request.gpus.value_or(0) / nodes)
-                                         : room.node->gpus;
+                                         : room.node->usual_gpus;
   if (gpus < needed || room.cpus == 0) return 0;
   int capacity = std::min(request.tasks_per_node.value_or(INT32_MAX), most_tasks_per_node);
   if (!request.overcommit) {
@@ -175,7 +175,10 @@ std::optional<std::vector<int>> place(const StepRequest& request, std::vector<Ro
 
 /// Leaves in each room the GPUs that the step takes. False if they are too few.
 bool take_gpus(const StepRequest& request, std::vector<Room>& rooms) {
-  if (!names_gpus(request)) return true;
+  if (!names_gpus(request)) {
+    for (Room& room : rooms) room.gpus.resize(static_cast<std::size_t>(room.node->usual_gpus));
+    return true;
+  }
   int left = request.gpus.value_or(0);
   auto rooms_left = static_cast<int>(rooms.size());
   for (Room& room : rooms) {

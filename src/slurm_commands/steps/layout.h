@@ -15,7 +15,8 @@ struct JobNode {
   std::string name;
   int cpus = 1;
   int gpus = 0;
-  int tasks = 1;  ///< As the job itself lays them out.
+  int tasks = 1;          ///< As the job itself lays them out.
+  int usual_gpus = gpus;  ///< For a step that names none.
 };
 
 BOOST_DEFINE_ENUM_CLASS(Spread, block, cyclic, plane, arbitrary)

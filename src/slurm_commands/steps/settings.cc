@@ -136,14 +136,13 @@ Result<> read_gpus(const sbatch::Options& options, const Environment& job, Setti
 
 Result<Mpi> read_mpi(const Arguments& given) {
   const auto type = given.value("mpi");
-  if (!type) return Mpi::pmix_if_present;
+  if (!type || type == "pmi2") return Mpi::pmix_if_present;
   if (type == "none") return Mpi::none;
   if (type == "pmix" || (type->starts_with("pmix_v") && parse_integer(type->substr(6)))) {
     return Mpi::pmix;
   }
   return fail(ErrorCode::Invalid,
-              formatted("Invalid MPI type '{}', --mpi=list for acceptable types", *type),
-              type == "pmi2" ? "Drover has no PMI-2: use --mpi=pmix, or the MPI's own mpirun" : "");
+              formatted("Invalid MPI type '{}', --mpi=list for acceptable types", *type));
 }
 
 Result<> read_conduct(const sbatch::Options& options, Settings& settings) {

@@ -44,7 +44,7 @@ Result<StepOutcome> Step::run() {
   if (WIFSIGNALED(status) && !has_announced_abort_) inform("Force Terminated StepId=" + plan_.step);
   std::erase_if(due_, [](const auto& due) { return due.first != Due::discard; });
   while (streams_.unwritten() > 0) turn();
-  return StepOutcome{forced_status_.value_or(status), cause_, is_stopping_};
+  return StepOutcome{forced_status_.value_or(status), cause_, is_stopping_, fatal_status_};
 }
 
 bool Step::has_live_nodes() const {

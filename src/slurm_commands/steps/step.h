@@ -11,6 +11,7 @@ struct StepOutcome {
   int wait_status = 0;
   std::optional<Reason> cause;  ///< Cancelled or TimeLimit, if it did not end by itself.
   bool is_job_ending = false;
+  std::optional<int> fatal_status;  ///< Of the task whose failure ended the others.
 };
 
 /// srun while its tasks run. step.cc moves the frames; step_ending.cc decides what ends it.
@@ -77,6 +78,7 @@ class Step {
   std::optional<Clock::time_point> interrupted_at_;
   std::optional<Reason> cause_;
   std::optional<int> forced_status_;
+  std::optional<int> fatal_status_;
   bool input_ended_ = false;
   bool is_ending_ = false;    ///< The tasks have been told to end.
   bool is_stopping_ = false;  ///< The job is being stopped.

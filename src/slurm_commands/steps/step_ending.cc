@@ -36,6 +36,7 @@ void Step::on_ending(std::size_t node, const Ending& ending) {
   // The rest of an MPI world would wait for ever.
   const bool strands_others = ending.deserted && plan_.layout.node_of_task.size() > 1;
   if (has_failed && (settings_.ends_on_failure || strands_others)) {
+    fatal_status_ = ending.wait_status;
     inform("launch/slurm: _step_signal: Terminating StepId=" + plan_.step);
     announce_end();
     terminate();

@@ -25,15 +25,16 @@ Result<std::vector<JobNode>> nodes_of_job(const Environment& variables) {
   const auto cpus = TRY(expand_counts(text_of(variables, "SLURM_JOB_CPUS_PER_NODE")));
   const auto tasks = TRY(expand_counts(text_of(variables, "SLURM_TASKS_PER_NODE")));
   const auto gpus = TRY(expand_counts(text_of(variables, "DROVER_JOB_GPUS_PER_NODE")));
+  const auto usual_gpus = TRY(expand_counts(text_of(variables, "DROVER_JOB_GPUS_PER_STEP")));
   if (names.empty() || cpus.size() != names.size() || gpus.size() != names.size() ||
-      tasks.size() != names.size()) {
+      tasks.size() != names.size() || usual_gpus.size() != names.size()) {
     return fail(ErrorCode::Invalid, "the job's variables do not agree on its nodes");
   }
   std::vector<JobNode> nodes;
   nodes.reserve(names.size());
   for (std::size_t at = 0; at < names.size(); ++at) {
     nodes.push_back({names[at], static_cast<int>(cpus[at]), static_cast<int>(gpus[at]),
-                     static_cast<int>(tasks[at])});
+                     static_cast<int>(tasks[at]), static_cast<int>(usual_gpus[at])});
   }
   return nodes;
 }
