@@ -4,7 +4,18 @@ import subprocess
 
 from harness import PATIENCE, Cli, Workload
 
-COMMANDS = ("sbatch", "srun", "salloc", "squeue", "sacct", "scancel", "sinfo", "scontrol")
+COMMANDS = (
+    "sbatch",
+    "srun",
+    "salloc",
+    "squeue",
+    "sacct",
+    "scancel",
+    "sinfo",
+    "scontrol",
+    "sshare",
+    "sacctmgr",
+)
 
 
 class Slurm:

@@ -1,7 +1,9 @@
 """squeue, sacct, sinfo, scancel and scontrol. test_slurm_differential.py sets them beside Slurm."""
 
+import json
 import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -385,6 +387,50 @@ def test_sinfo_follows_load_and_drains(start_server):
     assert blocked.wait()["phase"] == "Completed"
 
 
+def test_squeue_keeps_mebibytes_if_asked(slurm):
+    waiting(slurm, "--mem=2G")
+
+    assert queue(slurm, "%m %i") == ["2G 1"]
+    assert queue(slurm, "%m %i", "--noconvert") == ["2048M 1"]
+
+
+def test_the_name_of_a_pod_stands_for_its_machine(server, slurm):
+    job = running(slurm, "-N2", command=UNTIL_RELEASED)
+    job.wait_for("Running")
+    pod, machine = job.get()["pods"][1]["host"], server.node()["name"]
+    assert pod != machine
+
+    shown = record(slurm, "node", pod)
+    assert (shown["NodeName"], shown["CPUTot"]) == (machine, "16")
+    assert slurm.sinfo("-h", "-n", pod, "-o", "%N %c") == f"{machine} 16\n"
+    job.release()
+    job.wait()
+    assert slurm.scontrol.attempt("show", "node", pod).stdout == f"Node {pod} not found\n"
+
+
+def test_requeue_is_shown_only_for_a_job_that_would_be_queued_again(slurm):
+    jobs = [waiting(slurm, *flags) for flags in ([], ["--requeue"], ["--no-requeue"])]
+
+    assert [record(slurm, "job", job)["Requeue"] for job in jobs] == ["0", "1", "0"]
+    assert "JobRequeue              = 0" in slurm.scontrol("show", "config")
+
+
+def test_a_lost_server_is_on_this_machine_whatever_a_pod_calls_it(offline):
+    def complaint(boot):
+        (offline.home / "server.lock").write_text(json.dumps({"host": "m.invalid", "boot": boot}))
+        return offline.cli.refused("squeue")
+
+    here = complaint(Path("/proc/sys/kernel/random/boot_id").read_text().strip())
+    assert "start one with `drover up`" in here
+    assert "m.invalid" not in here
+    assert "log in to m.invalid" in complaint("another")
+
+
+@pytest.mark.parametrize("option", ["--nice=5", "--qos=high"])
+def test_an_option_about_the_order_says_what_decides_it(slurm, option):
+    assert "by priority and fair share" in slurm.sbatch.attempt(option, "--wrap", "true").stderr
+
+
 def test_host_lists_need_no_server(offline):
     cli = offline.cli
 
@@ -394,7 +440,10 @@ def test_host_lists_need_no_server(offline):
     assert cli("scontrol", "show", "hostlist", "-", stdin="n1\nn2\n") == "n[1-2]\n"
 
 
-@pytest.mark.parametrize("line", ["squeue", "sacct", "sinfo", "scancel 1", "scontrol show job 1"])
+@pytest.mark.parametrize(
+    "line",
+    ["squeue", "sacct", "sinfo", "scancel 1", "scontrol show job 1", "sshare", "sacctmgr list qos"],
+)
 def test_a_missing_server_is_no_empty_answer(offline, line):
     assert "Unable to contact slurm controller" in offline.cli.refused(*line.split())
 
@@ -403,6 +452,7 @@ def test_a_missing_server_is_no_empty_answer(offline, line):
     ("line", "words"),
     [
         ("squeue --json", "--json is not supported"),
+        ("squeue -R x", "`squeue --help` lists the options that Drover has"),
         ("squeue -M elsewhere", "No cluster 'elsewhere'"),
         ("squeue -j 99", "Invalid job id specified"),
         ("squeue -S !", "Invalid sort specification"),

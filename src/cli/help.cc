@@ -19,6 +19,8 @@ constexpr std::pair<std::string_view, std::string_view> slurm_summaries[] = {
     {"scancel", "Cancel or signal jobs"},
     {"sinfo", "List partitions and nodes"},
     {"scontrol", "Show, hold, release, requeue or update"},
+    {"sshare", "List your accounts and their shares"},
+    {"sacctmgr", "List accounts, users and associations"},
 };
 
 std::size_t page_width() {

@@ -22,15 +22,23 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-/// The host that the home's lock names, if it is not this one.
-std::optional<std::string> other_host_holding(const Home& home) {
-  const Fd lock(::open(home.lock().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+/// Empty if the file cannot be read.
+std::string start_of(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::array<char, 4096> text{};
-  const auto size = lock ? ::read(lock.get(), text.data(), text.size()) : 0;
-  if (size <= 0) return std::nullopt;
-  const auto holder = parse_json({text.data(), static_cast<std::size_t>(size)});
+  const auto size = file ? ::read(file.get(), text.data(), text.size()) : 0;
+  return {text.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+}
+
+/// The host that the home's lock names, if it is not this machine. A pod has a host name of its
+/// own, but its machine's boot id.
+std::optional<std::string> other_host_holding(const Home& home) {
+  const auto holder = parse_json(start_of(home.lock()));
   const Value* host = holder ? holder->find("host") : nullptr;
   if (host == nullptr || host->text.empty() || host->text == this_host()) return std::nullopt;
+  const Value* boot = holder->find("boot");
+  const std::string own_boot(trim(start_of("/proc/sys/kernel/random/boot_id")));
+  if (boot != nullptr && !own_boot.empty() && boot->text == own_boot) return std::nullopt;
   return host->text;
 }
 

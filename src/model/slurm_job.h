@@ -13,8 +13,9 @@
 namespace drover {
 
 /// The commands that Drover answers to, and that a job finds on its PATH.
-inline constexpr std::array<std::string_view, 8> slurm_command_names{
-    "sbatch", "srun", "salloc", "squeue", "sacct", "scancel", "sinfo", "scontrol"};
+inline constexpr std::array<std::string_view, 10> slurm_command_names{
+    "sbatch",  "srun",  "salloc",   "squeue", "sacct",
+    "scancel", "sinfo", "scontrol", "sshare", "sacctmgr"};
 
 /// A pod, as one of a job's nodes.
 struct SlurmNode {

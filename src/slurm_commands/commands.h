@@ -19,6 +19,8 @@ int sacct(const Words& words);
 int scancel(const Words& words);
 int sinfo(const Words& words);
 int scontrol(const Words& words);
+int sshare(const Words& words);
+int sacctmgr(const Words& words);
 
 /// Runs the command that the program's own name or its first argument names, if either does.
 std::optional<int> run(int argc, char** argv);

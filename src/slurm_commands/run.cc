@@ -8,7 +8,8 @@ namespace drover::slurm_commands {
 namespace {
 
 /// In the order of slurm_command_names.
-constexpr std::array commands{sbatch, srun, salloc, squeue, sacct, scancel, sinfo, scontrol};
+constexpr std::array commands{sbatch,  srun,  salloc,   squeue, sacct,
+                              scancel, sinfo, scontrol, sshare, sacctmgr};
 static_assert(commands.size() == slurm_command_names.size());
 
 }  // namespace

@@ -102,15 +102,6 @@ Result<char> read_unit(const Arguments& arguments) {
               "give K, M, G, T or P");
 }
 
-std::string field_names() {
-  std::string text;
-  std::size_t count = 0;
-  for (const Field<Record>& field : accounting_fields()) {
-    text += formatted("{:<20}{}", field.label.name, ++count % 4 == 0 ? "\n" : "");
-  }
-  return count % 4 == 0 ? text : text + "\n";
-}
-
 /// An attempt's cost comes with that of those before it.
 void separate_costs(std::vector<Job>& jobs) {
   for (std::size_t at = jobs.size(); at-- > 1;) {
@@ -187,13 +178,8 @@ Result<> show(const Arguments& arguments) {
       records.push_back({std::move(job), unit});
     for (Job& step : steps) records.push_back({std::move(step), unit});
   }
-  std::optional<Delimiting> delimiting;
-  for (const GivenOption& given : arguments.options) {
-    if (!given.name.starts_with("parsable")) continue;
-    delimiting = {arguments.value("delimiter").value_or("|"), given.name == "parsable"};
-  }
   print(accounting_text(sheet_of(accounting_fields(), records), layout, !arguments.has("noheader"),
-                        delimiting));
+                        delimiting_of(arguments)));
   return {};
 }
 
@@ -206,7 +192,7 @@ int sacct(const Words& words) {
     return *status;
   }
   if (arguments->has("helpformat")) {
-    print(field_names());
+    print(names_text(labels_of(accounting_fields()), 20));
     return 0;
   }
   const Result<> outcome = show(*arguments);

@@ -136,9 +136,16 @@ std::vector<NodeGroup> groups_of(const Cluster& cluster, const Request& request,
   return groups;
 }
 
-int show(const Request& request, const Arguments& arguments) {
-  const Result<Cluster> cluster = client::Client::connect().and_then(
-      [](client::Client client) { return load_cluster(client); });
+/// Also turns the names of pods among `hosts` into their machines'.
+Result<Cluster> fetch(Words& hosts) {
+  auto client = TRY(client::Client::connect());
+  Cluster cluster = TRY(load_cluster(client));
+  hosts = TRY(machines_of(client, cluster, hosts));
+  return cluster;
+}
+
+int show(Request request, const Arguments& arguments) {
+  const Result<Cluster> cluster = fetch(request.hosts);
   if (!cluster) {
     messages.failure("slurm_load_partitions: ", cluster.error());
     return 1;

@@ -32,7 +32,7 @@ constexpr Option options[] = {
     {"long", 'l', nothing, "more columns"},
     {"me", 0, nothing, "only your own jobs"},
     {"name", 'n', value, "only jobs of these names"},
-    {"noconvert"},
+    {"noconvert", 0, nothing, "memory in mebibytes"},
     {"nodelist", 'w', value, "only jobs on these nodes"},
     {"nodes", 0, value, "the same"},
     {"noheader", 'h', nothing, "no header"},
@@ -194,6 +194,16 @@ Result<Selected> fetch(Selection selection) {
   return selected;
 }
 
+void keep_mebibytes(Sheet& sheet) {
+  sheet.cell = [plain = sheet](std::size_t row, std::size_t field) {
+    Cell cell = plain.cell(row, field);
+    if (plain.labels[field].name == "MinMemory" && cell.rank) {
+      cell.text = size_text(Bytes{*cell.rank}, 'M');
+    }
+    return cell;
+  };
+}
+
 int show(const Request& request, const Arguments& arguments) {
   Result<Selected> selected = fetch(request.selection);
   if (!selected) {
@@ -205,7 +215,8 @@ int show(const Request& request, const Arguments& arguments) {
     print_to_errors("\n");
   }
   const std::vector<Job> rows = rows_for(std::move(selected->jobs), request, arguments);
-  const Sheet sheet = sheet_of(request.of_steps ? step_fields() : queue_fields(), rows);
+  Sheet sheet = sheet_of(request.of_steps ? step_fields() : queue_fields(), rows);
+  if (arguments.has("noconvert")) keep_mebibytes(sheet);
   return show_sorted(messages, arguments, sheet, request.layout, request.order);
 }
 

@@ -12,7 +12,7 @@ constexpr auto placement = "Drover picks the node, and nodes have no features or
 constexpr auto binding =
     "Drover counts CPUs, memory and GPUs, and binds no task to particular ones";
 constexpr auto hardware = "Drover does not change a node's settings";
-constexpr auto ordering = "the queue goes by priority, then age; see drover submit --priority";
+constexpr auto ordering = "the queue goes by priority and fair share; see drover submit --priority";
 constexpr auto accounting = "Drover accounts by project alone, and has no such plugin";
 constexpr auto command = "only the sbatch command acts on it";
 constexpr auto steps = "it concerns the steps that srun starts";

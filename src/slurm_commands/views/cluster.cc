@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "slurm_commands/views/selection.h"
 #include "slurm_commands/views/units.h"
 
 namespace drover::slurm_commands {
@@ -33,6 +34,20 @@ Result<Cluster> load_cluster(client::Client& client) {
     std::ranges::move(page.nodes, std::back_inserter(cluster.nodes));
     if (page.nodes.empty() || std::ssize(cluster.nodes) >= page.total) return cluster;
   }
+}
+
+Result<Words> machines_of(client::Client& client, const Cluster& cluster, Words hosts) {
+  const auto is_machine = [&](const std::string& host) {
+    return std::ranges::count(cluster.nodes, host, &NodeReport::name) > 0;
+  };
+  if (std::ranges::all_of(hosts, is_machine)) return hosts;
+  const Selected selected = TRY(select_jobs(client, {.hosts = hosts, .query = {.live = true}}));
+  for (const Job& job : selected.jobs) {
+    for (const HostShare& pod : job.attempt.pods) {
+      if (!is_machine(pod.host)) std::ranges::replace(hosts, pod.host, pod.node);
+    }
+  }
+  return hosts;
 }
 
 std::string_view load_of(const NodeReport& node) {

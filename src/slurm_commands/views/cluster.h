@@ -16,6 +16,10 @@ struct Cluster {
 
 Result<Cluster> load_cluster(client::Client& client);
 
+/// `hosts`, with the name of each pod of a live job replaced by that of its machine.
+Result<std::vector<std::string>> machines_of(client::Client& client, const Cluster& cluster,
+                                             std::vector<std::string> hosts);
+
 /// "idle", "mixed" or "allocated", whether or not it is drained.
 std::string_view load_of(const NodeReport& node);
 

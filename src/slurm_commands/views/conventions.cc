@@ -21,9 +21,10 @@ std::optional<int> answer_at_once(const Messages& messages, std::string_view usa
   for (const GivenOption& given : arguments.options) {
     if (!std::ranges::find(table, given.name, &Option::name)->help.empty()) continue;
     messages.error(formatted("--{} is not supported by Drover", given.name));
-    messages.hint(given.name == "json" || given.name == "yaml"
-                      ? "`drover list --json` gives Drover's own JSON"
-                      : formatted("`{} --help` lists what is", messages.command()));
+    messages.hint(
+        given.name == "json" || given.name == "yaml"
+            ? "`drover list --json` gives Drover's own JSON"
+            : formatted("`{} --help` lists the options that Drover has", messages.command()));
     return 1;
   }
   for (const std::string& cluster : arguments.list("clusters")) {
@@ -55,6 +56,24 @@ Layout chosen_layout(const Messages& messages, const Arguments& arguments, std::
                              messages.command() == "sinfo" ? "node" : "job", field));
   }
   return layout;
+}
+
+std::optional<Delimiting> delimiting_of(const Arguments& arguments) {
+  std::optional<Delimiting> delimiting;
+  for (const GivenOption& given : arguments.options) {
+    if (!given.name.starts_with("parsable")) continue;
+    delimiting = {arguments.value("delimiter").value_or("|"), given.name == "parsable"};
+  }
+  return delimiting;
+}
+
+std::string names_text(std::span<const Label> labels, std::size_t width) {
+  std::string text;
+  std::size_t count = 0;
+  for (const Label& label : labels) {
+    text += formatted("{:<{}}{}", label.name, width, ++count % 4 == 0 ? "\n" : "");
+  }
+  return count % 4 == 0 ? text : text + "\n";
 }
 
 Result<Words> hosts_in(const std::optional<std::string>& list) {

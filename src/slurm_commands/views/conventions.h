@@ -25,6 +25,12 @@ Words list_or_variable(const Arguments& arguments, std::string_view option, cons
 Layout chosen_layout(const Messages& messages, const Arguments& arguments, std::string_view prefix,
                      std::string_view usual, std::span<const Label> labels);
 
+/// What the last of --parsable and --parsable2 asks for.
+std::optional<Delimiting> delimiting_of(const Arguments& arguments);
+
+/// For --helpformat: four names to a line, each `width` wide.
+std::string names_text(std::span<const Label> labels, std::size_t width);
+
 /// The hosts of a list such as "n[1-3]", which may say "localhost".
 Result<Words> hosts_in(const std::optional<std::string>& list);
 

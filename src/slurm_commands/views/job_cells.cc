@@ -150,7 +150,7 @@ Cell dependency(const Job& job) {
 }
 
 Cell may_requeue(const Job& job) {
-  return job.options().requeue.value_or(true) ? "1" : "0";
+  return job.options().requeue.value_or(job.workload->preemptible) ? "1" : "0";
 }
 
 Cell restarts(const Job& job) {

@@ -68,6 +68,7 @@ Result<int> show_nodes(const Name& name, const Manner& manner) {
   Words wanted = TRY(expand_host_list(name.value_or("")));
   auto client = TRY(Client::connect());
   const Cluster cluster = TRY(load_cluster(client));
+  wanted = TRY(machines_of(client, cluster, wanted));
   std::map<std::string, Words> partitions;
   for (const QueueReport& queue : cluster.queues) {
     for (const NodeReport& node : cluster.machines(&queue))
@@ -131,7 +132,7 @@ Result<int> show_config(const Name& name, const Manner& manner) {
       {"DROVER_VERSION", status->version},
       {"GresTypes", "gpu"},
       {"JobAcctGatherType", "jobacct_gather/none"},
-      {"JobRequeue", "1"},
+      {"JobRequeue", "0"},
       {"KillWait", formatted("{} sec", default_grace_period / 1s)},
       {"MaxArraySize", std::to_string(limits::array_length)},
       {"MaxMemPerNode", "UNLIMITED"},
