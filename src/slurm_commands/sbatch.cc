@@ -62,7 +62,7 @@ Result<int> submit(JobDraft& draft) {
         formatted("{}{}\n", has(draft.options, "parsable") ? "" : "Submitted batch job ", job->id));
   }
   if (!has(draft.options, "wait")) return 0;
-  const Result<int> status = wait_for_job(client, job.value, messages);
+  Result<int> status = wait_for_job(client, job.value, messages);
   if (status) return status;
   messages.error(status.error());
   return 1;

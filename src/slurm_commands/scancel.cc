@@ -116,12 +116,10 @@ Result<int> cancel(const Arguments& arguments, const Selection& selection,
   // Nodes set the runs of an array apart. No other filter does.
   const bool is_by_workload = selection.hosts.empty();
   if (selection.ids.empty()) {
-    std::map<std::int64_t, std::vector<Job>> by_workload;
-    for (const Job& job : selected.jobs) by_workload[job.workload->id].push_back(job);
     // The newest first, so that what waits does not start in the room of what is cancelled.
-    for (auto entry = by_workload.rbegin(); entry != by_workload.rend(); ++entry) {
-      canceller.act_on(std::move(entry->second), is_by_workload, "");
-    }
+    std::map<std::int64_t, std::vector<Job>, std::greater<>> by_workload;
+    for (const Job& job : selected.jobs) by_workload[job.workload->id].push_back(job);
+    for (auto& [id, jobs] : by_workload) canceller.act_on(std::move(jobs), is_by_workload, "");
     if (by_workload.empty() && arguments.has("verbose")) {
       messages.error("No active jobs match ALL job filters");
     }

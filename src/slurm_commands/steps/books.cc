@@ -62,9 +62,8 @@ std::optional<Entry> Books::entry_at(std::int64_t lock) const {
 std::int64_t Books::count_steps() const {
   for (const std::int64_t size : {usual_line, 2 * longest_line}) {
     const std::string text = tail(size);
-    const auto lines = split(text, '\n');
-    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-      const auto entry = from_own_json<Entry>(*line);
+    for (auto lines = split(text, '\n'); !lines.empty(); lines.pop_back()) {
+      const auto entry = from_own_json<Entry>(lines.back());
       if (entry && entry->step_count > 0 && entry->step_count < INT32_MAX) return entry->step_count;
     }
   }

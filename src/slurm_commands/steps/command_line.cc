@@ -104,8 +104,8 @@ void warn_of_idle_options(const Arguments& given, bool allocates, const Messages
   }
 }
 
-Failure bad_value(std::string_view name, std::string_view text, std::string hint) {
-  return fail({.message = formatted("--{}: {} is not understood", name, quote(text)),
+Failure bad_value(std::string_view name, std::string_view value, std::string hint) {
+  return fail({.message = formatted("--{}: {} is not understood", name, quote(value)),
                .hint = std::move(hint),
                .field = formatted("--{}", name)});
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 
 #include "base/text.h"
 #include "slurm_commands/steps/command_line.h"
@@ -22,8 +23,9 @@ std::vector<std::size_t> positions_in(std::string_view item, bool is_mask) {
   const bool is_hexadecimal = item.starts_with("0x");
   if (is_hexadecimal) item.remove_prefix(2);
   std::uint64_t number = 0;
-  const char* const end = item.data() + item.size();
-  const auto read = std::from_chars(item.data(), end, number, is_mask || is_hexadecimal ? 16 : 10);
+  const char* const end = std::to_address(item.end());
+  const auto read = std::from_chars(std::to_address(item.begin()), end, number,
+                                    is_mask || is_hexadecimal ? 16 : 10);
   if (read.ec != std::errc() || read.ptr != end) return {};
   if (!is_mask) return {number};
   std::vector<std::size_t> bits;
