@@ -55,7 +55,7 @@ TEST(Layout, PadsCutsAndJustifies) {
 }
 
 TEST(Layout, KeepsNamesFromTheTerminalAndCharactersWhole) {
-  EXPECT_EQ(by_letters({job_named("a\x1b[2J\n")}, "%j").find_first_of("\x1b"), std::string::npos);
+  EXPECT_EQ(by_letters({job_named("a\x1b[2J\n")}, "%j").find('\x1b'), std::string::npos);
   EXPECT_EQ(by_letters({job_named("aé")}, "%2j|"), "a |\n");
 }
 
