@@ -70,7 +70,7 @@ WorkloadSpec Submission::spec_of(const TraceJob& job) {
   }
   if (spec.project.empty()) spec.project = default_name;
   projects_.insert(spec.project);
-  if (job.pods > 1) spec.distributed = {.nodes = *job.pods};
+  if (job.pods > 1) spec.distributed = {.nodes = job.pods};
   if (!job.pods) split_over_nodes(spec);
   apply_rules(spec, job.user);
 
