@@ -269,7 +269,7 @@ def test_a_bad_role_is_refused_at_its_line(offline, distributed, line, words):
 
 
 def test_concurrent_jobs_can_each_bind_the_port_that_they_were_given(start_server):
-    """Pitfall 5, with eight pods on the halves of four cards and four more on one card."""
+    """Eight pods are on the halves of four cards, and four more on one card."""
     server = start_server(gpus=5)
     bind = (
         "import os, socket, time; listener = socket.socket();"
