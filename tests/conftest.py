@@ -12,9 +12,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "slurm_pool")
 
 from harness import MountNamespace, Server, processes_using, require, wait_until  # noqa: E402
+from slurm_pool import Lab, SlurmServer  # noqa: E402
 from slurm_shims import Slurm  # noqa: E402
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -81,8 +82,8 @@ def new_server(binary, sandbox, cleanup):
                 if log.exists():
                     print(f"--- {log}\n{log.read_text(errors='replace')[-4000:]}")
 
-    def make(**options):
-        servers.append(Server(binary, sandbox / str(len(servers)), **options))
+    def make(kind=Server, **options):
+        servers.append(kind(binary, sandbox / str(len(servers)), **options))
         cleanup.callback(close, servers[-1])
         return servers[-1]
 
@@ -113,6 +114,50 @@ def api(server):
 @pytest.fixture
 def slurm(server):
     return Slurm(server)
+
+
+@pytest.fixture(scope="session")
+def common_lab():
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture
+def lab(common_lab, cleanup):
+    """The Slurm cluster that tests take turns on. See slurm_pool.py."""
+    cleanup.callback(common_lab.reset)
+    return common_lab
+
+
+@pytest.fixture
+def new_lab(cleanup):
+    """Starts a cluster for this test alone, with the settings that `Lab` takes."""
+    return lambda **settings: cleanup.enter_context(Lab(**settings))
+
+
+@pytest.fixture
+def new_slurm_server(request, new_server):
+    """Makes servers on the head of `lab`, or of the common one, that have not been started."""
+
+    def make(lab=None, **options):
+        return new_server(SlurmServer, lab=lab or request.getfixturevalue("lab"), **options)
+
+    return make
+
+
+@pytest.fixture
+def start_slurm_server(new_slurm_server):
+    """Starts a server with the settings that `SlurmServer.configure` takes."""
+
+    def start(lab=None, account=None, **settings):
+        return new_slurm_server(lab, account=account).configure(**settings).start()
+
+    return start
+
+
+@pytest.fixture
+def slurm_server(start_slurm_server):
+    return start_slurm_server()
 
 
 @pytest.fixture

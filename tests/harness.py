@@ -1,6 +1,7 @@
 """Drives the real binary: a server in a temporary home, its CLI, its API and its workloads."""
 
 import contextlib
+import copy
 import http.client
 import json
 import os
@@ -100,11 +101,30 @@ class Reply:
         return self.status, self.error["code"]
 
 
+@contextlib.contextmanager
+def passing_for(account):
+    """A Unix socket that is connected meanwhile has that account as its peer."""
+    if not account:
+        yield
+        return
+    os.seteuid(pwd.getpwnam(account).pw_uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+def becoming(account):
+    """The words before a command that root runs as that account."""
+    entry = pwd.getpwnam(account)
+    return ["setpriv", f"--reuid={entry.pw_uid}", f"--regid={entry.pw_gid}", "--clear-groups"]
+
+
 class Api:
     """The HTTP API, at the path of a Unix socket or at a URL."""
 
-    def __init__(self, address, token=None):
-        self.address = address
+    def __init__(self, address, token=None, account=None):
+        self.address, self.account = address, account
         self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def connect(self):
@@ -113,7 +133,8 @@ class Api:
         connection = http.client.HTTPConnection("drover")
         connection.sock = socket.socket(socket.AF_UNIX)
         try:
-            connection.sock.connect(str(self.address))
+            with passing_for(self.account):
+                connection.sock.connect(str(self.address))
         except OSError:
             connection.close()
             raise
@@ -158,12 +179,14 @@ class Cli:
     def popen_options(self, arguments, env=None, wrapper=()):
         # Entering a mount namespace leaves the current directory, hence env --chdir.
         prefix = [*self.prefix, "env", f"--chdir={self.directory}"] if self.prefix else []
+        if self.prefix and self.account:
+            prefix += becoming(self.account)
         options = {
             "args": [str(word) for word in [*prefix, *wrapper, self.binary, *arguments]],
             "cwd": self.directory,
             "env": {**self.env, **(env or {})},
         }
-        if self.account:
+        if self.account and not self.prefix:
             entry = pwd.getpwnam(self.account)
             options |= {"user": entry.pw_uid, "group": entry.pw_gid, "extra_groups": []}
         return options
@@ -371,6 +394,12 @@ class Server:
 
     def cli_as(self, account):
         return Cli(self.cli.binary, self.work, self.cli.env, account)
+
+    def used_by(self, account):
+        """A view for requests only, whose `cli`, `api` and workloads act as that account."""
+        view = copy.copy(self)
+        view.cli, view.api = self.cli_as(account), Api(self.api.address, account=account)
+        return view
 
     def remote_cli(self, token=None):
         """A client that knows only the server's address and a token."""

@@ -12,8 +12,16 @@ from harness import require, wait_until
 from .host import ENVIRONMENT, LAB, Host
 
 ADDRESSES = {"lab": "10.0.0.10", "lab-1": "10.0.0.1", "lab-2": "10.0.0.2"}
+HEAD, *NODES = ADDRESSES
 GPUS_PER_NODE = 8
 PROGRAMS = ("slurmctld", "slurmd", "slurmdbd", "sbatch", "munged", "mariadbd", "ip")
+ACCOUNTING_KEYS = (
+    "AccountingStorageType",
+    "AccountingStorageHost",
+    "AccountingStorageTRES",
+    "AccountingStoreFlags",
+    "PriorityType",
+)
 
 DATABASE = (
     "--no-defaults",
@@ -39,30 +47,54 @@ class Cluster:
     """A context manager. Commands run on `head`, which has the controller and the database.
 
     All hosts see `directory` at LAB; it has the daemons' logs. Clusters do not see each other.
+    `settings` take the place of the lines of slurm.conf with the same key: a list gives several
+    lines, and None gives none. Without `accounting` there is no slurmdbd.
     """
+
+    def __init__(self, accounting=True, **settings):
+        self.accounting = accounting
+        self.settings = {**({} if accounting else dict.fromkeys(ACCOUNTING_KEYS)), **settings}
 
     def __enter__(self):
         with contextlib.ExitStack() as stack:
             scratch = tempfile.TemporaryDirectory(prefix="slurm-lab-", dir="/tmp")
             self.directory = Path(stack.enter_context(scratch))
             self.write_files()
-            self.hosts = [
-                stack.enter_context(contextlib.closing(Host(name, self.directory)))
-                for name in ADDRESSES
-            ]
-            self.head, *self.nodes = self.hosts
-            self.join_hosts()
-            self.start_accounting()
-            self.start_slurm()
+            self.hosts = {}
+            stack.callback(self.close_hosts)
+            for name in ADDRESSES:
+                self.boot(name)
+            self.start_munge()
+            if self.accounting:
+                self.start_accounting()
+            self.start_controller()
+            for node in self.nodes:
+                node.start("slurmd", "-D")
+            self.wait_until_idle()
             self.undo = stack.pop_all()
         return self
 
     def __exit__(self, *_):
         self.undo.close()
 
+    def close_hosts(self):
+        with contextlib.ExitStack() as stack:
+            for host in self.hosts.values():
+                stack.callback(host.close)
+
+    @property
+    def head(self):
+        return self.hosts[HEAD]
+
+    @property
+    def nodes(self):
+        """Those that are up."""
+        return [self.hosts[name] for name in NODES if name in self.hosts]
+
     def write_files(self):
         self.directory.chmod(0o755)
         shutil.copytree(Path(__file__).parent / "etc", self.directory / "etc")
+        self.write_settings()
         (self.directory / "etc/slurmdbd.conf").chmod(0o600)
         (self.directory / "munge").mkdir(mode=0o755)
         (self.directory / "munge/key").touch(mode=0o600)
@@ -71,33 +103,48 @@ class Cluster:
         lines = [f"{address} {name}\n" for name, address in names.items()]
         (self.directory / "hosts").write_text("".join(lines))
 
-    def join_hosts(self):
-        """Gives the hosts one configuration, and a network that leads nowhere else."""
-        self.head.run("ip", "link", "add", "eth0", "type", "bridge")
-        for node in self.nodes:
+    def write_settings(self):
+        path = self.directory / "etc/slurm.conf"
+        lines = path.read_text().splitlines()
+        lines = [line for line in lines if line.partition("=")[0] not in self.settings]
+        for key, values in self.settings.items():
+            values = values if isinstance(values, list) else [values]
+            lines += [f"{key}={value}" for value in values if value is not None]
+        path.write_text("\n".join(lines) + "\n")
+
+    def boot(self, name):
+        """Makes a host, with the cluster's configuration and a network that leads nowhere else."""
+        host = self.hosts[name] = Host(name, self.directory)
+        if name == HEAD:
+            host.run("ip", "link", "add", "eth0", "type", "bridge")
+        else:
             # From outside, where both hosts have process ids. Neither end is ever outside.
-            ends = f"{node.name} netns {self.head.holder.pid} type veth"
-            ends += f" peer name eth0 netns {node.holder.pid}"
+            ends = f"{name} netns {self.head.holder.pid} type veth"
+            ends += f" peer name eth0 netns {host.holder.pid}"
             subprocess.run(["ip", "link", "add", *ends.split()], env=ENVIRONMENT, check=True)
-            self.head.run("ip", "link", "set", node.name, "master", "eth0", "up")
-        for host in self.hosts:
-            script = f"""
-                ip address add {ADDRESSES[host.name]}/24 dev eth0
-                ip link set eth0 up
-                mount --bind {LAB}/etc /etc/slurm
-                ln -s {LAB}/munge /run/munge
-                mkdir /run/slurm /run/gpus
-                mkdir -m 1777 /run/scratch
-                for gpu in $(seq 0 {GPUS_PER_NODE - 1}); do ln -s /dev/null /run/gpus/$gpu; done
-            """
-            host.run("sh", "-ec", script)
+            self.head.run("ip", "link", "set", name, "master", "eth0", "up")
+        # A fixed hardware address, since the others remember it while a node is away.
+        script = f"""
+            ip link set eth0 address 02:00:00:00:00:{ADDRESSES[name].split(".")[-1]:0>2}
+            ip address add {ADDRESSES[name]}/24 dev eth0
+            ip link set eth0 up
+            mount --bind {LAB}/etc /etc/slurm
+            ln -s {LAB}/munge /run/munge
+            mkdir /run/slurm /run/gpus
+            mkdir -m 1777 /run/scratch
+            for gpu in $(seq 0 {GPUS_PER_NODE - 1}); do ln -s /dev/null /run/gpus/$gpu; done
+        """
+        host.run("sh", "-ec", script)
+        return host
+
+    def start_munge(self):
+        files = [f"--{kind}-file={LAB}/munge/{kind}" for kind in ("key", "pid", "seed")]
+        self.head.start("munged", "--foreground", *files)
+        self.wait_for("munge", "--no-input")
 
     def start_accounting(self):
-        munge = [f"--{kind}-file={LAB}/munge/{kind}" for kind in ("key", "pid", "seed")]
-        self.head.start("munged", "--foreground", *munge)
         self.head.run("mariadb-install-db", *DATABASE, "--auth-root-authentication-method=normal")
         self.head.start("mariadbd", *DATABASE, "--socket=/run/database/sock")
-        self.wait_for("munge", "--no-input")
         self.wait_for("mariadb-admin", "--no-defaults", "--socket=/run/database/sock", "ping")
         self.head.start("slurmdbd", "-D")
         self.wait_for("sacctmgr", "-i", "add", "cluster", "drover")
@@ -105,16 +152,25 @@ class Cluster:
         self.head.run("sacctmgr", "-i", "add", "user", "root", "Account=default")
         self.head.run("sacctmgr", "-i", "modify", "user", "root", "set", "DefaultAccount=default")
 
-    def start_slurm(self):
+    def start_controller(self):
+        """It goes on from the state that `stop_controller` left."""
         self.head.start("slurmctld", "-D")
         self.wait_for("sh", "-c", "ss --listening --tcp --numeric | grep -q :6817")
-        for node in self.nodes:
-            node.start("slurmd", "-D")
-        self.wait_until_idle()
+
+    def stop_controller(self):
+        self.head.stop("slurmctld")
+
+    def kill_node(self, name):
+        """As a power cut: its processes end at once, it tells nobody, and its /run is lost."""
+        self.head.run("ip", "link", "delete", name)
+        self.hosts.pop(name).close()
+
+    def revive_node(self, name):
+        self.boot(name).start("slurmd", "-D")
 
     def wait_for(self, *command):
         def succeeds():
-            for host in self.hosts:
+            for host in self.hosts.values():
                 host.check_daemons()
             return self.head.attempt(*command).returncode == 0
 

@@ -1,5 +1,7 @@
 """A make-believe machine: a name, a network and a /run of its own, over this machine's files."""
 
+import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -25,6 +27,12 @@ INIT = f"""
     read -r _
 """
 
+NAMESPACES = ["--uts", "--ipc", "--net", "--mount"]
+
+
+def entering(holder):
+    return ["nsenter", f"--target={holder.pid}", *NAMESPACES]
+
 
 class Host:
     """`directory` must hold a file `hosts`. The network has only loopback until it is joined.
@@ -35,10 +43,9 @@ class Host:
     def __init__(self, name, directory, own_processes=True):
         self.name, self.directory = name, directory
         self.daemons = {}
-        kinds = ["--uts", "--ipc", "--net", "--mount"]
         processes = ["--pid", "--kill-child", "--mount-proc"] if own_processes else []
         self.holder = subprocess.Popen(
-            ["unshare", *kinds, *processes, "bash", "-c", INIT, "init", name, directory],
+            ["unshare", *NAMESPACES, *processes, "bash", "-c", INIT, "init", name, directory],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=ENVIRONMENT,
@@ -48,7 +55,7 @@ class Host:
         if not self.holder.stdout.readline():
             self.close()
             raise RuntimeError(f"could not make the namespaces of {name}")
-        self.prefix = ["nsenter", f"--target={self.holder.pid}", *kinds]
+        self.prefix = entering(self.holder)
         if own_processes:
             self.prefix.append(f"--pid=/proc/{self.holder.pid}/ns/pid_for_children")
 
@@ -70,7 +77,7 @@ class Host:
 
     def start(self, program, *arguments):
         """Runs a daemon that stays in the foreground."""
-        log = self.directory / f"{program}-{self.name}.log"
+        log = self.log_of(program)
         with log.open("ab") as output:
             self.daemons[log] = subprocess.Popen(
                 [*self.prefix, program, *arguments],
@@ -81,11 +88,45 @@ class Host:
                 start_new_session=True,
             )
 
+    def stop(self, program):
+        """Asks a daemon to exit, and waits for that."""
+        daemon = self.daemons.pop(self.log_of(program))
+        # It is the only child of nsenter, which passes no signal on.
+        child = Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text()
+        os.kill(int(child), signal.SIGTERM)
+        daemon.wait(PATIENCE)
+
+    def runs(self, program):
+        return self.log_of(program) in self.daemons
+
+    def log_of(self, program):
+        return self.directory / f"{program}-{self.name}.log"
+
     def check_daemons(self):
         for log, daemon in self.daemons.items():
             assert daemon.poll() is None, f"{log.stem} has exited:\n{log.read_text()[-2000:]}"
 
     def close(self):
+        if self.holder.returncode is None:
+            self.holder.communicate(timeout=PATIENCE)
+        while self.daemons:
+            self.daemons.popitem()[1].wait(PATIENCE)
+
+
+class Login:
+    """A way into a host for processes that keep this machine's ids, and so can be signalled."""
+
+    def __init__(self, host):
+        script = "umount /proc && echo ready && read -r _"
+        self.holder = subprocess.Popen(
+            [*entering(host.holder), "unshare", "--mount", "sh", "-c", script],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=ENVIRONMENT,
+            start_new_session=True,
+        )
+        assert self.holder.stdout.readline(), f"could not log in to {host.name}"
+        self.prefix = entering(self.holder)
+
+    def close(self):
         self.holder.communicate(timeout=PATIENCE)
-        for daemon in self.daemons.values():
-            daemon.wait(PATIENCE)
