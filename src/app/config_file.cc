@@ -43,13 +43,21 @@ std::string absolute(const std::string& path) {
 }  // namespace
 
 ConfigFile::ConfigFile(const Home& home, const std::string& given)
-    : path_(given.empty() ? home.config() : absolute(given)), must_exist_(!given.empty()) {}
+    : shared_dir_(absolute(home.shared())),
+      path_(given.empty() ? home.config() : absolute(given)),
+      must_exist_(!given.empty()) {}
 
 Result<Config> ConfigFile::read() const {
   if (!must_exist_ && !os::exists(path_)) return Config{};
   Result<Config> config =
       parse_config(TRY(os::read_file(path_, static_cast<std::size_t>(limits::spec_file.count))));
-  if (!config) config.error().file = path_;
+  if (!config) {
+    config.error().file = path_;
+    return config;
+  }
+  for (PoolConfig& pool : config->pools) {
+    if (pool.engine == EngineKind::slurm && pool.work_dir.empty()) pool.work_dir = shared_dir_;
+  }
   return config;
 }
 

@@ -27,6 +27,7 @@ class ConfigFile {
   [[nodiscard]] bool was_saved(int watch) const;
 
  private:
+  std::string shared_dir_;  ///< For a pool that needs a workDir and names none.
   std::string path_;
   bool must_exist_;
 };

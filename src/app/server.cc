@@ -19,6 +19,8 @@
 #include "base/unix_socket.h"
 #include "base/version.h"
 #include "engines/local/local_engine.h"
+#include "engines/router.h"
+#include "engines/slurm/slurm_engine.h"
 #include "notices/notifier.h"
 #include "oidc/relying_party.h"
 #include "os/machine.h"
@@ -76,8 +78,14 @@ class Server {
     Detection found = detect(std::move(cgroups));
     for (const Error& problem : found.gpu_problems) warnings_.push_back(problem.message);
     found.machine.most_pods = spare / 2;
-    engine_ = TRY(engines::local::make_local_engine(home_, std::move(found.machine), runner_program,
-                                                    spawner_, accounts_));
+    engines::EngineSet engines;
+    engines[EngineKind::local] = TRY(engines::local::make_local_engine(
+        home_, std::move(found.machine), runner_program, spawner_, accounts_));
+    engines[EngineKind::slurm] =
+        engines::slurm::make_slurm_engine(home_, runner_program, spawner_, accounts_);
+    engine_ = engines::make_router(std::move(engines), config);
+    people_.emplace(*store_, accounts_);
+    TRY(people_->load(::geteuid()));
     janitor_.emplace(home_, *store_, work_dirs_);
     control_.emplace(TRY(store_->read(store::load_live_state)), *store_, *engine_, config,
                      surroundings());
@@ -102,12 +110,19 @@ class Server {
                   return secrets_->values_at_launch(id, spec);
                 },
             .on_events =
-                [this](const std::vector<store::EventRow>& events) { notifier_->take(events); }};
+                [this](const std::vector<store::EventRow>& events) { notifier_->take(events); },
+            .user_of = [this](const engines::FoundJob& job) { return user_of(job); }};
+  }
+
+  /// A user who only shares a Unix account's name must not own that account's jobs.
+  std::string user_of(const engines::FoundJob& job) {
+    const auto user = people_->known(job.user);
+    const bool is_namesake =
+        user && job.uid != ::geteuid() && (!user->is_local() || user->uid != job.uid);
+    return is_namesake ? formatted("{} (uid {})", job.user, job.uid) : job.user;
   }
 
   Result<> start_api(Fd tcp, std::size_t connections) {
-    people_.emplace(*store_, accounts_);
-    TRY(people_->load(::geteuid()));
     authority_.emplace(*store_, *people_);
     sign_in_.emplace(*store_, *people_, *vault_);
     audit_.emplace(*store_);
@@ -115,6 +130,7 @@ class Server {
         home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_, relying_party_,
         work_dirs_, *secrets_, *audit_, [this] { return describe_self(); },
         [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
+    announce_listener();
     Fd socket = TRY(listen_unix(home_.socket()));
     // Anyone may connect, and is then known by their account.
     if (::chmod(home_.socket().c_str(), 0666) != 0) return fail_errno("cannot open up the socket");
@@ -122,6 +138,11 @@ class Server {
     http_->listen("tcp", std::move(tcp), tls_);
     http_->listen("socket", std::move(socket));
     return {};
+  }
+
+  void announce_listener() {
+    const Result<> noted = lock_->announce((tls_ ? "https://" : "http://") + bound_.text());
+    if (!noted) log_warning(noted.error().message);
   }
 
   [[nodiscard]] std::string address_in(const Config& config) const {
@@ -188,6 +209,7 @@ class Server {
       http_->listen("tcp", TRY(listen_for(config)), tls);
     }
     tls_ = tls;
+    announce_listener();
     relying_party_.configure(std::move(provider));
     url_ = url_for(config);
     notifier_->configure(config.notices);
@@ -207,6 +229,7 @@ class Server {
                         .started_at = started_at_,
                         .warnings = warnings_};
     if (!config_problem_.empty()) status.warnings.push_back(config_problem_);
+    for (const std::string& problem : engine_->problems()) status.warnings.push_back(problem);
     for (const std::string& problem : notifier_->problems()) status.warnings.push_back(problem);
     if (const auto warning = tls_ ? expiry_warning(*tls_, now()) : std::nullopt) {
       status.warnings.push_back(*warning);

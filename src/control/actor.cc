@@ -12,6 +12,12 @@ void Actor::take(const Action& action) {
     start(*start_pod);
   } else if (const auto* stop_pod = std::get_if<StopPod>(&action)) {
     engine_.stop(stop_pod->key);
+  } else if (const auto* release_pod = std::get_if<ReleasePod>(&action)) {
+    engine_.proceed(release_pod->key);
+  } else if (const auto* follow_pod = std::get_if<FollowPod>(&action)) {
+    engine_.follow(follow_pod->job);
+  } else if (const auto* block = std::get_if<BlockAccounts>(&action)) {
+    engine_.block_accounts(block->accounts);
   } else if (const auto* remove_pod = std::get_if<RemovePod>(&action)) {
     engine_.remove(remove_pod->key);
   } else {

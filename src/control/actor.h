@@ -18,6 +18,9 @@ struct Surroundings {
 
   /// Hears of one step's events once they are on disk. It must not wait.
   std::function<void(const std::vector<store::EventRow>&)> on_events;
+
+  /// The name under which a job's owner is known here. It is called on an engine's thread.
+  std::function<std::string(const engines::FoundJob&)> user_of;
 };
 
 /// Takes a committed journal's actions. For one thread, but for `set_log_cap`.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <future>
 
+#include "base/random.h"
+
 namespace drover::control {
 namespace {
 
@@ -26,9 +28,10 @@ Control::Control(store::LiveState stored, store::Store& store, engines::Engine& 
                  Config config, Surroundings surroundings)
     : store_(store),
       engine_(engine),
+      user_of_(surroundings.user_of),
       actor_(engine, std::move(surroundings),
              [this](engines::Observation seen) { on_pod(std::move(seen)); }),
-      state_(std::move(stored), engine.handle(), now()),
+      state_(std::move(stored), std::bind_front(&engines::Engine::handle, &engine), now()),
       committer_(store, {.act =
                              [this](const Journal& journal) {
                                actor_.act_on(journal);
@@ -45,7 +48,15 @@ Control::Control(store::LiveState stored, store::Store& store, engines::Engine& 
            [this](std::vector<Node> nodes) {
              post([this, nodes = std::move(nodes)] { state_.set_nodes(nodes_ = nodes); });
            },
-       .on_pod = [this](engines::Observation seen) { on_pod(std::move(seen)); }});
+       .on_pod = [this](engines::Observation seen) { on_pod(std::move(seen)); },
+       .on_found =
+           [this](engines::FoundJob job) {
+             std::string user = user_of_(job);
+             post([this, job = std::move(job), user = std::move(user), uuid = new_uuid()] {
+               if (!recover_at_) state_.adopt(job, user, uuid);  // Otherwise it is found again.
+             });
+           },
+       .on_site = [this](Site site) { on_site(std::move(site)); }});
   engine_.recover(state_.pods());
   configure(std::move(config));
   thread_ = std::thread([this] { run(); });
@@ -60,15 +71,46 @@ Control::~Control() {
 }
 
 void Control::configure(Config config) {
-  const auto shared = std::make_shared<const Config>(std::move(config));
   {
     const std::scoped_lock lock(mutex_);
-    config_ = shared;
+    file_config_ = config;
   }
   // The rules go first, so that new nodes are never used under the old ones.
-  post([this, shared] { state_.configure(shared); });
-  engine_.configure(shared->pools);
-  actor_.set_log_cap(shared->limits.log_size);
+  put_in_force();
+  engine_.configure(config);
+  actor_.set_log_cap(config.limits.log_size);
+}
+
+void Control::on_site(Site site) {
+  {
+    const std::scoped_lock lock(mutex_);
+    site_ = std::make_shared<const Site>(std::move(site));
+  }
+  put_in_force();
+}
+
+void Control::put_in_force() {
+  {
+    const std::scoped_lock lock(mutex_);
+    config_ = std::make_shared<const Config>(with_site(file_config_, site_));
+  }
+  post([this] {
+    state_.configure(config());
+    adopt_accounts();
+  });
+}
+
+void Control::adopt_accounts() {
+  const auto in_force = config();
+  if (!in_force->site) return;
+  Organization adopted = *state_.organization();
+  if (!drover::adopt_accounts(adopted, *in_force)) return;
+  (void)state_.reorganize(
+      [&](Organization& organization) -> Result<> {
+        organization = std::move(adopted);
+        return {};
+      },
+      "slurm");
 }
 
 std::shared_ptr<const Organization> Control::organization() const {
@@ -207,8 +249,9 @@ void Control::apply(const std::shared_ptr<Request>& request) {
 
 void Control::start_over(store::LiveState stored, int epoch) {
   advance();  // Those who wait on the old state are told that it failed.
-  state_ = State(std::move(stored), engine_.handle(), now());
+  state_ = State(std::move(stored), std::bind_front(&engines::Engine::handle, &engine_), now());
   state_.configure(config());
+  adopt_accounts();
   state_.set_nodes(nodes_);
   epoch_ = epoch;
   recover_at_ = Clock::now() + recovery_delay;

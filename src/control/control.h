@@ -65,19 +65,25 @@ class Control {
   void begin(const std::shared_ptr<Request>& request);
   void load_for(const std::shared_ptr<Request>& request, int epoch);
   void apply(const std::shared_ptr<Request>& request);
+  void put_in_force();
+  void adopt_accounts();
+  void on_site(Site site);
   void on_pod(engines::Observation seen);
   void start_over(store::LiveState stored, int epoch);
 
   store::Store& store_;
   engines::Engine& engine_;
   Watchers watchers_;
+  decltype(Surroundings::user_of) user_of_;
   Actor actor_;
   ForecastCache forecasts_;
 
   mutable std::mutex mutex_;
   std::condition_variable posted_;
   std::vector<Task> tasks_;
-  std::shared_ptr<const Config> config_;
+  Config file_config_;
+  std::shared_ptr<const Site> site_;
+  std::shared_ptr<const Config> config_;  ///< The two together.
   std::shared_ptr<const Organization> organization_;
 
   // Only for the loop's thread.

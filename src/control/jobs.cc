@@ -13,8 +13,7 @@ constexpr Duration oldest_array = 24h;
 }  // namespace
 
 scheduler::Job job_of(const WorkloadHeader& header) {
-  const bool is_one_piece =
-      header.groups.empty() || are_placed_together(header.groups, header.exclusive);
+  const bool is_one_piece = header.groups.empty() || header.is_one_piece();
   const Resources& each = is_one_piece ? header.resources() : header.groups[0].each;
   std::int64_t pods = 0;
   for (const PodGroup& group : header.groups) pods += group.count;

@@ -15,6 +15,15 @@ struct StartPod {
 struct StopPod {
   std::string key;
 };
+struct ReleasePod {
+  std::string key;
+};
+struct FollowPod {
+  engines::KnownPod job;
+};
+struct BlockAccounts {
+  std::set<std::string> accounts;
+};
 struct RemovePod {
   std::string key;
 };
@@ -24,9 +33,11 @@ struct ClearFiles {
   std::int64_t workload = 0;
   std::string uuid;
   std::uint32_t uid = 0;
+  std::string shared_dir;
 };
 
-using Action = std::variant<StartPod, StopPod, RemovePod, ClearFiles>;
+using Action =
+    std::variant<StartPod, StopPod, ReleasePod, FollowPod, BlockAccounts, RemovePod, ClearFiles>;
 
 /// What applying some events gave: changes to commit, and actions to take only after that.
 struct Journal {

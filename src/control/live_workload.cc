@@ -10,6 +10,9 @@
 namespace drover::control {
 namespace {
 
+/// Of one array, so that its length costs neither memory here nor rows in a cluster's queue.
+constexpr std::int64_t most_handed_over = 64;
+
 std::int64_t& count_for(RunCounts& counts, Phase phase) {
   if (has_pod(phase)) return counts.running;
   switch (phase) {
@@ -108,7 +111,9 @@ std::vector<Run*> LiveWorkload::runs_at(std::optional<std::int64_t> position) {
 
 void LiveWorkload::index(const Run& run) {
   if (run.phase != Phase::Pending) return;
-  if (run.not_before) {
+  if (run.is_handed_over()) {
+    handed_over_.insert(run.position);
+  } else if (run.not_before) {
     backing_off_.emplace(*run.not_before, run.position);
   } else if (!holds_back(record_, record_.waits, run.position)) {
     ready_.insert(run.position);
@@ -123,6 +128,8 @@ void LiveWorkload::move(Run& run, Phase phase, std::optional<Reason> reason, std
     ready_.erase(run.position);
     if (run.not_before) backing_off_.erase({*run.not_before, run.position});
     run.not_before.reset();
+    handed_over_.erase(run.position);
+    run.expected_start.reset();
   }
   --count_for(record_.runs, run.phase);
   ++count_for(record_.runs, phase);
@@ -153,10 +160,13 @@ void LiveWorkload::set_untouched(std::optional<Reason> stopped) {
 
 std::int64_t LiveWorkload::demand(TimePoint now) const {
   if (record_.begin > now) return 0;
-  const std::int64_t ready =
-      record_.waits.empty() ? record_.runs.pending - std::ssize(backing_off_) : std::ssize(ready_);
+  const std::int64_t handed_over = std::ssize(handed_over_);
+  std::int64_t ready = record_.waits.empty()
+                           ? record_.runs.pending - std::ssize(backing_off_) - handed_over
+                           : std::ssize(ready_);
+  if (!record_.handover.shared_dir.empty()) ready = std::min(ready, most_handed_over - handed_over);
   if (!record_.array || !record_.array->parallel()) return ready;
-  return std::min(ready, *record_.array->parallel() - record_.runs.running);
+  return std::min(ready, *record_.array->parallel() - record_.runs.running - handed_over);
 }
 
 std::optional<TimePoint> LiveWorkload::next_wake(TimePoint now) const {
@@ -190,7 +200,8 @@ void LiveWorkload::sum_up(Step step) {
   if (!is_deleting || record_.deleted_at) return;
   record_.phase = Phase::Deleting;
   if (!is_active() && !std::exchange(is_clearing_, true)) {
-    step.journal.actions.emplace_back(ClearFiles{record_.id, record_.uuid, record_.uid});
+    step.journal.actions.emplace_back(
+        ClearFiles{record_.id, record_.uuid, record_.uid, record_.handover.shared_dir});
   }
 }
 
@@ -247,7 +258,8 @@ void LiveWorkload::note(const Run* run, Event event, Journal& journal) {
 
 void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& journal) {
   const bool is_bad = status.phase == Phase::Failed || status.reason == Reason::Restored ||
-                      status.reason == Reason::OutOfCredit ||
+                      status.reason == Reason::OutOfCredit || status.reason == Reason::Lost ||
+                      status.phase == Phase::Degraded ||
                       status.reason == Reason::DependencyNeverSatisfied ||
                       (status.phase == Phase::Stopping && status.reason == Reason::Preempted);
   note(run,

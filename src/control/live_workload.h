@@ -19,6 +19,7 @@ struct Step {
 struct PodNews {
   bool has_started = false;
   bool has_ended = false;
+  bool keeps_room = false;               ///< It has ended, but its engine will start it again.
   std::optional<billing::Spell> spell;   ///< If it has ended, and is to be charged.
   std::optional<Duration> whole_length;  ///< If it ran to an end of its own.
   std::optional<TimePoint> checkpoint_at;
@@ -30,6 +31,9 @@ struct WaitReview {
   std::vector<std::int64_t> met_runs;      ///< The positions for which one of them is newly met,
   std::map<std::int64_t, Wait> lost_runs;  ///< and those whose corresponding run has failed.
 };
+
+/// "n[1-2]": the nodes that the pods are on.
+std::string nodes_of(const std::vector<PodRecord>& pods);
 
 /// A workload in memory with those of its runs that matter now, and the rules of their life cycle.
 /// It knows nothing of other workloads or of nodes.
@@ -68,10 +72,26 @@ class LiveWorkload {
   /// Gives the next run in line its pods, and returns that run's position.
   std::int64_t place(std::vector<Placement> room, const std::string& handle, Money rate, Step step);
 
+  /// The same for a job that its engine already has.
+  void attach(const engines::FoundJob& job, const std::string& handle, Money rate, Step step);
+
+  /// Takes the room that its engine has really given a run.
+  void reseat(std::int64_t position, std::vector<Placement> room, Money rate,
+              std::optional<TimePoint> since);
+
+  /// The run that an observation is about, unless that is out of date.
+  [[nodiscard]] const Run* subject_of(std::int64_t position,
+                                      const engines::Observation& seen) const;
+
+  [[nodiscard]] engines::KnownPod known_pod(const Run& run) const;
+
+  /// The first run that waits in its engine's queue, or null.
+  [[nodiscard]] const Run* first_handed_over() const;
+
   /// Stops a run that has a pod, and queues it again. The reason is Preempted or WindowEnded.
   void evict(std::int64_t position, Reason reason, const std::string& message, Step step);
 
-  /// Applies what the engine saw of a run's pod.
+  /// Applies what the engine saw of a run that `subject_of` gives.
   PodNews observe(std::int64_t position, const engines::Observation& seen, Step step);
 
   // These act on the run at `position`, or on all. Runs that have ended must have been loaded.
@@ -129,6 +149,12 @@ class LiveWorkload {
   void ask_to_stop(Run& run, Reason reason, const std::string& message, Step step);
   [[nodiscard]] StartPod start_action(const Run& run) const;
 
+  void seat(Run& run, std::vector<Placement> room, const std::string& handle, Money rate,
+            TimePoint now);
+  void hand_over(Run& run, std::string message, Step step);
+  void on_accepted(Run& run, const engines::Observation& seen, Step step);
+  void on_queued(Run& run, const engines::Observation& seen, Step step);
+  void on_requeued(Run& run, const engines::Observation& seen, Step step);
   void on_started(Run& run, const engines::Observation& seen, Step step);
   void on_exited(Run& run, const engines::Observation& seen, Step step);
   billing::Spell charge(Run& run, TimePoint end);
@@ -143,6 +169,7 @@ class LiveWorkload {
   std::map<std::int64_t, Run> runs_;
   std::set<std::int64_t> ready_;                              ///< Pending, with no back-off left.
   std::set<std::pair<TimePoint, std::int64_t>> backing_off_;  ///< Until when, and which.
+  std::set<std::int64_t> handed_over_;                        ///< Pending, with their engine.
   std::set<std::int64_t> changed_runs_;
   bool has_new_header_ = false;
   bool has_changed_ = false;

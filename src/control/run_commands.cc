@@ -18,14 +18,14 @@ std::string describe(const std::vector<PodRecord>& pods) {
   for (const int gpu : numbers) gpus.push_back(std::to_string(gpu));
   std::string text = formatted("Placed {}on {} in pool {}",
                                pods.size() == 1 ? "" : formatted("as {} pods ", pods.size()),
-                               pods[0].node, pods[0].pool);
+                               nodes_of(pods), pods[0].pool);
   if (gpus.empty()) return text;
   return formatted("{}, on {}GPU{} {}", text, is_part ? "a part of " : "",
                    gpus.size() == 1 ? "" : "s", join(gpus, ","));
 }
 
 std::vector<PodRecord> pods_in(std::vector<Placement> room, const WorkloadHeader& header) {
-  if (are_placed_together(header.groups, header.exclusive)) room = divide(room[0], header.groups);
+  if (header.is_one_piece()) room = divide(room[0], header.groups);
   std::vector<PodRecord> pods;
   pods.reserve(room.size());
   for (Placement& placement : room) pods.push_back({std::move(placement)});
@@ -41,6 +41,18 @@ std::vector<PodRecord> pods_in(std::vector<Placement> room, const WorkloadHeader
 std::int64_t LiveWorkload::place(std::vector<Placement> room, const std::string& handle, Money rate,
                                  Step step) {
   Run& run = touch(ready_.empty() ? record_.untouched.first : *ready_.begin());
+  seat(run, std::move(room), handle, rate, step.now);
+  if (run.pods[0].node.empty()) {
+    hand_over(run, "Handed over to pool " + run.pods[0].pool, step);
+  } else {
+    move(run, Phase::Initializing, {}, describe(run.pods), step.now, step.journal);
+  }
+  step.journal.actions.emplace_back(start_action(run));
+  return run.position;
+}
+
+void LiveWorkload::seat(Run& run, std::vector<Placement> room, const std::string& handle,
+                        Money rate, TimePoint now) {
   record_.pool = room[0].pool;
   run.pods = pods_in(std::move(room), record_);
   run.revision = record_.revision;
@@ -50,11 +62,8 @@ std::int64_t LiveWorkload::place(std::vector<Placement> room, const std::string&
                record_.preemptible,
                record_.time_limit,
                record_.licenses,
-               step.now,
+               now,
                rate};
-  move(run, Phase::Initializing, {}, describe(run.pods), step.now, step.journal);
-  step.journal.actions.emplace_back(start_action(run));
-  return run.position;
 }
 
 void LiveWorkload::evict(std::int64_t position, Reason reason, const std::string& message,
@@ -69,8 +78,23 @@ StartPod LiveWorkload::start_action(const Run& run) const {
            .position = run.position,
            .attempt = run.attempt,
            .uid = record_.uid,
-           .pods = run.placements()},
+           .pods = run.placements(),
+           .handover = record_.handover,
+           .preemptible = run.terms->preemptible},
           run.revision};
+}
+
+engines::KnownPod LiveWorkload::known_pod(const Run& run) const {
+  return {.key = pod_key(record_, run),
+          .uid = record_.uid,
+          .handle = run.handle,
+          .pods = run.placements(),
+          .stopping = run.phase == Phase::Stopping,
+          .has_started = run.started_at.has_value(),
+          .shared_dir = record_.handover.shared_dir,
+          .engine_id = run.engine_id,
+          .restarts = run.restarts,
+          .is_external = record_.external};
 }
 
 void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
@@ -79,10 +103,10 @@ void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
   stop_message_ = position ? "" : message;
   if (!position && !record_.untouched.stopped) set_untouched(reason);
   for (Run* run : runs_at(position)) {
-    if (run->phase == Phase::Pending) {
+    if (run->phase == Phase::Pending && !run->is_handed_over()) {
       run->finish(step.now);
       move(*run, Phase::Stopped, reason, message, step.now, step.journal);
-    } else if (has_pod(run->phase) && run->reason != Reason::Cancelled && run->reason != reason) {
+    } else if (run->is_with_engine() && run->reason != Reason::Cancelled && run->reason != reason) {
       ask_to_stop(*run, reason == Reason::OutOfCredit ? reason : Reason::Cancelled, message, step);
     }
   }
@@ -124,7 +148,7 @@ void LiveWorkload::restart(std::optional<std::int64_t> position, Step step) {
   for (Run* run : runs_at(position)) {
     if (has_ended(run->phase)) {
       run_again(*run, step);
-    } else if (has_pod(run->phase)) {
+    } else if (run->is_with_engine()) {
       ask_to_stop(*run, Reason::Restarting, "It will be queued again once it has stopped", step);
     }
   }
@@ -157,12 +181,13 @@ void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
   run.engine_id.clear();
   run.terms.reset();
   run.checkpoint_at.reset();
+  run.restarts = 0;
 }
 
 void LiveWorkload::distrust(Step step) {
   if (!record_.untouched.stopped) set_untouched(Reason::Restored);
   for (Run* run : runs_at(std::nullopt)) {
-    if (has_pod(run->phase)) {
+    if (run->is_with_engine()) {
       touch(run->position)
           .handle.clear();  // So that its engine will not vouch that it never began.
     } else if (run->phase == Phase::Pending) {

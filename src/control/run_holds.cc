@@ -15,6 +15,7 @@ void LiveWorkload::stop_waiting(std::optional<std::int64_t> position, Reason rea
       set_untouched(reason);
   }
   for (Run* run : runs_at(position)) {
+    if (run->is_handed_over()) ask_to_stop(*run, reason, message, step);
     if (run->phase != Phase::Pending && (has_pod(run->phase) || !is_ended_too(run->reason)))
       continue;
     count_setback(*run, -1);

@@ -26,11 +26,17 @@ bool is_own_end(std::optional<Reason> reason) {
 
 }  // namespace
 
-PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, Step step) {
+const Run* LiveWorkload::subject_of(std::int64_t position, const Observation& seen) const {
   const auto entry = runs_.find(position);
-  if (entry == runs_.end()) return {};
-  Run& run = entry->second;
-  if (!has_pod(run.phase) || pod_key(record_, run) != seen.key) return {};
+  if (entry == runs_.end()) return nullptr;
+  const Run& run = entry->second;
+  const bool is_current =
+      run.is_with_engine() && run.restarts == seen.restarts && pod_key(record_, run) == seen.key;
+  return is_current ? &run : nullptr;
+}
+
+PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, Step step) {
+  Run& run = runs_.at(position);
   if (seen.kind == Kind::checkpointed) {
     if (seen.checkpoint_at > run.checkpoint_at) touch(position).checkpoint_at = seen.checkpoint_at;
     return {.checkpoint_at = run.checkpoint_at};
@@ -47,10 +53,11 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
     }
     // With no exit code, the runner was lost, and nobody knows when.
     if (run.started_at &&
-        (seen.others_ran || (seen.exit_code && seen.reason != Reason::LaunchFailure))) {
+        (seen.did_work || (seen.exit_code && seen.reason != Reason::LaunchFailure))) {
       news.spell = charge(run, seen.finished_at);
     }
-    on_exited(run, seen, step);
+    news.keeps_room = seen.is_requeued;
+    seen.is_requeued ? on_requeued(run, seen, step) : on_exited(run, seen, step);
   } else if (seen.kind == Kind::absent && (run.started_at || run.phase == Phase::Stopping)) {
     on_exited(
         run,
@@ -61,6 +68,8 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
         step);
   } else {
     if (seen.kind == Kind::absent) step.journal.actions.emplace_back(start_action(run));
+    if (seen.kind == Kind::accepted) on_accepted(run, seen, step);
+    if (seen.kind == Kind::queued) on_queued(run, seen, step);
     if (seen.kind == Kind::delayed || seen.kind == Kind::unreachable) on_trouble(run, seen, step);
     news.has_ended = false;
   }
@@ -68,18 +77,29 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
 }
 
 void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
-  if (run.started_at && run.reason != Reason::Unreachable) return;
+  const bool is_suspended = seen.reason == Reason::Suspended;
+  if (run.started_at && run.reason != Reason::Unreachable &&
+      is_suspended == (run.phase == Phase::Degraded)) {
+    return;
+  }
   touch(run.position);
-  run.started_at = seen.started_at;
+  if (!run.started_at) run.started_at = seen.started_at;
   if (!seen.engine_id.empty()) run.engine_id = seen.engine_id;
   if (record_.array && !record_.started_at) record_.started_at = seen.started_at;
-  const std::string message = "Started on " + run.pods[0].node;
+  const std::string message = "Started on " + nodes_of(run.pods);
   if (run.reason == Reason::Unreachable && seen.kind != Kind::unreachable) {
     run.reason.reset();
     run.message = message;
   }
-  if (run.phase == Phase::Initializing && seen.reason != Reason::LaunchFailure) {
-    move(run, Phase::Running, {}, message, *seen.started_at, step.journal);
+  if ((run.phase == Phase::Initializing || run.is_handed_over()) &&
+      seen.reason != Reason::LaunchFailure) {
+    // A cluster's times are whole seconds.
+    move(run, Phase::Running, {}, message, std::max(*seen.started_at, run.since), step.journal);
+  }
+  if (run.phase == Phase::Running && is_suspended) {
+    move(run, Phase::Degraded, Reason::Suspended, seen.message, step.now, step.journal);
+  } else if (run.phase == Phase::Degraded && seen.kind == Kind::started && !is_suspended) {
+    move(run, Phase::Running, {}, "Resumed on " + nodes_of(run.pods), step.now, step.journal);
   }
 }
 
@@ -104,7 +124,8 @@ void LiveWorkload::on_trouble(Run& run, const Observation& seen, Step step) {
   const std::string message = is_delay ? "It cannot start yet: " + seen.message : seen.message;
   if (run.message == message) return;
   touch(run.position).message = message;
-  if (run.phase == Phase::Running && !is_delay) run.reason = Reason::Unreachable;
+  if ((run.phase == Phase::Running || run.is_handed_over()) && !is_delay)
+    run.reason = Reason::Unreachable;
   note(&run,
        {.created_at = step.now,
         .type = EventType::Warning,
@@ -136,9 +157,15 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   }
   const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded;
   if (was_evicted && !is_own_end(seen.reason)) return requeue(run, at, step);
-  if (seen.reason == Reason::Cancelled) {
+  const bool was_given_back = seen.reason == Reason::Requeued ||
+                              (seen.reason == Reason::Preempted && run.terms->preemptible);
+  if (was_given_back && !intent) {
+    move(run, Phase::Stopping, seen.reason, seen.message, at, step.journal);
+    return requeue(run, at, step);
+  }
+  if (seen.reason == Reason::Cancelled || seen.reason == Reason::Lost || was_given_back) {
     const std::string who = intent && intent != Reason::Restarting ? run.message : "Stopped";
-    move(run, Phase::Stopped, intent.value_or(Reason::Cancelled),
+    move(run, Phase::Stopped, intent.value_or(*seen.reason),
          seen.message.empty() ? who : formatted("{}. {}", who, seen.message), at, step.journal);
   } else {
     move(run, seen.reason ? Phase::Failed : Phase::Completed, seen.reason, describe_exit(run, seen),

@@ -32,7 +32,8 @@ bool LiveWorkload::follow(WaitReview review, Step step) {
   const std::int64_t pending_before = record_.runs.pending;
   const auto give_up = [&](std::int64_t position, const Wait& wait) {
     const auto run = runs_.find(position);
-    if (run != runs_.end() && run->second.phase != Phase::Pending) return;
+    if (run != runs_.end() && (run->second.phase != Phase::Pending || run->second.is_handed_over()))
+      return;
     stop(position, Reason::DependencyNeverSatisfied, describe_loss(wait), step);
   };
   for (const auto& [position, wait] : review.lost_runs) give_up(position, wait);

@@ -23,7 +23,9 @@ class Scenario {
 
   /// Forgets all that is not in the store.
   void restart_server() {
-    state_.emplace(must(store->read(store::load_live_state)), "handle", now);
+    state_.emplace(
+        must(store->read(store::load_live_state)), [](const std::string&) { return "handle"; },
+        now);
     state_->configure(std::make_shared<const Config>(config));
     state_->set_nodes({node_});
     commit();
@@ -128,7 +130,8 @@ class Scenario {
   Result<Submission> admitted(const std::string& fields) {
     auto spec = must(from_value<WorkloadSpec>(must(parse_yaml("command: 'true'\n" + fields))));
     const Owner owner{"ann", 1000, true};
-    const Terms terms = TRY(admit(spec, owner, config, *state_->organization(), {}));
+    const Terms terms = TRY(admit(spec, owner, config, *state_->organization(),
+                                  [](const std::string&) { return Capabilities{}; }));
     Submission submission = submission_of(spec, terms, owner, "uuid");
     for (const store::Load& need : loads_for(submission.waits)) load(need);
     return submission;

@@ -1,5 +1,5 @@
-// How State follows up changes. Its commands are in state_commands.cc, and its answers in
-// state_answers.cc.
+// How State follows up changes. Its commands are in state_commands.cc, its answers in
+// state_answers.cc, and what an engine decides for itself in state_cluster.cc.
 
 #include "control/state.h"
 
@@ -10,11 +10,11 @@
 
 namespace drover::control {
 
-State::State(store::LiveState stored, std::string handle, TimePoint now)
+State::State(store::LiveState stored, HandleOf handle_of, TimePoint now)
     : organization_(std::make_shared<const Organization>(std::move(stored.organization))),
       accountant_(std::move(stored.accounting)),
       next_id_(stored.next_id),
-      handle_(std::move(handle)) {
+      handle_of_(std::move(handle_of)) {
   set_time(now);
   configure(config_);
   for (const Habit& habit : stored.habits) scheduler_.remember(habit);
@@ -22,13 +22,11 @@ State::State(store::LiveState stored, std::string handle, TimePoint now)
     const std::int64_t id = loaded.workload.id;
     LiveWorkload& workload = add(id, LiveWorkload(std::move(loaded)));
     for (const auto& [position, run] : workload.runs()) {
-      if (!has_pod(run.phase)) continue;
-      const scheduler::Ticket ticket = scheduler_.occupy(job_of(workload.record(), *run.terms),
-                                                         run.placements(), run.terms->placed_at);
-      allocations_.add(id, position, ticket);
+      if (!run.is_with_engine()) continue;
+      occupy(workload.record(), run);
       meter(workload.record(), run);
       credit_watch_.await(workload.record().project, {id, position}, now_);
-      if (run.checkpoint_at) scheduler_.mark_checkpoint(ticket, *run.checkpoint_at);
+      if (workload.record().external) external_ids_.insert(run.engine_id);
     }
     for (const Wait& wait : workload.record().waits) dependents_[wait.workload].insert(id);
     if (workload.record().phase == Phase::Deleting) workload.begin_deletion("Deleted", step());
@@ -106,6 +104,9 @@ void State::observe(const engines::Observation& seen) {
   LiveWorkload* workload = find(id);
   if (workload == nullptr || parts.size() < 2) return;
   const std::int64_t position = parse_integer(parts[1]).value_or(0);
+  const Run* run = workload->subject_of(position, seen);
+  if (run == nullptr) return;
+  if (!seen.room.empty() && !run->started_at) reseat(*workload, position, seen);
   const PodNews news = workload->observe(position, seen, step());
   if (news.checkpoint_at) {
     scheduler_.mark_checkpoint(allocations_.ticket_of(id, position), *news.checkpoint_at);
@@ -113,7 +114,10 @@ void State::observe(const engines::Observation& seen) {
   if (seen.kind != engines::Observation::Kind::checkpointed) {
     credit_watch_.hear_of(workload->record().project, {id, position});
   }
-  if (news.has_ended) {
+  if (news.keeps_room) {
+    charge(workload->record(), position, news.spell);
+  } else if (news.has_ended) {
+    if (workload->record().external) external_ids_.erase(run->engine_id);
     using enum scheduler::Ending;
     scheduler_.release(allocations_.remove(id, position),
                        news.whole_length ? finished : interrupted, news.whole_length);
@@ -154,9 +158,9 @@ Journal State::advance(bool may_start) {
 void State::carry_out(scheduler::Decisions decisions) {
   for (scheduler::Start& start : decisions.starts) {
     LiveWorkload& workload = workloads_.at(start.job);
-    const Money rate = billing::hourly_rate(*config_, start.pods.at(0).pool,
-                                            workload.record().queue, total_of(start.pods));
-    allocations_.add(start.job, workload.place(std::move(start.pods), handle_, rate, step()),
+    const Money rate = rate_for(workload.record(), workload.record().queue, start.pods);
+    const std::string handle = handle_of_(start.pods.at(0).pool);
+    allocations_.add(start.job, workload.place(std::move(start.pods), handle, rate, step()),
                      start.ticket);
     unflushed_.insert(start.job);
   }

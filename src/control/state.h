@@ -30,8 +30,10 @@ struct Overview {
 /// ended, `pin` it, load it from the store once the journal so far is committed, and `take_in` it.
 class State {
  public:
-  /// `handle` is the engine's, to commit with each start.
-  State(store::LiveState stored, std::string handle, TimePoint now);
+  /// What a pool's engine wants committed with each start.
+  using HandleOf = std::function<std::string(const std::string& pool)>;
+
+  State(store::LiveState stored, HandleOf handle_of, TimePoint now);
 
   /// The present, for all that follows.
   void set_time(TimePoint now);
@@ -67,6 +69,9 @@ class State {
   void expire(std::int64_t id, TimePoint cutoff);
   void finish_deletion(std::int64_t id, const std::string& problem);
   void observe(const engines::Observation& seen);
+
+  /// Makes a workload of a job that its engine has found. `user` is its owner's name here.
+  void adopt(const engines::FoundJob& job, const std::string& user, std::string uuid);
   void add_receipt(store::Receipt receipt, Target target);
 
   /// Follows up all that the calls since the last one changed, starts what fits if `may_start`, and
@@ -129,7 +134,13 @@ class State {
   void charge(const Workload& workload, std::int64_t position,
               const std::optional<billing::Spell>& spell);
   void review_credit();
+  void review_blocks();
   void close_sub_wallets(Organization& edited, const std::string& by);
+
+  [[nodiscard]] Money rate_for(const Workload& workload, const std::string& queue,
+                               const std::vector<Placement>& pods) const;
+  void occupy(const Workload& workload, const Run& run);
+  void reseat(LiveWorkload& workload, std::int64_t position, const engines::Observation& seen);
 
   void settle();
   void carry_out(scheduler::Decisions decisions);
@@ -148,7 +159,9 @@ class State {
   CreditWatch credit_watch_;
   std::int64_t version_ = 0;
   std::int64_t next_id_;
-  std::string handle_;
+  HandleOf handle_of_;
+  std::optional<std::set<std::string>> blocked_accounts_;  ///< As the engine was last told.
+  std::set<std::string> external_ids_;  ///< The engine's, of those that are live.
   TimePoint now_;
   Journal journal_;
 

@@ -8,39 +8,6 @@
 namespace drover::control {
 namespace {
 
-/// The pods of one run have the same part of each of their cards.
-Milli share_of_card(const std::vector<Placement>& pods) {
-  const auto pod =
-      std::ranges::find_if(pods, [](const Placement& each) { return !each.gpus.empty(); });
-  return {pod->resources.gpus.count / std::ssize(pod->gpus)};
-}
-
-NodeReport report_on(const scheduler::World& world, std::size_t host,
-                     const std::function<bool(std::int64_t)>& is_named) {
-  const Node& node = world.cluster().nodes()[host];
-  NodeReport report{.name = node.name, .capacity = node.capacity()};
-  for (const Gpu& gpu : node.gpus) report.gpus.push_back({gpu});
-  for (const scheduler::Stay& stay : world.cluster().hosts()[host].stays) {
-    const scheduler::Holder& holder = world.holders()[stay.ticket];
-    if (holder.stage == scheduler::Holder::Stage::promised) continue;
-    report.allocated += {{}, {stay.slot.cpus}, {stay.slot.memory}};
-    for (const scheduler::Slot::Part& part : stay.slot.parts) {
-      GpuReport& gpu = report.gpus[part.card];
-      const Milli share = share_of_card(holder.pods);
-      if (std::ranges::count(gpu.workloads, holder.job) == 0) gpu.workloads.push_back(holder.job);
-      gpu.allocated += share;
-      if (stay.slot.pods > 0) report.allocated.gpus += share;
-    }
-  }
-  for (GpuReport& gpu : report.gpus) {
-    std::erase_if(gpu.workloads, std::not_fn(is_named));
-    std::ranges::sort(gpu.workloads);
-    if (!gpu.workloads.empty()) gpu.workload = gpu.workloads[0];
-  }
-  report.limits = drover::report_on(node.limits);
-  return report;
-}
-
 Explanation explain_waits(const WorkloadHeader& header, const std::vector<Wait>& waits,
                           const std::function<bool(std::int64_t)>& is_live) {
   const auto hopeful = std::ranges::find(waits, false, &Wait::is_lost);
@@ -66,6 +33,9 @@ Explanation explain_begin(TimePoint begin, const QueueConfig& queue) {
 std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) const {
   const Workload& record = workload.record();
   if (record.runs.pending == 0) return std::nullopt;
+  if (const Run* run = workload.first_handed_over(); run != nullptr && workload.demand(now_) <= 0) {
+    return explain_handed_over(*run);
+  }
   const QueueConfig* queue = queue_of(*config_, record);
   if (queue == nullptr) {
     return Explanation{
@@ -168,33 +138,11 @@ Licenses State::licenses_in_use() const {
   return in_use;
 }
 
-Overview State::overview(const std::function<bool(const WorkloadHeader&)>& is_shown) const {
-  const auto is_named = [&](std::int64_t id) {
-    return !is_shown || (has(id) && is_shown(workloads_.at(id).record()));
-  };
-  Overview overview;
-  for (const scheduler::Pool& pool : scheduler_.world().cluster().pools()) {
-    PoolReport& report = overview.pools.emplace_back(PoolReport{.name = pool.name});
-    for (const std::size_t host : pool.hosts) {
-      NodeReport& node = report.nodes.emplace_back(report_on(scheduler_.world(), host, is_named));
-      if (const Drain* drain = organization_->drain_of(node.name)) node.drain = *drain;
-    }
-  }
-  for (const auto& [id, workload] : workloads_) {
-    if (is_shown && !is_shown(workload.record())) continue;
-    overview.pending += workload.record().runs.pending;
-    overview.running += workload.record().runs.running;
-  }
-  return overview;
-}
-
 std::vector<engines::KnownPod> State::pods() const {
   std::vector<engines::KnownPod> pods;
   for (const auto& [id, workload] : workloads_) {
     for (const auto& [position, run] : workload.runs()) {
-      if (!has_pod(run.phase)) continue;
-      pods.push_back({pod_key(workload.record(), run), workload.record().uid, run.handle,
-                      run.placements(), run.phase == Phase::Stopping, run.started_at.has_value()});
+      if (run.is_with_engine()) pods.push_back(workload.known_pod(run));
     }
   }
   return pods;

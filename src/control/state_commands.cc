@@ -20,68 +20,6 @@ Result<LiveWorkload*> State::changeable(std::int64_t id) {
   return workload;
 }
 
-namespace {
-
-/// "4 GPUs and 2 CPUs": only the kinds of which something is `asked`.
-std::string list_amounts(const Resources& amounts, const Resources& asked) {
-  std::vector<std::string> parts;
-  if (asked.gpus > Milli{}) parts.push_back(amount_of(amounts.gpus, "GPU"));
-  if (asked.cpus > Milli{}) parts.push_back(amount_of(amounts.cpus, "CPU"));
-  if (asked.memory > Bytes{}) parts.push_back(format_bytes_roughly(amounts.memory) + " of memory");
-  if (parts.size() < 3) return join(parts, " and ");
-  return formatted("{}, {} and {}", parts[0], parts[1], parts[2]);
-}
-
-/// Blames a pod that is too large by itself, or else their number.
-Failure refuse_pods(const WorkloadHeader& header, scheduler::Request one,
-                    const scheduler::TooLarge& verdict) {
-  const Resources& most = verdict.largest;
-  const bool is_one_piece = are_placed_together(header.groups, header.exclusive);
-  std::int64_t pods = 0;
-  for (const PodGroup& group : header.groups) {
-    pods += group.count;
-    if (is_one_piece) one.gpus = ResourceRequest{.gpus = group.each.gpus}.slice();
-    one.cpus = group.each.cpus;
-    one.memory = group.each.memory;
-    if (whole(one.gpus.cards) > most.gpus || one.gpus.memory > verdict.largest_card ||
-        one.cpus > most.cpus || one.memory > most.memory) {
-      return refuse_too_large(one, verdict);
-    }
-  }
-  if (pods == 1 || !verdict.has_nodes) return refuse_too_large(one, verdict);
-  const Resources& total = header.resources();
-  return fail_field(
-      "distributed.nodes",
-      formatted(
-          "{} pods can never fit together: in all they ask for {}, and the largest node has {}",
-          pods, list_amounts(total, total), list_amounts(most, total)),
-      "ask for fewer pods, or for less in each");
-}
-
-}  // namespace
-
-/// Refuses what can never fit, and warns of each limit that will not be enforced.
-Result<std::vector<std::string>> State::check_fit(const Submission& submission) const {
-  const WorkloadHeader& header = submission.header;
-  const scheduler::Job job = job_of(header);
-  if (const auto verdict = scheduler_.never_fits(job)) {
-    return header.groups.empty() ? refuse_too_large(job.request, *verdict)
-                                 : refuse_pods(header, job.request, *verdict);
-  }
-  std::set<std::string> warnings;
-  for (const Node& node : scheduler_.world().cluster().nodes()) {
-    if (!header.pools.empty() && std::ranges::count(header.pools, node.pool) == 0) continue;
-    const auto check = [&](bool is_asked, std::string_view field, const Enforcement& limit) {
-      if (!is_asked || limit.enforced) return;
-      warnings.insert(formatted("{}: the limit counts in the queue, but is not enforced on {}: {}",
-                                field, node.name, limit.detail));
-    };
-    check(submission.limits_cpus, "resources.cpus", node.limits.cpus);
-    check(header.memory > Bytes{}, "resources.memory", node.limits.memory);
-  }
-  return std::vector(warnings.begin(), warnings.end());
-}
-
 /// Its owner's other workloads that are pending or running.
 std::vector<const LiveWorkload*> State::active_beside(const WorkloadHeader& header) const {
   std::vector<const LiveWorkload*> others;
@@ -191,6 +129,10 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
   if (workload->record().runs.running > 0) {
     warnings.emplace_back(
         "what is running keeps the old spec; `drover restart` applies the new one");
+  } else if (workload->first_handed_over() != nullptr) {
+    warnings.emplace_back(
+        "what waits in the cluster's queue keeps the old spec; `drover restart` submits the new "
+        "one, at the back of that queue");
   }
   if (!submission.replaces_waits) return Accepted{{id}, std::move(warnings)};
   workload->set_waits(std::move(submission.waits));

@@ -61,6 +61,13 @@ bool State::keep_to_credit(const Workload& workload, scheduler::Job& job) {
   return !job.request.pools.empty();
 }
 
+Money State::rate_for(const Workload& workload, const std::string& queue,
+                      const std::vector<Placement>& pods) const {
+  const bool is_in_projects_account = !workload.handover.account.empty();
+  if (workload.external && !(config_->slurm.enforce_credit && is_in_projects_account)) return {};
+  return billing::hourly_rate(*config_, pods.at(0).pool, queue, total_of(pods));
+}
+
 void State::meter(const Workload& workload, const Run& run) {
   if (!run.started_at || run.terms->rate == Money{}) return;
   accountant_.meters().start({workload.id, run.position}, payer_of(workload), run.terms->rate,
@@ -77,13 +84,16 @@ void State::charge(const Workload& workload, std::int64_t position,
 
 void State::review_credit() {
   const CreditNews news = credit_watch_.review(accountant_, config_->credit.warn_before, now_);
+  // An external job was promised its time by its engine, so it runs on and leaves a debt.
   for (const auto& [id, cause] : news.to_warn) {
+    if (workloads_.at(id).record().external) continue;
     workloads_.at(id).warn("CreditLow", "It will be stopped unless it ends first, since " + cause,
                            step());
     mark(id);
   }
   for (const auto& [id, cause] : news.to_stop) {
     LiveWorkload& workload = workloads_.at(id);
+    if (workload.record().external) continue;
     workload.stop(std::nullopt, Reason::OutOfCredit, "Stopped, since " + cause, step());
     note_stopping(workload);
     mark(id);
@@ -91,6 +101,7 @@ void State::review_credit() {
   for (const std::int64_t id : news.to_queue_afresh) {
     if (has(id)) mark(id);
   }
+  review_blocks();
 }
 
 }  // namespace drover::control

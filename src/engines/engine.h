@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "model/config.h"
 #include "model/node.h"
 #include "model/phase.h"
+#include "model/site.h"
 #include "model/spec.h"
 
 namespace drover::engines {
@@ -27,6 +29,8 @@ struct PodRequest {
   std::vector<Placement> pods;               ///< By rank, as members_of gives them.
   Bytes log_cap;
   Environment secrets;  ///< The values of those that the spec names, by name.
+  Handover handover;
+  bool preemptible = false;
 };
 
 /// An attempt whose start was committed, and whose exit was not.
@@ -37,6 +41,32 @@ struct KnownPod {
   std::vector<Placement> pods;
   bool stopping = false;
   bool has_started = false;
+  std::string shared_dir;
+  std::string engine_id;
+  int restarts = 0;
+  bool is_external = false;
+};
+
+/// A job that was submitted straight to the engine.
+struct FoundJob {
+  std::string engine_id;
+  std::uint32_t uid = 0;
+  std::string user;  ///< The name of that Unix account.
+  std::string name;
+  std::string account;
+  std::string partition;
+  std::string work_dir;
+  TimePoint submitted_at;
+  std::optional<Duration> time_limit;
+  int restarts = 0;
+  Resources asked;
+  std::vector<Placement> room;  ///< What it holds. While it waits, that is one empty placement.
+};
+
+/// What an engine says of a workload that it would accept.
+struct Verdict {
+  std::optional<TimePoint> expected_start;
+  std::vector<std::string> warnings;
 };
 
 struct Observation {
@@ -47,6 +77,8 @@ struct Observation {
     delayed,      ///< It cannot start yet; the engine keeps trying.
     unreachable,  ///< It may still be running.
     checkpointed,
+    accepted,  ///< The engine holds it under `engine_id`, until `proceed` is called.
+    queued,    ///< It waits in the engine's own queue, for `reason`.
   };
   Kind kind = Kind::started;
   std::string key;
@@ -55,6 +87,9 @@ struct Observation {
   std::optional<TimePoint> started_at;
   std::optional<TimePoint> checkpoint_at;
   std::vector<PodFate> pods;  ///< By rank, if there are several.
+  int restarts = 0;           ///< Of the job, by the engine itself, before the run that is meant.
+  std::optional<TimePoint> expected_start;
+  std::vector<Placement> room;  ///< What it was given, if the engine has a say in that.
 
   // Of an exit:
   TimePoint finished_at;
@@ -64,31 +99,34 @@ struct Observation {
   std::optional<int> signal;
   std::optional<TimePoint> command_ended_at;
   std::optional<TimePoint> stopped_at;
-  bool others_ran = false;  ///< Of several pods, some did work, whatever became of the rest.
+  bool did_work = false;     ///< It is charged, with or without an exit code.
+  bool is_requeued = false;  ///< The engine keeps the job, and will start it again.
 };
 
 /// Called on the engine's own thread. An observation may be repeated.
 struct Observer {
   std::function<void(std::vector<Node>)> on_nodes;
   std::function<void(Observation)> on_pod;
+  std::function<void(FoundJob)> on_found;  ///< Once for each job, unless `recover` lacks it.
+  std::function<void(Site)> on_site;
 };
 
 /// Runs pods. Every call is thread-safe and safe to repeat, and takes effect in order. Only
-/// `configure` and `exec` wait.
+/// `configure`, `vet` and `exec` wait.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  [[nodiscard]] virtual Capabilities capabilities() const = 0;
+  [[nodiscard]] virtual Capabilities capabilities(const std::string& pool) const = 0;
 
   /// Comes first. After a call with no functions, the earlier ones are not called again.
   virtual void observe(Observer observer) = 0;
 
-  /// Returns when the observer has been told of the nodes.
-  virtual void configure(const std::vector<PoolConfig>& pools) = 0;
+  /// Returns when the observer has been told of the nodes, or they are slow in coming.
+  virtual void configure(const Config& config) = 0;
 
   /// Versioned text to commit before a start, and to give back to `recover`.
-  [[nodiscard]] virtual std::string handle() const = 0;
+  [[nodiscard]] virtual std::string handle(const std::string& pool) const = 0;
 
   /// Reports afresh on each of these pods, and stops and removes any other that it finds.
   virtual void recover(std::vector<KnownPod> pods) = 0;
@@ -107,6 +145,24 @@ class Engine {
 
   /// A stream into a running pod, which carries the frames of base/exec_stream.h.
   virtual Result<Fd> exec(const std::string& key, std::size_t rank) = 0;
+
+  // The rest concern an engine that has a queue and users of its own.
+
+  /// The refusal that `start` would meet, in the engine's words. The request needs no key, and
+  /// its one placement only a pool.
+  virtual Result<Verdict> vet(const PodRequest& /*request*/) { return Verdict{}; }
+
+  /// Lets an attempt that was `accepted` go ahead. Call it once its engine's id is committed.
+  virtual void proceed(const std::string& /*key*/) {}
+
+  /// Reports from now on on a job that was found.
+  virtual void follow(const KnownPod& /*job*/) {}
+
+  /// The accounts that are to take no more jobs. Those of an earlier call are set free.
+  virtual void block_accounts(const std::set<std::string>& /*accounts*/) {}
+
+  /// What is wrong just now, in sentences for an administrator.
+  [[nodiscard]] virtual std::vector<std::string> problems() const { return {}; }
 };
 
 }  // namespace drover::engines

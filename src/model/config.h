@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,10 @@ struct Strategies {
 };
 DROVER_RECORD(Strategies, (), gpu, cpu)
 
+/// On a dedicated pool Drover decides what runs when and where. On a shared one it applies its
+/// quotas and credit, and hands the work to the engine's own queue.
+BOOST_DEFINE_ENUM_CLASS(PoolMode, dedicated, shared)
+
 struct PoolConfig {
   std::string name;
   EngineKind engine = EngineKind::local;
@@ -34,11 +39,29 @@ struct PoolConfig {
   Strategies placement;
   Duration min_run_time{};  ///< Before which nothing is preempted.
 
-  static constexpr std::string_view reserved =
-      "partition mode workDir kubeconfig nodeSelector helperImage podTemplate";
+  std::string partition;  ///< Empty for the cluster's default one.
+  std::optional<PoolMode> mode;
+  std::string work_dir;  ///< That all its nodes see. The server gives each Slurm pool one.
+
+  [[nodiscard]] bool is_shared() const {
+    return mode ? mode == PoolMode::shared : engine == EngineKind::slurm;
+  }
+
+  static constexpr std::string_view reserved = "kubeconfig nodeSelector helperImage podTemplate";
 };
 DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_memory, price,
-              placement, min_run_time)
+              placement, min_run_time, partition, mode, work_dir)
+
+/// How the server deals with the one Slurm cluster that its Slurm pools belong to.
+struct SlurmConfig {
+  std::string command_dir;  ///< Empty to look for Slurm's commands.
+  Duration poll_interval = 10s;
+  Duration command_timeout = 60s;
+  std::int64_t max_pending_per_user = 100;  ///< Of Drover's jobs, in Slurm's queue.
+  bool enforce_credit = false;              ///< On jobs that are submitted straight to Slurm.
+};
+DROVER_RECORD(SlurmConfig, (), command_dir, poll_interval, command_timeout, max_pending_per_user,
+              enforce_credit)
 
 BOOST_DEFINE_ENUM_CLASS(WindowEnd, finish, requeue)
 
@@ -66,11 +89,14 @@ struct QueueConfig {
   WindowEnd at_window_end = WindowEnd::finish;
 
   Factor price_factor{million};
+
+  std::string partition;       ///< On a Slurm pool; empty for the pool's own.
+  bool is_discovered = false;  ///< It stands for a partition, and is not in the file.
 };
 DROVER_RECORD(QueueConfig, (), name, pools, users, projects, priority, max_time, max_jobs_per_user,
               max_gpus_per_user, min_gpus, max_cpus_per_gpu, max_memory_per_gpu,
               default_cpus_per_gpu, default_memory_per_gpu, window, days, time_zone, at_window_end,
-              price_factor)
+              price_factor, partition)
 
 /// Sends all work below a priority to one queue.
 struct RoutingRule {
@@ -160,6 +186,8 @@ struct Retention {
 };
 DROVER_RECORD(Retention, (), deleted, logs, finished)
 
+struct Site;
+
 /// The configuration file. docs/server.md describes each key.
 struct Config {
   std::string listen;
@@ -177,9 +205,13 @@ struct Config {
   std::optional<TlsConfig> tls;
   std::string public_url;  ///< Where people reach the server, if not at `listen`.
   SignInConfig sign_in;
+  SlurmConfig slurm;
+
+  std::shared_ptr<const Site> site;  ///< What the cluster has told of itself so far, if any.
 };
 DROVER_RECORD(Config, (), listen, allow_plain_http, local_accounts, pools, queues, limits,
-              retention, licenses, routing, scheduling, credit, notices, tls, public_url, sign_in)
+              retention, licenses, routing, scheduling, credit, notices, tls, public_url, sign_in,
+              slurm)
 
 /// Reads and checks a parsed file. Null, as from an empty file, gives the defaults.
 Result<Config> read_config(const Value& document);

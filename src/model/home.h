@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,12 @@ class Home {
   /// The home of a server run by root.
   static Home of_machine() { return Home("/var/lib/drover"); }
 
+  /// One account's part of a pool's workDir, which has `work`, `logs`, `attempts` and `bin` as a
+  /// home has. All of it is that account's, so the server touches it only with their rights.
+  static Home in_shared(std::string_view shared_dir, std::uint32_t uid) {
+    return Home(formatted("{}/{}", shared_dir, uid));
+  }
+
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] std::string socket() const { return under("drover.sock"); }
   [[nodiscard]] std::string lock() const { return under("server.lock"); }
@@ -33,6 +40,8 @@ class Home {
   [[nodiscard]] std::string uploads() const { return under("uploads"); }
   [[nodiscard]] std::string staging() const { return under("staging"); }
   [[nodiscard]] std::string logs() const { return under("logs"); }
+  [[nodiscard]] std::string shared() const { return under("shared"); }
+  [[nodiscard]] std::string blocked_accounts() const { return under("store/blocked-accounts"); }
   [[nodiscard]] std::string work() const { return under("work"); }
 
   [[nodiscard]] std::string work_of(std::string_view uuid) const {

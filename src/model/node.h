@@ -47,6 +47,13 @@ struct Node {
   std::int64_t most_pods = INT64_MAX;
   Enforcements limits;
 
+  // Of a cluster's nodes:
+  std::string state;           ///< In the engine's words.
+  std::string outage;          ///< Why its engine starts nothing there; empty if it does.
+  Resources foreign;           ///< Held by work that is not among the pool's workloads.
+  bool takes_one_pod = false;  ///< Of any one run.
+  bool picks_gpus = false;     ///< So only the number of a pod's GPUs is known, and not which.
+
   bool operator==(const Node&) const = default;
   [[nodiscard]] Resources capacity() const { return {whole(std::ssize(gpus)), cpus, memory}; }
 };
@@ -54,14 +61,24 @@ struct Node {
 /// Where a pod runs, and what it holds there.
 struct Placement {
   std::string pool;
-  std::string node;
+  std::string node;  ///< Empty until the engine has picked one, on a shared pool.
   Resources resources;
-  std::vector<int> gpus;  ///< It has an equal part of each.
+  std::vector<int> gpus;  ///< It has an equal part of each. None where the node picks them.
   Bytes gpu_memory;       ///< That part, if it asked by memory.
 
   auto operator<=>(const Placement&) const = default;
 };
 DROVER_RECORD(Placement, (), pool, node, resources, gpus, gpu_memory)
+
+/// What a workload that may run on a cluster takes there. It is settled at admission.
+struct Handover {
+  std::string shared_dir;  ///< The workDir of its pools. Empty if it can only run on this machine.
+  std::string partition;   ///< Empty for the pool's own.
+  std::string account;     ///< Empty for its owner's default.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(Handover, (), shared_dir, partition, account)
 
 /// What an engine knows of one pod of an attempt that has several.
 struct PodFate {

@@ -50,11 +50,14 @@ DROVER_RECORD(Department, (Unit), administrators, viewers)
 
 struct Project : Unit {
   std::optional<std::string> department;
-  std::vector<std::string> members;         ///< User names. Everybody may use the default project.
-  std::vector<std::string> administrators;  ///< Each is among the members too.
-  std::vector<std::string> viewers;         ///< None is a member.
+  std::vector<std::string> members;          ///< User names. Everybody may use the default project.
+  std::vector<std::string> administrators;   ///< Each is among the members too.
+  std::vector<std::string> viewers;          ///< None is a member.
+  std::optional<std::string> slurm_account;  ///< By default its name, if Slurm has that account.
+  bool discovered = false;                   ///< It stands for an account, whose users are members.
 };
-DROVER_RECORD(Project, (Unit), department, members, administrators, viewers)
+DROVER_RECORD(Project, (Unit), department, members, administrators, viewers, slurm_account,
+              discovered)
 
 /// What a workload of one type is, unless it or its queue says otherwise.
 struct TypeDefaults {

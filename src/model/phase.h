@@ -12,23 +12,23 @@ BOOST_DEFINE_ENUM_CLASS(Reason,
                         // Pending
                         Resources, Priority, Dependency, BeginTime, BackOff, ArrayLimit,
                         NonPreemptibleOverQuota, OverLimit, UserLimit, Licenses, QueueClosed,
-                        Drained, Preempting, NeverFits,
+                        Drained, Preempting, NeverFits, EngineQueue,
                         // Stopping, and the Pending that follows
-                        Preempted, WindowEnded,
+                        Preempted, WindowEnded, Requeued,
                         // Stopping and Stopped
                         Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
-                        OutOfCredit,
+                        OutOfCredit, Lost,
                         // Failed
                         NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure,
-                        // Running
-                        Unreachable)
+                        // Running, and Degraded
+                        Unreachable, Suspended)
 
 /// Stopped, Completed or Failed: nothing more happens until somebody asks.
 constexpr bool has_ended(Phase phase) {
   return phase == Phase::Stopped || phase == Phase::Completed || phase == Phase::Failed;
 }
 
-/// Whether a run in this phase has a pod, and so holds resources.
+/// Whether a run in this phase has a pod. See also Run::is_with_engine.
 constexpr bool has_pod(Phase phase) {
   return phase == Phase::Initializing || phase == Phase::Running || phase == Phase::Degraded ||
          phase == Phase::Debugging || phase == Phase::Stopping;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/node.h"
 #include "model/organization.h"
 
 namespace drover {
@@ -9,9 +10,16 @@ struct Terms {
   Category category = Category::Build;
   Priority priority = Priority::medium;
   bool preemptible = false;
-  std::vector<std::string> pools;  ///< Its own, or else its queue's; empty for any.
+  std::vector<std::string> pools;  ///< Its own, or else its queue's; empty for any with no workDir.
+  Handover handover;
   std::vector<std::string> warnings;
 };
+
+/// The queue that a spec, whose project is set, is routed to. Null if it names an unknown one.
+const QueueConfig* queue_for(const WorkloadSpec& spec, const Config& config,
+                             const Organization& organization);
+
+bool is_open_to(const QueueConfig& queue, const std::string& user, const std::string& project);
 
 /// Routes a spec, whose project is set, to its queue, fills in that queue's defaults, and refuses
 /// what the queue does not allow `user`.

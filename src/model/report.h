@@ -99,9 +99,11 @@ struct WorkloadIdentity {
   Priority priority = Priority::medium;
   bool preemptible = false;
   Category category = Category::Build;
+  std::optional<EngineKind> engine;  ///< Its pool's, or until it has one, that of all it may use.
+  bool external = false;             ///< It was submitted straight to the engine.
 };
 DROVER_RECORD(WorkloadIdentity, (), id, index, engine_id, uuid, name, type, project, user, pool,
-              queue, priority, preemptible, category)
+              queue, priority, preemptible, category, engine, external)
 
 struct WorkloadReport : WorkloadIdentity, Standing {
   TimePoint created_at;
@@ -135,8 +137,9 @@ struct RunReport : Standing {
   std::int64_t id = 0;  ///< Its own, among those that its array reserves.
   Money cost;
   std::vector<std::string> hosts;  ///< Of its latest attempt's pods.
+  std::optional<std::string> engine_id;
 };
-DROVER_RECORD(RunReport, (Standing), index, id, cost, hosts)
+DROVER_RECORD(RunReport, (Standing), index, id, cost, hosts, engine_id)
 
 struct RunList {
   std::vector<RunReport> runs;
@@ -216,16 +219,21 @@ struct NodeReport {
   std::vector<GpuReport> gpus;
   std::vector<EnforcementReport> limits;
   std::optional<Drain> drain;
+  std::optional<std::string> state;   ///< In its cluster's words.
+  std::optional<std::string> outage;  ///< Why its cluster starts nothing there.
 };
-DROVER_RECORD(NodeReport, (), name, capacity, allocated, gpus, limits, drain)
+DROVER_RECORD(NodeReport, (), name, capacity, allocated, gpus, limits, drain, state, outage)
 
 struct PoolReport {
   std::string name;
   std::string engine;
   std::vector<NodeReport> nodes;
   Price price;
+  PoolMode mode = PoolMode::dedicated;
+  std::optional<std::string> partition;
+  std::optional<std::string> work_dir;
 };
-DROVER_RECORD(PoolReport, (), name, engine, nodes, price)
+DROVER_RECORD(PoolReport, (), name, engine, nodes, price, mode, partition, work_dir)
 
 struct PoolList {
   std::vector<PoolReport> pools;
@@ -238,8 +246,9 @@ struct QueueReport : QueueConfig {
   bool is_open = true;
   std::optional<TimePoint> opens_at;
   std::optional<TimePoint> closes_at;
+  bool discovered = false;
 };
-DROVER_RECORD(QueueReport, (QueueConfig), is_default, is_open, opens_at, closes_at)
+DROVER_RECORD(QueueReport, (QueueConfig), is_default, is_open, opens_at, closes_at, discovered)
 
 struct QueueList {
   std::vector<QueueReport> queues;

@@ -112,6 +112,15 @@ struct Streams {
 };
 DROVER_RECORD(Streams, (), input, output, error, append)
 
+/// What a job script asks for, in sbatch's own words, and what those were read as. A Slurm pool is
+/// given the words as far as the spec still asks for the same.
+struct BatchRequest {
+  std::vector<std::string> options;  ///< Each as "--name" or "--name=value".
+  ResourceRequest resources;
+  std::int64_t pods = 1;
+};
+DROVER_RECORD(BatchRequest, (), options, resources, pods)
+
 /// A job script's options, as it gave them. A workload that has these gets SLURM_* variables.
 struct BatchOptions {
   std::optional<std::string> job_name;
@@ -132,10 +141,11 @@ struct BatchOptions {
 
   /// Further variables that the options call for, such as SLURM_GPUS_PER_NODE.
   Environment variables;
+  std::optional<BatchRequest> request;
 };
 DROVER_RECORD(BatchOptions, (), job_name, time_limit_seconds, nodes, ntasks, ntasks_per_node,
               cpus_per_task, gpus_per_node, memory_per_node_mi_b, memory_per_cpu_mi_b, partition,
-              account, array, requeue, script_path, interactive, variables)
+              account, array, requeue, script_path, interactive, variables, request)
 
 /// Where a workload was submitted from, as a client on the server's machine captured it.
 struct Origin {
@@ -189,6 +199,7 @@ struct WorkloadSpec {
   std::string work_dir;             ///< Empty for a directory of its own.
   Streams streams;
   std::optional<BatchOptions> batch;
+  std::vector<std::string> slurm_options;  ///< For sbatch on a Slurm pool, such as "--qos=long".
   Origin origin;
 
   [[nodiscard]] std::int64_t pod_count() const;
@@ -201,7 +212,7 @@ DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, ar
               resources, distributed, time_limit, time_limit_signal, grace_period, retries,
               priority, preemptible, queue, pools, depends_on, depends_on_any, singleton, hold,
               begin, array, notify, env, secrets, secret_files, inputs, work_dir, streams, batch,
-              origin)
+              slurm_options, origin)
 
 inline constexpr Duration default_grace_period = 30s;
 

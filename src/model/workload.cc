@@ -59,7 +59,8 @@ Run untouched_run(const Workload& workload, std::int64_t position) {
 }
 
 std::string pod_key(const WorkloadHeader& workload, const Run& run) {
-  return formatted("{}.{}.{}.{}", workload.id, run.position, run.attempt, workload.uuid);
+  return formatted("{}.{}.{}.{}", workload.id, run.position, run.attempt - run.restarts,
+                   workload.uuid);
 }
 
 }  // namespace drover

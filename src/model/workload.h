@@ -57,14 +57,21 @@ struct WorkloadHeader : Resources {
   std::vector<PodGroup> groups;  ///< None unless it is distributed.
   bool depends_on_any = false;
   bool outlasts_nodes = false;  ///< A run is queued again after a NodeFailure.
+  Handover handover;
+  bool external = false;  ///< It was submitted straight to its engine, and Drover only follows it.
 
+  /// Whether its pods get one piece of one node between them. On a cluster, each exclusive pod has
+  /// a node.
+  [[nodiscard]] bool is_one_piece() const {
+    return are_placed_together(groups, exclusive && handover.shared_dir.empty());
+  }
   [[nodiscard]] const Resources& resources() const { return *this; }
   [[nodiscard]] std::int64_t run_count() const { return array ? array->size() : 1; }
 };
 DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
               priority, preemptible, created_at, revision, exclusive, singleton, pools, retries,
               time_limit, begin, array, category, slice, licenses, groups, depends_on_any,
-              outlasts_nodes)
+              outlasts_nodes, handover, external)
 
 /// A dependency that is not met yet.
 struct Wait {
@@ -160,16 +167,23 @@ struct Run : Status {
   std::string engine_id;
   std::optional<RunTerms> terms;
   std::optional<TimePoint> checkpoint_at;
+  int restarts = 0;  ///< How often its engine has begun a new attempt of the same job by itself.
+  std::optional<TimePoint> expected_start;  ///< As its engine estimates.
 
+  /// Whether it waits in its engine's own queue.
+  [[nodiscard]] bool is_handed_over() const { return phase == Phase::Pending && !pods.empty(); }
+
+  /// Whether its engine has it, so that it counts against quotas and only the engine can end it.
+  [[nodiscard]] bool is_with_engine() const { return has_pod(phase) || is_handed_over(); }
   [[nodiscard]] std::vector<Placement> placements() const { return {pods.begin(), pods.end()}; }
 };
 DROVER_RECORD(Run, (Status), workload, position, superseded, failures, not_before, pods, revision,
-              handle, engine_id, terms, checkpoint_at)
+              handle, engine_id, terms, checkpoint_at, restarts, expected_start)
 
 /// What an untouched run looks like.
 Run untouched_run(const Workload& workload, std::int64_t position);
 
-/// Names a run's attempt to its engine.
+/// Names a run's attempt to its engine, and those that the engine begins after it by itself.
 std::string pod_key(const WorkloadHeader& workload, const Run& run);
 
 /// A whole workload, or one run of an array.

@@ -45,6 +45,8 @@ CREATE TABLE workloads (
   "groups" TEXT NOT NULL,
   depends_on_any INTEGER NOT NULL,
   outlasts_nodes INTEGER NOT NULL,
+  handover TEXT NOT NULL,
+  external INTEGER NOT NULL,
 
   phase TEXT NOT NULL,
   reason TEXT,
@@ -139,6 +141,8 @@ CREATE TABLE runs (
   engine_id TEXT NOT NULL,
   terms TEXT,
   checkpoint_at INTEGER,
+  restarts INTEGER NOT NULL,
+  expected_start INTEGER,
   PRIMARY KEY (workload, position, attempt)
 ) STRICT, WITHOUT ROWID;
 

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "engines/slurm/job_files.h"
+
+namespace drover::engines::slurm {
+
+using Clock = std::chrono::steady_clock;
+
+/// An attempt on its way into Slurm, in it, or out of it.
+struct Job {
+  enum class Step : std::uint8_t {
+    doubtful,   ///< It may have been submitted. The next listing tells.
+    unsent,     ///< It has not been.
+    submitted,  ///< Slurm holds it, and its runners have no plan yet.
+    accepted,   ///< Its id is being committed.
+    cleared,    ///< It is to be released.
+    unsure,     ///< It may have been. The next listing tells.
+    released,
+    ended,  ///< That has been reported.
+  };
+
+  JobPlace place;
+  std::vector<Placement> asked;
+  Step step = Step::unsent;
+  std::optional<PodRequest> request;  ///< Until it is accepted.
+  std::string id;
+  int restarts = 0;  ///< Before the run that is being reported on.
+  bool is_external = false;
+  bool is_trusted = true;  ///< False if the database may be older than what has happened to it.
+
+  bool has_started = false;  ///< Of this run, and so is `latest`.
+  std::optional<JobRecord> latest;
+  std::optional<Clock::time_point> accounting_awaited_since;
+
+  bool must_stop = false;
+  bool was_cancelled = false;
+  std::optional<Observation> own_cause;  ///< Why this engine cancels it, if nobody asked.
+
+  std::string last_report;  ///< Enough of it to tell the next one from it.
+
+  [[nodiscard]] const std::string& pool() const { return asked.at(0).pool; }
+};
+
+/// The engine's jobs by key, and what its parts work with. For the engine's thread.
+struct Desk {
+  const Client& client;
+  const JobFiles& files;
+  Config config;
+  Observer observer;
+  std::map<std::string, Job> jobs;
+
+  [[nodiscard]] const PoolConfig* pool(std::string_view name) const;
+
+  /// Tells the observer, unless it is no news. Says whether it was.
+  bool report(Job& job, Observation seen);
+
+  /// Ends a job that Slurm does not have.
+  void give_up(Job& job, Reason reason, std::string message);
+};
+
+}  // namespace drover::engines::slurm

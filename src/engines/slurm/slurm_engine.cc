@@ -1,0 +1,396 @@
+#include "engines/slurm/slurm_engine.h"
+
+#include <algorithm>
+#include <future>
+
+#include "base/log.h"
+#include "engines/slurm/account_blocks.h"
+#include "engines/slurm/outcome.h"
+#include "engines/slurm/survey.h"
+#include "engines/slurm/tracker.h"
+#include "engines/slurm/vetting.h"
+#include "os/event_loop.h"
+
+namespace drover::engines::slurm {
+namespace {
+
+using Kind = Observation::Kind;
+using Step = Job::Step;
+
+/// How long a start or a reload of the server waits for a first look at the cluster.
+constexpr Duration first_look_time = 5s;
+
+/// How long its end waits for a command that is under way.
+constexpr Duration farewell_time = 3s;
+
+/// Between listings while Drover's own jobs are changing, unless the interval is shorter still.
+constexpr Duration shortest_pause = 1s;
+
+// In intervals.
+constexpr int longest_back_off = 8;
+constexpr int verdict_age = 3;
+constexpr int checkpoints_age = 6;
+
+/// One failure is not worth an event for every job.
+constexpr int failures_reported = 2;
+
+class SlurmEngine final : public Engine {
+ public:
+  SlurmEngine(const Home& home, std::string_view runner_program, const os::Spawner& spawner,
+              os::Accounts& accounts)
+      : client_(spawner, accounts),
+        files_(spawner, accounts, client_, runner_program),
+        blocks_(client_, home.blocked_accounts()) {
+    desk_.config.pools.clear();
+  }
+
+  ~SlurmEngine() override {
+    finish([this] {
+      if (is_work_due_ && failures_ == 0) submitter_.cancel_due();
+    });
+    client_.interrupt();
+    loop_.stop();
+  }
+
+  [[nodiscard]] Capabilities capabilities(const std::string& /*pool*/) const override {
+    const std::scoped_lock lock(mutex_);
+    return {.gpu_fractions = false,
+            .unlike_roles = false,
+            .slurm_options = true,
+            .longest_grace_period = kill_wait_};
+  }
+
+  [[nodiscard]] std::string handle(const std::string& /*pool*/) const override { return "1"; }
+
+  void observe(Observer observer) override {
+    finish([&] { desk_.observer = std::move(observer); });
+  }
+
+  void configure(const Config& config) override {
+    client_.configure(config.slurm);
+    {
+      const std::scoped_lock lock(mutex_);
+      config_ = config;
+    }
+    post([this, config] {
+      desk_.config = config;
+      survey_.expire();
+      poll();
+    }).wait_for(first_look_time);
+  }
+
+  void recover(std::vector<KnownPod> pods) override {
+    loop_.post([this, pods = std::move(pods)] {
+      std::map<std::string, Job> earlier = std::exchange(desk_.jobs, {});
+      submitter_.clear();
+      survey_.forget_offers();
+      for (const KnownPod& pod : pods) {
+        earlier.erase(pod.key);
+        take_up(pod);
+      }
+      for (const auto& [key, job] : earlier) clear_away(job);
+      if (!desk_.config.pools.empty()) hasten();
+    });
+  }
+
+  void follow(const KnownPod& job) override {
+    loop_.post([this, job] {
+      take_up(job);
+      survey_.note_followed(job.engine_id);
+      // So that what has just been found does not show as pending until the next listing.
+      if (!std::exchange(has_new_followers_, true)) loop_.post([this] { catch_up(); });
+    });
+  }
+
+  void start(PodRequest request) override {
+    loop_.post([this, request = std::move(request)] {
+      const JobPlace place{request.handover.shared_dir, request.uid, request.key};
+      Job& job = desk_.jobs.try_emplace(request.key, Job{place, request.pods}).first->second;
+      if (job.request || job.step > Step::submitted) return;
+      job.request = request;
+      if (job.step == Step::unsent) submitter_.add(job);
+      work_soon();
+    });
+  }
+
+  void proceed(const std::string& key) override {
+    with_job(key, [](Job& job) {
+      if (job.step == Step::accepted) job.step = Step::cleared;
+    });
+  }
+
+  void stop(const std::string& key) override {
+    with_job(key, [this](Job& job) {
+      if (!std::exchange(job.must_stop, true)) job.was_cancelled = false;
+      if (job.step == Step::unsent) desk_.give_up(job, Reason::Cancelled, "");
+    });
+  }
+
+  void signal(const std::string& key, int number, SignalTarget to) override {
+    with_job(key, [this, number, to](const Job& job) {
+      if (!job.has_started || job.step == Step::ended) return;
+      const Result<> sent =
+          client_.cancel(job.place.uid, {job.latest ? job.latest->address : job.id},
+                         JobFiles::options_for_signal(number, to));
+      if (!sent) log_warning(formatted("cannot signal job {}: {}", job.id, sent.error().message));
+    });
+  }
+
+  void remove(const std::string& key) override {
+    loop_.post([this, key] {
+      if (const auto job = desk_.jobs.extract(key)) clear_away(job.mapped());
+    });
+  }
+
+  Result<Fd> exec(const std::string& key, std::size_t rank) override {
+    std::unique_lock lock(mutex_);
+    const auto found = running_.find(key);
+    if (found == running_.end()) {
+      return fail(ErrorCode::Conflict, "Slurm has not shown its job as running",
+                  "try again shortly; `drover status` says whether Slurm answers");
+    }
+    const auto [place, record] = found->second;
+    lock.unlock();
+    return files_.exec(place, record, rank);
+  }
+
+  Result<Verdict> vet(const PodRequest& request) override {
+    std::unique_lock lock(mutex_);
+    if (!outage_.empty()) return Verdict{.warnings = {outage_ + "; it waits until then"}};
+    const auto found = std::ranges::find(config_.pools, request.pods.at(0).pool, &PoolConfig::name);
+    if (found == config_.pools.end()) return Verdict{};
+    const PoolConfig pool = *found;
+    const Duration memory = config_.slurm.poll_interval * verdict_age;
+    lock.unlock();
+    return vetting_.ask(request, pool, memory);
+  }
+
+  void block_accounts(const std::set<std::string>& accounts) override {
+    loop_.post([this, accounts] {
+      blocks_.want(accounts);
+      blocks_due_ = {};
+      if (failures_ == 0) reconcile_blocks();
+    });
+  }
+
+  [[nodiscard]] std::vector<std::string> problems() const override {
+    const std::scoped_lock lock(mutex_);
+    std::vector<std::string> all = outage_.empty() ? site_problems_ : std::vector{outage_};
+    all.insert(all.end(), block_problems_.begin(), block_problems_.end());
+    return all;
+  }
+
+ private:
+  std::future<void> post(std::function<void()> work) {
+    const auto task = std::make_shared<std::packaged_task<void()>>(std::move(work));
+    loop_.post([task] { (*task)(); });
+    return task->get_future();
+  }
+
+  /// For a server that is ending, and must not wait long for Slurm.
+  void finish(std::function<void()> work) {
+    const std::future<void> done = post(std::move(work));
+    if (done.wait_for(farewell_time) == std::future_status::timeout) client_.interrupt();
+    done.wait();
+  }
+
+  void with_job(const std::string& key, std::function<void(Job&)> act) {
+    loop_.post([this, key, act = std::move(act)] {
+      const auto job = desk_.jobs.find(key);
+      if (job == desk_.jobs.end()) return;
+      act(job->second);
+      work_soon();
+    });
+  }
+
+  void take_up(const KnownPod& pod) {
+    Job& job = desk_.jobs[pod.key] = {.place = {pod.shared_dir, pod.uid, pod.key},
+                                      .asked = pod.pods,
+                                      .step = pod.is_external ? Step::released : Step::unsure,
+                                      .id = pod.engine_id,
+                                      .restarts = pod.restarts,
+                                      .is_external = pod.is_external,
+                                      .is_trusted = !pod.handle.empty(),
+                                      .has_started = pod.has_started,
+                                      .must_stop = pod.stopping};
+    if (!job.id.empty()) return;
+    // It was never released, so it has not run. It is asked for, and then looked for in Slurm.
+    job.step = Step::doubtful;
+    if (job.is_trusted && !job.must_stop) desk_.report(job, {.kind = Kind::absent});
+  }
+
+  void clear_away(const Job& job) {
+    if (job.is_external || job.place.shared_dir.empty()) return;
+    const Result<> removed = files_.remove(job.place);
+    if (!removed) log_warning(removed.error().message);
+  }
+
+  void work_soon() {
+    if (std::exchange(is_work_due_, true)) return;
+    loop_.post([this] {
+      is_work_due_ = false;
+      if (failures_ > 0) return submitter_.note_outage(outage());
+      if (!submitter_.work()) return;
+      hasten();
+      work_soon();
+    });
+  }
+
+  /// Never more than a tenth of the time goes to listing, however large the cluster.
+  [[nodiscard]] Duration quickest_pause() const {
+    return std::min(desk_.config.slurm.poll_interval, std::max(shortest_pause, listing_time_ * 10));
+  }
+
+  void hasten() {
+    if (failures_ > 0) return;
+    pause_ = quickest_pause();
+    poll_at(std::min(next_poll_, last_poll_ + pause_));
+  }
+
+  void poll_at(Clock::time_point when) {
+    if (std::exchange(next_poll_, when) == when) return;
+    loop_.after(std::max(std::chrono::ceil<Duration>(when - Clock::now()), 0ms), [this, when] {
+      if (next_poll_ == when) poll();
+    });
+  }
+
+  void poll() {
+    next_poll_ = Clock::time_point::max();
+    if (desk_.config.pools.empty() && desk_.jobs.empty()) return publish({}, {});
+    const Clock::time_point began = Clock::now();
+    Result<JobListing> listing = client_.jobs(survey_.needs_own_only());
+    listing_time_ = std::chrono::ceil<Duration>(Clock::now() - began);
+    const Duration interval = desk_.config.slurm.poll_interval;
+    if (listing) {
+      failures_ = 0;
+      listing_ = std::move(*listing);
+      pause_ = take_listing() ? quickest_pause()
+                              : std::min(std::max(pause_ * 2, quickest_pause()), interval);
+    } else {
+      note_failure(listing.error());
+      pause_ = interval * std::min(1 << std::min(failures_ - 1, 10), longest_back_off);
+    }
+    last_poll_ = Clock::now();
+    poll_at(last_poll_ + pause_);
+    work_soon();
+  }
+
+  /// Says whether any job of Drover's own has changed.
+  bool take_listing() {
+    std::vector<std::string> problems = survey_.refresh();
+    const auto& settings = survey_.settings();
+    Tracker tracker(desk_, submitter_, listing_,
+                    settings ? std::optional(settings->has_accounting) : std::nullopt);
+    // Whoever hears that a job runs may want a shell in it at once.
+    publish({}, std::move(problems));
+    const bool has_news = tracker.run();
+    for (const auto& [uid, ids] : tracker.copies()) (void)client_.cancel(uid, ids);
+    survey_.take(listing_);
+    reconcile_blocks();
+    look_for_checkpoints();
+    return has_news;
+  }
+
+  void catch_up() {
+    has_new_followers_ = false;
+    Tracker(desk_, submitter_, listing_, false).greet();
+  }
+
+  void note_failure(const Error& error) {
+    const std::string message = "Slurm does not answer: " + error.message;
+    if (++failures_ == 1) log_warning(message);
+    publish(message, {});
+    if (failures_ < failures_reported) return;
+    for (auto& [key, job] : desk_.jobs) {
+      if (job.step == Step::unsent || job.step == Step::ended || job.must_stop) continue;
+      desk_.report(job, {.kind = Kind::unreachable,
+                         .message = "Slurm does not answer, so its state is not known"});
+    }
+  }
+
+  [[nodiscard]] std::string outage() const {
+    const std::scoped_lock lock(mutex_);
+    return outage_;
+  }
+
+  /// For the calls that other threads answer themselves.
+  void publish(std::string outage, std::vector<std::string> problems) {
+    decltype(running_) running;
+    for (const JobRecord& record : listing_.jobs) {
+      const auto job = desk_.jobs.find(key_in(record));
+      if (job == desk_.jobs.end() || job->second.id != record.id || record.nodes.empty()) continue;
+      running.emplace(job->first, std::pair(job->second.place, record));
+    }
+    const std::scoped_lock lock(mutex_);
+    running_ = std::move(running);
+    outage_ = std::move(outage);
+    site_problems_ = std::move(problems);
+    if (const auto& settings = survey_.settings()) kill_wait_ = settings->kill_wait;
+  }
+
+  void reconcile_blocks() {
+    if (Clock::now() < blocks_due_) return;
+    std::vector<std::string> problems = blocks_.reconcile();
+    blocks_due_ = Clock::now() + desk_.config.slurm.poll_interval * verdict_age;
+    const std::scoped_lock lock(mutex_);
+    block_problems_ = std::move(problems);
+  }
+
+  /// Only a dedicated pool preempts, and so cares how much work that would lose.
+  void look_for_checkpoints() {
+    if (Clock::now() < checkpoints_due_) return;
+    for (const auto& [key, job] : desk_.jobs) {
+      const PoolConfig* pool = desk_.pool(job.pool());
+      if (!job.has_started || job.is_external || job.step == Step::ended || pool == nullptr ||
+          pool->is_shared()) {
+        continue;
+      }
+      const Result<Traces> traces = files_.read(job.place, job.restarts);
+      if (!traces || !traces->checkpoint_at || !desk_.observer.on_pod) continue;
+      desk_.observer.on_pod({.kind = Kind::checkpointed,
+                             .key = key,
+                             .checkpoint_at = traces->checkpoint_at,
+                             .restarts = job.restarts});
+    }
+    checkpoints_due_ = Clock::now() + desk_.config.slurm.poll_interval * checkpoints_age;
+  }
+
+  Client client_;
+  const JobFiles files_;
+  Vetting vetting_{client_};
+
+  mutable std::mutex mutex_;
+  Config config_;
+  std::string outage_;
+  std::vector<std::string> site_problems_;
+  std::vector<std::string> block_problems_;
+  std::optional<Duration> kill_wait_;
+  std::map<std::string, std::pair<JobPlace, JobRecord>> running_;
+
+  // Only for the loop's thread.
+  Desk desk_{client_, files_};
+  Submitter submitter_{desk_};
+  Survey survey_{desk_};
+  AccountBlocks blocks_;
+  JobListing listing_;  ///< The latest.
+  int failures_ = 0;    ///< Of listings, in a row.
+  Duration pause_{};
+  Duration listing_time_{};
+  Clock::time_point last_poll_;
+  Clock::time_point next_poll_ = Clock::time_point::max();
+  Clock::time_point blocks_due_;
+  Clock::time_point checkpoints_due_;
+  bool is_work_due_ = false;
+  bool has_new_followers_ = false;
+
+  os::EventLoop loop_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_slurm_engine(const Home& home, std::string_view runner_program,
+                                          const os::Spawner& spawner, os::Accounts& accounts) {
+  return std::make_unique<SlurmEngine>(home, runner_program, spawner, accounts);
+}
+
+}  // namespace drover::engines::slurm
