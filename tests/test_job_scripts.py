@@ -25,6 +25,8 @@ def test_check_needs_no_server_and_reports_what_the_script_asks_for(offline):
 
     given = {name: value for name, value in report["batch"].items() if value}
     given.pop("variables", None)
+    words = ["--nodes=2", "--ntasks-per-node=4", "--gres=gpu:4", "--mem=8G"]
+    assert given.pop("request")["options"] == words
     assert given == {
         "jobName": "my job",
         "nodes": 2,

@@ -68,15 +68,23 @@ Result<> check_is_program(const std::string& word, Invocation& invocation) {
 }
 
 /// A YAML patch cannot go through a spec, which has no place for the nulls that remove fields.
-Result<formats::SpecFile> read_patch_file(const std::string& path, Value& patch) {
+Result<formats::SpecFile> read_patch_file(const std::string& path,
+                                          const std::function<bool()>& has_slurm_pool,
+                                          Value& patch) {
   const std::string bytes = TRY(read_file(path));
   const std::string name = name_of_file(path);
   if (decode_text(bytes).text.starts_with("#!")) {
-    auto file = TRY(formats::read_spec_file(name, bytes, {now()}));
+    auto file =
+        TRY(formats::read_spec_file(name, bytes, {.now = now(), .has_slurm_pool = has_slurm_pool}));
     patch = to_value(file.spec);
     patch.erase("origin");
     patch.erase("type");
     patch.set("command", {});
+    // Nulls, so that nothing is left of the old script's words for Slurm or how they were read.
+    patch.at("slurmOptions");
+    for (const char* key : {"gpus", "cpus", "memory", "exclusive"}) {
+      patch.at("batch").at("request").at("resources").at(key);
+    }
     return file;
   }
   Result<Value> document = parse_yaml(bytes);
@@ -90,6 +98,18 @@ Result<formats::SpecFile> read_patch_file(const std::string& path, Value& patch)
   }
   patch = *document;
   return formats::SpecFile{.name = name, .lines = std::move(*document)};
+}
+
+/// A script's options are many, and a flag that replaced them all would lose some unseen.
+void add_to_slurm_options(formats::SpecFile& script, const std::vector<std::string>& own,
+                          Value& patch) {
+  if (patch.find("slurmOptions") == nullptr) return;
+  std::vector<Value>& words = patch.at("slurmOptions").items;
+  const Value earlier = to_value(own);
+  words.insert(words.begin(), earlier.items.begin(), earlier.items.end());
+  script.warnings.push_back(
+      {.code = ErrorCode::Unsupported,
+       .message = "--slurm-option has no effect here: it is for a Slurm pool"});
 }
 
 }  // namespace
@@ -111,16 +131,19 @@ void set_argument_vector(Value& patch, const std::vector<std::string>& words, bo
   if (!words.empty()) patch.set(is_script ? "args" : "command", to_value(words));
 }
 
-Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path) {
+Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
+                             const std::function<bool()>& has_slurm_pool) {
   Value patch = TRY(patch_from_flags(invocation, now()));
   SpecDraft draft;
   if (!path.empty()) {
     const std::string bytes = TRY(read_file(path));
-    draft.file = TRY(
-        formats::read_spec_file(name_of_file(path), bytes, {now(), formats::own_environment()}));
+    draft.file = TRY(formats::read_spec_file(
+        name_of_file(path), bytes,
+        {.now = now(), .env = formats::own_environment(), .has_slurm_pool = has_slurm_pool}));
     draft.input_directory = input_directory_for(invocation, path);
     draft.is_job_script = is_job_script(*draft.file, bytes);
     draft.spec = std::move(draft.file->spec);
+    if (draft.is_job_script) add_to_slurm_options(*draft.file, draft.spec.slurm_options, patch);
   } else if (invocation.argument_vector.empty() && !invocation.has("--image")) {
     return invocation.misuse("there is nothing to run",
                              "give a command after --, or a spec or job script with -f FILE");
@@ -147,11 +170,12 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path) {
   return draft;
 }
 
-Result<PatchDraft> draft_patch(Invocation& invocation) {
+Result<PatchDraft> draft_patch(Invocation& invocation,
+                               const std::function<bool()>& has_slurm_pool) {
   const Value flags = TRY(patch_from_flags(invocation, now()));
   PatchDraft draft{{}, Value::map()};
   if (const std::string path = invocation.value("--file"); !path.empty()) {
-    draft.file = TRY(read_patch_file(path, draft.patch));
+    draft.file = TRY(read_patch_file(path, has_slurm_pool, draft.patch));
     draft.input_directory = input_directory_for(invocation, path);
   }
   // merge_patch would drop the file's nulls, which are meant for the server.

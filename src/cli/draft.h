@@ -28,11 +28,14 @@ struct PatchDraft : Source {
   Value patch;
 };
 
-/// The valid spec that the flags make of the file at `path`, or of nothing if that is empty.
-Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path);
+/// The valid spec that the flags make of the file at `path`, or of nothing if that is empty. With
+/// `has_slurm_pool`, as Surroundings has it, the file may come with a `local_refusal`.
+Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
+                             const std::function<bool()>& has_slurm_pool = {});
 
 /// The merge patch of --file and the flags.
-Result<PatchDraft> draft_patch(Invocation& invocation);
+Result<PatchDraft> draft_patch(Invocation& invocation,
+                               const std::function<bool()>& has_slurm_pool = {});
 
 /// Makes the argument vector the patch's command, or a script's arguments.
 void set_argument_vector(Value& patch, const std::vector<std::string>& words, bool is_script);

@@ -46,6 +46,14 @@ TEST_F(Draft, AScriptTakesArgumentsAndAnArrayItsOwnOutputFiles) {
   EXPECT_EQ(draft.spec.streams.output, "slurm-%A_%a.out");
 }
 
+TEST_F(Draft, AFlagAddsToAScriptsSlurmOptions) {
+  given.flags = {{"--slurm-option", {"--qos=long"}}};
+
+  const auto draft = must(draft_spec(given, file("#!/bin/sh\n#SBATCH -C fast\n")));
+
+  EXPECT_THAT(draft.spec.slurm_options, ElementsAre("--constraint=fast", "--qos=long"));
+}
+
 TEST_F(Draft, AnErrorNamesTheLineUnlessAFlagGaveTheField) {
   const std::string path = file("command: pwd\nretries: 1000\n");
   EXPECT_THAT(error_of(draft_spec(given, path)), StartsWith(path + ":2: retries:"));

@@ -57,7 +57,7 @@ Result<> fill_begin(const std::string& text, Value& field, TimePoint now) {
   return {};
 }
 
-Result<> add_path(const std::string& text, Value& field, TimePoint /*now*/) {
+Result<> add_word(const std::string& text, Value& field, TimePoint /*now*/) {
   TRY(require_text(text));
   append(field, Value::of(text));
   return {};
@@ -184,6 +184,10 @@ constexpr SpecFlag table[] = {
     {{"--pool", "NAME", "A pool to run in; repeatable, in order of preference"},
      "pools",
      add_names},
+    {{"--slurm-option", "OPTION",
+      "For sbatch on a Slurm pool, as in --slurm-option=--qos=long; repeatable"},
+     "slurmOptions",
+     add_word},
     {{"--env", "K[=V]", "Set a variable, or pass on your own; repeatable", 'e'},
      "env",
      add_variable},
@@ -201,7 +205,7 @@ constexpr SpecFlag table[] = {
      fill_with<std::string>},
     {{"--input", "PATH", "Upload a file, directory or archive to work on; repeatable"},
      "inputs",
-     add_path},
+     add_word},
     {{"--work-dir", "PATH", "Where it runs"}, "workDir", fill_with<std::string>},
     {{"--array", "INDEXES", "One run for each index: 1-100, or 1-100%10 for ten at once"},
      "array",

@@ -9,6 +9,7 @@
 #include "cli/spec_flags.h"
 #include "cli/upload.h"
 #include "cli/wait_display.h"
+#include "client/destination.h"
 #include "model/capabilities.h"
 #include "model/gang.h"
 
@@ -18,9 +19,26 @@ namespace {
 using client::Client;
 using client::WorkloadReply;
 
-void show_file_warnings(const Source& source) {
-  if (!source.file) return;
-  for (const Error& warning : source.file->warnings) warn(warning);
+/// Shows the warnings, or gives the refusal, that are true of the file where it is going.
+Result<> judge_file(Source& source, const std::function<bool()>& goes_to_slurm) {
+  if (!source.file) return {};
+  formats::SpecFile& file = *source.file;
+  if (file.depends_on_pool() && goes_to_slurm()) file.assume_slurm_pool();
+  if (file.local_refusal) return fail(*file.local_refusal);
+  for (const Error& warning : file.warnings) warn(warning);
+  return {};
+}
+
+Result<> judge_patch_file(PatchDraft& draft, const Invocation& invocation) {
+  return judge_file(draft, [&] {
+    const auto patched = [&]() -> Result<WorkloadSpec> {
+      Client client = TRY(Client::connect());
+      Value document = to_value(TRY(client.get(invocation.operands[0]))->spec);
+      merge_patch(document, draft.patch);
+      return from_value<WorkloadSpec>(document);
+    }();
+    return patched && client::goes_to_slurm(*patched);
+  });
 }
 
 template <class Reply>
@@ -69,8 +87,8 @@ struct Submission {
 };
 
 Result<Submission> prepare(Invocation& invocation) {
-  SpecDraft draft = TRY(draft_spec(invocation, invocation.value("--file")));
-  show_file_warnings(draft);
+  SpecDraft draft = TRY(draft_spec(invocation, invocation.value("--file"), client::has_slurm_pool));
+  TRY(judge_file(draft, [&] { return client::goes_to_slurm(draft.spec); }));
   Client client = TRY(Client::connect());
   TRY(settle_origin(draft, !client.address().socket.empty()));
   auto inputs = send_inputs(client, invocation, draft.spec.inputs, draft.input_directory);
@@ -217,8 +235,8 @@ Result<int> dry_run_copy(Client& client, const PatchDraft& draft, const Invocati
 }
 
 Result<int> copy(Invocation& invocation) {
-  PatchDraft draft = TRY(draft_patch(invocation));
-  show_file_warnings(draft);
+  PatchDraft draft = TRY(draft_patch(invocation, client::has_slurm_pool));
+  TRY(judge_patch_file(draft, invocation));
   Client client = TRY(Client::connect());
   TRY(add_argument_vector(client, invocation, draft.patch));
   if (const Result<> resolved = resolve_paths(client, invocation, draft); !resolved) {
@@ -231,11 +249,11 @@ Result<int> copy(Invocation& invocation) {
 }
 
 Result<int> update(Invocation& invocation) {
-  PatchDraft draft = TRY(draft_patch(invocation));
+  PatchDraft draft = TRY(draft_patch(invocation, client::has_slurm_pool));
   if (draft.patch.items.empty() && invocation.argument_vector.empty()) {
     return invocation.misuse("there is nothing to change", "give flags, a command, or -f FILE");
   }
-  show_file_warnings(draft);
+  TRY(judge_patch_file(draft, invocation));
   Client client = TRY(Client::connect());
   TRY(add_argument_vector(client, invocation, draft.patch));
   const WorkloadReply reply =

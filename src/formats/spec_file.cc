@@ -102,6 +102,10 @@ Result<SpecFile> read_by_content(std::string_view name, std::string_view bytes,
   return file;
 }
 
+bool is_local_only(const Error& warning) {
+  return warning.code == ErrorCode::Unsupported;
+}
+
 }  // namespace
 
 Error SpecFile::locate(Error error) const {
@@ -110,6 +114,15 @@ Error SpecFile::locate(Error error) const {
     error.line = line;
   }
   return error;
+}
+
+bool SpecFile::depends_on_pool() const {
+  return local_refusal || std::ranges::any_of(warnings, is_local_only);
+}
+
+void SpecFile::assume_slurm_pool() {
+  local_refusal.reset();
+  std::erase_if(warnings, is_local_only);
 }
 
 Result<SpecFile> read_spec_file(std::string_view name, std::string_view bytes,
@@ -121,6 +134,7 @@ Result<SpecFile> read_spec_file(std::string_view name, std::string_view bytes,
   }
   file->name = name;
   for (Error& warning : file->warnings) warning.file = name;
+  if (file->local_refusal) file->local_refusal->file = name;
   return file;
 }
 

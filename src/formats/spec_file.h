@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,15 +13,24 @@ namespace drover::formats {
 
 /// A file that a user submits, read into a spec.
 struct SpecFile {
-  std::string name;   ///< As the user gave it.
-  WorkloadSpec spec;  ///< Not yet validated, since flags may complete it.
-  std::vector<Error> warnings;
+  std::string name;             ///< As the user gave it.
+  WorkloadSpec spec;            ///< Not yet validated, since flags may complete it.
+  std::vector<Error> warnings;  ///< One whose code is Unsupported is not true on a Slurm pool.
+
+  /// Why only a Slurm pool can take it. Only a server that has one lets such a file be read.
+  std::optional<Error> local_refusal;
 
   /// Where each field came from, as a tree of the spec's keys; see line_of.
   Value lines;
 
   /// `error` with this file's name and its field's line, if the file gave that field.
   [[nodiscard]] Error locate(Error error) const;
+
+  /// Whether it has a warning or a refusal that is not true on a Slurm pool.
+  [[nodiscard]] bool depends_on_pool() const;
+
+  /// Drops those.
+  void assume_slurm_pool();
 };
 
 /// What a job script's meaning depends on, besides its text.
@@ -27,6 +38,9 @@ struct Surroundings {
   TimePoint now;
   Environment env;                ///< The caller's, for --export.
   bool is_slurm_command = false;  ///< The caller itself acts on --wait, --nodelist and the like.
+
+  /// Asked only about an option that no other pool would take. Without it, there is none.
+  std::function<bool()> has_slurm_pool;
 };
 
 /// Reads Drover YAML (or JSON), or a job script, telling them apart by content. A job script sets

@@ -9,6 +9,7 @@
 #include "model/mail_address.h"
 #include "model/secret.h"
 #include "model/signal_names.h"
+#include "model/slurm_options.h"
 
 namespace drover {
 namespace {
@@ -124,6 +125,10 @@ Result<> check_arguments(const WorkloadSpec& spec) {
   TRY(check_all("env", spec.env));
   TRY(check_all("origin.env", spec.origin.env));
   if (spec.batch) TRY(check_all("batch.variables", spec.batch->variables));
+  for (const auto& word : spec.slurm_options) TRY(check("slurmOptions", word));
+  if (spec.batch && spec.batch->request) {
+    for (const auto& word : spec.batch->request->options) TRY(check("batch.request.options", word));
+  }
   if (total > static_cast<std::size_t>(limits::arguments_and_environment.count)) {
     return fail_field("env",
                       "the arguments and variables together are over the limit of " +
@@ -284,6 +289,7 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_arguments(spec));
   TRY(check_resources(spec));
   TRY(check_secrets(spec));
+  TRY(check_slurm_options(spec));
   if (spec.notify && !spec.notify->email.empty()) {
     TRY(check_mail_address("notify.email", spec.notify->email));
   }

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "client/destination.h"
 #include "formats/origin.h"
 #include "formats/sbatch/variables.h"
 #include "slurm_commands/sbatch_parts.h"
@@ -46,7 +47,7 @@ Result<int> submit(JobDraft& draft) {
   client::Client client = TRY(prepare_job(draft, messages));
   const WorkloadSpec& spec = draft.file.spec;
   const Result<> checked =
-      client.address().socket.empty() ? check_remote(spec) : check_launch(spec);
+      client.address().socket.empty() ? check_remote(spec) : check_launch(draft);
   if (!checked) {
     return fail(checked.error().field.empty() ? checked.error()
                                               : draft.file.locate(checked.error()));
@@ -74,6 +75,13 @@ int refuse(const Error& cause, const JobDraft& draft) {
       has(draft.options, "test-only") ? test_only_lead : "error: Batch job submission failed: ");
 }
 
+int refuse_locally(const Words& words, const JobDraft& draft) {
+  const Error& cause = *draft.file.local_refusal;
+  if (draft.options.unknown().empty()) return refuse(cause, draft);
+  if (cause.line == 0) return refuse_words(words, cause, messages);
+  return refuse_directive(draft.file.spec.script, placed_in(draft.file, cause), messages);
+}
+
 }  // namespace
 
 int sbatch(const Words& words) {
@@ -81,6 +89,7 @@ int sbatch(const Words& words) {
   Result<Options> of_variables = formats::sbatch::options_in(formats::own_environment());
   if (!of_variables) return refuse(of_variables.error(), draft);
   draft.options = std::move(*of_variables);
+  draft.options.allow_for_slurm(client::has_slurm_pool);
   const auto rest = draft.options.parse(words, 0);
   if (!rest) return refuse_words(words, rest.error(), messages);
   if (has(draft.options, "version")) return print_version();
@@ -90,10 +99,18 @@ int sbatch(const Words& words) {
   }
 
   const Words operands(rest->begin(), rest->end());
-  if (const Refusal refusal = read_script(operands, draft, messages)) return *refusal;
+  if (const Refusal refusal = read_script(operands, draft, messages)) {
+    if (!operands.empty() && !draft.options.unknown().empty()) {
+      messages.explain(draft.options.unknown()[0].refusal);
+      messages.hint("if it is a plugin's and takes a value, join the two with =");
+    }
+    return *refusal;
+  }
   remark_on_options(draft);
   if (const Result<> applied = apply_options(draft); !applied)
     return refuse(applied.error(), draft);
+  suit_to_pool(draft);
+  if (draft.file.local_refusal) return refuse_locally(words, draft);
   if (const Refusal refusal = read_export_file(draft, messages)) return *refusal;
   if (!operands.empty()) {
     draft.file.spec.batch->script_path =

@@ -52,11 +52,7 @@ Result<> check_output(const WorkloadSpec& spec, std::string_view field, const st
                       "submit from a directory of your own, or give --chdir or --output");
 }
 
-}  // namespace
-
-Result<> check_launch(const WorkloadSpec& spec) {
-  // The jobs that it waits for may make what is missing.
-  if (!spec.depends_on.empty() || !os::exists(spec.work_dir + "/.")) return {};
+Result<> check_here(const WorkloadSpec& spec) {
   TRY(check_interpreter(spec));
   const Streams& streams = spec.streams;
   if (!streams.input.empty() && streams.input.find_first_of("%\\") == npos) {
@@ -65,6 +61,17 @@ Result<> check_launch(const WorkloadSpec& spec) {
   }
   TRY(check_output(spec, "streams.output", streams.output));
   return check_output(spec, "streams.error", streams.error);
+}
+
+}  // namespace
+
+Result<> check_launch(JobDraft& draft) {
+  const WorkloadSpec& spec = draft.file.spec;
+  // The jobs that it waits for may make what is missing.
+  if (!spec.depends_on.empty() || !os::exists(spec.work_dir + "/.")) return {};
+  const Result<> checked = check_here(spec);
+  // A cluster's nodes may have programs and directories that this machine lacks.
+  return checked || draft.goes_to_slurm() ? Result<>() : checked;
 }
 
 }  // namespace drover::slurm_commands

@@ -61,7 +61,8 @@ This command:
   -h, --help, --usage
   -V, --version
 
-Slurm's other options are accepted, each with a warning that it has no effect.
+Slurm's other options are passed on to a Slurm pool, as are those of the site's plugins. Elsewhere
+each of Slurm's is accepted with a warning that it has no effect.
 )";
 }
 

@@ -15,6 +15,9 @@ using Refusal = std::optional<int>;
 /// Prints getopt's own words for the `words` that could not be read because of `cause`.
 int refuse_words(const Words& words, const Error& cause, const Messages& messages);
 
+/// The same for a directive of `script`, at the line of `cause`.
+int refuse_directive(const std::string& script, const Error& cause, const Messages& messages);
+
 /// Puts in the draft the script that the operands name, or that of --wrap or the standard input.
 /// Its directives go before the options that the draft has.
 Refusal read_script(const Words& operands, JobDraft& draft, const Messages& messages);
@@ -29,7 +32,7 @@ std::optional<std::string> find_in_path(std::string_view name, std::string_view 
 // checks
 
 /// Refuses a job for this machine that could not even start.
-Result<> check_launch(const WorkloadSpec& spec);
+Result<> check_launch(JobDraft& draft);
 
 // wait
 

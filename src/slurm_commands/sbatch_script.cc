@@ -77,19 +77,6 @@ Refusal check_text(const std::string& bytes, const Messages& messages) {
   return std::nullopt;
 }
 
-int refuse_directive(const std::string& script, const Error& cause, const Messages& messages) {
-  std::vector<Error> ignored;
-  for (const formats::Directive& directive : formats::find_directives(script, ignored)) {
-    if (directive.line != cause.line || directive.dialect != formats::Dialect::slurm) continue;
-    if (const auto words = formats::words_of(directive);
-        words && cause.code == ErrorCode::Invalid) {
-      return refuse_words(*words, cause, messages);
-    }
-  }
-  messages.error(cause);
-  return 1;
-}
-
 }  // namespace
 
 std::optional<std::string> find_in_path(std::string_view name, std::string_view path,
@@ -121,6 +108,19 @@ int refuse_words(const Words& words, const Error& cause, const Messages& message
     messages.hint(cause.hint);
   }
   return bad_syntax;
+}
+
+int refuse_directive(const std::string& script, const Error& cause, const Messages& messages) {
+  std::vector<Error> ignored;
+  for (const formats::Directive& directive : formats::find_directives(script, ignored)) {
+    if (directive.line != cause.line || directive.dialect != formats::Dialect::slurm) continue;
+    if (const auto words = formats::words_of(directive);
+        words && cause.code == ErrorCode::Invalid) {
+      return refuse_words(*words, cause, messages);
+    }
+  }
+  messages.error(cause);
+  return 1;
 }
 
 Refusal read_script(const Words& operands, JobDraft& draft, const Messages& messages) {

@@ -77,7 +77,7 @@ std::string_view usual_format(const Arguments& arguments) {
 Result<Words> read_states(const Arguments& arguments) {
   Words given = list_or_variable(arguments, "states", "SQUEUE_STATES");
   if (given.empty() && arguments.has("start")) given = {"PENDING"};
-  if (given.empty()) given = {"PENDING", "CONFIGURING", "RUNNING", "COMPLETING"};
+  if (given.empty()) given = {"PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "COMPLETING"};
   Words states;
   for (const std::string& word : given) {
     if (to_lower(word) == "all") return comma_list(all_states());

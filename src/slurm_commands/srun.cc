@@ -122,7 +122,7 @@ StepOutcome run_step(Invocation& call, Job& job) {
 }
 
 int refuse_job_id(const std::string& id, const Error& cause) {
-  if (cause.code == ErrorCode::Forbidden) {
+  if (cause.code == ErrorCode::Forbidden || cause.code == ErrorCode::Unsupported) {
     messages.failure(formatted("srun: error: Unable to create step for job {}: ", id), cause);
     return 1;
   }
@@ -133,6 +133,11 @@ int refuse_job_id(const std::string& id, const Error& cause) {
 
 int run_in_job(Invocation& call, const std::string& id) {
   const bool is_own = id == text_of(call.variables, "SLURM_JOB_ID");
+  if (is_own && !text_of(call.variables, "DROVER_SLURM_COMMANDS").empty()) {
+    messages.error("this job is on a Slurm pool, where the steps are Slurm's own");
+    messages.hint("run srun, and not `drover srun`");
+    return 1;
+  }
   if (is_own && !text_of(call.variables, "DROVER_JOB_DIR").empty()) {
     Result<Job> job = Job::enter(call.variables);
     if (!job) return refuse_job_id(id, job.error());
@@ -140,7 +145,7 @@ int run_in_job(Invocation& call, const std::string& id) {
   }
   Result<client::Client> client = client::Client::connect();
   if (!client) return refuse_job_id(id, client.error());
-  Result<Job> job = Job::reach(*client, id);
+  Result<Job> job = Job::visit(*client, id);
   if (!job) return refuse_job_id(id, job.error());
   call.is_visitor = !is_own;
   if (call.is_visitor) adopt_variables(job->variables(), call.variables);

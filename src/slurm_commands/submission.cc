@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "client/destination.h"
 #include "formats/origin.h"
 #include "formats/script/job_script.h"
 #include "model/gang.h"
@@ -25,10 +26,10 @@ bool is_name_of(const NodeReport& node, std::string_view name) {
 }
 
 /// All of a server's nodes are one machine, so --nodelist and --exclude leave nothing to choose.
-Result<> check_node_names(client::Client& client, const JobDraft& draft, const Messages& messages) {
+Result<> check_node_names(client::Client& client, JobDraft& draft, const Messages& messages) {
   const Option* wanted = draft.options.last("nodelist");
   const Option* excluded = draft.options.last("exclude");
-  if (wanted == nullptr && excluded == nullptr) return {};
+  if ((wanted == nullptr && excluded == nullptr) || draft.goes_to_slurm()) return {};
   std::vector<NodeReport> nodes;
   const auto pools = TRY(client.pools());
   for (const PoolReport& pool : pools->pools) {
@@ -89,6 +90,15 @@ std::string local_time(TimePoint time) {
 
 }  // namespace
 
+bool JobDraft::goes_to_slurm() {
+  if (!is_for_slurm) is_for_slurm = client::goes_to_slurm(file.spec);
+  return *is_for_slurm;
+}
+
+void suit_to_pool(JobDraft& draft) {
+  if (draft.file.depends_on_pool() && draft.goes_to_slurm()) draft.file.assume_slurm_pool();
+}
+
 Error placed_in(const formats::SpecFile& file, Error error) {
   if (error.line > 0) error.file = file.name;
   return error;
@@ -102,6 +112,7 @@ Result<> apply_options(JobDraft& draft) {
 
 Result<client::Client> prepare_job(JobDraft& draft, const Messages& messages) {
   WorkloadSpec& spec = draft.file.spec;
+  suit_to_pool(draft);
   for (const Error& warning : draft.file.warnings) messages.warning(placed_in(draft.file, warning));
   if (const Result<> valid = validate(spec); !valid) return fail(located(valid.error(), draft));
   client::Client client = TRY(client::Client::connect());

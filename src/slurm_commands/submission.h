@@ -15,6 +15,10 @@ struct JobDraft {
 
   /// The caller gives its spec a name, which --job-name replaces, and a script or a command.
   formats::SpecFile file;
+
+  /// Whether all its pools are Slurm's. The first call asks the server.
+  bool goes_to_slurm();
+  std::optional<bool> is_for_slurm;
 };
 
 /// `error` with the script's name, if it is about one of its lines.
@@ -23,6 +27,9 @@ Error placed_in(const formats::SpecFile& file, Error error);
 /// Fills in the rest of the spec from the options and this process's environment. Its output goes
 /// to slurm-%j.out unless the caller clears `streams` afterwards.
 Result<> apply_options(JobDraft& draft);
+
+/// Drops the warnings and the refusal of its file that are not true where the draft is going.
+void suit_to_pool(JobDraft& draft);
 
 /// Prints the draft's warnings, checks it, and connects. On the server's machine the job gets this
 /// process's directory, environment and umask.

@@ -39,6 +39,16 @@ bool is_among(std::string_view word, std::string_view words) {
   return std::ranges::count(split(words, ' '), word) > 0;
 }
 
+/// What a real Slurm has said, without what the server and its trial put before that.
+std::optional<std::string> real_slurms_words(std::string_view message) {
+  constexpr std::string_view own_lead = "Slurm refuses it: ";
+  if (!message.starts_with(own_lead)) return std::nullopt;
+  for (const std::string_view lead : {own_lead, std::string_view("sbatch: "), test_only_lead}) {
+    if (message.starts_with(lead)) message.remove_prefix(lead.size());
+  }
+  return std::string(message);
+}
+
 std::string words_for(const Error& cause) {
   const std::string& field = cause.field;
   if (field.starts_with("--") && cause.code == ErrorCode::TooLarge) return no_such_nodes;
@@ -117,8 +127,9 @@ int refuse_job(const Error& cause, const JobDraft& draft, const Messages& messag
   }
   if (cause.field == "resources.memory")
     messages.error("Memory specification can not be satisfied");
-  const std::string words = words_for(cause);
-  const bool is_in_own_words = words == cause.message;
+  const std::optional<std::string> relayed = real_slurms_words(cause.message);
+  const std::string words = relayed ? *relayed : words_for(cause);
+  const bool is_in_own_words = relayed || words == cause.message;
   const std::string place = placed.line > 0 ? formatted("{}:{}: ", placed.file, placed.line) : "";
   const std::string line = formatted("{}{}{}", lead, is_in_own_words ? place : "", words);
   if (lead == test_only_lead) {

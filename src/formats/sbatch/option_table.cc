@@ -1,5 +1,6 @@
 #include "formats/sbatch/option_table.h"
 
+#include <algorithm>
 #include <span>
 
 #include "base/text.h"
@@ -226,6 +227,12 @@ Result<const OptionKind*> find_long_option(std::string_view name) {
                 "write one of " + join(matches, ", "));
   }
   return unknown_option(name);
+}
+
+bool is_unknown_option(std::string_view name) {
+  return std::ranges::none_of(all_options(), [&](const OptionKind& kind) {
+    return kind.name.starts_with(without_alias(name));
+  });
 }
 
 Result<const OptionKind*> find_short_option(char letter) {

@@ -27,4 +27,7 @@ std::vector<OptionKind> all_options();
 Result<const OptionKind*> find_long_option(std::string_view name);
 Result<const OptionKind*> find_short_option(char letter);
 
+/// Whether no option's name so much as begins with `name`.
+bool is_unknown_option(std::string_view name);
+
 }  // namespace drover::formats::sbatch

@@ -25,7 +25,14 @@ Result<std::span<const std::string>> Options::parse(Words words, int line) {
 
 Result<> Options::parse_long(std::string_view word, Words& rest, int line) {
   const auto equals = word.find('=');
-  const OptionKind* kind = TRY(find_long_option(word.substr(0, equals)));
+  const std::string_view name = word.substr(0, equals);
+  const Result<const OptionKind*> found = find_long_option(name);
+  if (!found && is_unknown_option(name) && (!unknown_.empty() || may_go_to_slurm())) {
+    add_unknown(word, found.error(), rest, line);
+    return {};
+  }
+  if (!found) return fail(found.error());
+  const OptionKind* kind = *found;
   if (equals == std::string_view::npos) {
     if (kind->argument == Argument::required) return add_with_next_word(kind, rest, line);
     all_.push_back({kind, "", line});
@@ -37,6 +44,18 @@ Result<> Options::parse_long(std::string_view word, Words& rest, int line) {
   }
   all_.push_back({kind, std::string(word.substr(equals + 1)), line});
   return {};
+}
+
+void Options::add_unknown(std::string_view word, Error refusal, Words& rest, int line) {
+  refusal.line = line;
+  std::string whole = formatted("--{}", word);
+  // A directive has no operands, so there the next word can only be its value.
+  if (line > 0 && word.find('=') == std::string_view::npos && !rest.empty() &&
+      !rest.front().starts_with('-')) {
+    whole += "=" + rest.front();
+    rest = rest.subspan(1);
+  }
+  unknown_.push_back({std::move(whole), std::move(refusal)});
 }
 
 Result<> Options::parse_letters(std::string_view letters, Words& rest, int line) {
@@ -70,6 +89,8 @@ Result<> Options::add(std::string_view name, std::string value, int line) {
 
 void Options::append(const Options& stronger) {
   all_.insert(all_.end(), stronger.all_.begin(), stronger.all_.end());
+  unknown_.insert(unknown_.end(), stronger.unknown_.begin(), stronger.unknown_.end());
+  if (stronger.has_slurm_pool_) has_slurm_pool_ = stronger.has_slurm_pool_;
 }
 
 const Option* Options::last(std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,12 @@ struct Option {
   [[nodiscard]] Error blame(Error error) const;
 };
 
+/// A long option that is not Slurm's, and may be that of a site's plugin.
+struct UnknownOption {
+  std::string word;
+  Error refusal;  ///< For a pool that is not Slurm's.
+};
+
 /// A value, and the option that gave it.
 template <class T>
 struct Given {
@@ -30,6 +37,12 @@ struct Given {
 /// Options from the weakest to the strongest: a script's, then the environment's, then flags.
 class Options {
  public:
+  /// If `has_slurm_pool` says so when an unknown option is met, that is kept and is no error.
+  void allow_for_slurm(std::function<bool()> has_slurm_pool) {
+    has_slurm_pool_ = std::move(has_slurm_pool);
+  }
+  [[nodiscard]] bool may_go_to_slurm() const { return has_slurm_pool_ && has_slurm_pool_(); }
+
   /// Adds the options that `words` begins with, read as getopt_long would. Returns the rest.
   Result<std::span<const std::string>> parse(std::span<const std::string> words, int line);
 
@@ -38,6 +51,7 @@ class Options {
   void append(const Options& stronger);
 
   [[nodiscard]] const std::vector<Option>& all() const { return all_; }
+  [[nodiscard]] const std::vector<UnknownOption>& unknown() const { return unknown_; }
 
   /// The use that counts, or null.
   [[nodiscard]] const Option* last(std::string_view name) const;
@@ -59,10 +73,13 @@ class Options {
  private:
   using Words = std::span<const std::string>;
   Result<> parse_long(std::string_view word, Words& rest, int line);
+  void add_unknown(std::string_view word, Error refusal, Words& rest, int line);
   Result<> parse_letters(std::string_view letters, Words& rest, int line);
   Result<> add_with_next_word(const OptionKind* kind, Words& rest, int line);
 
   std::vector<Option> all_;
+  std::vector<UnknownOption> unknown_;
+  std::function<bool()> has_slurm_pool_;
 };
 
 }  // namespace drover::formats::sbatch

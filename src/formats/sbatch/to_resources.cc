@@ -59,12 +59,12 @@ Result<> check_at_most(const Count& count, std::int64_t most, std::string_view w
 Count gpus_of(const std::optional<Given<GenericResources>>& given, SpecFile& file) {
   if (!given) return std::nullopt;
   for (const std::string& type : given->value.gpu_types) {
-    warn(file, *given->option,
-         formatted("the GPU type {} has no effect here: the job gets any GPU", quote(type)),
-         "to choose a kind of GPU, name its pool with drover submit --pool");
+    warn_locally(file, *given->option,
+                 formatted("the GPU type {} has no effect here: the job gets any GPU", quote(type)),
+                 "to choose a kind of GPU, name its pool with drover submit --pool");
   }
   for (const std::string& other : given->value.others) {
-    warn(file, *given->option, quote(other) + " has no effect here: only GPUs are counted");
+    warn_locally(file, *given->option, quote(other) + " has no effect here: only GPUs are counted");
   }
   return given->value.gpus > 0 ? Count({given->value.gpus, given->option}) : std::nullopt;
 }
@@ -76,7 +76,7 @@ Result<> read_gpu_options(const Options& options, Request& request, SpecFile& fi
   request.gpus = gpus_of(TRY(options.read("gpus", parse_gpus)), file);
   request.gpus_per_socket = gpus_of(TRY(options.read("gpus-per-socket", parse_gpus)), file);
   if (request.gpus_per_socket) {
-    warn(file, *request.gpus_per_socket->option, "a node counts as one socket here");
+    warn_locally(file, *request.gpus_per_socket->option, "a node counts as one socket here");
   }
   const auto tres = TRY(options.read("tres-per-task", parse_tres));
   const auto per_task = gpus_of(TRY(options.read("gpus-per-task", parse_gpus)), file);
@@ -252,14 +252,28 @@ std::vector<PodRole> roles_for(const std::vector<Pod>& pods) {
   return roles;
 }
 
+Result<> apply_licenses(const Options& options, SpecFile& file) {
+  const auto licenses = options.read("licenses", parse_licenses);
+  if (!licenses && licenses.error().code == ErrorCode::Unsupported && options.may_go_to_slurm()) {
+    file.local_refusal = licenses.error();
+    return {};
+  }
+  if (!licenses) return fail(licenses.error());
+  if (const auto& given = *licenses) {
+    file.spec.resources.licenses = given->value;
+    note_source(file, "resources.licenses", *given->option);
+  }
+  return {};
+}
+
 Result<> apply_exclusive(const Options& options, SpecFile& file) {
   const Option* option = options.last("exclusive");
   if (option == nullptr) return {};
   const std::string scope = to_lower(option->value);
   if (scope == "user" || scope == "mcs") {
-    warn(file, *option,
-         quote(scope) + " has no effect here: other people's jobs may share the node",
-         "write --exclusive alone to take the whole node");
+    warn_locally(file, *option,
+                 quote(scope) + " has no effect here: other people's jobs may share the node",
+                 "write --exclusive alone to take the whole node");
   } else if (scope.empty() || scope == "exclusive" || scope == "topo") {
     file.spec.resources.exclusive = true;
     note_source(file, "resources.exclusive", *option);
@@ -295,10 +309,7 @@ Result<> apply_resource_options(const Options& options, SpecFile& file) {
   for (const Count& count : {request.cpus_per_gpu, request.memory_per_gpu, request.tasks_per_gpu}) {
     if (count && !pod.gpus) warn(file, *count->option, "it has no effect: the job has no GPUs");
   }
-  if (const auto licenses = TRY(options.read("licenses", parse_licenses))) {
-    spec.resources.licenses = licenses->value;
-    note_source(file, "resources.licenses", *licenses->option);
-  }
+  TRY(apply_licenses(options, file));
   return apply_exclusive(options, file);
 }
 

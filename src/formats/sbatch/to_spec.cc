@@ -66,7 +66,8 @@ void apply_names(const Options& options, SpecFile& file) {
       std::size_t end = limits::name_length;
       while (utf8_length(std::string_view(text).substr(end)) == 0) --end;
       text.resize(end);
-      warn(file, *comment, formatted("it is cut to a label's {} bytes", limits::name_length));
+      warn_locally(file, *comment,
+                   formatted("it is cut to a label's {} bytes", limits::name_length));
     }
     spec.labels["comment"] = text;
     note_source(file, "labels", *comment);
@@ -248,6 +249,11 @@ void warn(SpecFile& file, const Option& option, std::string message, std::string
   file.warnings.push_back(option.blame({.message = std::move(message), .hint = std::move(hint)}));
 }
 
+void warn_locally(SpecFile& file, const Option& option, std::string message, std::string hint) {
+  warn(file, option, std::move(message), std::move(hint));
+  file.warnings.back().code = ErrorCode::Unsupported;
+}
+
 Result<> apply_options(const Options& options, const Surroundings& surroundings, SpecFile& file) {
   file.spec.batch.emplace();
   apply_names(options, file);
@@ -256,6 +262,7 @@ Result<> apply_options(const Options& options, const Surroundings& surroundings,
   TRY(apply_queueing(options, file));
   TRY(apply_files(options, file));
   apply_mail(options, file);
+  keep_for_slurm(options, file);
   apply_export(options, surroundings.env, file);
   for (const auto& [name, variable] : repeated_in_variables) {
     const Option* option = options.last(name);
@@ -266,7 +273,8 @@ Result<> apply_options(const Options& options, const Surroundings& surroundings,
     if (kind.why_idle.empty() || (surroundings.is_slurm_command && kind.concerns_command()))
       continue;
     file.warnings.push_back(
-        {.message = formatted("--{} has no effect here: {}", kind.name, kind.why_idle),
+        {.code = is_passed_on(kind) ? ErrorCode::Unsupported : ErrorCode::Invalid,
+         .message = formatted("--{} has no effect here: {}", kind.name, kind.why_idle),
          .line = option.line});
   }
   return {};

@@ -57,17 +57,20 @@ Failure stray_word(const std::string& word, int line) {
                .line = line});
 }
 
-Result<sbatch::Options> read_options(const std::vector<Directive>& directives, bool ignores_pbs,
+Result<sbatch::Options> read_options(const std::vector<Directive>& directives,
+                                     const sbatch::Options& stronger,
                                      std::vector<Error>& warnings) {
   sbatch::Options own;
+  own.allow_for_slurm([&] { return stronger.may_go_to_slurm(); });
   for (const Directive& directive : directives) {
     if (directive.dialect != Dialect::slurm) continue;
     const std::vector<std::string> words = TRY(words_of(directive));
     const auto rest = TRY(own.parse(words, directive.line));
     if (!rest.empty()) return stray_word(rest.front(), directive.line);
   }
+  own.allow_for_slurm({});
   sbatch::Options options;
-  if (!ignores_pbs && own.last("ignore-pbs") == nullptr) {
+  if (stronger.last("ignore-pbs") == nullptr && own.last("ignore-pbs") == nullptr) {
     for (const Directive& directive : directives) {
       if (directive.dialect != Dialect::slurm) {
         TRY(translate_directive(directive, options, warnings));
@@ -123,7 +126,7 @@ Result<sbatch::Options> scan_job_script(std::string_view name, const DecodedText
   warn_of_encoding(script, file.warnings);
 
   const std::vector<Directive> directives = find_directives(script.text, file.warnings);
-  auto options = read_options(directives, stronger.last("ignore-pbs") != nullptr, file.warnings);
+  auto options = read_options(directives, stronger, file.warnings);
   if (!options) return fail(with_likely_cause(options.error(), script.text));
   options->append(stronger);
   return options;
@@ -133,6 +136,9 @@ Result<> apply_script_options(const sbatch::Options& options, const Surroundings
                               SpecFile& file) {
   const Result<> applied = sbatch::apply_options(options, surroundings, file);
   if (!applied) return fail(with_likely_cause(applied.error(), file.spec.script));
+  if (file.local_refusal) {
+    file.local_refusal = with_likely_cause(*file.local_refusal, file.spec.script);
+  }
   put_in_order(file.warnings);
   return {};
 }
@@ -140,7 +146,9 @@ Result<> apply_script_options(const sbatch::Options& options, const Surroundings
 Result<SpecFile> read_job_script(std::string_view name, const DecodedText& script,
                                  const Surroundings& surroundings) {
   SpecFile file;
-  const sbatch::Options options = TRY(scan_job_script(name, script, {}, file));
+  sbatch::Options none;
+  none.allow_for_slurm(surroundings.has_slurm_pool);
+  const sbatch::Options options = TRY(scan_job_script(name, script, none, file));
   TRY(apply_script_options(options, surroundings, file));
   return file;
 }

@@ -1,4 +1,5 @@
 #include "base/testing.h"
+#include "formats/sbatch/to_spec.h"
 #include "formats/sbatch/variables.h"
 #include "formats/spec_file.h"
 #include "model/gang.h"
@@ -139,7 +140,49 @@ TEST(Options, AreReportedAsGivenOrNull) {
             R"({"jobName":"a","timeLimitSeconds":120,"nodes":null,"ntasks":null,)"
             R"("ntasksPerNode":null,"cpusPerTask":4,"gpusPerNode":2,"memoryPerNodeMiB":0,)"
             R"("memoryPerCpuMiB":null,"partition":"x,y","account":null,"array":"[0-4]",)"
-            R"("requeue":null,"scriptPath":null,"interactive":false,"variables":{}})");
+            R"("requeue":null,"scriptPath":null,"interactive":false,"variables":{},)"
+            R"("request":{"options":["--cpus-per-task=4","--gres=gpu:2","--mem=0"],)"
+            R"("resources":{"gpus":2,"cpus":4},"pods":1}})");
+}
+
+TEST(Options, ThatDroverLeavesToSlurmAreKeptAsWords) {
+  const WorkloadSpec spec = spec_of(
+      "-q a -C 'x&y' -k --res r -q b -L scratch -w n1 -J j -t1 -H -o o -M c --uid=0 --wait "
+      "--mail-type=END --container-image=i --exclusive=user -N1-2");
+  EXPECT_THAT(spec.slurm_options,
+              ElementsAre("--constraint=x&y", "--no-kill", "--reservation=r", "--qos=b",
+                          "--licenses=scratch", "--nodelist=n1", "--container-image=i"));
+  EXPECT_THAT(spec.batch->request->options, ElementsAre("--exclusive=user", "--nodes=1-2"));
+}
+
+TEST(Options, WithNoEffectHereReachSlurmButForThoseOfTheCommandAndItsCluster) {
+  std::vector<std::string_view> withheld;
+  for (const sbatch::OptionKind& kind : sbatch::all_options()) {
+    if (kind.why_idle.empty() || kind.concerns_command() || sbatch::is_passed_on(kind)) continue;
+    withheld.push_back(kind.name);
+  }
+  EXPECT_THAT(withheld, ElementsAre("cluster-constraint", "clusters", "gid", "uid"));
+}
+
+TEST(Options, OfASitesPluginNeedASlurmPool) {
+  int questions = 0;
+  const auto read_for_slurm = [&](const std::string& body) {
+    return read_spec_file("p.sh", "#!/bin/sh\n" + body,
+                          {.has_slurm_pool = [&] { return ++questions > 0; }});
+  };
+  EXPECT_FALSE(must(read_for_slurm("#SBATCH -n2 --comment=a")).depends_on_pool());
+  EXPECT_THAT(error_of(read_for_slurm("#SBATCH --tim=5")), HasSubstr("ambiguous"));
+  EXPECT_EQ(questions, 0);
+
+  SpecFile file =
+      must(read_for_slurm("#SBATCH -q a --uid=0 -G v100:1\n#SBATCH --ssd 5 --x11 --mps=on"));
+  EXPECT_THAT(file.spec.slurm_options, ElementsAre("--qos=a", "--ssd=5", "--x11", "--mps=on"));
+  EXPECT_THAT(describe(*file.local_refusal), StartsWith("p.sh:3: \"--ssd\" is not an option"));
+
+  file.assume_slurm_pool();
+  EXPECT_FALSE(file.local_refusal);
+  ASSERT_EQ(file.warnings.size(), 1);
+  EXPECT_THAT(file.warnings[0].message, StartsWith("--uid"));
 }
 
 TEST(Options, FillTheSpec) {

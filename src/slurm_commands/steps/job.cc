@@ -68,6 +68,16 @@ Result<Job> Job::reach(client::Client& client, const std::string& reference) {
   return job;
 }
 
+Result<Job> Job::visit(client::Client& client, const std::string& reference) {
+  const auto report = client.get(reference);
+  if (report && report->value.engine == EngineKind::slurm) {
+    return fail(ErrorCode::Unsupported, "it is on a Slurm pool, where the steps are Slurm's own",
+                formatted("use Slurm's own commands with its id there, {}; or `drover exec`",
+                          report->value.engine_id.value_or("once it has one")));
+  }
+  return reach(client, reference);
+}
+
 Result<> Job::greet(const std::string& node) {
   keeper_ = TRY(open(node, keeper_mode));
   const std::optional<Frame> greeting = TRY(await());
@@ -133,7 +143,7 @@ namespace drover::slurm_commands {
 
 Result<> signal_step(client::Client& client, const std::string& job, std::int64_t step,
                      int signal) {
-  steps::Job running = TRY(steps::Job::reach(client, job));
+  steps::Job running = TRY(steps::Job::visit(client, job));
   return running.ask(steps::frame::signal_step, to_json(steps::StepSignal{step, signal}));
 }
 

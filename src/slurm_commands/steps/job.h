@@ -17,6 +17,9 @@ class Job {
   /// `client` must outlive it.
   static Result<Job> reach(client::Client& client, const std::string& reference);
 
+  /// The same for a job that somebody names, which is refused if it is on a Slurm pool.
+  static Result<Job> visit(client::Client& client, const std::string& reference);
+
   /// The SLURM_* variables of its first pod, and its DROVER_HOME and DROVER_JOB_DIR.
   [[nodiscard]] const Environment& variables() const { return variables_; }
   [[nodiscard]] const std::vector<JobNode>& nodes() const { return nodes_; }

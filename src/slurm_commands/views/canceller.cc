@@ -28,7 +28,8 @@ std::string lead_for(const std::string& id) {
 
 void Canceller::act_on(std::vector<Job> jobs, bool are_all, const std::string& step) {
   const auto is_left = [&](const Job& job) {
-    return !state_.empty() && state_ != (job.is_pending() ? "PENDING" : "RUNNING");
+    const char* active = job.attempt.reason == Reason::Suspended ? "SUSPENDED" : "RUNNING";
+    return !state_.empty() && state_ != (job.is_pending() ? "PENDING" : active);
   };
   const bool leaves_some = std::erase_if(jobs, is_left) > 0;
   if (jobs.empty()) return;

@@ -103,7 +103,7 @@ Result<RecordFilter> read_record_filter(const Arguments& arguments, TimePoint pr
   if (filter.start || arguments.has("jobs")) return filter;
   // Slurm takes "now" for a state, by which nothing that has ended is ever found.
   const auto is_live = [](const std::string& state) {
-    return state == "PENDING" || state == "RUNNING";
+    return state == "PENDING" || state == "RUNNING" || state == "SUSPENDED";
   };
   const bool is_of_now = !filter.states.empty() && std::ranges::all_of(filter.states, is_live);
   const TimePoint last = filter.end.value_or(present);

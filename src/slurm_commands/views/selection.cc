@@ -84,6 +84,8 @@ class Gatherer {
       if (source == sources.end()) continue;
       if (is_local_ && !source->second->gid) add_group(*source->second, attempt.uid);
       Job job{source->second, std::move(attempt)};
+      // A run that waits in a cluster's queue has pods, but no nodes yet.
+      if (job.is_pending()) job.attempt.pods.clear();
       if (const std::optional<Array> all = std::exchange(job.attempt.indexes, {})) {
         job.indexes.reserve(static_cast<std::size_t>(all->size()));
         for (std::int64_t at = 0; at < all->size(); ++at) job.indexes.push_back(all->index_at(at));

@@ -28,13 +28,15 @@ std::string_view end_for(std::optional<Reason> reason) {
   if (!reason) return "COMPLETED";
   switch (*reason) {
     case Reason::NonZeroExit:
-    case Reason::LaunchFailure: return "FAILED";
+    case Reason::LaunchFailure:
+    case Reason::Lost: return "FAILED";
     case Reason::TimeLimit: return "TIMEOUT";
     case Reason::OutOfMemory: return "OUT_OF_MEMORY";
     case Reason::NodeFailure: return "NODE_FAIL";
     case Reason::Preempted:
     case Reason::WindowEnded: return "PREEMPTED";
     case Reason::Restarting:
+    case Reason::Requeued:
     case Reason::Held: return "REQUEUED";
     default: return "CANCELLED";
   }
@@ -45,6 +47,15 @@ std::string_view state_of_step(const StepReport& step) {
   const std::string_view end = end_for(step.reason);
   if (end == "OUT_OF_MEMORY" || end == "COMPLETED") return end;
   return end == "FAILED" && !step.signal ? end : "CANCELLED";
+}
+
+/// For a run that waits in a real Slurm, the word that its message ends with: "... (Priority)".
+std::optional<std::string_view> slurms_own_reason(const Job& job) {
+  const std::string_view message = job.attempt.message;
+  if (!job.is_pending() || !message.starts_with("It waits in Slurm")) return std::nullopt;
+  if (!message.ends_with(')')) return "None";
+  const std::string_view word = message.substr(0, message.size() - 1).substr(message.find('(') + 1);
+  return word.find(' ') == std::string_view::npos ? std::optional(word) : std::nullopt;
 }
 
 }  // namespace
@@ -61,12 +72,15 @@ std::string_view state_of(const Job& job) {
 std::string_view recorded_state_of(const Job& job) {
   if (job.step) return state_of_step(*job.step);
   if (job.is_pending()) return "PENDING";
-  if (job.is_running() && job.attempt.phase != Phase::Stopping) return "RUNNING";
+  if (job.is_running() && job.attempt.phase != Phase::Stopping) {
+    return job.attempt.reason == Reason::Suspended ? "SUSPENDED" : "RUNNING";
+  }
   return end_for(job.attempt.reason);
 }
 
 std::string_view reason_of(const Job& job) {
   if (job.is_held()) return "JobHeldUser";
+  if (const auto own = slurms_own_reason(job)) return *own;
   if (!job.attempt.reason) return "None";
   switch (*job.attempt.reason) {
     case Reason::Resources:
@@ -75,6 +89,7 @@ std::string_view reason_of(const Job& job) {
     case Reason::Dependency: return "Dependency";
     case Reason::DependencyNeverSatisfied: return "DependencyNeverSatisfied";
     case Reason::BeginTime:
+    case Reason::Requeued:
     case Reason::BackOff: return "BeginTime";
     case Reason::ArrayLimit: return "JobArrayTaskLimit";
     case Reason::NonPreemptibleOverQuota:
@@ -90,6 +105,8 @@ std::string_view reason_of(const Job& job) {
     case Reason::TimeLimit: return "TimeLimit";
     case Reason::OutOfMemory: return "OutOfMemory";
     case Reason::NodeFailure: return "NodeDown";
+    case Reason::Lost: return "SystemFailure";
+    case Reason::EngineQueue: return "Priority";
     default: return "None";
   }
 }

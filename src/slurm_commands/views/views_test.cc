@@ -105,6 +105,11 @@ TEST(States, FollowPhaseAndReason) {
   EXPECT_EQ(both(Phase::Failed, Reason::OutOfMemory), "OUT_OF_MEMORY OUT_OF_MEMORY OutOfMemory");
   EXPECT_EQ(both(Phase::Failed, Reason::NodeFailure), "NODE_FAIL NODE_FAIL NodeDown");
   EXPECT_EQ(both(Phase::Initializing, {}), "RUNNING RUNNING None");
+  EXPECT_EQ(both(Phase::Pending, Reason::EngineQueue), "PENDING PENDING Priority");
+  EXPECT_EQ(both(Phase::Stopped, Reason::Requeued), "REQUEUED REQUEUED BeginTime");
+  EXPECT_EQ(both(Phase::Degraded, Reason::Suspended), "SUSPENDED SUSPENDED None");
+  EXPECT_EQ(both(Phase::Stopped, Reason::Lost), "FAILED FAILED SystemFailure");
+  EXPECT_EQ(both(Phase::Failed, Reason::Preempted), "PREEMPTED PREEMPTED None");
 }
 
 TEST(JobIds, MayHaveRangesAndSteps) {
