@@ -61,7 +61,7 @@ drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIE
 drover_module(oidc USES model os net LINKS ${SODIUM_LIBRARIES})
 drover_module(notices USES model store os net)
 drover_module(api USES model billing control auth oidc files store engines net os)
-drover_module(client USES model net)
+drover_module(client USES model net os)
 drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
 drover_module(app USES model formats os net store telemetry engines files control auth oidc notices api

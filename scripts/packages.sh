@@ -35,6 +35,8 @@ packages_for() {
     unit) echo libgtest-dev libgmock-dev ;;
     end_to_end)
       echo python3-pytest python3-cryptography gcc libc6-dev bindfs mount util-linux iproute2 openssl git
+      echo openssh-client libwrap0
+      [[ $1 != debian-13 ]] || echo libwtmpdb0
       echo openmpi-bin libopenmpi-dev lmod
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
       ;;
@@ -105,15 +107,30 @@ need() {
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+# download PACKAGE DIRECTORY
+download() {
+  # As root, apt downloads under an account of its own.
+  ((EUID != 0)) || chown _apt "$2"
+  (cd "$2" && apt-get -q download "$1")
+}
+
+# unpack_whole PACKAGE DIRECTORY: saves the files of a package, without installing the package.
+unpack_whole() (
+  local scratch
+  scratch=$(mktemp --directory)
+  trap 'rm -rf "$scratch"' EXIT
+  say "Unpacking $1 into $2"
+  download "$1" "$scratch" || return
+  mkdir -p "$2.new" && dpkg-deb --extract "$scratch"/*.deb "$2.new" && mv "$2.new" "$2"
+)
+
 # unpack PACKAGE PATTERN FILE: saves one file of a package, without installing the package.
 unpack() (
   local scratch
   scratch=$(mktemp --directory)
   trap 'rm -rf "$scratch"' EXIT
   say "Unpacking $3 from $1"
-  # As root, apt downloads under an account of its own.
-  ((EUID != 0)) || chown _apt "$scratch"
-  (cd "$scratch" && apt-get -q download "$1") || return
+  download "$1" "$scratch" || return
   dpkg-deb --fsys-tarfile "$scratch"/*.deb |
     tar --extract --to-stdout --wildcards "$2" >"$scratch/file" || return
   install -D "$scratch/file" "$3.new" && mv "$3.new" "$3"
@@ -147,6 +164,19 @@ need_guest() {
   say "The package lists may be out of date; updating them"
   apt_as_root update
   unpack_guest "$kernel"
+}
+
+# Puts OpenSSH's server in build/sshd. Installed, it would open this machine's port 22.
+need_sshd() {
+  [[ ! -d build/sshd ]] || return 0
+  case $(system_name) in
+    debian-12 | debian-13 | ubuntu-24.04) ;;
+    *) return 0 ;;
+  esac
+  unpack_whole openssh-server build/sshd && return
+  say "The package lists may be out of date; updating them"
+  apt_as_root update
+  unpack_whole openssh-server build/sshd
 }
 
 # python_environment PYTHON PREFIX PACKAGE==VERSION...

@@ -30,20 +30,21 @@ struct Lease {
   std::string boot;
   std::string id;
   std::int64_t renewals = 0;
+  std::string listener;
 
   bool operator==(const Lease&) const = default;
 };
-DROVER_RECORD(Lease, (), host, pid, boot, id, renewals)
+DROVER_RECORD(Lease, (), host, pid, boot, id, renewals, listener)
 
 /// By opening the file afresh, which is what makes NFS look at the server's copy.
 Result<Lease> read_lease(const std::string& path) {
   return from_own_json<Lease>(TRY(os::read_file(path))).value_or(Lease{});
 }
 
-Result<> write_padded(int file, std::string json) {
+Result<> write_padded(int file, std::string json, bool synced = true) {
   json.resize(lease_size - 1, ' ');
   TRY(os::write_at(file, 0, json + '\n'));
-  if (::fdatasync(file) != 0) return fail_errno("cannot write the home's lock");
+  if (synced && ::fdatasync(file) != 0) return fail_errno("cannot write the home's lock");
   return {};
 }
 
@@ -140,10 +141,16 @@ bool HomeLock::is_held(const Home& home) {
   return file && ::flock(file->get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-Result<> HomeLock::write_lease() {
+Result<> HomeLock::announce(std::string listener) {
+  const std::scoped_lock lock(mutex_);
+  listener_ = std::move(listener);
+  return renewer_.joinable() ? renew() : write_lease(false);
+}
+
+Result<> HomeLock::write_lease(bool synced) {
   const auto started = Clock::now();
-  TRY(write_padded(file_.get(),
-                   to_json(Lease{os::host_name(), ::getpid(), os::boot_id(), id_, ++renewals_})));
+  const Lease lease{os::host_name(), ::getpid(), os::boot_id(), id_, ++renewals_, listener_};
+  TRY(write_padded(file_.get(), to_json(lease), synced));
   renewed_at_ = started;
   return {};
 }

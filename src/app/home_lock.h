@@ -25,12 +25,15 @@ class HomeLock {
   /// Whether a server holds the home, as far as this host's locks show.
   static bool is_held(const Home& home);
 
+  /// Notes the URL of the server's TCP listener, for `drover tunnel`.
+  Result<> announce(std::string listener);
+
   /// Call before writing. If the lease may have lapsed, as after a long pause, it is renewed first.
   Result<> confirm();
 
  private:
   HomeLock(std::string path, Fd file) : path_(std::move(path)), file_(std::move(file)) {}
-  Result<> write_lease();
+  Result<> write_lease(bool synced = true);
   Result<> renew();
   void keep_renewing();
 
@@ -40,6 +43,7 @@ class HomeLock {
 
   std::mutex mutex_;
   std::condition_variable released_;
+  std::string listener_;
   std::int64_t renewals_ = 0;
   std::chrono::steady_clock::time_point renewed_at_;
   bool is_released_ = false;

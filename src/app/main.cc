@@ -6,6 +6,7 @@
 #include "app/doctor.h"
 #include "app/embedded_runner.h"
 #include "app/server.h"
+#include "client/ssh/roles.h"
 #include "slurm_commands/commands.h"
 
 namespace {
@@ -23,8 +24,12 @@ int main(int argc, char** argv) {
   using namespace drover;
   occupy_standard_streams();
   if (const auto status = slurm_commands::run(argc, argv)) return *status;
+  if (const auto status = client::ssh::run_role(argc, argv)) return *status;
   const auto server = [](const cli::ServerOptions& options) {
     return app::run_server(options, app::embedded_runner());
   };
-  return cli::run(argc, argv, {server, app::up, app::down, app::doctor, app::backup, app::restore});
+  const auto doctor = [](const std::string& config, bool json) {
+    return app::doctor(config, json, app::embedded_runner());
+  };
+  return cli::run(argc, argv, {server, app::up, app::down, doctor, app::backup, app::restore});
 }

@@ -26,6 +26,7 @@ std::vector<Command> queue_commands();
 std::vector<Command> token_commands();
 std::vector<Command> user_commands();
 std::vector<Command> login_commands();
+std::vector<Command> tunnel_commands();
 std::vector<Command> secret_commands();
 std::vector<Command> audit_commands();
 std::vector<Command> shims_commands();

@@ -58,7 +58,8 @@ std::vector<Section> all_sections() {
   sections.push_back(section("Sharing", {project_commands, department_commands, type_commands}));
   sections.push_back(section("Credit", {credit_commands, statement_commands}));
   sections.push_back(section("Resources", {node_commands, queue_commands, simulate_commands}));
-  sections.push_back(section("People", {login_commands, user_commands, audit_commands}));
+  sections.push_back(
+      section("People", {login_commands, tunnel_commands, user_commands, audit_commands}));
   sections.push_back(section("Server", {server_commands, token_commands, secret_commands}));
   sections.push_back(section("Slurm's commands", {shims_commands}));
   return sections;

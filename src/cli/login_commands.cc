@@ -1,17 +1,19 @@
 // The commands by which people sign up and in, and keep their own password and authenticator.
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/company_login.h"
+#include "cli/kept_login.h"
 #include "cli/prompt.h"
 #include "cli/qr_code.h"
+#include "cli/ssh_login.h"
 #include "cli/user_display.h"
 #include "client/loopback.h"
 #include "client/saved_login.h"
-#include "os/file.h"
+#include "client/ssh/connection.h"
+#include "client/ssh/target.h"
 
 namespace drover::cli {
 namespace {
@@ -26,8 +28,8 @@ constexpr Flag plain_http_flag{"--allow-plain-http", "",
 /// Judges by where the connection leads, since a name says nothing of that.
 Result<Client> connect_privately(const Invocation& invocation, client::FoundServer server) {
   const client::Address& address = server.address;
-  if (!address.socket.empty() || address.tls || invocation.is_on("--allow-plain-http") ||
-      TRY(client::is_on_loopback(server.connection))) {
+  if (!address.socket.empty() || address.ssh || address.tls ||
+      invocation.is_on("--allow-plain-http") || TRY(client::is_on_loopback(server.connection))) {
     return Client(std::move(server.address), std::move(server.connection));
   }
   return fail(ErrorCode::Forbidden,
@@ -39,7 +41,7 @@ Result<Client> connect_privately(const Invocation& invocation, const SavedLogin&
   Result<client::Address> address = login.address();
   if (!address) {
     return fail(ErrorCode::Invalid, quote(login.url) + " is not a server's URL",
-                "write it as https://gpu.example.org:7420");
+                "write it as https://gpu.example.org:7420, or ssh://login-node");
   }
   if (invocation.has("--ca-file")) address->ca_file = login.ca_file;
   Fd connection = TRY(address->connect());
@@ -59,17 +61,6 @@ SavedLogin login_for(const Invocation& invocation, std::string url) {
     login.ca_file = std::filesystem::absolute(invocation.value("--ca-file"), ignored);
   }
   return login;
-}
-
-Result<> make_room_for_login() {
-  const std::string path = SavedLogin::path();
-  if (path.empty()) {
-    return fail(ErrorCode::Invalid, "there is no place to save the login", "set HOME");
-  }
-  const std::string directory = os::parent_of(path);
-  std::error_code ignored;
-  std::filesystem::create_directories(os::parent_of(directory), ignored);
-  return os::make_directory(directory, 0700);
 }
 
 Result<int> confirm_with(const Invocation& invocation, Client& client, const std::string& code) {
@@ -128,12 +119,17 @@ Result<client::Reply<SessionReport>> sign_in_by_password(Invocation& invocation,
 Result<int> login(Invocation& invocation) {
   std::string url = invocation.operands.empty() ? "" : invocation.operands[0];
   std::string secret;
-  if (const auto mark = url.find('#'); mark != std::string::npos) {
+  if (const auto mark = url.find('#');
+      mark != std::string::npos && !url.starts_with(client::ssh::scheme)) {
     secret = url.substr(mark + 1);
     url.resize(std::min(url.rfind('/', mark), mark));
   }
   SavedLogin saved = login_for(invocation, url);
   if (saved.url.empty()) return invocation.misuse("the server's URL is missing");
+  if (saved.url.starts_with(client::ssh::scheme)) return log_in_by_ssh(invocation, saved);
+  if (invocation.has("--remote-program")) {
+    return invocation.misuse("--remote-program is for ssh:// alone");
+  }
   if (invocation.is_on("--sso") && (invocation.has("--user") || !secret.empty())) {
     return invocation.misuse("with --sso, the provider tells who you are",
                              "give the server's URL alone");
@@ -146,14 +142,7 @@ Result<int> login(Invocation& invocation) {
                                      : sign_in_by_password(invocation, client, saved.user, secret));
   saved.user = session->user;
   saved.token = session->token;
-  TRY(os::replace_file(SavedLogin::path(), to_json(saved) + '\n', 0600));
-
-  for (const char* name : {"DROVER_URL", "DROVER_HOME"}) {
-    const char* value = std::getenv(name);
-    if (value == nullptr || *value == 0) continue;
-    warn({.message = formatted("{} is set, and counts before this login", name),
-          .hint = "unset it"});
-  }
+  TRY(keep_login(saved));
   if (invocation.json()) return done(print_line(session.json));
   TRY(print_line(printable(formatted("Signed in to {} as {}, until {}.", saved.url, saved.user,
                                      local_time(session->expires_at)))));
@@ -168,10 +157,12 @@ Result<int> login(Invocation& invocation) {
 
 Result<int> logout(Invocation& invocation) {
   const auto saved = SavedLogin::load();
+  const bool was_connected = client::ssh::disconnect();
   if (saved && !*saved) {
-    return done(print_line(invocation.json() ? "{}" : "There is no saved login."));
+    const char* said = was_connected ? "The ssh connection is closed." : "There is no saved login.";
+    return done(print_line(invocation.json() ? "{}" : said));
   }
-  if (saved) {
+  if (saved && !(*saved)->url.starts_with(client::ssh::scheme)) {
     const Result<> ended = Client(TRY((*saved)->address())).sign_out();
     if (!ended && ended.error().code != ErrorCode::Unauthenticated) {
       warn({.message = "the session lasts until it expires: " + ended.error().message,
@@ -236,20 +227,23 @@ std::vector<Command> login_commands() {
       {.name = "login",
        .usage = "[URL | LINK] [flags]",
        .summary = "Sign in to a server, and use it from now on",
-       .details = "It asks for the password, and for a code if you have an authenticator; a script "
-                  "gives each on a line of standard input. With an invitation or a reset link, you "
-                  "choose the password. Where the server has company sign-in, that is used unless "
-                  "you give --user. With no URL, it renews the saved login.",
+       .details =
+           "It asks for the password, and for a code if you have an authenticator; a script "
+           "gives each on a line of standard input. With an invitation or a reset link, you "
+           "choose the password. Where the server has company sign-in, that is used unless "
+           "you give --user. With ssh://[USER@]HOST[:PORT][/HOME], your own ssh signs in to the "
+           "host, and you are your account there. With no URL, it renews the saved login.",
        .examples = {"drover login https://gpu.example.org --user ann",
-                    "drover login https://gpu.example.org --sso"},
+                    "drover login https://gpu.example.org --sso", "drover login ssh://login-node"},
        .flags = {{"--user", "NAME", "Who you are there", 'u'},
                  {"--sso", "", "Sign in through your company, in a browser"},
+                 {"--remote-program", "PATH", "Where drover is on the host that ssh reaches"},
                  ca_file_flag,
                  plain_http_flag},
        .most_operands = 1,
        .run = login},
       {.name = "logout",
-       .summary = "End the saved login's session, and forget it",
+       .summary = "End the saved login's session or ssh connection, and forget it",
        .examples = {"drover logout"},
        .run = logout},
       {.name = "signup",

@@ -6,13 +6,17 @@
 #include <climits>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "base/unix_socket.h"
 #include "client/saved_login.h"
+#include "client/ssh/connection.h"
+#include "client/ssh/target.h"
 #include "model/home.h"
 #include "net/tcp.h"
+#include "os/file.h"
 
 namespace drover::client {
 namespace {
@@ -42,9 +46,15 @@ std::optional<std::string> other_host_holding(const Home& home) {
   return host->text;
 }
 
+Result<FoundServer> find_by_ssh(Address address) {
+  Fd connection = TRY(ssh::connect_to_server(*address.ssh, ssh::Occasion::first));
+  return FoundServer{std::move(address), std::move(connection)};
+}
+
 Result<FoundServer> find_at_url(const std::string& url) {
-  Address address = TRY(parse_url(url));
+  Address address = TRY(parse_address(url));
   address.token = trim(variable("DROVER_TOKEN"));
+  if (address.ssh) return find_by_ssh(std::move(address));
   auto connection = address.connect();
   if (!connection) {
     return fail(ErrorCode::Unavailable,
@@ -56,6 +66,7 @@ Result<FoundServer> find_at_url(const std::string& url) {
 
 Result<FoundServer> find_by_login(const SavedLogin& login) {
   Address address = TRY(login.address());
+  if (address.ssh) return find_by_ssh(std::move(address));
   auto connection = address.connect();
   if (!connection) {
     return fail(ErrorCode::Unavailable,
@@ -67,7 +78,38 @@ Result<FoundServer> find_by_login(const SavedLogin& login) {
   return FoundServer{std::move(address), std::move(*connection)};
 }
 
-Result<FoundServer> find_in(const std::vector<Home>& homes) {
+Result<std::vector<Home>> usual_homes() {
+  const Result<Home> own = Home::of_this_account();
+  if (!variable("DROVER_HOME").empty()) return std::vector{TRY(own)};
+  const Home machine = Home::of_machine();
+  if (!own || own->root() == machine.root()) return std::vector{machine};
+  return std::vector{*own, machine};
+}
+
+/// What to do when no server answers. `holder` is the other host that a home's lock names.
+using Advice = std::function<std::string(const std::optional<std::string>& holder)>;
+
+std::string advise_here(const std::optional<std::string>& holder) {
+  if (!holder) return "start one with `drover up`";
+  return formatted(
+      "log in to {}, or set DROVER_URL and DROVER_TOKEN; if that server has gone, start one here "
+      "with `drover up`",
+      *holder);
+}
+
+std::string advise_afar(const std::string& home, const std::optional<std::string>& holder) {
+  const std::string up =
+      formatted("`{}drover up`", home.empty() ? "" : "DROVER_HOME=" + shell_quote(home) + ' ');
+  if (!holder) {
+    return formatted("log in there and run {}, or name another home: ssh://HOST/PATH", up);
+  }
+  return formatted(
+      "one name may lead to several login nodes: use `drover login ssh://{}{}`, with its full name "
+      "or a ProxyJump if need be; if that server has gone, run {} on {}",
+      *holder, home, up, this_host());
+}
+
+Result<FoundServer> find_in(const std::vector<Home>& homes, const Advice& advise) {
   std::vector<std::string> places;
   for (const Home& home : homes) {
     Address address{.socket = home.socket()};
@@ -84,17 +126,16 @@ Result<FoundServer> find_in(const std::vector<Home>& homes) {
     if (const auto host = other_host_holding(home)) {
       return fail(ErrorCode::Unavailable,
                   formatted("{}: the server of {} runs on {}", looked, home.root(), *host),
-                  formatted("log in to {}, or set DROVER_URL and DROVER_TOKEN; if that server has "
-                            "gone, start one here with `drover up`",
-                            *host));
+                  advise(host));
     }
   }
-  return fail(ErrorCode::Unavailable, looked, "start one with `drover up`");
+  return fail(ErrorCode::Unavailable, looked, advise(std::nullopt));
 }
 
 }  // namespace
 
 Result<Fd> Address::connect() const {
+  if (ssh) return client::ssh::connect_to_server(*ssh, client::ssh::Occasion::later);
   Result<Fd> connection = socket.empty() ? net::connect_tcp(tcp, 10s) : connect_unix(socket);
   // A missing socket must not pass for a missing workload.
   if (!connection && connection.error().code == ErrorCode::NotFound) {
@@ -106,7 +147,7 @@ Result<Fd> Address::connect() const {
 Result<Address> parse_url(std::string_view url) {
   const bool tls = url.starts_with("https://");
   const std::string_view scheme = tls ? "https://" : "http://";
-  constexpr auto hint = "write it as https://HOST:7420, or http://127.0.0.1:7420";
+  constexpr auto hint = "write it as https://HOST:7420, http://127.0.0.1:7420 or ssh://HOST";
   const auto malformed = [&] {
     return fail(ErrorCode::Invalid, formatted("DROVER_URL: {} is not a URL", quote(url)), hint);
   };
@@ -126,14 +167,31 @@ Result<Address> parse_url(std::string_view url) {
   return address;
 }
 
+Result<Address> parse_address(std::string_view url) {
+  if (!url.starts_with(ssh::scheme)) return parse_url(url);
+  return Address{.ssh = TRY(ssh::parse_target(url))};
+}
+
 Result<FoundServer> find_server() {
   if (const std::string url = variable("DROVER_URL"); !url.empty()) return find_at_url(url);
-  const Result<Home> own = Home::of_this_account();
-  if (!variable("DROVER_HOME").empty()) return find_in({TRY(own)});
-  if (const auto login = TRY(SavedLogin::load())) return find_by_login(*login);
-  const Home machine = Home::of_machine();
-  if (!own || own->root() == machine.root()) return find_in({machine});
-  return find_in({*own, machine});
+  if (variable("DROVER_HOME").empty()) {
+    if (const auto login = TRY(SavedLogin::load())) return find_by_login(*login);
+  }
+  return find_in(TRY(usual_homes()), advise_here);
+}
+
+Result<FoundServer> find_local_server(const std::string& home) {
+  return find_in(
+      home.empty() ? TRY(usual_homes()) : std::vector{Home(home)},
+      [&](const std::optional<std::string>& holder) { return advise_afar(home, holder); });
+}
+
+Result<std::string> listener_beside(const std::string& socket) {
+  const auto holder = parse_json(start_of(Home(os::parent_of(socket)).lock()));
+  const Value* listener = holder ? holder->find("listener") : nullptr;
+  if (listener != nullptr && !listener->text.empty()) return listener->text;
+  return fail(ErrorCode::Unavailable, "the server does not say where it listens",
+              "restart it with this version of Drover");
 }
 
 std::string this_host() {

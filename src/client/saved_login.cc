@@ -35,9 +35,10 @@ Result<std::optional<SavedLogin>> SavedLogin::load() {
 }
 
 Result<Address> SavedLogin::address() const {
-  Address parsed = TRY(parse_url(url));
+  Address parsed = TRY(parse_address(url));
   parsed.token = token;
   if (parsed.ca_file.empty()) parsed.ca_file = ca_file;
+  if (parsed.ssh && parsed.ssh->program.empty()) parsed.ssh->program = remote_program;
   return parsed;
 }
 

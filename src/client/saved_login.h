@@ -12,14 +12,15 @@ struct SavedLogin {
   std::string token;
   std::string ca_file;
   bool sso = false;  ///< Whether it was a company sign-in, and is to be renewed by one.
+  std::string remote_program;
 
   /// $XDG_CONFIG_HOME/drover/login.json, or the same under ~/.config. Empty if neither is set.
   static std::string path();
   static Result<std::optional<SavedLogin>> load();
 
-  /// DROVER_CA_FILE counts before `ca_file`.
+  /// DROVER_CA_FILE counts before `ca_file`, and DROVER_REMOTE_PROGRAM before `remote_program`.
   [[nodiscard]] Result<Address> address() const;
 };
-DROVER_RECORD(SavedLogin, (), url, user, token, ca_file, sso)
+DROVER_RECORD(SavedLogin, (), url, user, token, ca_file, sso, remote_program)
 
 }  // namespace drover::client

@@ -15,6 +15,8 @@ using net::Clock;
 constexpr Duration repeat_window = 10s;
 constexpr Duration handshake_patience = 10s;
 constexpr Duration longest_pause = 250ms;
+/// Each try may be a new connection to sshd, and centres ban addresses that make many.
+constexpr Duration longest_pause_by_ssh = 10s;
 
 net::Deadline deadline_of(const Call& call) {
   return call.timeout ? Clock::now() + *call.timeout : net::never;
@@ -52,7 +54,7 @@ void Transport::outlast_restarts(std::function<void()> on_loss, net::Deadline de
 }
 
 std::string Transport::host() const {
-  return address_.socket.empty() ? address_.tcp.text() : "drover";
+  return address_.socket.empty() && !address_.ssh ? address_.tcp.text() : "drover";
 }
 
 net::Fields Transport::credentials() const {
@@ -76,8 +78,13 @@ Result<std::string> Transport::read_whole(net::Deadline deadline) {
 Result<net::Stream> Transport::open_stream(net::Deadline deadline) {
   // The server closes a connection that stays silent, as this one may have at a prompt.
   net::Stream unused(std::move(unused_socket_));
-  Fd socket = unused.descriptor() < 0 || unused.peer_has_closed() ? TRY(address_.connect())
-                                                                  : unused.release();
+  Result<Fd> connected =
+      unused.descriptor() < 0 || unused.peer_has_closed() ? address_.connect() : unused.release();
+  // Another try would prompt again, or count as one more failed sign-in.
+  if (!connected && address_.ssh && connected.error().code != ErrorCode::Unavailable) {
+    setback_ = Setback::none;
+  }
+  Fd socket = TRY(std::move(connected));
   if (!address_.tls) return net::Stream(std::move(socket));
   auto stream =
       net::secure(std::move(socket), address_.tcp.host,
@@ -117,7 +124,8 @@ Result<> Transport::repeat(const Call& call, const std::function<Result<>()>& tr
   const bool patient = outlasts_restarts_ && call.method == "GET";
   const bool has_key = !call.idempotency_key.empty();
   std::optional<net::Deadline> window_end;
-  for (Duration pause = 0ms;; pause = std::min(pause * 2 + 10ms, longest_pause)) {
+  const Duration longest = address_.ssh ? longest_pause_by_ssh : longest_pause;
+  for (Duration pause = 0ms;; pause = std::min(pause * 2 + 10ms, longest)) {
     Result<> outcome = try_once();
     if (outcome || setback_ == Setback::none) return outcome;
     const bool lost = setback_ == Setback::lost;
@@ -131,7 +139,7 @@ Result<> Transport::repeat(const Call& call, const std::function<Result<>()>& tr
       return lost || (has_key && !first) ? lost_server(call, outcome.error()) : outcome;
     }
     if (patient && lost && !first && on_loss_) std::exchange(on_loss_, nullptr)();
-    std::this_thread::sleep_for(pause);
+    std::this_thread::sleep_until(std::min(Clock::now() + pause, deadline_));
   }
 }
 
