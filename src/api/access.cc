@@ -28,6 +28,13 @@ Result<> check_owner(const Call& call, const Route& route) {
                 formatted("workload {} belongs to {}", workload.id, workload.user),
                 "ask its owner or an administrator");
   }
+  // An external job bears the name of its Unix account, which a user here may have by chance.
+  if (workload.external && !call.caller.administrator &&
+      call.services.people.runs_as(call.caller.name) != workload.uid) {
+    return fail(ErrorCode::Forbidden,
+                formatted("workload {} belongs to a Unix account that is not yours", workload.id),
+                "ask its owner or an administrator");
+  }
   return route.only_reads() ? Result<>() : check_is_member(call);
 }
 

@@ -90,6 +90,8 @@ AttemptReport report_on_attempt(const Workload& workload, const Run& run) {
   report.queue = run.terms ? run.terms->queue : workload.queue;
   report.time_limit = run.terms ? run.terms->time_limit : workload.time_limit;
   report.since = run.since;
+  if (!run.engine_id.empty()) report.engine_id = run.engine_id;
+  if (run.is_handed_over()) report.expected_start = run.expected_start;
   report.cost = std::min(run.cost + accruing(run), most_money);
   for (const PodRecord& pod : run.pods) {
     report.pods.push_back({pod.node, pod.host_name(), pod.resources, pod.gpus});
@@ -193,7 +195,11 @@ class Pager {
 void explain_pending(const Call& call, AttemptList& list) {
   std::map<std::int64_t, control::Explanation> explanations;
   std::vector<std::int64_t> others;
+  std::set<std::int64_t> handed_over;
   for (const WorkloadReport& workload : list.workloads) {
+    if (workload.runs && std::ranges::count(workload.pods, Phase::Pending, &PodReport::phase) > 0) {
+      handed_over.insert(workload.id);
+    }
     if (workload.phase == Phase::Pending && workload.reason) {
       explanations[workload.id] = {*workload.reason, workload.message, workload.expected_start};
     } else if (workload.runs && workload.runs->pending > 0) {
@@ -210,6 +216,11 @@ void explain_pending(const Call& call, AttemptList& list) {
     const auto found = explanations.find(attempt.workload);
     if (attempt.phase != Phase::Pending || found == explanations.end()) continue;
     if (attempt.index && attempt.reason == Reason::BackOff) continue;
+    if (!attempt.pods.empty() && attempt.reason) continue;  // Its engine has said why.
+    if (attempt.pods.empty() && handed_over.contains(attempt.workload)) {
+      explain_as_following(attempt);
+      continue;
+    }
     attempt.reason = found->second.reason;
     attempt.message = found->second.message;
     attempt.expected_start = found->second.expected_start;

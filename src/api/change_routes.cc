@@ -2,6 +2,7 @@
 
 #include "api/access.h"
 #include "api/audited_call.h"
+#include "api/external.h"
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
@@ -35,23 +36,23 @@ Result<Accepted> with_warnings(Result<Accepted> accepted, const Terms& terms) {
   return accepted;
 }
 
-Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const std::string& uuid,
-                                  Terms& terms) {
+Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const control::Owner& owner,
+                                  const files::WorkPlace& place, Terms& terms) {
   const files::WorkDirs& work_dirs = call.services.work_dirs;
-  control::Control& control = call.services.control;
-  const control::Owner owner = TRY(caller_as_owner(call));
-  if (!spec.inputs.empty()) {
-    TRY(work_dirs.stage(uuid, owner.name, owner.uid, spec.inputs,
-                        control.config()->limits.unpacked_size));
-    if (const auto renamed = TRY(work_dirs.make_way_for_log(uuid))) {
+  if (files::WorkDirs::needs_staging(place, spec)) {
+    const Bytes limit = call.services.control.config()->limits.unpacked_size;
+    if (const auto renamed = TRY(work_dirs.stage(place, owner.name, spec.inputs, limit))) {
       terms.warnings.push_back(formatted("inputs: {} is the log's name, so that input is now {}",
                                          combined_output_name, *renamed));
     }
   }
-  const std::string real_work_dir = TRY(work_dirs.check(spec, uuid, owner.uid));
-  control::Submission submission = control::submission_of(std::move(spec), terms, owner, uuid);
+  const std::string real_work_dir = TRY(work_dirs.check(spec, place));
+  control::Submission submission =
+      control::submission_of(std::move(spec), terms, owner, place.uuid);
   call.services.secrets.seal_environment(submission.spec);
-  submission.spec.host_uuid = Home::uuid_in(real_work_dir);
+  if (std::string host = Home::uuid_in(real_work_dir); !host.empty()) {
+    submission.spec.host_uuid = std::move(host);
+  }
   return call.commit({loads_for(submission.waits),
                       [&](State& state) { return state.submit(std::move(submission)); },
                       call.receipt});
@@ -61,12 +62,14 @@ Result<> submit_spec(Call& call, WorkloadSpec spec) {
   Terms terms = TRY(admit(call, spec));
   call.audit->name_project(spec.project);
   TRY(resolve_dependencies(call, spec));
+  TRY(vet(call, spec, terms));
   TRY(files::room_for_new_work(call.services.home));
-  const std::string uuid = new_uuid();
-  const bool has_inputs = !spec.inputs.empty();
-  Result<Accepted> accepted = stage_and_commit(call, std::move(spec), uuid, terms);
-  if (has_inputs && accepted) call.services.work_dirs.keep(uuid);
-  if (has_inputs && !accepted) (void)call.services.work_dirs.remove(uuid);
+  const control::Owner owner = TRY(caller_as_owner(call));
+  const files::WorkPlace place{new_uuid(), owner.uid, terms.handover.shared_dir};
+  const bool is_staged = files::WorkDirs::needs_staging(place, spec);
+  Result<Accepted> accepted = stage_and_commit(call, std::move(spec), owner, place, terms);
+  if (is_staged && accepted) call.services.work_dirs.keep(place.uuid);
+  if (is_staged && !accepted) (void)call.services.work_dirs.remove(place);
   return reply_with_workload(call, TRY(with_warnings(std::move(accepted), terms)), 201);
 }
 
@@ -114,6 +117,7 @@ Result<std::string> fresh_name(const Call& call, std::string name) {
 }
 
 Result<> copy(Call& call) {
+  TRY(refuse_if_external(call, Deed::copy));
   TRY(refuse_one_run(call.subject, "copied"));
   // A copy runs as whoever asks for it, and nobody else's environment may come along.
   const bool is_own = call.caller.name == call.subject.workload.user;
@@ -135,13 +139,15 @@ Result<> check_no_cycle(const Call& call, const std::vector<Wait>& waits) {
 }
 
 Result<> update(Call& call) {
+  TRY(refuse_if_external(call, Deed::update));
   TRY(refuse_one_run(call.subject, "updated"));
   TRY(check_may_reach_in(call));
   const Workload& workload = call.subject.workload;
   const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
   WorkloadSpec after = TRY(patched(call, before));
   TRY(control::check_update(before, after));
-  const Terms terms = TRY(admit_revision(call, before, after));
+  Terms terms = TRY(admit_revision(call, before, after));
+  TRY(vet_revision(call, after, terms));
   if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));
   const bool replaces_waits = !control::have_same_dependencies(before, after);
   control::Submission submission =
@@ -187,19 +193,20 @@ Result<> prepare_to_run_again(const Call& call) {
                                *call.services.control.organization()));
   }
   // A backup may have been made without the workloads' directories.
-  return call.services.work_dirs.restage(
-      workload.uuid, workload.user, workload.uid,
-      TRY(spec_of_subject(call, CapturedEnvironment::without)).inputs,
-      call.services.control.config()->limits.unpacked_size);
+  return call.services.work_dirs.restage(files::WorkPlace::of(workload), workload.user,
+                                         TRY(spec_of_subject(call, CapturedEnvironment::without)),
+                                         call.services.control.config()->limits.unpacked_size);
 }
 
 Result<> resume(Call& call) {
+  TRY(refuse_if_external(call, Deed::resume));
   TRY(prepare_to_run_again(call));
   return commit_and_reply(call, loads_to_run_again(call.subject, false),
                           [&](State& state) { return state.resume(call.subject.target()); });
 }
 
 Result<> restart(Call& call) {
+  TRY(refuse_if_external(call, Deed::restart));
   TRY(prepare_to_run_again(call));
   const bool then_holds = TRY(call.flag("hold"));
   return commit_and_reply(call, loads_to_run_again(call.subject, true), [&](State& state) {
@@ -209,12 +216,14 @@ Result<> restart(Call& call) {
 }
 
 Result<> hold(Call& call) {
+  TRY(refuse_if_external(call, Deed::hold));
   const Target target = call.subject.target();
   return commit_and_reply(call, {{target, true}},
                           [&](State& state) { return state.hold(target, call.caller.name); });
 }
 
 Result<> release(Call& call) {
+  TRY(refuse_if_external(call, Deed::release));
   TRY(prepare_to_run_again(call));
   return commit_and_reply(call, loads_to_run_again(call.subject, false),
                           [&](State& state) { return state.release(call.subject.target()); });

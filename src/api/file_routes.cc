@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "api/audited_call.h"
+#include "api/external.h"
 #include "api/intake.h"
 #include "api/logs.h"
 #include "api/pods.h"
 #include "api/route.h"
-#include "os/file.h"
 
 namespace drover::api {
 namespace {
@@ -17,10 +17,18 @@ struct Directory {
   std::string root;
   bool is_own = false;
   files::OwnersHands hands;
-
-  /// A directory of the workload's own is made when it first starts.
-  [[nodiscard]] bool is_unmade() const { return is_own && !os::exists(root); }
 };
+
+/// A directory of the workload's own may be made only when it first starts.
+Result<bool> is_unmade(const Call& call, const Directory& directory) {
+  return directory.is_own &&
+         !TRY(call.services.work_dirs.is_made(files::WorkPlace::of(call.subject.workload)));
+}
+
+/// An external job has no log, so a file of that name is like any other.
+bool names_the_log(const Call& call, const std::string& path) {
+  return path == combined_output_name && !call.subject.workload.external;
+}
 
 Result<Directory> directory_of(const Call& call) {
   TRY(check_may_reach_in(call));
@@ -33,7 +41,7 @@ Result<Directory> directory_of(const Call& call) {
     return store::load_spec(database, workload.id, workload.revision);
   }));
   const files::WorkDirs& work_dirs = call.services.work_dirs;
-  return Directory{work_dirs.path_of(workload.uuid, spec), spec.work_dir.empty(),
+  return Directory{work_dirs.path_of(files::WorkPlace::of(workload), spec), spec.work_dir.empty(),
                    TRY(work_dirs.hands_of(workload.uid))};
 }
 
@@ -49,10 +57,10 @@ Result<> list_files(Call& call) {
   const store::Window window = TRY(call.window());
   const std::string path = path_of(call);
   std::optional<FileEntry> log;
-  if (path.empty() || path == combined_output_name) log = TRY(log_as_entry(call));
+  if (path.empty() || names_the_log(call, path)) log = TRY(log_as_entry(call));
 
   std::vector<FileEntry> entries;
-  const bool is_only_the_log = path.empty() ? directory.is_unmade() : log.has_value();
+  const bool is_only_the_log = path.empty() ? TRY(is_unmade(call, directory)) : log.has_value();
   if (!is_only_the_log) entries = TRY(directory.hands.list(directory.root, path));
   if (log) {
     std::erase_if(entries, [&](const FileEntry& entry) { return entry.name == log->name; });
@@ -64,14 +72,17 @@ Result<> list_files(Call& call) {
 
 Result<> read_file(Call& call) {
   const std::string path = path_of(call);
-  if (path == combined_output_name) return send_log(call);
+  if (names_the_log(call, path)) return send_log(call);
   const Directory directory = TRY(directory_of(call));
   const auto is_finished = [&] {
     return call.services.store.read([&](store::Database& database) {
       return has_come_to_rest(database, call.subject.target());
     });
   };
-  files::GrowingFile file([&] { return directory.hands.open(directory.root, path); });
+  const auto open = [&] { return directory.hands.open(directory.root, path); };
+  const Workload& workload = call.subject.workload;
+  const bool is_on_a_cluster = workload.external || !workload.handover.shared_dir.empty();
+  auto file = is_on_a_cluster ? files::GrowingFile::written_afar(open) : files::GrowingFile(open);
   // A file that is followed may be one that the workload has yet to write.
   if (!TRY(call.flag("follow")) || TRY(is_finished())) TRY(file.open());
   return send_file(call, std::move(file), raw_bytes.type, {}, is_finished);
@@ -95,7 +106,7 @@ Result<> upload(Call& call) {
 Result<> write_file(Call& call) {
   const Directory directory = TRY(directory_of(call));
   const std::string path = path_of(call);
-  if (path == combined_output_name) {
+  if (names_the_log(call, path)) {
     return fail_field("path", "that is the name of the workload's log", "choose another");
   }
   const bool executable = TRY(call.flag("executable"));
@@ -105,13 +116,15 @@ Result<> write_file(Call& call) {
   Result<files::Uploads::Upload> content = uploads.open(call.caller.name, input);
   uploads.remove(call.caller.name, input);
 
-  const Workload& workload = call.subject.workload;
-  if (directory.is_unmade()) TRY(call.services.work_dirs.make(workload.uuid, workload.uid));
+  if (TRY(is_unmade(call, directory))) {
+    TRY(call.services.work_dirs.make(files::WorkPlace::of(call.subject.workload)));
+  }
   TRY(directory.hands.put(directory.root, path, TRY(std::move(content)).file, executable, true));
   return call.reply_json(to_value(TRY(directory.hands.list(directory.root, path)).at(0)));
 }
 
 Result<> exec(Call& call) {
+  TRY(refuse_if_external(call, Deed::exec));
   TRY(check_may_reach_in(call));
   if (!call.exchange.request().wants_websocket) {
     return fail(ErrorCode::Invalid, "this route is a WebSocket", "use `drover exec`");
@@ -127,6 +140,12 @@ Result<> exec(Call& call) {
       return store::current_run(database, workload, choice.position);
     }));
   } while (run.phase == Phase::Initializing && watch.wait(5s));
+  if (run.is_handed_over()) {
+    return fail(ErrorCode::Conflict,
+                formatted("workload {} is Pending in its cluster's queue, and has no node yet",
+                          call.subject.reference()),
+                "try again when `drover get` shows it Running");
+  }
   if (run.phase != Phase::Running) {
     return fail(
         ErrorCode::Conflict,

@@ -1,13 +1,11 @@
 #include "api/logs.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
+#include "api/external.h"
 #include "api/pods.h"
 #include "base/text.h"
 #include "files/merged_log.h"
-#include "os/file.h"
 
 namespace drover::api {
 namespace {
@@ -26,11 +24,6 @@ Result<Run> read_run(const Call& call, std::int64_t position) {
       return store::current_run(database, fresh.workload, position);
     });
   });
-}
-
-/// 0 if none has begun.
-int latest_attempt(const Run& run) {
-  return run.pods.empty() ? run.attempt - 1 : run.attempt;
 }
 
 Result<int> choose_attempt(const Call& call, const Run& run, std::optional<std::int64_t> of_pod) {
@@ -54,7 +47,7 @@ Result<int> choose_attempt(const Call& call, const Run& run, std::optional<std::
       attempt.value_or(is_due ? run.attempt : std::max(1, latest_attempt(run))));
 }
 
-Result<> refuse_if_removed(const Call& call, const std::string& path) {
+Result<> refuse_if_removed(const Call& call, files::GrowingFile& log) {
   const Workload& workload = call.subject.workload;
   if (workload.deleted_at) {
     return fail(ErrorCode::NotFound,
@@ -62,7 +55,8 @@ Result<> refuse_if_removed(const Call& call, const std::string& path) {
                 "`drover events` still shows its history");
   }
   const auto kept = call.services.control.config()->retention.logs;
-  if (kept && workload.finished_at && *workload.finished_at + *kept < now() && !os::exists(path)) {
+  if (!kept || !workload.finished_at || *workload.finished_at + *kept >= now()) return {};
+  if (const Result<> opened = log.open(); !opened && opened.error().code == ErrorCode::NotFound) {
     return fail(ErrorCode::NotFound,
                 formatted("the logs of workload {} have expired: retention.logs keeps them for {}",
                           workload.id, format_duration(*kept)),
@@ -81,8 +75,11 @@ Result<> send_until(Call& call, files::GrowingFile& file, std::int64_t end) {
 }
 
 Result<> follow(Call& call, const std::function<Result<std::string>()>& read,
+                const std::function<void()>& catch_up,
                 const std::function<Result<bool>()>& is_finished) {
   control::Watchers::Watch watch(call.services.control.watchers(), call.subject.target());
+  // A whole array has news too often to open a file again for each.
+  const bool is_of_one_run = call.subject.position || !call.subject.workload.array;
   Duration pause = shortest_poll;
   for (bool has_news = true; !has_news || !TRY(is_finished());) {
     const std::string bytes = TRY(read());
@@ -90,12 +87,10 @@ Result<> follow(Call& call, const std::function<Result<std::string>()>& read,
     if (call.exchange.abandoned()) return fail(ErrorCode::Unavailable, "the server is stopping");
     pause = bytes.empty() ? std::clamp(pause * 2, shortest_poll, longest_poll) : 0ms;
     has_news = watch.wait(pause);
+    if (has_news && is_of_one_run) catch_up();
   }
+  catch_up();
   return {};
-}
-
-files::GrowingFile log_at(std::string path) {
-  return files::GrowingFile([path = std::move(path)] { return os::open_file(path, O_RDONLY); });
 }
 
 /// The pods that an attempt has, or will have.
@@ -107,7 +102,7 @@ struct Crew {
 
 Result<Crew> crew_of(const Call& call, std::int64_t position, int attempt) {
   const Workload& workload = call.subject.workload;
-  if (workload.groups.empty() && workload.revision == 1) {
+  if (workload.groups.empty() && workload.revision == 1 && workload.handover.shared_dir.empty()) {
     // The usual case needs no spec.
     return Crew{TRY(read_run(call, position)).pods};
   }
@@ -115,7 +110,9 @@ Result<Crew> crew_of(const Call& call, std::int64_t position, int attempt) {
     Run run = TRY(store::find_attempt(database, workload.id, position, attempt)).value_or(Run{});
     const int revision = run.pods.empty() ? workload.revision : run.revision;
     const auto members = members_of(TRY(store::load_spec(database, workload.id, revision)));
-    return Crew{std::move(run.pods), members.size(),
+    // A cluster may give a job more or fewer nodes than its spec has.
+    const std::size_t count = run.started_at ? run.pods.size() : members.size();
+    return Crew{std::move(run.pods), std::max<std::size_t>(count, 1),
                 members.size() > 1 && members[1].duty != Duty::idles};
   });
 }
@@ -150,7 +147,8 @@ Result<> send_merged(Call& call, std::vector<files::GrowingFile> logs, net::Fiel
   for (files::GrowingFile& log : logs) waiting += TRY(log.size()) - log.offset();
   TRY(call.begin(log_type, std::move(headers)));
   files::MergedLog merged(std::move(logs));
-  if (follows) TRY(follow(call, [&] { return merged.read(false); }, is_finished));
+  if (follows)
+    TRY(follow(call, [&] { return merged.read(false); }, [&] { merged.catch_up(); }, is_finished));
   // A pod that writes faster than the client reads must not keep a plain read from ending.
   constexpr std::int64_t most_growth = 16;
   const std::int64_t most = follows ? INT64_MAX : (waiting + 1) * most_growth;
@@ -176,22 +174,25 @@ Result<> send_file(Call& call, files::GrowingFile file, std::string_view content
   TRY(file.size());  // Any refusal comes before the reply begins.
   headers.emplace_back("Drover-Offset", std::to_string(file.offset()));
   TRY(call.begin(content_type, std::move(headers)));
-  if (follows) TRY(follow(call, [&] { return file.read(INT64_MAX); }, is_finished));
+  if (follows)
+    TRY(follow(call, [&] { return file.read(INT64_MAX); }, [&] { file.catch_up(); }, is_finished));
   TRY(send_until(call, file, TRY(file.size())));
   return call.exchange.finish();
 }
 
 Result<> send_log(Call& call) {
+  TRY(refuse_if_external(call, Deed::read_log));
   const PodChoice choice = TRY(choose_pod(call.subject, call.text("pod"), "a log"));
   if (call.subject.workload.array) call.subject.position = choice.position;
   const int attempt =
       TRY(choose_attempt(call, TRY(read_run(call, choice.position)), choice.attempt));
   const Crew crew = TRY(crew_of(call, choice.position, attempt));
-  const auto path_of = [&](std::size_t rank) {
-    return call.services.home.log_of(call.subject.workload.uuid, choice.position, attempt, rank);
+  const auto log_of = [&](std::size_t rank, std::size_t count) {
+    return call.services.work_dirs.growing_log(files::WorkPlace::of(call.subject.workload),
+                                               {choice.position, attempt, rank}, count);
   };
-  const std::string path = path_of(TRY(rank_of(call.subject, choice, crew.known, crew.count)));
-  TRY(refuse_if_removed(call, path));
+  files::GrowingFile log = log_of(TRY(rank_of(call.subject, choice, crew.known, crew.count)), 1);
+  TRY(refuse_if_removed(call, log));
   const net::Fields headers{{"Drover-Attempt", std::to_string(attempt)}};
   const auto is_finished = [&]() -> Result<bool> {
     const Run run = TRY(read_run(call, choice.position));
@@ -202,18 +203,19 @@ Result<> send_log(Call& call) {
                           ? crew.has_several_commands && call.text("path").empty()
                           : TRY(call.flag("merge"));
   if (!merges || !choice.pod.empty())
-    return send_file(call, log_at(path), log_type, headers, is_finished);
+    return send_file(call, std::move(log), log_type, headers, is_finished);
   std::vector<files::GrowingFile> logs;
   logs.reserve(crew.count);
-  for (std::size_t rank = 0; rank < crew.count; ++rank) logs.push_back(log_at(path_of(rank)));
+  for (std::size_t rank = 0; rank < crew.count; ++rank) logs.push_back(log_of(rank, crew.count));
   return send_merged(call, std::move(logs), headers, is_finished);
 }
 
-void add_last_lines(const Home& home, std::int64_t position, WorkloadReport& report) {
+void add_last_lines(const files::WorkDirs& work_dirs, const files::WorkPlace& place,
+                    std::int64_t position, WorkloadReport& report) {
   const auto pod = std::ranges::find(report.pods, true, &PodReport::failed_first);
   if (pod == report.pods.end()) return;
   files::GrowingFile log =
-      log_at(home.log_of(report.uuid, position, pod->attempt, static_cast<std::size_t>(pod->rank)));
+      work_dirs.growing_log(place, {position, pod->attempt, static_cast<std::size_t>(pod->rank)});
   if (!log.seek_last_lines(last_line_count)) return;
   log.seek(std::max(log.offset(), log.size().value_or(0) - most_last_bytes));
   std::string text = log.read(most_last_bytes).value_or("");
@@ -227,14 +229,16 @@ void add_last_lines(const Home& home, std::int64_t position, WorkloadReport& rep
 
 Result<std::optional<FileEntry>> log_as_entry(Call& call) {
   const Result<std::int64_t> position = call.subject.single_position("a log");
-  if (!position) return std::nullopt;
+  if (!position || call.subject.workload.external) return std::nullopt;
   const Run run = TRY(read_run(call, *position));
-  const std::string path =
-      call.services.home.log_of(call.subject.workload.uuid, *position, latest_attempt(run));
-  if (latest_attempt(run) == 0 || !refuse_if_removed(call, path)) return std::nullopt;
+  if (latest_attempt(run) == 0) return std::nullopt;
+  files::GrowingFile log = call.services.work_dirs.growing_log(
+      files::WorkPlace::of(call.subject.workload), {*position, latest_attempt(run)});
+  if (!refuse_if_removed(call, log)) return std::nullopt;
+  // A log that cannot be read must not hide the other files.
   return FileEntry{.name = std::string(combined_output_name),
-                   .size = TRY(log_at(path).size()),
-                   .modified_at = os::modified_at(path).value_or(run.since)};
+                   .size = log.size().value_or(0),
+                   .modified_at = log.modified_at().value_or(run.since)};
 }
 
 }  // namespace drover::api

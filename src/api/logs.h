@@ -14,7 +14,8 @@ Result<> send_file(Call& call, files::GrowingFile file, std::string_view content
 Result<> send_log(Call& call);
 
 /// Adds the end of the log of the pod that failed first among several, if one did.
-void add_last_lines(const Home& home, std::int64_t position, WorkloadReport& report);
+void add_last_lines(const files::WorkDirs& work_dirs, const files::WorkPlace& place,
+                    std::int64_t position, WorkloadReport& report);
 
 /// The latest log, as an entry of the working directory. Nothing for a whole array, or before the
 /// first start.

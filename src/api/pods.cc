@@ -21,6 +21,12 @@ std::string pod_name(const Workload& workload, const Run& run, std::size_t rank)
   return formatted("{}{}-{}-{}", workload.id, index, run.attempt, rank);
 }
 
+int latest_attempt(const Run& run) {
+  const bool has_begun =
+      !run.pods.empty() && !run.is_handed_over() && (run.started_at || !run.pods[0].node.empty());
+  return has_begun ? run.attempt : run.attempt - 1;
+}
+
 std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run) {
   std::vector<PodReport> reports;
   reports.reserve(run.pods.size());

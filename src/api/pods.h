@@ -9,6 +9,9 @@ namespace drover::api {
 /// "12-1-0" or "12_3-1-0": the workload or run, the attempt, and the pod's rank.
 std::string pod_name(const Workload& workload, const Run& run, std::size_t rank);
 
+/// The number of its latest attempt that has been given a node; 0 if none has.
+int latest_attempt(const Run& run);
+
 /// By rank.
 std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run);
 

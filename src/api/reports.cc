@@ -1,9 +1,12 @@
 #include "api/reports.h"
 
+#include <algorithm>
+
 #include "api/access.h"
 #include "api/logs.h"
 #include "api/pods.h"
 #include "billing/prices.h"
+#include "store/attempts.h"
 
 namespace drover::api {
 namespace {
@@ -12,6 +15,24 @@ constexpr std::int64_t most_pods_shown = 100;
 
 double seconds_of(Duration duration) {
   return static_cast<double>(duration.count()) / 1000;
+}
+
+std::optional<EngineKind> engine_of(const Config& config, const std::optional<std::string>& given,
+                                    const std::vector<std::string>& allowed) {
+  std::optional<EngineKind> engine;
+  for (const PoolConfig& pool : config.pools) {
+    const bool is_allowed =
+        allowed.empty() ? pool.work_dir.empty() : std::ranges::count(allowed, pool.name) > 0;
+    if (given ? pool.name != *given : !is_allowed) continue;
+    if (engine && engine != pool.engine) return std::nullopt;
+    engine = pool.engine;
+  }
+  return engine;
+}
+
+/// Whether it waits in its engine's own queue, which then has the last word on why and how long.
+bool is_handed_over(const WorkloadReport& report) {
+  return report.phase == Phase::Pending && !report.pods.empty();
 }
 
 Result<WorkloadReport> report_on_subject(const Call& call, store::Database& database,
@@ -27,18 +48,21 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
                          .queue = workload.queue,
                          .priority = workload.priority,
                          .preemptible = workload.preemptible,
-                         .category = workload.category}};
+                         .category = workload.category,
+                         .external = workload.external}};
   report.created_at = workload.created_at;
   report.deleted_at = workload.deleted_at;
   report.resources = workload.resources();
   report.revision = workload.revision;
   report.spec = TRY(visible_spec(database, workload, call.caller));
-  report.work_dir = call.services.work_dirs.path_of(workload.uuid, report.spec);
+  report.work_dir = call.services.work_dirs.path_of(files::WorkPlace::of(workload), report.spec);
 
   Status status = workload;
   if (workload.array && !subject.position) {
     report.runs = workload.runs;
-    for (const Run& run : TRY(store::list_live_pods(database, workload, workload.runs.running))) {
+    std::vector<Run> runs = TRY(store::list_live_pods(database, workload, workload.runs.running));
+    std::ranges::move(TRY(store::list_handed_over(database, workload)), std::back_inserter(runs));
+    for (const Run& run : runs) {
       if (std::ssize(report.pods) < most_pods_shown) {
         std::ranges::move(report_on_pods(workload, run), std::back_inserter(report.pods));
       }
@@ -50,11 +74,18 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
     if (has_pod(run.phase)) report.resources = total_of(run.placements());
     report.cost = accruing(run);
     if (!run.engine_id.empty()) report.engine_id = run.engine_id;
+    if (run.is_handed_over()) report.expected_start = run.expected_start;
     if (subject.position) {
+      if (!run.pods.empty()) report.pool = run.pods[0].pool;
       report.index = workload.array->index_at(run.position);
       status = static_cast<const Status&>(run);
+      if (run.phase == Phase::Pending && run.pods.empty() && !run.reason &&
+          !TRY(store::list_handed_over(database, workload)).empty()) {
+        explain_as_following(status);
+      }
     }
   }
+  report.engine = engine_of(*call.services.control.config(), report.pool, workload.pools);
   static_cast<Standing&>(report) = status;
   report.cost += status.cost;
   report.run_seconds = seconds_of(status.run_time_at(now()));
@@ -73,6 +104,7 @@ Result<> explain_pending(const Call& call, std::vector<WorkloadReport>& reports)
   for (WorkloadReport& report : reports) {
     const auto found = explanations.find(report.id);
     if (report.phase != Phase::Pending || found == explanations.end()) continue;
+    if (is_handed_over(report) && !report.runs && report.reason) continue;
     if (report.index && report.reason) continue;  // It is backing off, whatever its array does.
     report.reason = found->second.reason;
     report.message = found->second.message;
@@ -86,7 +118,7 @@ Result<> explain_pending(const Call& call, std::vector<WorkloadReport>& reports)
 void estimate_starts(control::Control& control, std::vector<WorkloadReport>& reports) {
   std::shared_ptr<const scheduler::Forecast> forecast;
   for (WorkloadReport& report : reports) {
-    if (report.phase != Phase::Pending || report.index) continue;
+    if (report.phase != Phase::Pending || report.index || is_handed_over(report)) continue;
     if (!forecast) forecast = control.forecast();
     const auto start = forecast->starts.find(report.id);
     if (start != forecast->starts.end()) report.expected_start = std::max(start->second, now());
@@ -113,8 +145,13 @@ Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<T
 }  // namespace
 
 Money accruing(const Run& run) {
-  if (!has_pod(run.phase) || !run.started_at) return {};
+  if (!has_pod(run.phase) || !run.started_at || !run.terms) return {};
   return billing::cost_of(run.terms->rate, now() - *run.started_at);
+}
+
+void explain_as_following(Standing& run) {
+  run.reason = Reason::EngineQueue;
+  run.message = "It follows the runs of its array that wait in Slurm";
 }
 
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
@@ -145,8 +182,14 @@ Result<> reply_with_workload(Call& call, control::Accepted accepted, int status)
     return fail(ErrorCode::NotFound,
                 formatted("workload {} has been purged", accepted.target.workload));
   }
-  if (call.caller.may_act_for(reports[0].user)) {
-    add_last_lines(call.services.home, accepted.target.position.value_or(0), reports[0]);
+  if (call.caller.may_act_for(reports[0].user) &&
+      std::ranges::any_of(reports[0].pods, &PodReport::failed_first)) {
+    const Result<Subject> subject = call.services.store.read(
+        [&](store::Database& database) { return load_subject(database, accepted.target); });
+    if (subject) {
+      add_last_lines(call.services.work_dirs, files::WorkPlace::of(subject->workload),
+                     accepted.target.position.value_or(0), reports[0]);
+    }
   }
   std::vector<std::string>& warnings = reports[0].warnings;
   if (call.exchange.request().method == "GET") {

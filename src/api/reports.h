@@ -13,6 +13,10 @@ Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& wor
 /// What an attempt that has not ended has cost so far.
 Money accruing(const Run& run);
 
+/// For a pending run that its engine does not have yet, of an array whose other runs wait there.
+/// Their job ids and estimates are not its own.
+void explain_as_following(Standing& run);
+
 /// A script may be megabytes long, so lists leave it out.
 enum class Scripts : bool { without, with };
 

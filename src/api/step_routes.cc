@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/pods.h"
 #include "api/route.h"
 #include "api/steps.h"
 #include "base/text.h"
@@ -75,7 +76,7 @@ Result<> steps(Call& call) {
                 formatted("workload {} has no attempt {}", call.subject.reference(), *attempt),
                 formatted("its latest is {}", run.attempt));
   }
-  run.attempt = static_cast<int>(attempt.value_or(run.attempt - (run.pods.empty() ? 1 : 0)));
+  run.attempt = static_cast<int>(attempt.value_or(latest_attempt(run)));
 
   std::vector<StepReport> all = TRY(steps_of(call.services.home, workload, run));
   auto page = page_of(std::move(all), window);

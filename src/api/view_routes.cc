@@ -59,11 +59,11 @@ Result<> list(Call& call) {
 }
 
 constexpr std::array csv_columns{
-    "id",        "name",       "type",      "project",     "user",
-    "pool",      "queue",      "priority",  "preemptible", "phase",
-    "reason",    "message",    "exitCode",  "attempt",     "createdAt",
-    "startedAt", "finishedAt", "deletedAt", "runSeconds",  "pendingSeconds",
-    "cost",      "gpus",       "cpus",      "memory",      "uuid"};
+    "id",         "name",           "type",        "project",   "user",       "pool",
+    "queue",      "priority",       "preemptible", "phase",     "reason",     "message",
+    "exitCode",   "attempt",        "createdAt",   "startedAt", "finishedAt", "deletedAt",
+    "runSeconds", "pendingSeconds", "cost",        "gpus",      "cpus",       "memory",
+    "uuid",       "engine",         "engineId",    "external"};
 
 /// These follow: what `drover simulate` needs besides.
 constexpr std::string_view request_columns =
@@ -182,7 +182,10 @@ Result<> runs(Call& call) {
     RunReport& report = found.runs.emplace_back(
         RunReport{run, array->index_at(run.position),
                   job_id_of(run.workload, run.position, array->size()), run.cost});
-    for (const PodRecord& pod : run.pods) report.hosts.push_back(pod.host_name());
+    for (const PodRecord& pod : run.pods) {
+      if (!pod.host_name().empty()) report.hosts.push_back(pod.host_name());
+    }
+    if (!run.engine_id.empty()) report.engine_id = run.engine_id;
   }
   return call.reply_json(to_value(found));
 }
@@ -200,7 +203,8 @@ Result<> yaml(Call& call) {
 std::vector<Route> view_routes() {
   using enum Permission;
   const std::vector<Parameter> list_query{
-      {"search", "string", "Text in the name, user, project, labels or command, or an id"},
+      {"search", "string",
+       "Text in the name, user, project, labels or command; or an id, or Slurm's"},
       {"filterBy", "string", "Such as phase==Running; may be repeated"},
       {"sortBy", "string", "A field; by default the newest is first"},
       {"sortOrder", "string", "asc or desc"},

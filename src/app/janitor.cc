@@ -29,15 +29,29 @@ Janitor::Janitor(Home home, store::Store& store, const files::WorkDirs& work_dir
 }
 
 Result<> Janitor::clear_unfinished() {
-  for (const std::string& uuid : TRY(work_dirs_.unfinished())) {
-    if (TRY(store_.read(
-            [&](store::Database& database) { return store::is_uuid_known(database, uuid); }))) {
-      work_dirs_.keep(uuid);
+  for (const files::WorkPlace& place : TRY(work_dirs_.unfinished())) {
+    if (TRY(store_.read([&](store::Database& database) {
+          return store::is_uuid_known(database, place.uuid);
+        }))) {
+      work_dirs_.keep(place.uuid);
+    } else if (place.is_shared()) {
+      // A file system that does not answer must not keep the server from starting.
+      loop_.post([this, place] { keep_removing(place, 1s); });
     } else {
-      TRY(work_dirs_.remove(uuid));
+      TRY(work_dirs_.remove(place));
     }
   }
   return {};
+}
+
+void Janitor::keep_removing(const files::WorkPlace& place, Duration pause) {
+  if (is_stopping_) return;
+  const Result<> removed = work_dirs_.remove(place);
+  if (removed) return;
+  log_warning("clearing an unfinished submission: " + removed.error().message);
+  loop_.after(pause, [this, place, pause] {
+    keep_removing(place, std::min<Duration>(pause * 4, leftover_time));
+  });
 }
 
 void Janitor::start(control::Control& control) {
@@ -57,7 +71,7 @@ void Janitor::clear(control::ClearFiles files) {
   loop_.post([this, files = std::move(files)] {
     if (is_stopping_) return;  // The next server will ask again.
     if (control_ == nullptr) return early_.push_back(files);
-    const Result<> removed = work_dirs_.remove(files.uuid);
+    const Result<> removed = work_dirs_.remove({files.uuid, files.uid, files.shared_dir});
     control_->finish_deletion(files.workload, removed ? "" : removed.error().message);
   });
 }
@@ -75,20 +89,26 @@ void Janitor::sweep_and_repeat(int round) {
 }
 
 Result<> Janitor::sweep(const Retention& retention) {
-  if (retention.logs) TRY(expire_logs(now() - *retention.logs));
+  Result<> expired = retention.logs ? expire_logs(now() - *retention.logs) : Result<>();
   if (retention.finished) TRY(delete_finished(now() - *retention.finished));
   TRY(purge(now() - retention.deleted));
   TRY(expire_leftovers());
   if (files::room_for_new_work(home_)) store_.keep_reserve();
-  return {};
+  return expired;
 }
 
 Result<> Janitor::expire_logs(TimePoint cutoff) {
   while (!is_stopping_) {
+    const TimePoint asked_at = now();
     const auto workloads = TRY(store_.read(
         [&](store::Database& database) { return store::with_logs_before(database, cutoff); }));
     if (workloads.empty()) break;
-    for (const Workload& workload : workloads) work_dirs_.expire_logs(workload.uuid, cutoff);
+    for (const Workload& workload : workloads) {
+      if (is_stopping_) return {};
+      const auto place = files::WorkPlace::of(workload);
+      // A cluster's logs may be stamped later than their job's end, and by another clock.
+      TRY(work_dirs_.expire_logs(place, place.is_shared() ? asked_at : cutoff));
+    }
     TRY(store_.write([&](store::Database& database) -> Result<> {
       for (const Workload& workload : workloads)
         TRY(store::mark_logs_expired(database, workload.id, cutoff));

@@ -35,6 +35,7 @@ class Janitor {
   Result<> purge(TimePoint cutoff);
   Result<> expire_leftovers();
   Result<> clear_unfinished();
+  void keep_removing(const files::WorkPlace& place, Duration pause);
 
   Home home_;
   store::Store& store_;

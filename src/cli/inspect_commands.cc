@@ -25,6 +25,23 @@ std::string dependencies_text(const WorkloadSpec& spec) {
   return join(each, spec.depends_on_any ? " or " : ", ");
 }
 
+/// Where the engine picks the cards, only their number is known.
+std::string gpus_text(const PodReport& pod) {
+  if (!pod.gpus.empty() || pod.resources.gpus == Milli{}) return numbers_text(pod.gpus);
+  return formatted("({})", amount_of(pod.resources.gpus, "GPU"));
+}
+
+std::string host_text(const PodReport& pod) {
+  if (pod.role.empty()) return pod.host;
+  return formatted("{}{}({})", pod.host, pod.host.empty() ? "" : " ", pod.role);
+}
+
+std::string slurm_job_text(const WorkloadReport& workload) {
+  if (!workload.engine_id) return "";
+  if (workload.external) return *workload.engine_id + ", submitted straight to Slurm";
+  return workload.engine == EngineKind::slurm ? *workload.engine_id : "";
+}
+
 Table pod_table(const std::vector<PodReport>& pods) {
   const bool has_gangs =
       std::ranges::any_of(pods, [](const PodReport& pod) { return pod.rank > 0; });
@@ -32,9 +49,8 @@ Table pod_table(const std::vector<PodReport>& pods) {
                "TIME"});
   for (const PodReport& pod : pods) {
     table.add({pod.name, std::to_string(pod.attempt), phase_cell(pod.phase), reason_text(pod),
-               number_text(pod.exit_code) + (pod.failed_first ? " (first)" : ""),
-               pod.role.empty() ? pod.host : formatted("{} ({})", pod.host, pod.role),
-               numbers_text(pod.gpus), running_time(pod)});
+               number_text(pod.exit_code) + (pod.failed_first ? " (first)" : ""), host_text(pod),
+               gpus_text(pod), running_time(pod)});
   }
   return table;
 }
@@ -65,6 +81,7 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Project", workload.project},
       {"Queue", workload.queue},
       {"Pool", workload.pool.value_or("")},
+      {"Slurm job", slurm_job_text(workload)},
       {"Priority", name_of(workload.priority) + (workload.preemptible ? ", preemptible" : "")},
       {"Created", local_time(workload.created_at)},
       {"Expected", future_time(workload.expected_start)},

@@ -29,6 +29,11 @@ std::string cost_text(Report workload) {
   return format_money_briefly(workload.cost);
 }
 
+/// Slurm's id, for a job that was submitted straight to it.
+std::string external_text(Report workload) {
+  return workload.external ? "Slurm " + workload.engine_id.value_or("") : "";
+}
+
 /// A spreadsheet gets exact values, and a person rounded ones.
 std::vector<Column> known_columns(bool exact) {
   const auto time = [exact](std::optional<TimePoint> moment) {
@@ -46,6 +51,9 @@ std::vector<Column> known_columns(bool exact) {
       {"project", "PROJECT", [](Report w) { return w.project; }},
       {"user", "USER", [](Report w) { return w.user; }},
       {"pool", "POOL", [](Report w) { return w.pool.value_or(""); }},
+      {"engine", "ENGINE", [](Report w) { return w.engine ? name_of(*w.engine) : ""; }},
+      {"engineId", "ENGINE_ID", [](Report w) { return w.engine_id.value_or(""); }},
+      {"external", "EXTERNAL", [](Report w) { return w.external ? "true" : "false"; }},
       {"queue", "QUEUE", [](Report w) { return w.queue; }},
       {"priority", "PRIORITY", [](Report w) { return name_of(w.priority); }},
       {"preemptible", "PREEMPTIBLE", [](Report w) { return w.preemptible ? "true" : "false"; }},
@@ -194,6 +202,9 @@ Result<int> list(Invocation& invocation) {
   if (!chosen && std::ranges::any_of(workloads, [](Report w) { return w.cost > Money{}; })) {
     columns.push_back({"cost", "COST", cost_text});
   }
+  if (!chosen && std::ranges::any_of(workloads, &WorkloadReport::external)) {
+    columns.push_back({"external", "EXTERNAL", external_text});
+  }
   return done(print_page(invocation, table_of(workloads, columns), query.page, workloads.size(),
                          reply->total));
 }
@@ -206,7 +217,8 @@ std::vector<Command> list_commands() {
       .usage = "[flags]",
       .summary = "List workloads, newest first",
       .details =
-          "Columns are id, uuid, name, type, project, user, pool, queue, priority, "
+          "Columns are id, uuid, name, type, project, user, pool, engine, engineId, external, "
+          "queue, priority, "
           "preemptible, phase, reason, message, exitCode, attempt, runs, gpus, cpus, memory, "
           "age, time, runSeconds, pendingSeconds, createdAt, startedAt, finishedAt, "
           "deletedAt, cost, command, workDir, labels and labels.KEY.",
@@ -214,7 +226,7 @@ std::vector<Command> list_commands() {
                    "drover list --search resnet --sort runSeconds --order desc",
                    "drover list --columns id,name,exitCode,labels.paper --csv"},
       .flags = with_page_flags(
-          {{"--search", "TEXT", "Text in the name, user, project, labels or command"},
+          {{"--search", "TEXT", "Text in the name, user, project, labels or command; or an id"},
            {"--filter", "CONDITION",
             "Such as phase==Failed; repeatable. Operators: == != < <= > >= =@ (contains) !@ "
             "(lacks) "

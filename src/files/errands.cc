@@ -86,6 +86,7 @@ Result<Parcel> list_errand(const Parcel& request) {
 
 Result<Parcel> open_errand(const Parcel& request) {
   const Order order = TRY(from_own_json<Order>(request.bytes));
+  look_afresh(os::parent_of(formatted("{}/{}", order.root, order.path)));
   Fd file = TRY(os::open_file(TRY(resolve(order.root, order.path)), O_RDONLY | O_NONBLOCK));
   struct stat status{};
   struct statfs disk{};
@@ -188,6 +189,10 @@ Parcel parcel_of(const Order& order, Fd file = {}) {
 }
 
 }  // namespace
+
+void look_afresh(const std::string& directory) {
+  (void)os::open_file(directory, O_RDONLY | O_DIRECTORY);
+}
 
 Result<std::vector<FileEntry>> OwnersHands::list(const std::string& root,
                                                  const std::string& path) const {

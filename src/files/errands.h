@@ -9,6 +9,9 @@
 
 namespace drover::files {
 
+/// Has NFS forget which names it knew a directory to lack. For a child with its owner's rights.
+void look_afresh(const std::string& directory);
+
 class OwnersHands {
  public:
   OwnersHands(const os::Spawner& spawner, os::Identity owner)

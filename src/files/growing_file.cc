@@ -1,5 +1,7 @@
 #include "files/growing_file.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "os/file.h"
@@ -9,12 +11,47 @@ namespace {
 
 constexpr std::int64_t block_size = 64 << 10;
 constexpr std::int64_t longest_tail = 16 << 20;
+constexpr Duration pause_for_each_file = 125ms;
+constexpr Duration pause_for_few_files = 1s;
+
+bool are_the_same_file(const Fd& one, const Fd& other) {
+  struct stat first{};
+  struct stat second{};
+  return ::fstat(one.get(), &first) == 0 && ::fstat(other.get(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
 
 }  // namespace
 
+GrowingFile GrowingFile::written_afar(Opener open, std::size_t count) {
+  GrowingFile file(std::move(open));
+  file.reopening_ = Reopening{
+      std::max<Duration>(pause_for_few_files, pause_for_each_file * static_cast<int>(count))};
+  file.catch_up();
+  return file;
+}
+
+void GrowingFile::catch_up() {
+  if (!reopening_) return;
+  reopening_->due = {};
+  reopening_->pause = reopening_->longest_pause / 4;
+}
+
 Result<> GrowingFile::open() {
-  if (!file_) file_ = TRY(open_());
-  return {};
+  using Clock = std::chrono::steady_clock;
+  if (!reopening_) {
+    if (!file_) file_ = TRY(open_());
+    return {};
+  }
+  if (Reopening& again = *reopening_; Clock::now() >= again.due) {
+    Result<Fd> fresh = open_();
+    if (!fresh) again.outcome = fail(fresh.error());
+    // One reader must not get parts of two files.
+    if (fresh && (!file_ || are_the_same_file(file_, *fresh))) file_ = std::move(*fresh);
+    again.due = Clock::now() + again.pause;
+    again.pause = std::min(again.pause * 2, again.longest_pause);
+  }
+  return file_ ? Result<>() : reopening_->outcome;
 }
 
 Result<std::int64_t> GrowingFile::size() {
@@ -22,6 +59,12 @@ Result<std::int64_t> GrowingFile::size() {
   if (opened) return os::size_of(file_.get());
   if (opened.error().code == ErrorCode::NotFound) return 0;
   return fail(opened.error());
+}
+
+std::optional<TimePoint> GrowingFile::modified_at() const {
+  struct stat status{};
+  if (!file_ || ::fstat(file_.get(), &status) != 0) return std::nullopt;
+  return TimePoint(status.st_mtim.tv_sec * 1s + status.st_mtim.tv_nsec / 1'000'000 * 1ms);
 }
 
 Result<> GrowingFile::seek_last_lines(std::int64_t lines) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
+#include <optional>
 
 #include "base/fd.h"
 #include "base/result.h"
+#include "base/time.h"
 
 namespace drover::files {
 
@@ -15,11 +18,21 @@ class GrowingFile {
 
   explicit GrowingFile(Opener open) : open_(std::move(open)) {}
 
+  /// For one of `count` files that are read together, and that another host may write. NFS shows
+  /// such writes only on opening a file again, so that is done, but seldom: it takes a process.
+  static GrowingFile written_afar(Opener open, std::size_t count = 1);
+
+  /// Has the next read see all that another host has written and synced by now.
+  void catch_up();
+
   /// Opens it if it is not open yet, and gives the opener's error if it cannot.
   Result<> open();
 
   /// 0 while it does not exist.
   Result<std::int64_t> size();
+
+  /// Nothing until it has been opened.
+  [[nodiscard]] std::optional<TimePoint> modified_at() const;
 
   [[nodiscard]] std::int64_t offset() const { return offset_; }
   void seek(std::int64_t offset) { offset_ = offset; }
@@ -32,7 +45,15 @@ class GrowingFile {
   Result<std::string> read(std::int64_t most);
 
  private:
+  struct Reopening {
+    Duration longest_pause{};
+    Duration pause{};
+    std::chrono::steady_clock::time_point due;
+    Result<> outcome;  ///< Of the last try.
+  };
+
   Opener open_;
+  std::optional<Reopening> reopening_;
   Fd file_;
   std::int64_t offset_ = 0;
   std::int64_t largest_size_ = 0;

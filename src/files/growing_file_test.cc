@@ -53,5 +53,33 @@ TEST_F(Growing, FollowsAFileThatAppearsGrowsAndIsRewritten) {
   EXPECT_EQ(must(file.read(100)), "new");
 }
 
+TEST_F(Growing, AFileWrittenAfarIsOpenedSeldomUntilAskedToCatchUp) {
+  int openings = 0;
+  const auto counted = [&] {
+    ++openings;
+    return opener();
+  };
+  GrowingFile file = GrowingFile::written_afar(counted, 100'000);
+  EXPECT_EQ(must(file.read(100)), "");
+  write("first", O_APPEND);
+  EXPECT_EQ(must(file.read(100)), "");
+  EXPECT_EQ(openings, 1);
+
+  file.catch_up();
+  EXPECT_EQ(must(file.read(100)), "first");
+  file.catch_up();
+  EXPECT_EQ(must(file.read(100)), "");
+  EXPECT_EQ(openings, 3);
+}
+
+TEST_F(Growing, OpeningAgainDoesNotMixTwoFiles) {
+  write("old text", O_TRUNC);
+  GrowingFile file = GrowingFile::written_afar(opener);
+  EXPECT_EQ(must(file.read(4)), "old ");
+  must(os::replace_file(directory / "f", "new words", 0600));
+  file.catch_up();
+  EXPECT_EQ(must(file.read(100)), "text");
+}
+
 }  // namespace
 }  // namespace drover::files

@@ -32,6 +32,10 @@ Result<std::string> MergedLog::read(bool is_final) {
   return text;
 }
 
+void MergedLog::catch_up() {
+  for (Source& source : sources_) source.file.catch_up();
+}
+
 void MergedLog::take_lines(std::size_t rank, std::string& text) {
   std::string& unfinished = sources_[rank].unfinished;
   std::string_view rest = unfinished;

@@ -16,6 +16,9 @@ class MergedLog {
   /// The next lines; none if no whole one is there yet. With `is_final`, unfinished ones too.
   Result<std::string> read(bool is_final);
 
+  /// As GrowingFile::catch_up.
+  void catch_up();
+
  private:
   struct Source {
     GrowingFile file;

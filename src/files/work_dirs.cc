@@ -5,17 +5,32 @@
 
 #include <algorithm>
 
+#include "base/mapping.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "files/disk.h"
+#include "files/upkeep.h"
 #include "model/limits.h"
 #include "os/file.h"
 
 namespace drover::files {
 namespace {
 
-Result<> place(const OwnersHands& hands, const std::string& root, Uploads::Upload upload,
-               formats::UnpackBudget& budget) {
+constexpr std::uint32_t no_group = 65534;
+
+/// What the mark of an unfinished directory holds, if that is in a pool's workDir.
+struct Mark {
+  std::uint32_t uid = 0;
+  std::string shared_dir;
+};
+DROVER_RECORD(Mark, (), uid, shared_dir)
+
+Upkeep upkeep_of(const WorkPlace& place, const os::Spawner& spawner, os::Identity owner) {
+  return {spawner, std::move(owner), place.shared_home(), place.uuid};
+}
+
+Result<> put_input(const OwnersHands& hands, const std::string& root, Uploads::Upload upload,
+                   formats::UnpackBudget& budget) {
   if (formats::is_archive_name(upload.name)) {
     return hands.unpack(root, upload.name, std::move(upload.file), budget);
   }
@@ -37,27 +52,50 @@ std::string WorkDirs::mark_of(const std::string& uuid) const {
   return formatted("{}/{}", home_.staging(), uuid);
 }
 
-Result<> WorkDirs::make(const std::string& uuid, std::uint32_t uid) const {
-  const std::string path = home_.work_of(uuid);
-  const os::Identity owner = TRY(accounts_.of_uid(uid)).identity;
+os::Identity WorkDirs::identity_for_clearing(std::uint32_t uid) const {
+  const Result<os::Account> account = accounts_.of_uid(uid);
+  return account ? account->identity : os::Identity{uid, no_group};
+}
+
+Result<> WorkDirs::make(const WorkPlace& place) const {
+  const os::Identity owner = TRY(accounts_.of_uid(place.uid)).identity;
+  if (place.is_shared()) return upkeep_of(place, spawner_, owner).make_directory();
+  const std::string path = own_path(place);
   TRY(os::make_directory(path, 0700));
-  if (uid != ::geteuid() && ::lchown(path.c_str(), owner.uid, owner.gid) != 0) {
+  if (place.uid != ::geteuid() && ::lchown(path.c_str(), owner.uid, owner.gid) != 0) {
     return fail_errno("cannot give " + path + " to its owner");
   }
   return os::sync_directory(home_.work());
 }
 
-Result<> WorkDirs::stage(const std::string& uuid, const std::string& user, std::uint32_t uid,
-                         const std::vector<std::string>& inputs, Bytes limit) const {
-  const OwnersHands hands = TRY(hands_of(uid));
-  const Bytes room = TRY(room_for_new_work(home_));
+Result<bool> WorkDirs::is_made(const WorkPlace& place) const {
+  if (!place.is_shared()) return os::exists(own_path(place));
+  return upkeep_of(place, spawner_, TRY(accounts_.of_uid(place.uid)).identity).has_directory();
+}
+
+Result<> WorkDirs::mark(const WorkPlace& place) const {
+  const Fd file = TRY(os::open_file(mark_of(place.uuid), O_WRONLY | O_CREAT));
+  if (!place.is_shared()) return {};
+  // Another file system outlives this machine's crash, so the mark must too.
+  TRY(os::write_all(file.get(), to_json(Mark{place.uid, place.shared_dir})));
+  if (::fsync(file.get()) != 0) return fail_errno("cannot write " + mark_of(place.uuid));
+  return os::sync_directory(home_.staging());
+}
+
+Result<std::optional<std::string>> WorkDirs::stage(const WorkPlace& place, const std::string& user,
+                                                   const std::vector<std::string>& inputs,
+                                                   Bytes limit) const {
+  const os::Identity owner = TRY(accounts_.of_uid(place.uid)).identity;
+  const OwnersHands hands(spawner_, owner);
+  const Bytes room = place.is_shared() ? limit : TRY(room_for_new_work(home_));
   formats::UnpackBudget budget{std::min(limit, room), limits::archive_entries};
-  TRY(os::open_file(mark_of(uuid), O_WRONLY | O_CREAT));
-  TRY(make(uuid, uid));
+  TRY(mark(place));
+  TRY(make(place));
+  if (inputs.empty()) return std::nullopt;
   const Uploads uploads(home_);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     Result<> placed = uploads.open(user, inputs[i]).and_then([&](Uploads::Upload upload) {
-      return place(hands, home_.work_of(uuid), std::move(upload), budget);
+      return put_input(hands, own_path(place), std::move(upload), budget);
     });
     if (placed) continue;
     Error& error = placed.error();
@@ -67,33 +105,19 @@ Result<> WorkDirs::stage(const std::string& uuid, const std::string& user, std::
           formatted(" ({}{} and {} files in all)", format_bytes_roughly(std::min(limit, room)),
                     room < limit ? ", which would fill the disk," : "", limits::archive_entries);
     }
-    return placed;
+    return fail(std::move(error));
   }
-  return {};
+  return place.is_shared() ? upkeep_of(place, spawner_, owner).make_way_for_log()
+                           : make_way_for_log(own_path(place));
 }
 
-Result<std::optional<std::string>> WorkDirs::make_way_for_log(const std::string& uuid) const {
-  const auto inside = [&](std::string_view name) {
-    return formatted("{}/{}", home_.work_of(uuid), name);
-  };
-  if (!os::exists(inside(combined_output_name))) return std::nullopt;
-  std::string name;
-  for (int number = 1; name.empty() || os::exists(inside(name)); ++number) {
-    name = formatted("{}.{}", combined_output_name, number);
-  }
-  if (::rename(inside(combined_output_name).c_str(), inside(name).c_str()) != 0)
-    return fail_errno("cannot create " + name);
-  return name;
-}
-
-Result<> WorkDirs::restage(const std::string& uuid, const std::string& user, std::uint32_t uid,
-                           const std::vector<std::string>& inputs, Bytes limit) const {
-  if (inputs.empty() || os::exists(home_.work_of(uuid))) return {};
-  Result<> staged = stage(uuid, user, uid, inputs, limit);
-  if (!staged) (void)remove_directory(home_.work_of(uuid));
-  keep(uuid);
+Result<> WorkDirs::restage(const WorkPlace& place, const std::string& user,
+                           const WorkloadSpec& spec, Bytes limit) const {
+  if (!needs_staging(place, spec) || TRY(is_made(place))) return {};
+  auto staged = stage(place, user, spec.inputs, limit);
+  if (!staged) (void)remove_directory(place);
+  keep(place.uuid);
   TRY(std::move(staged));
-  TRY(make_way_for_log(uuid));
   return {};
 }
 
@@ -101,22 +125,36 @@ void WorkDirs::keep(const std::string& uuid) const {
   ::unlink(mark_of(uuid).c_str());
 }
 
-Result<std::vector<std::string>> WorkDirs::unfinished() const {
-  auto names = TRY(os::list_directory(home_.staging()));
-  std::erase_if(names, [](const std::string& name) { return name.size() != uuid_length; });
-  return names;
+Result<std::vector<WorkPlace>> WorkDirs::unfinished() const {
+  std::vector<WorkPlace> places;
+  for (const std::string& name : TRY(os::list_directory(home_.staging()))) {
+    if (name.size() != uuid_length) continue;
+    // Nothing is made in a workDir until its mark is whole.
+    const Mark noted = from_own_json<Mark>(TRY(os::read_file(mark_of(name)))).value_or(Mark{});
+    places.push_back({name, noted.uid, noted.shared_dir});
+  }
+  return places;
 }
 
-Result<> WorkDirs::remove(const std::string& uuid) const {
-  if (uuid.size() != uuid_length) return fail(ErrorCode::Internal, quote(uuid) + " is no uuid");
-  TRY(os::remove_tree(home_.logs_of(uuid)));
-  TRY(remove_directory(home_.work_of(uuid)));
-  keep(uuid);
+Result<> WorkDirs::remove(const WorkPlace& place) const {
+  if (place.uuid.size() != uuid_length) {
+    return fail(ErrorCode::Internal, quote(place.uuid) + " is no uuid");
+  }
+  TRY(os::remove_tree(home_.logs_of(place.uuid)));
+  if (place.is_shared()) {
+    TRY(upkeep_of(place, spawner_, identity_for_clearing(place.uid)).remove_logs());
+  }
+  TRY(remove_directory(place));
+  keep(place.uuid);
   return {};
 }
 
 /// Its owner empties it, so nothing that they could not remove themselves is ever removed.
-Result<> WorkDirs::remove_directory(const std::string& path) const {
+Result<> WorkDirs::remove_directory(const WorkPlace& place) const {
+  if (place.is_shared()) {
+    return upkeep_of(place, spawner_, identity_for_clearing(place.uid)).remove_directory();
+  }
+  const std::string path = own_path(place);
   struct stat status{};
   if (::lstat(path.c_str(), &status) != 0 || ::rmdir(path.c_str()) == 0) return {};
   if (!S_ISDIR(status.st_mode))
@@ -128,23 +166,33 @@ Result<> WorkDirs::remove_directory(const std::string& path) const {
   return {};
 }
 
-void WorkDirs::expire_logs(const std::string& uuid, TimePoint cutoff) const {
-  const auto expire = [&](const std::string& directory, std::string_view name) {
-    const std::string path = formatted("{}/{}", directory, name);
-    if (os::modified_at(path) < cutoff) ::unlink(path.c_str());
+Result<Fd> WorkDirs::open_log(const WorkPlace& place, const LogName& name) const {
+  const auto path_in = [&](const Home& home) {
+    return home.log_of(place.uuid, name.position, name.attempt, name.rank);
   };
-  expire(home_.work_of(uuid), combined_output_name);
-  const std::string directory = home_.logs_of(uuid);
-  for (const auto& name : os::list_directory(directory).value_or(std::vector<std::string>{}))
-    expire(directory, name);
-  ::rmdir(directory.c_str());
+  Result<Fd> here = os::open_file(path_in(home_), O_RDONLY);
+  if (here || !place.is_shared() || here.error().code != ErrorCode::NotFound) return here;
+  return upkeep_of(place, spawner_, TRY(accounts_.of_uid(place.uid)).identity)
+      .open_log(path_in(place.shared_home()));
 }
 
-Result<std::string> WorkDirs::check(const WorkloadSpec& spec, const std::string& uuid,
-                                    std::uint32_t uid) const {
+GrowingFile WorkDirs::growing_log(const WorkPlace& place, const LogName& name,
+                                  std::size_t count) const {
+  GrowingFile::Opener open = [this, place, name] { return open_log(place, name); };
+  return place.is_shared() ? GrowingFile::written_afar(std::move(open), count)
+                           : GrowingFile(std::move(open));
+}
+
+Result<> WorkDirs::expire_logs(const WorkPlace& place, TimePoint cutoff) const {
+  remove_old_logs(home_, place.uuid, cutoff);
+  if (!place.is_shared()) return {};
+  return upkeep_of(place, spawner_, identity_for_clearing(place.uid)).remove_old_logs(cutoff);
+}
+
+Result<std::string> WorkDirs::check(const WorkloadSpec& spec, const WorkPlace& place) const {
   const auto check_one = [&](std::string_view field, const std::string& directory,
                              const std::string& file) -> Result<std::string> {
-    Result<std::string> real = TRY(hands_of(uid)).check_directory(directory, file);
+    Result<std::string> real = TRY(hands_of(place.uid)).check_directory(directory, file);
     if (real || real.error().code == ErrorCode::Unavailable) return real;
     // A workload that others must precede may rely on them for its directories.
     if (!spec.depends_on.empty()) return directory;
@@ -162,7 +210,7 @@ Result<std::string> WorkDirs::check(const WorkloadSpec& spec, const std::string&
     if (parent == "." || parent.find('%') != std::string::npos || file.starts_with("/dev/"))
       continue;
     TRY(check_one(
-        field, parent.starts_with('/') ? parent : formatted("{}/{}", path_of(uuid, spec), parent),
+        field, parent.starts_with('/') ? parent : formatted("{}/{}", path_of(place, spec), parent),
         file.substr(file.rfind('/') + 1)));
   }
   return work_dir;

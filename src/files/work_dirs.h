@@ -1,12 +1,36 @@
 #pragma once
 
 #include "files/errands.h"
+#include "files/growing_file.h"
 #include "files/uploads.h"
+#include "model/workload.h"
 #include "os/account.h"
 
 namespace drover::files {
 
+/// Says where a workload's own directory and logs are.
+struct WorkPlace {
+  std::string uuid;
+  std::uint32_t uid = 0;
+  std::string shared_dir;  ///< Its pools' workDir; empty if all is in the home.
+
+  [[nodiscard]] bool is_shared() const { return !shared_dir.empty(); }
+  [[nodiscard]] Home shared_home() const { return Home::in_shared(shared_dir, uid); }
+
+  static WorkPlace of(const WorkloadHeader& workload) {
+    return {workload.uuid, workload.uid, workload.handover.shared_dir};
+  }
+};
+
+/// Names the log of one pod.
+struct LogName {
+  std::int64_t position = 0;
+  int attempt = 1;
+  std::size_t rank = 0;
+};
+
 /// The directories that Drover makes for workloads, and their logs. These are all that it deletes.
+/// What lies in a pool's workDir is touched only with its owner's rights.
 class WorkDirs {
  public:
   WorkDirs(Home home, const os::Spawner& spawner, os::Accounts& accounts)
@@ -15,43 +39,61 @@ class WorkDirs {
   [[nodiscard]] Result<OwnersHands> hands_of(std::uint32_t uid) const;
 
   /// Where a workload runs.
-  [[nodiscard]] std::string path_of(const std::string& uuid, const WorkloadSpec& spec) const {
-    return spec.work_dir.empty() ? home_.work_of(uuid) : spec.work_dir;
+  [[nodiscard]] std::string path_of(const WorkPlace& place, const WorkloadSpec& spec) const {
+    return spec.work_dir.empty() ? own_path(place) : spec.work_dir;
+  }
+
+  /// Whether `stage` must precede its start. Otherwise the local engine makes what it needs.
+  static bool needs_staging(const WorkPlace& place, const WorkloadSpec& spec) {
+    return !spec.inputs.empty() || (place.is_shared() && spec.work_dir.empty());
   }
 
   /// Makes a workload's own directory, unless it is there.
-  Result<> make(const std::string& uuid, std::uint32_t uid) const;
+  Result<> make(const WorkPlace& place) const;
+  [[nodiscard]] Result<bool> is_made(const WorkPlace& place) const;
 
   /// Makes the directory of a workload that is being submitted, and fills it with its inputs. It
-  /// is marked as unfinished until `keep` or `remove`, so that a crash leaves nothing behind.
-  Result<> stage(const std::string& uuid, const std::string& user, std::uint32_t uid,
-                 const std::vector<std::string>& inputs, Bytes limit) const;
+  /// is marked as unfinished until `keep` or `remove`, so that a crash leaves nothing behind. An
+  /// input that has the log's name is renamed, and the result is its new one.
+  Result<std::optional<std::string>> stage(const WorkPlace& place, const std::string& user,
+                                           const std::vector<std::string>& inputs,
+                                           Bytes limit) const;
   void keep(const std::string& uuid) const;
 
-  /// Renames an input that has the log's name, and gives its new one.
-  Result<std::optional<std::string>> make_way_for_log(const std::string& uuid) const;
+  /// Stages a workload again if it needs that, and its directory is not there.
+  Result<> restage(const WorkPlace& place, const std::string& user, const WorkloadSpec& spec,
+                   Bytes limit) const;
 
-  /// Stages a workload's inputs again if its directory is not there.
-  Result<> restage(const std::string& uuid, const std::string& user, std::uint32_t uid,
-                   const std::vector<std::string>& inputs, Bytes limit) const;
-
-  /// The uuids that are marked as unfinished.
-  [[nodiscard]] Result<std::vector<std::string>> unfinished() const;
+  /// Those that are marked as unfinished.
+  [[nodiscard]] Result<std::vector<WorkPlace>> unfinished() const;
 
   /// Removes a workload's own directory if it has one, and its logs.
-  Result<> remove(const std::string& uuid) const;
+  Result<> remove(const WorkPlace& place) const;
+
+  /// A log from the home, or else from the pool's workDir.
+  [[nodiscard]] Result<Fd> open_log(const WorkPlace& place, const LogName& name) const;
+
+  /// The same for following, as one of `count` logs that are read together.
+  [[nodiscard]] GrowingFile growing_log(const WorkPlace& place, const LogName& name,
+                                        std::size_t count = 1) const;
 
   /// Removes those of a workload's logs that were last written before `cutoff`.
-  void expire_logs(const std::string& uuid, TimePoint cutoff) const;
+  Result<> expire_logs(const WorkPlace& place, TimePoint cutoff) const;
 
   /// Refuses at once a working directory or an output file that the workload could not use.
   /// Gives its `workDir` with links resolved.
-  Result<std::string> check(const WorkloadSpec& spec, const std::string& uuid,
-                            std::uint32_t uid) const;
+  Result<std::string> check(const WorkloadSpec& spec, const WorkPlace& place) const;
 
  private:
+  [[nodiscard]] std::string own_path(const WorkPlace& place) const {
+    return (place.is_shared() ? place.shared_home() : home_).work_of(place.uuid);
+  }
   [[nodiscard]] std::string mark_of(const std::string& uuid) const;
-  Result<> remove_directory(const std::string& path) const;
+  Result<> mark(const WorkPlace& place) const;
+  Result<> remove_directory(const WorkPlace& place) const;
+
+  /// Also for an account that has gone.
+  [[nodiscard]] os::Identity identity_for_clearing(std::uint32_t uid) const;
 
   Home home_;
   const os::Spawner& spawner_;

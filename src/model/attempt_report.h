@@ -30,9 +30,10 @@ struct AttemptReport : Standing {
   std::vector<Dependency> waits_for;
   std::vector<HostShare> pods;
   std::vector<StepReport> steps;
+  std::optional<std::string> engine_id;
 };
 DROVER_RECORD(AttemptReport, (Standing), workload, id, index, indexes, superseded, uid, queue,
-              time_limit, since, expected_start, cost, waits_for, pods, steps)
+              time_limit, since, expected_start, cost, waits_for, pods, steps, engine_id)
 
 struct AttemptList {
   std::vector<AttemptReport> attempts;    ///< By workload, run and attempt.

@@ -12,7 +12,8 @@ std::optional<NoticeKind> kind_of(const EventRow& event) {
     return event.reason == "CreditLow" ? std::optional(NoticeKind::credit_low) : std::nullopt;
   }
   const auto is_for = [&](Reason reason) { return event.reason == name_of(reason); };
-  if (event.phase == Phase::Pending && (is_for(Reason::Preempted) || is_for(Reason::WindowEnded))) {
+  if (event.phase == Phase::Pending &&
+      (is_for(Reason::Preempted) || is_for(Reason::WindowEnded) || is_for(Reason::Requeued))) {
     return NoticeKind::preempted;
   }
   if (event.position != EventRow::whole_workload || is_for(Reason::Held)) return std::nullopt;

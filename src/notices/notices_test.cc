@@ -36,6 +36,14 @@ TEST(Occasions, OfAnArraysRunsOnlyPreemptionCounts) {
   EXPECT_THAT(kinds_in({{Phase::Pending, "WindowEnded"}}, 3), ElementsAre("preempted"));
 }
 
+TEST(Occasions, ARequeueByTheClusterIsAsAPreemption) {
+  EXPECT_THAT(kinds_in({{Phase::Pending, "Requeued"}}), ElementsAre("preempted"));
+  EXPECT_THAT(kinds_in({{Phase::Failed, "Preempted"}}), ElementsAre("failed"));
+  EXPECT_THAT(kinds_in({{Phase::Stopped, "Lost"}}), ElementsAre("ended"));
+  EXPECT_THAT(kinds_in({{Phase::Pending, "EngineQueue"}, {Phase::Degraded, "Suspended"}}),
+              IsEmpty());
+}
+
 TEST(Outbox, GivesUpAfterItsLastDelay) {
   Outbox outbox("mail", 10, {1ms, 1ms});
   int tries = 0;

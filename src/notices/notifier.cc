@@ -30,7 +30,7 @@ struct Sorted {
 /// Nothing if nobody wants it.
 Result<std::optional<Sorted>> look_up(Database& database, const Occasion& occasion) {
   const auto workload = TRY(store::find_workload(database, occasion.event.workload));
-  if (!workload) return std::nullopt;
+  if (!workload || workload->external) return std::nullopt;
   const WorkloadSpec spec = TRY(store::load_spec(database, workload->id, workload->revision));
   const Notify notify = spec.notify.value_or(Notify{});
   const NoticeKind kind = occasion.kind;
@@ -38,6 +38,9 @@ Result<std::optional<Sorted>> look_up(Database& database, const Occasion& occasi
   if (!is_asked_for && kind != NoticeKind::credit_low) return std::nullopt;
   const bool may_repeat = kind == NoticeKind::began || kind == NoticeKind::preempted;
   if (workload->array && may_repeat && TRY(store::is_repeat(database, occasion.event))) {
+    return std::nullopt;
+  }
+  if (kind == NoticeKind::began && TRY(store::ends_a_suspension(database, occasion.event))) {
     return std::nullopt;
   }
   std::string address = notify.email;

@@ -15,4 +15,12 @@ Result<std::vector<Run>> list_attempts(Database& database, std::int64_t workload
        range.superseded_too, to_cell(range.ended_since.value_or(TimePoint::min())), range.limit});
 }
 
+Result<std::vector<Run>> list_handed_over(Database& database, const Workload& workload) {
+  if (workload.handover.shared_dir.empty() || workload.runs.pending == 0) return {};
+  return select<Run>(database,
+                     "FROM runs WHERE workload = ? AND phase = 'Pending' AND pods != '[]' "
+                     "AND NOT superseded ORDER BY position",
+                     {workload.id});
+}
+
 }  // namespace drover::store

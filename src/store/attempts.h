@@ -18,4 +18,7 @@ struct AttemptRange {
 Result<std::vector<Run>> list_attempts(Database& database, std::int64_t workload,
                                        const AttemptRange& range);
 
+/// The runs that wait in their engine's own queue, by position.
+Result<std::vector<Run>> list_handed_over(Database& database, const Workload& workload);
+
 }  // namespace drover::store

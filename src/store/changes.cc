@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "model/home.h"
 #include "store/audit.h"
 #include "store/columns.h"
 
@@ -80,6 +81,7 @@ std::string digest(std::string_view bytes) {
 
 StoredSpec StoredSpec::of(WorkloadSpec spec) {
   StoredSpec stored{.inputs = spec.inputs};
+  stored.host_uuid = Home::uuid_in(spec.work_dir);
   if (!spec.origin.env.empty()) stored.environment = to_json(std::exchange(spec.origin.env, {}));
   stored.json = to_json(spec);
   for (const auto& [key, value] : spec.labels)

@@ -12,7 +12,8 @@ constexpr std::string_view has_ended_sql = "phase IN ('Stopped', 'Completed', 'F
 constexpr std::string_view guests_sql =
     "SELECT guest.id FROM guests JOIN workloads AS guest ON guest.id = guests.workload "
     "WHERE host_uuid = workloads.uuid AND guest.uid = workloads.uid AND guest.deleted_at IS NULL "
-    "AND guest.phase NOT IN ('Completed', 'Deleting')";
+    "AND guest.phase NOT IN ('Completed', 'Deleting') "
+    "AND NOT (guest.external AND guest.phase IN ('Stopped', 'Failed'))";
 
 Result<> purge(Database& database, std::int64_t id) {
   TRY(database.run(

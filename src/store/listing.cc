@@ -49,6 +49,11 @@ constexpr std::array fields{
     Field{"queue", "queue", read_as<std::string>},
     Field{"priority", "priority", read_as<Priority>},
     Field{"preemptible", "preemptible", read_as<bool>},
+    Field{"external", "external", read_as<bool>},
+    Field{"engineId",
+          "(SELECT nullif(engine_id, '') FROM runs WHERE workload = workloads.id AND "
+          "workloads.array IS NULL ORDER BY runs.attempt DESC LIMIT 1)",
+          read_as<std::string>},
     Field{"phase", "phase", read_as<Phase>},
     Field{"reason", "reason", read_reason},
     Field{"exitCode", "exit_code", read_as<int>},
@@ -126,10 +131,13 @@ class Builder {
     return formatted("?{}", cells.size());
   }
 
+  /// The local engine's ids are those of processes, which nobody looks a workload up by.
   std::string search(const std::string& text) {
     return formatted(
         "(CAST(id AS TEXT) = {0} OR instr(lower(name || char(10) || user || char(10) || project), "
-        "lower({0})) OR (SELECT instr(lower(search_text), lower({0})) {1}))",
+        "lower({0})) OR (SELECT instr(lower(search_text), lower({0})) {1}) OR "
+        "((external OR handover != '{{}}') AND "
+        "EXISTS (SELECT 1 FROM runs WHERE workload = workloads.id AND engine_id = {0})))",
         parameter(text), of_its_spec);
   }
 

@@ -17,6 +17,13 @@ Result<bool> is_repeat(Database& database, const EventRow& event) {
       .has_value();
 }
 
+Result<bool> ends_a_suspension(Database& database, const EventRow& event) {
+  return TRY(database.integer(
+             "SELECT phase = 'Degraded' FROM events WHERE workload = ? AND "
+             "position = ? AND id < ? AND phase IS NOT NULL ORDER BY id DESC LIMIT 1",
+             {event.workload, event.position, event.id})) == 1;
+}
+
 Result<std::optional<std::string>> find_email(Database& database, const std::string& user) {
   std::optional<std::string> email;
   TRY(database.run("SELECT email FROM users WHERE name = ?", {user},

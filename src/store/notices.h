@@ -9,6 +9,9 @@ namespace drover::store {
 /// Whether an earlier event had this one's phase and reason, since its workload last ended.
 Result<bool> is_repeat(Database& database, const EventRow& event);
 
+/// Whether an entry into Running follows Degraded, and so is no beginning.
+Result<bool> ends_a_suspension(Database& database, const EventRow& event);
+
 Result<std::optional<std::string>> find_email(Database& database, const std::string& user);
 
 struct WaitingNotice {

@@ -181,7 +181,7 @@ Result<std::vector<Run>> list_live_pods(Database& database, const Workload& work
                                         std::int64_t most) {
   auto runs = TRY(select<Run>(database,
                               formatted("FROM runs WHERE workload = ? AND pods != '[]' AND {} "
-                                        "ORDER BY position DESC LIMIT ?",
+                                        "AND phase != 'Pending' ORDER BY position DESC LIMIT ?",
                                         is_live),
                               {workload.id, std::min(most, workload.runs.running)}));
   std::ranges::reverse(runs);
