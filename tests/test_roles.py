@@ -171,6 +171,14 @@ def test_a_department_administrator_cannot_remove_a_bound(head, cli):
     assert (project["quota"]["gpus"], project["limit"]["gpus"]) == (1, 2)
 
 
+def test_only_the_servers_administrator_gives_a_project_a_slurm_account(head, cli):
+    setting = ("project", "update", "vision", "--slurm-account")
+    assert "--slurm-account: only the server's" in head.refused(*setting, "abc")
+    assert cli.json(*setting, "abc")["slurmAccount"] == "abc"
+    head.refused(*setting, "none")
+    assert cli.json(*setting, "none")["slurmAccount"] is None
+
+
 def test_a_department_administrator_gains_nothing_by_moving_or_naming_a_project(server, head, cli):
     cli("project", "create", "former")
     server.submit("true", project="former").wait()

@@ -29,10 +29,9 @@ Result<> commit_and_reply(Call& call, std::vector<store::Load> needs,
 }
 
 Result<Accepted> with_warnings(Result<Accepted> accepted, const Terms& terms) {
-  if (accepted) {
-    accepted->warnings.insert(accepted->warnings.begin(), terms.warnings.begin(),
-                              terms.warnings.end());
-  }
+  if (!accepted) return fail(with_pools_left_out(std::move(accepted.error()), terms));
+  accepted->warnings.insert(accepted->warnings.begin(), terms.warnings.begin(),
+                            terms.warnings.end());
   return accepted;
 }
 

@@ -38,6 +38,45 @@ Result<> refuse_new_secrets(std::string_view key, const Environment& before,
                     ErrorCode::Forbidden);
 }
 
+bool has_work_dir(const std::string& pool, const Config& config) {
+  const auto found = std::ranges::find(config.pools, pool, &PoolConfig::name);
+  return found != config.pools.end() && !found->work_dir.empty();
+}
+
+Result<engines::Verdict> vet_as(std::uint32_t uid, const Call& call, const WorkloadSpec& spec,
+                                Terms& terms) {
+  const auto config = call.services.control.config();
+  engines::PodRequest request{.uid = uid,
+                              .spec = std::make_shared<const WorkloadSpec>(spec),
+                              .handover = terms.handover,
+                              .preemptible = terms.preemptible};
+  engines::Verdict sum;
+  std::vector<std::string> kept;
+  std::optional<Error> refusal;
+  const auto warn = [&](std::string warning) {
+    if (std::ranges::count(terms.warnings, warning) > 0) return;
+    terms.warnings.push_back(std::move(warning));
+  };
+  for (const std::string& name : terms.pools) {
+    request.pods = {{.pool = name}};
+    Result<engines::Verdict> verdict =
+        has_work_dir(name, *config) ? call.services.engine.vet(request) : engines::Verdict{};
+    if (!verdict) {
+      warn(formatted("pools: {} is left out: {}", name, verdict.error().message));
+      if (!refusal) refusal = std::move(verdict.error());
+      continue;
+    }
+    kept.push_back(name);
+    for (std::string& warning : verdict->warnings) warn(std::move(warning));
+    if (const auto start = verdict->expected_start) {
+      sum.expected_start = std::min(sum.expected_start.value_or(*start), *start);
+    }
+  }
+  if (kept.empty() && refusal) return fail(std::move(*refusal));
+  terms.pools = std::move(kept);
+  return sum;
+}
+
 }  // namespace
 
 Result<control::Owner> caller_as_owner(const Call& call) {
@@ -66,8 +105,9 @@ control::Owner owner_of_subject(const Call& call) {
 Result<Terms> admit(const Call& call, WorkloadSpec& spec) {
   const control::Control& control = call.services.control;
   const control::Owner owner = TRY(caller_as_owner(call));
-  Terms terms = TRY(control::admit(spec, owner, *control.config(), *control.organization(),
-                                   call.services.engine.capabilities()));
+  Terms terms =
+      TRY(control::admit(spec, owner, *control.config(), *control.organization(),
+                         std::bind_front(&engines::Engine::capabilities, &call.services.engine)));
   return with_services(call, spec, owner.name, std::move(terms));
 }
 
@@ -77,12 +117,36 @@ Result<Terms> admit_revision(const Call& call, const WorkloadSpec& before, Workl
       *call.services.control.organization(), call.subject.workload, before, *config);
   const control::Owner owner = owner_of_subject(call);
   Terms terms =
-      TRY(control::admit(after, owner, *config, organization, call.services.engine.capabilities()));
+      TRY(control::admit(after, owner, *config, organization,
+                         std::bind_front(&engines::Engine::capabilities, &call.services.engine),
+                         call.subject.workload.handover.shared_dir));
   if (call.caller.name != owner.name) {
     TRY(refuse_new_secrets("secrets", before.secrets, after.secrets));
     TRY(refuse_new_secrets("secretFiles", before.secret_files, after.secret_files));
   }
   return with_services(call, after, owner.name, std::move(terms));
+}
+
+Result<engines::Verdict> vet(const Call& call, const WorkloadSpec& spec, Terms& terms) {
+  if (terms.handover.shared_dir.empty()) return engines::Verdict{};
+  engines::Verdict verdict = TRY(vet_as(TRY(caller_as_owner(call)).uid, call, spec, terms));
+  const auto config = call.services.control.config();
+  const auto is_of_cluster = [&](const std::string& pool) { return has_work_dir(pool, *config); };
+  if (std::ranges::none_of(terms.pools, is_of_cluster)) terms.handover = {};
+  return verdict;
+}
+
+Result<engines::Verdict> vet_revision(const Call& call, const WorkloadSpec& spec, Terms& terms) {
+  if (terms.handover.shared_dir.empty()) return engines::Verdict{};
+  return vet_as(call.subject.workload.uid, call, spec, terms);
+}
+
+Error with_pools_left_out(Error refusal, const Terms& terms) {
+  constexpr std::string_view lead = "pools: ";
+  for (const std::string& warning : terms.warnings) {
+    if (warning.starts_with(lead)) refusal.message += "; pool " + warning.substr(lead.size());
+  }
+  return refusal;
 }
 
 Result<WorkloadSpec> patched(const Call& call, const WorkloadSpec& spec, const Value& patch) {

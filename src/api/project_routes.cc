@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "model/delegation.h"
 #include "model/organization_report.h"
+#include "model/partitions.h"
 #include "model/quota_warnings.h"
 #include "model/reorganizing.h"
+#include "model/site.h"
 #include "store/accounting.h"
 
 namespace drover::api {
@@ -69,7 +71,7 @@ Result<> check_own_department(const Call& call, const Value& patch) {
                     "`drover whoami` shows your roles", ErrorCode::Forbidden);
 }
 
-/// A name can carry rights: to a queue, to a trial, or to the records of a deleted project.
+/// A name can carry rights: to a queue, a trial, a Slurm account, or a deleted project's records.
 Result<> check_name_is_unclaimed(const Call& call, const std::string& name) {
   if (name.empty() || call.rights.knows(name)) return {};
   const auto has_records = [&](store::Database& database) -> Result<bool> {
@@ -80,15 +82,53 @@ Result<> check_name_is_unclaimed(const Call& call, const std::string& name) {
   const control::Control& control = call.services.control;
   const bool is_claimed = name.starts_with(trial_prefix) ||
                           control.organization()->project(name) != nullptr ||
+                          !account_of({{.name = name}}, *control.config()).empty() ||
                           !keys_naming(*control.config(), name).empty();
   if (!is_claimed && !TRY(call.services.store.read(has_records))) return {};
   return fail_field("name", quote(name) + " is not available",
                     "choose another, or ask the server's administrator", ErrorCode::Conflict);
 }
 
+/// Refuses a change that the next news from Slurm would undo.
+Result<> check_follows_account(const Project* before, const Project& after, const Config& config) {
+  if (before == nullptr || !before->discovered || before->members == after.members ||
+      !has_shared_pool(config)) {
+    return {};
+  }
+  const std::string account = account_of(after, config);
+  return fail(ErrorCode::Conflict,
+              formatted("the members of project {} are the users of Slurm's account {}", after.name,
+                        printable(account)),
+              formatted("change those with sacctmgr, or make a project of your own with `drover "
+                        "project create NAME --slurm-account {}`",
+                        shell_quote(printable(account))));
+}
+
+Result<> check_keeps_account(const Project* before, const Project& after) {
+  if (after.slurm_account == (before == nullptr ? std::nullopt : before->slurm_account)) return {};
+  return fail_field("slurmAccount", "only the server's administrator may set it", "leave it out",
+                    ErrorCode::Forbidden);
+}
+
+using Edit = std::function<Result<>(Organization&)>;
+
+/// `edit`, as far as the project's tie to a Slurm account allows it.
+Edit minding_account(const Call& call, const std::string& name, Edit edit) {
+  return [&call, name, edit = std::move(edit),
+          config = call.services.control.config()](Organization& organization) -> Result<> {
+    const Project* found = organization.project(name);
+    const auto copy = found == nullptr ? nullptr : std::make_unique<Project>(*found);
+    TRY(edit(organization));
+    const Project& after = *organization.project(name);
+    if (!call.caller.administrator) TRY(check_keeps_account(copy.get(), after));
+    return check_follows_account(copy.get(), after, *config);
+  };
+}
+
 /// Keeps a department's administrator within its bounds.
 Result<OrganizationChange> change_project(const Call& call, const std::string& name,
-                                          const std::function<Result<>(Organization&)>& edit) {
+                                          const Edit& plain_edit) {
+  const Edit edit = minding_account(call, name, plain_edit);
   if (call.caller.administrator) return change_quotas(call, edit);
   const auto config = call.services.control.config();
   return change_organization(call, [&](Organization& organization) -> Result<> {
@@ -127,6 +167,10 @@ Result<> remove(Call& call) {
   for (const std::string& key : keys_naming(*call.services.control.config(), call.id)) {
     report.warnings.push_back(formatted("the configuration still names {} in {}", call.id, key));
   }
+  if (report.discovered && !report.members.empty() &&
+      has_shared_pool(*call.services.control.config())) {
+    report.warnings.emplace_back("it will be discovered again while its Slurm account has users");
+  }
   return call.reply_json(to_value(report));
 }
 
@@ -134,18 +178,20 @@ Result<> put_member(Call& call) {
   const Value& document = *TRY(call.document());
   const auto request = TRY(from_value<RoleRequest>(document));
   auto linking = call.services.sign_in.hold_linking();
-  OrganizationChange change = TRY(change_organization(call, [&](Organization& organization) {
+  const Edit edit = minding_account(call, call.id, [&](Organization& organization) {
     return add_member(organization, call.id, call.item, request.role);
-  }));
+  });
+  OrganizationChange change = TRY(change_organization(call, edit));
   TRY(note_role_by_hand(call, call.item, call.id, request.role));
   linking.unlock();
   return reply_with_project(call, std::move(change), call.id);
 }
 
 Result<> delete_member(Call& call) {
-  OrganizationChange change = TRY(change_organization(call, [&](Organization& organization) {
+  const Edit edit = minding_account(call, call.id, [&](Organization& organization) {
     return remove_member(organization, call.id, call.item);
-  }));
+  });
+  OrganizationChange change = TRY(change_organization(call, edit));
   return reply_with_project(call, std::move(change), call.id);
 }
 

@@ -38,8 +38,14 @@ Result<int> get(Invocation& invocation) {
     members = members.empty() ? "everybody" : members + "; everybody may submit";
   }
   if (members.empty()) members = "none, so only administrators may use it";
+  std::string account = printable(reply->slurm_account.value_or(""));
+  if (reply->discovered) {
+    account =
+        (account.empty() ? reply->name : account) + " (discovered; its users are the members)";
+  }
   return done(print_unit(reply.value,
                          {{"Department", reply->department.value_or("")},
+                          {"Slurm account", account},
                           {"Members", members},
                           {"Administrators", join(reply->administrators, ", ")},
                           {"Viewers", join(reply->viewers, ", ")}},
@@ -49,7 +55,10 @@ Result<int> get(Invocation& invocation) {
 }  // namespace
 
 std::vector<Command> project_commands() {
-  const std::vector<Flag> flags = unit_flags({{"--department", "NAME", "The department it is in"}});
+  const std::vector<Flag> flags =
+      unit_flags({{"--department", "NAME", "The department it is in"},
+                  {"--slurm-account", "NAME",
+                   "The Slurm account that its jobs run under; by default, its name"}});
   return {
       {.name = "project create",
        .usage = "NAME [flags]",
@@ -64,7 +73,7 @@ std::vector<Command> project_commands() {
        .run = Verbs::create},
       {.name = "project update",
        .usage = "NAME [flags]",
-       .summary = "Change a project's quotas, limits, weight, rank or department",
+       .summary = "Change a project's quotas, limits, weight, rank, department or Slurm account",
        .details = "The value `none` clears one.",
        .examples = {"drover project update vision --gpu-quota 6 --gpu-limit none"},
        .flags = flags,

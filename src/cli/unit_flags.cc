@@ -35,6 +35,7 @@ constexpr UnitFlag table[] = {
      "rank",
      value_or_none<Priority>},
     {{"--department"}, "department", value_or_none<std::string>},
+    {{"--slurm-account"}, "slurmAccount", value_or_none<std::string>},
 };
 
 void put(Value& patch, std::string_view field, const Value& value) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/job_script.h"
 #include "control/jobs.h"
+#include "control/pool_choice.h"
 #include "model/limits.h"
 #include "model/queue_defaults.h"
 #include "model/roles.h"
@@ -31,26 +33,31 @@ std::string name_for(const WorkloadSpec& spec) {
   return std::string(is_plain ? name : "workload");
 }
 
-/// A job script was written for some cluster, and names that cluster's partitions and accounts.
-void adapt_job_script(WorkloadSpec& spec, const Config& config, const Organization& organization,
-                      std::vector<std::string>& warnings) {
-  const auto partitions =
-      split(spec.batch->partition ? std::string_view(*spec.batch->partition) : "", ',');
-  const auto known =
-      std::ranges::find_first_of(partitions, config.queues, {}, {}, &QueueConfig::name);
-  if (spec.queue == partitions[0] && known != partitions.end()) spec.queue = *known;
-  // As under a Slurm that enforces no accounts.
-  if (spec.project == spec.batch->account && organization.projects.size() == 1 &&
-      organization.project(spec.project) == nullptr) {
-    warnings.push_back(formatted("project: there is no project {}, so it runs in {}",
-                                 quote(spec.project), default_name));
-    spec.project = default_name;
-  }
-  // Some centres use licences to name their file systems.
+/// Some centres use licences to name their file systems.
+void drop_licenses_of_script(WorkloadSpec& spec, const Config& config,
+                             std::vector<std::string>& warnings) {
   if (config.licenses.empty() && spec.batch->variables.erase("SLURM_JOB_LICENSES") > 0) {
     warnings.emplace_back("resources.licenses: this server counts no licences, so it holds none");
     spec.resources.licenses.clear();
   }
+}
+
+/// Sizes the spec for its pools. If its queue or a pool is unknown, its queue's rules refuse it.
+Result<Pools> settle_pools(WorkloadSpec& spec, const Config& config,
+                           const Organization& organization, const CapabilitiesOf& capabilities_of,
+                           const std::optional<std::string>& kept_dir,
+                           std::vector<std::string>& warnings) {
+  const QueueConfig* queue = queue_for(spec, config, organization);
+  if (queue == nullptr) return Pools();
+  Pools pools = pools_of(spec, *queue, config);
+  if (spec.batch) settle_nodes(spec, pools, config, capabilities_of);
+  pools = TRY(choose_among(std::move(pools), spec, capabilities_of, kept_dir, warnings));
+  if (!shared_dir_of(pools).empty()) {
+    leave_licenses_to_cluster(spec, pools, config, warnings);
+  } else if (spec.batch) {
+    drop_licenses_of_script(spec, config, warnings);
+  }
+  return pools;
 }
 
 void size_header(const WorkloadSpec& spec, WorkloadHeader& header) {
@@ -59,9 +66,8 @@ void size_header(const WorkloadSpec& spec, WorkloadHeader& header) {
   if (!spec.distributed) return;
   header.groups = groups_of(spec);
   static_cast<Resources&>(header) = total_of(header.groups);
-  header.slice = are_placed_together(header.groups, spec.resources.exclusive)
-                     ? ResourceRequest{.gpus = header.gpus}.slice()
-                     : roles_of(spec)[0].resources->slice();
+  header.slice = header.is_one_piece() ? ResourceRequest{.gpus = header.gpus}.slice()
+                                       : roles_of(spec)[0].resources->slice();
 }
 
 Wait wait_for(const Dependency& dependency) {
@@ -82,22 +88,34 @@ Result<WorkloadSpec> merged(WorkloadSpec spec, const Value& patch) {
 }  // namespace
 
 Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config,
-                    const Organization& organization, const Capabilities& engine) {
+                    const Organization& organization, const CapabilitiesOf& capabilities_of,
+                    const std::optional<std::string>& kept_dir) {
   TRY(validate(spec));
-  TRY(check_capabilities(spec, engine));
   if (!spec.work_dir.empty() && !spec.work_dir.starts_with('/')) {
     return fail_field("workDir", quote(spec.work_dir) + " is not an absolute path",
                       "give its path on the server, or leave it out for a new directory");
   }
   std::vector<std::string> warnings;
-  if (spec.batch) adapt_job_script(spec, config, organization, warnings);
+  if (spec.batch && !kept_dir) settle_project(spec, owner, config, organization, warnings);
   if (parse_integer(spec.name))
     warnings.emplace_back("name: a number means an id first, so use the id to refer to it");
   if (spec.name.empty()) spec.name = name_for(spec);
   if (spec.project.empty()) spec.project = default_name;
   TRY(check_project(spec.project, owner, organization));
 
+  if (spec.batch) settle_queue(spec, owner, config, warnings);
+  TRY(check_partition_is_known(spec, config));
+  const Pools pools =
+      TRY(settle_pools(spec, config, organization, capabilities_of, kept_dir, warnings));
   Terms terms = TRY(apply_queue_rules(spec, owner.name, config, organization));
+  if (!shared_dir_of(pools).empty()) {
+    terms.handover = TRY(handover_of(spec, pools, config, organization, warnings));
+  }
+  if (kept_dir) terms.handover.shared_dir = *kept_dir;
+  if (!terms.pools.empty() || !terms.handover.shared_dir.empty()) {
+    terms.pools.resize(pools.size());
+    std::ranges::transform(pools, terms.pools.begin(), &PoolConfig::name);
+  }
   terms.warnings.insert(terms.warnings.begin(), warnings.begin(), warnings.end());
   return terms;
 }
@@ -106,6 +124,8 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
                          std::string uuid) {
   Submission submission{.hold = spec.hold, .limits_cpus = spec.resources.cpus.has_value()};
   WorkloadHeader& header = submission.header;
+  header.handover = terms.handover;
+  header.exclusive = spec.resources.exclusive;
   size_header(spec, header);
   header.uuid = std::move(uuid);
   header.name = spec.name;
@@ -118,7 +138,6 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.preemptible = terms.preemptible;
   header.category = terms.category;
   header.licenses = spec.resources.licenses;
-  header.exclusive = spec.resources.exclusive;
   header.singleton = spec.singleton;
   header.pools = terms.pools;
   header.retries = spec.retries.value_or(0);
@@ -145,13 +164,15 @@ Result<WorkloadSpec> revised(const WorkloadSpec& stored, const Value& patch, con
 
 Result<> check_project(const std::string& name, const Owner& owner,
                        const Organization& organization) {
+  const auto is_usable = [&](const Project& project) {
+    return owner.administrator || may_use(organization, project, owner.name);
+  };
+  const Project* viewed = organization.project(name);
+  if (viewed != nullptr && is_usable(*viewed)) return {};
   std::vector<std::string> usable;
   for (const Project& project : organization.projects) {
-    if (owner.administrator || may_use(organization, project, owner.name))
-      usable.push_back(project.name);
+    if (is_usable(project)) usable.push_back(project.name);
   }
-  if (std::ranges::count(usable, name) > 0) return {};
-  const Project* viewed = organization.project(name);
   if (viewed != nullptr && (name == default_name || role_in(organization, *viewed, owner.name))) {
     return fail_field("project",
                       formatted("{} is only a viewer of project {}", printable(owner.name), name),

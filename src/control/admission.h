@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/capabilities.h"
 #include "model/queue_rules.h"
 #include "store/changes.h"
@@ -11,6 +13,8 @@ struct Owner {
   std::uint32_t uid = 0;
   bool administrator = false;
 };
+
+using CapabilitiesOf = std::function<Capabilities(const std::string& pool)>;
 
 /// A spec that this server accepts, with its defaults filled in.
 struct Submission {
@@ -24,9 +28,10 @@ struct Submission {
 
 /// Checks a spec against the configuration, the organization and the engine, and fills in its name,
 /// project and queue, and that queue's defaults. Whether it could ever fit is left to the control
-/// loop, which knows the nodes.
+/// loop, which knows the nodes. An update gives the workload's shared_dir, which cannot change.
 Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config,
-                    const Organization& organization, const Capabilities& engine);
+                    const Organization& organization, const CapabilitiesOf& capabilities_of,
+                    const std::optional<std::string>& kept_dir = {});
 
 /// For a spec that was admitted, and whose dependencies name their workloads by id.
 Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& owner,

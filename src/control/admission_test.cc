@@ -6,6 +6,10 @@
 namespace drover::control {
 namespace {
 
+Capabilities local_engine(const std::string& /*pool*/) {
+  return {};
+}
+
 /// The time limit and the memory of a stored spec, after each of some patches in turn.
 std::string limits_after(const std::vector<std::string>& patches) {
   const Config config = must(read_config(must(parse_yaml(R"(
@@ -14,10 +18,10 @@ queues:
 - {name: test, maxTime: 30m, defaultMemoryPerGpu: 10Gi}
 routing: [{below: low, queue: test}])"))));
   WorkloadSpec spec{.command = {"true"}, .resources = {.gpus = whole(2)}};
-  must(admit(spec, {"ann"}, config, {}, {}));
+  must(admit(spec, {"ann"}, config, {}, local_engine));
   for (const std::string& patch : patches) {
     spec = must(revised(spec, must(parse_yaml(patch)), config));
-    must(admit(spec, {"ann"}, config, {}, {}));
+    must(admit(spec, {"ann"}, config, {}, local_engine));
   }
   return format_duration(spec.time_limit.value()) + ' ' +
          format_bytes(spec.resources.memory.value());

@@ -22,7 +22,13 @@ void CreditWatch::hear_of(const std::string& project, billing::Meters::Run run) 
   note(project);
 }
 
+void CreditWatch::note(const std::string& project) {
+  due_[project] = TimePoint::min();
+  accounts_.note(project);
+}
+
 void CreditWatch::note_all() {
+  accounts_.outdate();
   for (auto& [project, due] : due_) due = TimePoint::min();
 }
 
@@ -96,7 +102,7 @@ TimePoint CreditWatch::review_waiting(const Accountant& accountant, const std::s
 }
 
 std::optional<TimePoint> CreditWatch::next_due() const {
-  std::optional<TimePoint> first;
+  std::optional<TimePoint> first = accounts_.next_due();
   for (const auto& [project, due] : due_) first = std::min(first.value_or(due), due);
   return first;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "billing/accountant.h"
+#include "control/account_watch.h"
 
 namespace drover::control {
 
@@ -19,7 +20,7 @@ struct CreditNews {
 class CreditWatch {
  public:
   /// Its credit or its running work has changed.
-  void note(const std::string& project) { due_[project] = TimePoint::min(); }
+  void note(const std::string& project);
   void note_all();
 
   /// A run that was loaded may have ended long ago, and then owes less than its meter says. So
@@ -37,6 +38,9 @@ class CreditWatch {
 
   [[nodiscard]] std::optional<TimePoint> next_due() const;
 
+  /// It is told of all that is noted here, and counts in `next_due`.
+  AccountWatch& accounts() { return accounts_; }
+
  private:
   struct Waiters {
     bool has_nothing = false;
@@ -53,6 +57,7 @@ class CreditWatch {
   std::map<std::string, std::set<std::int64_t>> warned_;  ///< By project.
   std::map<std::string, std::set<billing::Meters::Run>> unheard_;
   TimePoint patience_ends_;
+  AccountWatch accounts_;
 };
 
 }  // namespace drover::control

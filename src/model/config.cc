@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/config_checks.h"
 #include "model/limits.h"
 #include "model/mail_address.h"
 #include "model/opening_hours.h"
@@ -11,18 +12,11 @@
 namespace drover {
 namespace {
 
-constexpr int most_gpus = 4096;
-constexpr Money highest_price{1000 * million * million};
+using config_checks::check_name;
+using config_checks::check_range;
+
 constexpr Money highest_factor{1000 * million};
 constexpr Duration earliest_warning = std::chrono::days(365);
-
-Result<> check_name(std::string_view field, const std::string& name, std::string_view forbidden) {
-  if (!name.empty() && shell_quote(name) == name &&
-      name.find_first_of(forbidden) == std::string::npos) {
-    return {};
-  }
-  return fail_field(field, quote(name) + " cannot be a name", "use letters, digits, - and _");
-}
 
 /// Puts the place of a list's entry before the key that its error names.
 Result<> within(std::string_view list, std::size_t position, Result<> checked) {
@@ -73,42 +67,6 @@ Result<> check_names(std::string_view list, const std::vector<Entry>& entries) {
     }
   }
   return {};
-}
-
-Result<> check_range(std::string_view field, Money amount, Money most, std::string hint) {
-  if (amount >= Money{} && amount <= most) return {};
-  return fail_field(field, "it must be from 0 to " + format_money_briefly(most), std::move(hint));
-}
-
-Result<> check_price(const Price& price) {
-  const std::string hint = "give the credits that an hour of one costs, or leave it out for free";
-  TRY(check_range("price.gpuHour", price.gpu_hour, highest_price, hint));
-  TRY(check_range("price.cpuHour", price.cpu_hour, highest_price, hint));
-  return check_range("price.memoryHour", price.memory_hour, highest_price, hint);
-}
-
-Result<> check_pool(const PoolConfig& pool) {
-  if (pool.engine != EngineKind::local) {
-    return fail_field("engine",
-                      formatted("this version of Drover has no {} engine", name_of(pool.engine)),
-                      "use local", ErrorCode::Unsupported);
-  }
-  if (pool.cpus && *pool.cpus < whole(1)) {
-    return fail_field("cpus", "a pool needs at least one CPU", "leave it out to use all");
-  }
-  if (pool.memory && *pool.memory < mebibytes(1)) {
-    return fail_field("memory", "a pool needs at least 1Mi", "leave it out to use all");
-  }
-  if (pool.gpus && (*pool.gpus < 0 || *pool.gpus > most_gpus)) {
-    return fail_field("gpus", formatted("it must be from 0 to {}", most_gpus),
-                      "leave it out to use those that are detected");
-  }
-  if (pool.gpu_memory &&
-      (*pool.gpu_memory < mebibytes(1) || *pool.gpu_memory > limits::gpu_memory)) {
-    return fail_field("gpuMemory", "it must be from 1Mi to " + format_bytes(limits::gpu_memory),
-                      "give the memory of one card, or leave it out to use what is detected");
-  }
-  return check_price(pool.price);
 }
 
 template <class T>
@@ -164,6 +122,7 @@ Result<> check_queue(const QueueConfig& queue, const Config& config) {
   TRY(check_references("pools", queue.pools));
   TRY(check_references("users", queue.users));
   TRY(check_references("projects", queue.projects));
+  TRY(config_checks::check_partition_of(queue, config));
   TRY(check_queue_limits(queue));
   TRY(check_range("priceFactor", {queue.price_factor.count}, highest_factor,
                   "give what prices are multiplied by, such as 0.5"));
@@ -285,7 +244,7 @@ Result<> check(const Config& config) {
   TRY(check_names("pools", config.pools));
   TRY(check_names("queues", config.queues));
   for (std::size_t i = 0; i < config.pools.size(); ++i) {
-    TRY(within("pools", i, check_pool(config.pools[i])));
+    TRY(within("pools", i, config_checks::check_pool(config.pools[i])));
   }
   for (std::size_t i = 0; i < config.queues.size(); ++i) {
     TRY(within("queues", i, check_queue(config.queues[i], config)));
@@ -293,6 +252,7 @@ Result<> check(const Config& config) {
   for (std::size_t i = 0; i < config.routing.size(); ++i) {
     TRY(within("routing", i, check_routing(config.routing[i], config)));
   }
+  TRY(config_checks::check_slurm(config.slurm));
   TRY(check_licenses(config.licenses));
   TRY(check_public_url(config.public_url));
   TRY(check_sign_in(config.sign_in));
@@ -319,6 +279,9 @@ Result<Config> read_config(const Value& document) {
   if (Result<> checked = check(config); !checked) {
     checked.error().line = line_of(document, checked.error().field);
     return fail(checked.error());
+  }
+  for (PoolConfig& pool : config.pools) {
+    while (pool.work_dir.ends_with('/')) pool.work_dir.pop_back();
   }
   return config;
 }

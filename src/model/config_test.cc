@@ -24,7 +24,7 @@ TEST(Config, ErrorsNameTheLineAndTheKey) {
               StartsWith("line 3: pools[1].name: \"a\" is used twice"));
   EXPECT_THAT(error_of(read("pools:\n- name: a\n  gpus: -1\n")),
               StartsWith("line 3: pools[0].gpus"));
-  EXPECT_THAT(error_of(read("pools: [{name: a, engine: slurm}]")),
+  EXPECT_THAT(error_of(read("pools: [{name: a, engine: kubernetes}]")),
               StartsWith("line 1: pools[0].engine"));
   EXPECT_THAT(error_of(read("queues: []")), StartsWith("line 1: queues: the list is empty"));
   EXPECT_EQ(error_of(read("\nlimits: {logsize: 1Gi}")),
@@ -73,6 +73,59 @@ TEST(Config, RoutingLicencesAndSharingAreChecked) {
            {"pools: [{name: a, gpuMemory: 0Gi}]", "pools[0].gpuMemory"},
            {"pools: [{name: a, minRunTime: -1s}]", "pools[0].minRunTime"}}) {
     EXPECT_THAT(error_of(read("\n" + yaml)), StartsWith("line 2: " + field + ": "));
+  }
+}
+
+TEST(Config, ASlurmPoolIsSharedUnlessItSaysOtherwise) {
+  const Config config = must(read(R"(
+pools:
+- {name: a, engine: slurm, workDir: /shared/my drover//}
+- {name: b, engine: slurm, partition: gpu, mode: dedicated}
+- {name: c, mode: dedicated}
+queues: [{name: x, pools: [a, c], partition: short}, {name: y, partition: gpu}]
+slurm: {pollInterval: 100ms, commandDir: /opt/slurm/bin})"));
+  EXPECT_TRUE(config.pools[0].is_shared());
+  EXPECT_EQ(config.pools[0].work_dir, "/shared/my drover");
+  EXPECT_FALSE(config.pools[1].is_shared());
+}
+
+TEST(Config, AKeyThatMakesNoSenseForAPoolsEngineIsRefused) {
+  for (const auto& [keys, key] : std::vector<std::pair<std::string, std::string>>{
+           {"partition: main", "partition"},
+           {"workDir: /shared", "workDir"},
+           {"mode: shared", "mode"},
+           {"engine: slurm, cpus: 4", "cpus"},
+           {"engine: slurm, memory: 4Gi", "memory"},
+           {"engine: slurm, gpus: 0", "gpus"},
+           {"engine: slurm, partition: 'a,b'", "partition"},
+           {"engine: slurm, partition: 'main*'", "partition"},
+           {"engine: slurm, workDir: shared", "workDir"},
+           {"engine: slurm, workDir: //", "workDir"},
+           {"engine: slurm, workDir: /a/../b", "workDir"},
+           {"engine: slurm, workDir: '/a/%j'", "workDir"},
+           {"engine: slurm, workDir: '/a:b'", "workDir"},
+           {"engine: slurm, workDir: '/a,b'", "workDir"},
+           {R"(engine: slurm, workDir: '/a\b')", "workDir"},
+           {R"(engine: slurm, workDir: "/a\nb")", "workDir"}}) {
+    EXPECT_THAT(error_of(read("pools: [{name: a, " + keys + "}]")),
+                StartsWith("line 1: pools[0]." + key + ": "));
+  }
+}
+
+TEST(Config, AQueuesPartitionMustBeOneThatItsPoolsCanUse) {
+  for (const std::string pool :
+       {"", "engine: slurm, mode: dedicated", "engine: slurm, mode: dedicated, partition: main"}) {
+    EXPECT_THAT(
+        error_of(read("pools: [{name: a, " + pool + "}]\nqueues: [{name: q, partition: short}]")),
+        StartsWith("line 2: queues[0].partition: "));
+  }
+}
+
+TEST(Config, TheClustersSettingsHaveRanges) {
+  for (const std::string setting : {"commandDir: bin", "pollInterval: 99ms", "pollInterval: 2h",
+                                    "commandTimeout: 0s", "maxPendingPerUser: 0"}) {
+    EXPECT_THAT(error_of(read("slurm: {" + setting + "}")),
+                StartsWith("line 1: slurm." + setting.substr(0, setting.find(' '))));
   }
 }
 

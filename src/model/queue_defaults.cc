@@ -20,6 +20,7 @@ std::optional<Milli> gpus_of_pod(const ResourceRequest& pod, const WorkloadSpec&
   std::optional<Bytes> card;
   for (const PoolConfig& pool : config.pools) {
     if (pool.gpus == 0 || (!names.empty() && std::ranges::count(names, pool.name) == 0)) continue;
+    if (!pool.work_dir.empty()) continue;  // A cluster gives only whole cards.
     if (!pool.gpu_memory) return std::nullopt;
     card = std::min(card.value_or(*pool.gpu_memory), *pool.gpu_memory);
   }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/gang.h"
 #include "model/opening_hours.h"
+#include "model/partitions.h"
 #include "model/queue_defaults.h"
 
 namespace drover {
@@ -100,6 +101,7 @@ struct Applicant {
     };
     const QueueConfig* best = nullptr;
     for (const QueueConfig& queue : config.queues) {
+      if (queue.is_discovered) continue;  // Only Slurm knows what it would take.
       if (check(queue) && (best == nullptr || looseness(queue) < looseness(*best))) best = &queue;
     }
     if (best == nullptr) return std::nullopt;
@@ -108,15 +110,14 @@ struct Applicant {
   }
 
   [[nodiscard]] Result<> check_access(const QueueConfig& queue) const {
-    const bool is_for_all = queue.users.empty() && queue.projects.empty();
-    if (!is_for_all && !has(queue.users, user) && !has(queue.projects, spec.project)) {
+    if (!is_open_to(queue, user, spec.project)) {
       return fail_field("queue",
                         formatted("queue {} is not open to {} in project {}", queue.name,
                                   printable(user), spec.project),
                         "ask an administrator for access", ErrorCode::Forbidden);
     }
     for (const std::string& pool : spec.pools) {
-      if (queue.pools.empty() || has(queue.pools, pool)) continue;
+      if (reaches(queue, pool)) continue;
       return fail_field("pools", formatted("queue {} does not reach pool {}", queue.name, pool),
                         "choose among its pools: " + join(queue.pools, ", "));
     }
@@ -250,6 +251,20 @@ Result<> check_grace_period(const WorkloadSpec& spec, const Terms& terms, const 
 }
 
 }  // namespace
+
+const QueueConfig* queue_for(const WorkloadSpec& spec, const Config& config,
+                             const Organization& organization) {
+  const QueueConfig* named =
+      spec.queue.empty() ? config.queues.data() : queue_named(spec.queue, config);
+  const Priority priority = spec.priority.value_or(organization.defaults_of(spec.type).priority);
+  const RoutingRule* rule = route_for(spec, priority, config);
+  return named == nullptr || rule == nullptr ? named : queue_named(rule->queue, config);
+}
+
+bool is_open_to(const QueueConfig& queue, const std::string& user, const std::string& project) {
+  return (queue.users.empty() && queue.projects.empty()) || has(queue.users, user) ||
+         has(queue.projects, project);
+}
 
 Result<Terms> apply_queue_rules(WorkloadSpec& spec, const std::string& user, const Config& config,
                                 const Organization& organization) {

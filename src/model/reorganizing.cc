@@ -60,10 +60,7 @@ Result<> settle_unit(Unit& unit, const Unit& before, const Config& config) {
 }
 
 Result<> check_user(std::string_view field, const std::string& user) {
-  if (!user.empty() && user.size() <= limits::name_length && printable(user) == user &&
-      user.find_first_of(" ,/:") == std::string::npos) {
-    return {};
-  }
+  if (can_be_users_name(user)) return {};
   return fail_field(field, quote(user) + " cannot be a user's name", "give one account's name");
 }
 
@@ -130,11 +127,33 @@ Result<> take_role(Entry& entry, std::string_view noun, const std::string& user,
                     : formatted("`drover {} get {}` shows them", noun, entry.name));
 }
 
+Result<> check_account(const Project& project, const Project& before) {
+  if (project.discovered != before.discovered) {
+    return fail_field("discovered", "only the server sets it, for an account that Slurm has",
+                      "leave it out");
+  }
+  if (project.slurm_account == before.slurm_account) return {};
+  if (before.discovered) {
+    return fail_field("slurmAccount",
+                      formatted("project {} stands for an account that Slurm has", before.name),
+                      "create another project for that account");
+  }
+  if (!project.slurm_account) return {};
+  const std::string& account = *project.slurm_account;
+  if (!account.empty() && account.size() <= limits::name_length && printable(account) == account &&
+      account.find_first_of(" ,|'\"") == std::string::npos) {
+    return {};
+  }
+  return fail_field("slurmAccount", quote(account) + " cannot be an account's name",
+                    "give one of those that `sacctmgr list account` shows");
+}
+
 Result<Project> patched_project(const Project& before, const Value& patch,
                                 const Organization& organization, const Config& config) {
   Project project = TRY(patched(before, patch));
   TRY(settle_unit(project, before, config));
   TRY(settle_roles(project));
+  TRY(check_account(project, before));
   if (project.department && organization.department(*project.department) == nullptr) {
     const Error error =
         no_such("department", *project.department, names_in(organization.departments)).value();
@@ -152,6 +171,11 @@ Result<Department> patched_department(const Department& before, const Value& pat
 }
 
 }  // namespace
+
+bool can_be_users_name(const std::string& name) {
+  return !name.empty() && name.size() <= limits::name_length && printable(name) == name &&
+         name.find_first_of(" ,/:") == std::string::npos;
+}
 
 Failure no_such(std::string_view noun, std::string_view name,
                 const std::vector<std::string>& known) {

@@ -36,6 +36,8 @@ Result<> update_type(Organization& organization, WorkloadType type, const Value&
 Result<> drain_node(Organization& organization, Drain drain);
 void undrain_node(Organization& organization, const std::string& node);
 
+bool can_be_users_name(const std::string& name);
+
 /// NotFound, with the closest of the `known` names.
 Failure no_such(std::string_view noun, std::string_view name,
                 const std::vector<std::string>& known);

@@ -57,7 +57,7 @@ void apply_names(const Options& options, SpecFile& file) {
     spec.batch->partition = partition->value;
     spec.queue = spec.queue.substr(0, spec.queue.find(','));
     if (spec.queue != partition->value) {
-      warn(file, *partition, "of several partitions only the first that exists is used");
+      warn_locally(file, *partition, "of several partitions only the first that exists is used");
     }
   }
   if (const Option* comment = options.last("comment")) {

@@ -1,0 +1,49 @@
+#include "model/partitions.h"
+
+#include <algorithm>
+
+#include "model/site.h"
+
+namespace drover {
+
+bool is_of_cluster(const PoolConfig& pool) {
+  return pool.engine == EngineKind::slurm;
+}
+
+bool has_shared_pool(const Config& config) {
+  return std::ranges::any_of(config.pools, &PoolConfig::is_shared);
+}
+
+const QueueConfig* queue_named(std::string_view name, const Config& config) {
+  const auto found = std::ranges::find(config.queues, name, &QueueConfig::name);
+  return found == config.queues.end() ? nullptr : &*found;
+}
+
+bool reaches(const QueueConfig& queue, const std::string& pool) {
+  return queue.pools.empty() || std::ranges::count(queue.pools, pool) > 0;
+}
+
+bool has_rules(const QueueConfig& queue) {
+  const QueueConfig bare{.name = queue.name, .pools = queue.pools, .partition = queue.partition};
+  return to_json(queue) != to_json(bare);
+}
+
+std::string partition_of(const PoolConfig& pool, const Config& config) {
+  if (!is_of_cluster(pool) || !pool.partition.empty() || !config.site) return pool.partition;
+  const Partition* usual = config.site->partition("");
+  return usual == nullptr ? "" : usual->name;
+}
+
+std::string partition_of(const QueueConfig& queue, const PoolConfig& pool, const Config& config) {
+  if (!reaches(queue, pool.name)) return "";
+  if (pool.is_shared() && !queue.partition.empty()) return queue.partition;
+  return partition_of(pool, config);
+}
+
+bool runs_in(const QueueConfig& queue, std::string_view partition, const Config& config) {
+  return !partition.empty() && std::ranges::any_of(config.pools, [&](const PoolConfig& pool) {
+    return partition_of(queue, pool, config) == partition;
+  });
+}
+
+}  // namespace drover
