@@ -21,7 +21,6 @@ void set_gpu_variables(const std::vector<int>& visible_gpus, bool for_slurm, Env
   numbers.reserve(visible_gpus.size());
   for (const int number : visible_gpus) numbers.push_back(std::to_string(number));
   env["CUDA_VISIBLE_DEVICES"] = join(numbers, ",");
-  env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";  // As NVML counts. CUDA's own order is by speed.
   env["RUNAI_NUM_OF_GPUS"] = std::to_string(visible_gpus.size());
   if (for_slurm && !numbers.empty()) env["GPU_DEVICE_ORDINAL"] = join(numbers, ",");
 }
@@ -54,10 +53,11 @@ void set_command_variables(const AttemptView& attempt, Environment& env) {
 
 /// What a workload that submits another must not hand down to it.
 void forget_parent(Environment& env) {
-  for (const char* name : {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE",
-                           "DROVER_JOB_GPUS_PER_STEP", "DROVER_RANK", "DROVER_WORLD_SIZE",
-                           "DROVER_HOSTS", "DROVER_PORT", "DROVER_MASTER_ADDR",
-                           "DROVER_MASTER_PORT", "DROVER_ROLE", "DROVER_ROLE_INDEX"}) {
+  for (const char* name :
+       {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE",
+        "DROVER_JOB_GPUS_PER_STEP", "DROVER_RANK", "DROVER_WORLD_SIZE", "DROVER_HOSTS",
+        "DROVER_PORT", "DROVER_MASTER_ADDR", "DROVER_MASTER_PORT", "DROVER_ROLE",
+        "DROVER_ROLE_INDEX", "DROVER_SLURM_COMMANDS"}) {
     env.erase(name);
   }
 }
@@ -93,7 +93,7 @@ SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank) {
   return job;
 }
 
-Environment pod_environment(const AttemptView& attempt, const PodView& view) {
+Environment workload_environment(const AttemptView& attempt, const PodView& view) {
   const PodRequest& request = attempt.request;
   const WorkloadSpec& spec = *request.spec;
   const Placement& placement = request.pods[view.rank];
@@ -110,11 +110,7 @@ Environment pod_environment(const AttemptView& attempt, const PodView& view) {
   for (const auto& [variable, name] : spec.secret_files) {
     env[variable] = formatted("{}/{}", view.secrets_dir, variable);
   }
-  if (runs_as_slurm_job(spec)) {
-    set_slurm_variables(slurm_job_of(attempt, view.rank), env);
-    set_command_variables(attempt, env);
-  }
-  set_gpu_variables(view.gpus, runs_as_slurm_job(spec), env);
+  env["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";  // As NVML counts. CUDA's own order is by speed.
   set_fraction_variables(placement, view.card_memory, env);
 
   env["PWD"] = attempt.work_dir;
@@ -128,6 +124,17 @@ Environment pod_environment(const AttemptView& attempt, const PodView& view) {
   if (spec.array) {
     env["DROVER_ARRAY_INDEX"] = std::to_string(spec.array->index_at(request.position));
   }
+  return env;
+}
+
+Environment pod_environment(const AttemptView& attempt, const PodView& view) {
+  const bool is_job = runs_as_slurm_job(*attempt.request.spec);
+  Environment env = workload_environment(attempt, view);
+  if (is_job) {
+    set_slurm_variables(slurm_job_of(attempt, view.rank), env);
+    set_command_variables(attempt, env);
+  }
+  set_gpu_variables(view.gpus, is_job, env);
   return env;
 }
 

@@ -35,7 +35,10 @@ struct PodView {
 
 SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank);
 
-/// A pod's variables, as docs/workloads.md lists them.
+/// Those of a pod's variables that it has on every engine.
+Environment workload_environment(const AttemptView& attempt, const PodView& view);
+
+/// All of them on this machine, as docs/workloads.md lists them.
 Environment pod_environment(const AttemptView& attempt, const PodView& view);
 
 }  // namespace drover::engines

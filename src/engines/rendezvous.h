@@ -6,6 +6,11 @@
 
 namespace drover::engines {
 
+// The ports that pods are given: below those that Linux gives to connections, and below PyTorch's
+// usual 29500, which scripts write out.
+inline constexpr int first_port = 20'000;
+inline constexpr int port_count = 9'000;
+
 /// Where one pod can be reached.
 struct Endpoint {
   std::string host;

@@ -27,14 +27,6 @@ std::int64_t rounded_up(Milli amount) {
   return (amount.count + 999) / 1000;
 }
 
-void remove_inherited(const WorkloadSpec& spec, Environment& env) {
-  std::erase_if(env, [&](const auto& variable) {
-    const std::string& name = variable.first;
-    return (name.starts_with("SLURM_") || name.starts_with("SLURMD_")) &&
-           std::ranges::count(settings, name) == 0 && !spec.env.contains(name);
-  });
-}
-
 void set_identity(const SlurmJob& job, Environment& env) {
   const WorkloadSpec& spec = job.spec;
   env["SLURM_JOB_ID"] = env["SLURM_JOBID"] = std::to_string(job_id_of(job));
@@ -182,16 +174,6 @@ void set_gpus(const SlurmJob& job, Environment& env) {
   }
 }
 
-void set_array(const SlurmJob& job, Environment& env) {
-  const Array& array = *job.spec.array;
-  env["SLURM_ARRAY_JOB_ID"] = std::to_string(job.id);
-  env["SLURM_ARRAY_TASK_ID"] = std::to_string(array.index_at(job.position));
-  env["SLURM_ARRAY_TASK_COUNT"] = std::to_string(array.size());
-  env["SLURM_ARRAY_TASK_MIN"] = std::to_string(array.index_at(0));
-  env["SLURM_ARRAY_TASK_MAX"] = std::to_string(array.index_at(array.size() - 1));
-  env["SLURM_ARRAY_TASK_STEP"] = std::to_string(array.step());
-}
-
 /// Without its domain, unless it is an address.
 std::string short_host_name(const std::string& name) {
   return name.starts_with("127.") ? name : name.substr(0, name.find('.'));
@@ -239,15 +221,33 @@ std::int64_t job_id_of(const SlurmJob& job) {
   return job_id_of(job.id, job.position, job.spec.array ? job.spec.array->size() : 1);
 }
 
+void remove_inherited_slurm_variables(const WorkloadSpec& spec, Environment& env) {
+  std::erase_if(env, [&](const auto& variable) {
+    const std::string& name = variable.first;
+    return (name.starts_with("SLURM_") || name.starts_with("SLURMD_")) &&
+           std::ranges::count(settings, name) == 0 && !spec.env.contains(name);
+  });
+}
+
+void set_slurm_array_variables(const SlurmJob& job, Environment& env) {
+  const Array& array = *job.spec.array;
+  env["SLURM_ARRAY_JOB_ID"] = std::to_string(job.id);
+  env["SLURM_ARRAY_TASK_ID"] = std::to_string(array.index_at(job.position));
+  env["SLURM_ARRAY_TASK_COUNT"] = std::to_string(array.size());
+  env["SLURM_ARRAY_TASK_MIN"] = std::to_string(array.index_at(0));
+  env["SLURM_ARRAY_TASK_MAX"] = std::to_string(array.index_at(array.size() - 1));
+  env["SLURM_ARRAY_TASK_STEP"] = std::to_string(array.step());
+}
+
 void set_slurm_variables(const SlurmJob& job, Environment& env) {
-  remove_inherited(job.spec, env);
+  remove_inherited_slurm_variables(job.spec, env);
   set_identity(job, env);
   set_nodes(job, env);
   set_tasks(job, env);
   set_memory(job.spec, env);
   for (const auto& [name, value] : options_of(job.spec).variables) env[name] = value;
   set_gpus(job, env);
-  if (job.spec.array) set_array(job, env);
+  if (job.spec.array) set_slurm_array_variables(job, env);
 }
 
 std::string expand_file_pattern(std::string_view pattern, const SlurmJob& job) {

@@ -44,8 +44,13 @@ struct SlurmJob {
 std::int64_t job_id_of(std::int64_t workload, std::int64_t position, std::int64_t run_count);
 std::int64_t job_id_of(const SlurmJob& job);
 
-/// Sets the variables of a batch step in `env`, after removing those that it inherited from a job
-/// that submitted it.
+/// Removes the variables that `env` inherited from a job that submitted this one.
+void remove_inherited_slurm_variables(const WorkloadSpec& spec, Environment& env);
+
+/// Sets SLURM_ARRAY_* for a run of an array.
+void set_slurm_array_variables(const SlurmJob& job, Environment& env);
+
+/// Sets the variables of a batch step in `env`, in place of those that it inherited.
 void set_slurm_variables(const SlurmJob& job, Environment& env);
 
 /// What the letters of a file name pattern stand for.

@@ -85,7 +85,8 @@ struct Launch {
 
   std::string work_dir;
   bool make_work_dir = false;
-  std::string script;  ///< If any, it is at `script_path` while the pod runs.
+  std::string work_dir_advice;  ///< What to say besides, if it is not there.
+  std::string script;           ///< If any, it is at `script_path` while the pod runs.
   std::string script_path;
 
   /// By name. They are in `secrets_path`, for the owner alone, while the pod runs.
@@ -108,11 +109,14 @@ struct Launch {
   Duration warning_time{};
   Duration grace_period{};
   Limits limits;
+
+  /// If any, its steps are Slurm's. This command signals them, when it is given --signal=N too.
+  std::vector<std::string> steps_command;
 };
 DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
               work_dir, make_work_dir, script, script_path, secret_files, secrets_path, door_path,
               host_name, hosts_file, log_path, log_copy, log_cap, redirections, time_limit, warning,
-              warning_time, grace_period, limits)
+              warning_time, grace_period, limits, work_dir_advice, steps_command)
 
 /// Written before a pod's first process starts. With it, the pod is never started again.
 struct Claim {
@@ -144,9 +148,10 @@ struct Exit {
   std::optional<TimePoint> command_ended_at;  ///< Others of its processes may have gone on.
   std::optional<TimePoint> stopped_at;        ///< When it was sent TERM, if it was.
   std::int64_t lost_output = 0;               ///< Bytes that are not in the log.
+  bool by_slurm = false;                      ///< It was Slurm that stopped it.
 };
 DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
-              command_ended_at, stopped_at, lost_output)
+              command_ended_at, stopped_at, lost_output, by_slurm)
 
 struct State {
   std::optional<Claim> claim;  ///< None while the runner is idle.

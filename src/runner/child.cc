@@ -1,8 +1,10 @@
 #include "runner/child.h"
 
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include <cerrno>
+#include <csignal>
 
 #include "base/text.h"
 #include "os/file.h"
@@ -21,7 +23,12 @@ Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup,
   TRY(os::become({launch.uid, launch.gid, launch.groups}));
   ::umask(static_cast<mode_t>(launch.umask));
   if (::chdir(launch.work_dir.c_str()) != 0) {
-    return fail_errno("cannot enter the working directory " + quote(launch.work_dir));
+    const int reason = errno;
+    Error error =
+        fail_errno("cannot enter the working directory " + quote(launch.work_dir), reason).value();
+    if (reason == ENOENT && !launch.work_dir_advice.empty())
+      error.message += "; " + launch.work_dir_advice;
+    return fail(std::move(error));
   }
   return {};
 }
@@ -47,6 +54,22 @@ ExecFailure exec_program(std::vector<std::string> arguments, std::vector<std::st
     message += formatted("; it is not on the PATH, so write {}", quote("./" + program));
   }
   return {reason == ENOENT ? 127 : 126, std::move(message)};
+}
+
+void become_program(std::vector<std::string> arguments) {
+  const auto pointers = os::pointers_to(arguments);
+  os::reset_signals();
+  ::execv(pointers[0], pointers.data());
+  const Failure failure = fail_errno("cannot run " + quote(arguments[0]));
+  (void)os::write_all(STDERR_FILENO, formatted("drover: {}\n", failure.value().message));
+  ::_exit(ExecFailure{}.exit_code);
+}
+
+void kill_descendants() {
+  while (::waitpid(-1, nullptr, WNOHANG | __WALL) >= 0) {
+    for (const pid_t pid : os::descendants_of(::getpid())) ::kill(pid, SIGKILL);
+    ::waitpid(-1, nullptr, __WALL);
+  }
 }
 
 }  // namespace drover::runner

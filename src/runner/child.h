@@ -25,4 +25,10 @@ struct ExecFailure {
 /// Becomes the program, found by the PATH in `environment`. Returns only if that fails.
 ExecFailure exec_program(std::vector<std::string> arguments, std::vector<std::string> environment);
 
+/// Becomes the program at that path, with the runner's own environment, or says why not and exits.
+[[noreturn]] void become_program(std::vector<std::string> arguments);
+
+/// Returns once this process, a subreaper, has no children.
+void kill_descendants();
+
 }  // namespace drover::runner

@@ -29,13 +29,6 @@ std::string usable_shell(const std::string& own) {
   return os::exists("/bin/bash") ? "/bin/bash" : "/bin/sh";
 }
 
-void kill_descendants() {
-  while (::waitpid(-1, nullptr, WNOHANG | __WALL) >= 0) {
-    for (const pid_t pid : os::descendants_of(::getpid())) ::kill(pid, SIGKILL);
-    ::waitpid(-1, nullptr, __WALL);
-  }
-}
-
 class Session {
  public:
   Session(os::Channel& client, const protocol::Launch& launch) : client_(client), launch_(launch) {}

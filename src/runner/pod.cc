@@ -162,18 +162,33 @@ void Pod::run_command() {
   ::_exit(failure.exit_code);
 }
 
-void Pod::stop(Cause cause) {
+void Pod::stop(Cause cause, Warned warned) {
   stop_asked_ = true;
   if (stage_ == Stage::running) reap();  // A command that has just ended was not stopped.
   if (stage_ == Stage::running) exit_.cause = cause;
   if (stage_ > Stage::lingering) return;
   exit_.stopped_at = now();
-  signal_all(SIGTERM);
-  signal_all(SIGCONT);
+  if (warned != Warned::everybody) terminate(warned);
   enter(Stage::terminating, launch_.grace_period);
 }
 
+void Pod::terminate(Warned warned) const {
+  // Slurm's srun answers TERM by killing its tasks, which would then have no grace period.
+  const auto sruns = launch_.steps_command.empty() ? std::set<pid_t>{} : find_sruns();
+  signal_all(SIGTERM, sruns);
+  signal_all(SIGCONT, sruns);
+  if (!sruns.empty() && warned == Warned::nobody) signal_steps(launch_.steps_command, SIGTERM);
+}
+
+void Pod::kill() {
+  stop_asked_ = true;
+  if (stage_ < Stage::killing) enter(Stage::terminating, 0s);
+}
+
 void Pod::signal(const protocol::Signal& signal) const {
+  if (signal.to == protocol::Recipients::Steps && !launch_.steps_command.empty()) {
+    return signal_steps(launch_.steps_command, signal.number);
+  }
   const std::vector<pid_t> found = find_recipients(signal.to, command_);
   for (const pid_t pid : std::set(found.begin(), found.end())) {
     // So srun can tell a signal for itself alone, which it passes on, from one that its tasks have.
@@ -273,18 +288,17 @@ void Pod::on_deadline() {
   }
   if (stage_ == Stage::terminating) copier_spared_until_ = Clock::now() + copier_time;
   // Again and again, since a process may fork between the listing and the signal.
-  signal_all(SIGKILL, Clock::now() < copier_spared_until_ ? copier_ : 0);
+  signal_all(SIGKILL, {Clock::now() < copier_spared_until_ ? copier_ : 0});
   enter(Stage::killing, kill_interval);
 }
 
-void Pod::signal_all(int number, pid_t spared) const {
+void Pod::signal_all(int number, std::set<pid_t> spared) const {
   // Parents first, so that a shell cannot see its child die and go on to its next command.
   std::vector<pid_t> pids = os::descendants_of(::getpid());
   const auto members = os::members_of(cgroup_.directories());
   pids.insert(pids.end(), members.begin(), members.end());
-  std::set<pid_t> done{spared};
   for (const pid_t pid : pids) {
-    if (done.insert(pid).second) ::kill(pid, number);
+    if (spared.insert(pid).second) ::kill(pid, number);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include <memory>
+#include <set>
 
 #include "base/frame.h"
 #include "os/cgroup.h"
@@ -27,8 +28,14 @@ class Pod {
   /// Starts the command. Call it once the claim is written.
   void start();
 
+  /// Who has had TERM from Slurm already.
+  enum class Warned : std::uint8_t { nobody, steps, everybody };
+
   /// TERM to every process, the grace period, then KILL.
-  void stop(protocol::Cause cause);
+  void stop(protocol::Cause cause, Warned warned = Warned::nobody);
+
+  /// KILL to every process, at once.
+  void kill();
 
   void signal(const protocol::Signal& signal) const;
 
@@ -48,6 +55,9 @@ class Pod {
   [[nodiscard]] pid_t pid() const { return status_.read || failure_ ? 0 : command_; }
   [[nodiscard]] bool accepts_exec() const { return stage_ == Stage::running; }
 
+  /// What is known so far of its end.
+  [[nodiscard]] const protocol::Exit& ending() const { return exit_; }
+
   /// Set when every process has gone and the log is on disk.
   [[nodiscard]] const protocol::Exit* exit() const {
     return stage_ == Stage::ended ? &exit_ : nullptr;
@@ -65,7 +75,8 @@ class Pod {
   bool read_output();
   bool reap();
   void on_deadline();
-  void signal_all(int number, pid_t spared = 0) const;
+  void terminate(Warned warned) const;
+  void signal_all(int number, std::set<pid_t> spared = {}) const;
   void enter(Stage stage, Duration until_deadline);
   void finish();
 

@@ -25,4 +25,18 @@ std::vector<pid_t> find_recipients(protocol::Recipients kind, pid_t command) {
   return found;
 }
 
+std::set<pid_t> find_sruns() {
+  std::set<pid_t> found;
+  for (const pid_t pid : os::descendants_of(::getpid())) {
+    if (os::name_of_process(pid) == "srun") found.insert(pid);
+  }
+  return found;
+}
+
+void signal_steps(std::vector<std::string> command, int number) {
+  if (::fork() != 0) return;
+  command.push_back(formatted("--signal={}", number));
+  become_program(std::move(command));
+}
+
 }  // namespace drover::runner

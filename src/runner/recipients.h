@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "protocol/messages.h"
@@ -10,5 +12,11 @@ namespace drover::runner {
 
 /// Those of this process's descendants that a user's signal is for.
 std::vector<pid_t> find_recipients(protocol::Recipients kind, pid_t command);
+
+/// Those that are Slurm's srun.
+std::set<pid_t> find_sruns();
+
+/// Starts a launch's `steps_command` as a child, and does not wait for it.
+void signal_steps(std::vector<std::string> command, int number);
 
 }  // namespace drover::runner

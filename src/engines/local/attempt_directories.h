@@ -4,7 +4,7 @@
 #include <set>
 
 #include "engines/engine.h"
-#include "engines/local/gang.h"
+#include "engines/gang.h"
 #include "engines/rendezvous.h"
 #include "model/home.h"
 #include "os/account.h"

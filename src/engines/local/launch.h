@@ -3,6 +3,7 @@
 #include "engines/engine.h"
 #include "engines/local/attempt_directories.h"
 #include "engines/local/machine.h"
+#include "engines/pod_launch.h"
 #include "model/home.h"
 #include "os/account.h"
 #include "protocol/messages.h"
@@ -20,10 +21,5 @@ struct Site {
 std::vector<protocol::Launch> launches_for(const PodRequest& request, std::vector<Member> members,
                                            const os::Account& owner, const Plan* plan,
                                            const Site& site);
-
-protocol::Signal signal_for(std::string key, int number, SignalTarget to);
-
-/// A runner's account of its pod, which must have a claim, in the engine interface's terms.
-Observation observation_of(const protocol::State& state);
 
 }  // namespace drover::engines::local

@@ -29,16 +29,19 @@ class LocalEngine final : public Engine {
   }
   ~LocalEngine() override { loop_.stop(); }
 
-  [[nodiscard]] Capabilities capabilities() const override { return {}; }
-  [[nodiscard]] std::string handle() const override { return runners_.handle(); }
+  [[nodiscard]] Capabilities capabilities(const std::string& /*pool*/) const override { return {}; }
+  [[nodiscard]] std::string handle(const std::string& /*pool*/) const override {
+    return runners_.handle();
+  }
 
   void observe(Observer observer) override {
     loop_.call([&] { observer_ = std::move(observer); });
   }
 
-  void configure(const std::vector<PoolConfig>& pools) override {
+  void configure(const Config& config) override {
     loop_.call([&] {
-      pools_ = pools;
+      pools_ = config.pools;
+      is_configured_ = true;
       report_nodes();
     });
   }
@@ -229,7 +232,7 @@ class LocalEngine final : public Engine {
 
   void report_nodes() {
     nodes_ = machine_.divide(pools_, foreign_gpus_);
-    if (observer_.on_nodes && !nodes_.empty()) observer_.on_nodes(nodes_);
+    if (observer_.on_nodes && is_configured_) observer_.on_nodes(nodes_);
   }
 
   const Home home_;
@@ -242,6 +245,7 @@ class LocalEngine final : public Engine {
   AttemptDirectories directories_{home_};
   std::map<std::string, Gang> gangs_;  ///< By key, those attempts that have several pods.
   bool has_job_commands_ = false;
+  bool is_configured_ = false;
   Observer observer_;
   std::vector<PoolConfig> pools_;
   std::vector<Node> nodes_;

@@ -7,13 +7,10 @@
 
 #include "base/fd.h"
 #include "base/random.h"
+#include "engines/rendezvous.h"
 
 namespace drover::engines::local {
 namespace {
-
-// Below PyTorch's usual 29500 too, which scripts write out.
-constexpr int first_port = 20'000;
-constexpr int port_count = 9'000;
 
 bool can_bind(int port) {
   const Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));

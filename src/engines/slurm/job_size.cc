@@ -89,6 +89,9 @@ Kept kept_of(const WorkloadSpec& spec, const BatchRequest& request) {
             .memory = is_same(asked.memory, read.memory),
             .exclusive = asked.exclusive == read.exclusive};
 
+  // Pods that each run the script are one step, which gets all the GPUs only if they are per node.
+  if (pods > 1 && members_of(spec)[1].duty != Duty::idles) kept.gpus = false;
+
   // A word that counts one kind by another stands and falls with both.
   if (!kept.gpus && has_any(request, "cpus-per-gpu ntasks-per-gpu gpus-per-task tres-per-task")) {
     kept.tasks = false;

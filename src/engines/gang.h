@@ -3,7 +3,7 @@
 #include "engines/engine.h"
 #include "model/gang.h"
 
-namespace drover::engines::local {
+namespace drover::engines {
 
 /// The runners' name for one pod of an attempt. The first pod has the attempt's own key.
 std::string key_of_pod(const std::string& attempt, std::size_t rank);
@@ -37,6 +37,9 @@ class Gang {
   Reaction hear(std::size_t rank, Observation seen);
   Reaction stop();
 
+  /// The report on pods that have all exited, given by rank.
+  std::optional<Observation> sum_up(std::vector<Observation> exits);
+
   /// The ranks that have not started and still should. They count as starting from then on.
   std::vector<std::size_t> take_unstarted();
 
@@ -57,4 +60,4 @@ class Gang {
   bool was_stopped_ = false;  ///< From outside, before anything else ended it.
 };
 
-}  // namespace drover::engines::local
+}  // namespace drover::engines

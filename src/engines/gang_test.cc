@@ -1,8 +1,8 @@
-#include "engines/local/gang.h"
+#include "engines/gang.h"
 
 #include "base/testing.h"
 
-namespace drover::engines::local {
+namespace drover::engines {
 namespace {
 
 using Kind = Observation::Kind;
@@ -107,4 +107,4 @@ TEST(Gang, NeverStartsAgainAPodThatHasVanished) {
 }
 
 }  // namespace
-}  // namespace drover::engines::local
+}  // namespace drover::engines

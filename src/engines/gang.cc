@@ -1,10 +1,10 @@
-#include "engines/local/gang.h"
+#include "engines/gang.h"
 
 #include <algorithm>
 
 #include "base/text.h"
 
-namespace drover::engines::local {
+namespace drover::engines {
 namespace {
 
 using Kind = Observation::Kind;
@@ -54,6 +54,11 @@ Gang::Reaction Gang::hear(std::size_t rank, Observation seen) {
 Gang::Reaction Gang::stop() {
   if (!is_ending_) was_stopped_ = true;
   return react();
+}
+
+std::optional<Observation> Gang::sum_up(std::vector<Observation> exits) {
+  if (exits.size() == size()) std::ranges::move(exits, latest_.begin());
+  return report();
 }
 
 std::vector<std::size_t> Gang::take_unstarted() {
@@ -151,7 +156,7 @@ void Gang::measure(Observation& whole) const {
     const TimePoint told = std::max(work_ended, exit.stopped_at.value_or(exit.finished_at));
     whole.finished_at = std::max(whole.finished_at, work_ended + (exit.finished_at - told));
     if (seats_[rank].duty != Duty::idles && exit.finished_at - *exit.started_at > launch_time) {
-      whole.others_ran = true;
+      whole.did_work = true;
     }
   }
 }
@@ -178,4 +183,4 @@ void Gang::describe_exit(Observation& whole) const {
   whole.message = formatted("Pod {} failed first. {}", *failed, telling.message);
 }
 
-}  // namespace drover::engines::local
+}  // namespace drover::engines

@@ -1,0 +1,180 @@
+#include "engines/pod_launch.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.h"
+#include "engines/gang.h"
+#include "model/report.h"
+#include "model/signal_names.h"
+#include "os/file.h"
+
+namespace drover::engines {
+namespace {
+
+/// Reads the #! line as Linux would. So the script need not be on a disk that allows execution.
+std::vector<std::string> interpreter_of(std::string_view script) {
+  const std::string_view line = trim(script.substr(2, script.find('\n') - 2));
+  const auto blank = line.find_first_of(" \t");
+  std::vector<std::string> words{std::string(line.substr(0, blank))};
+  if (blank != std::string_view::npos) words.emplace_back(trim(line.substr(blank)));
+  return words;
+}
+
+bool is_login_shell(const std::vector<std::string>& interpreter) {
+  const std::string line = join(interpreter, " ");
+  bool is_shell = false;
+  for (const std::string_view word : split(line, ' ')) {
+    const std::string_view name = word.substr(word.rfind('/') + 1);
+    const bool has_letter = word.starts_with('-') && !word.starts_with("--") &&
+                            word.find('l') != std::string_view::npos;
+    if (is_shell && (has_letter || word == "--login")) return true;
+    is_shell = is_shell || std::ranges::count(split("sh bash dash ksh zsh", ' '), name) > 0;
+  }
+  return false;
+}
+
+void set_program(const AttemptView& attempt, const Command& command, const std::string& script_path,
+                 protocol::Launch& launch) {
+  const WorkloadSpec& spec = *attempt.request.spec;
+  if (command.empty()) {
+    launch.script = spec.script;
+    launch.script_path = script_path;
+    launch.arguments = interpreter_of(spec.script);
+    if (runs_as_slurm_job(spec) && !attempt.commands_dir.empty() &&
+        is_login_shell(launch.arguments)) {
+      // Debian's /etc/profile sets PATH afresh, so Slurm's commands go back on it after that.
+      launch.arguments.insert(
+          launch.arguments.end(),
+          {"-c", formatted(R"(PATH={}:$PATH; . "$0"; exit)", shell_quote(attempt.commands_dir))});
+    }
+    launch.arguments.push_back(launch.script_path);
+    launch.arguments.insert(launch.arguments.end(), spec.args.begin(), spec.args.end());
+    return;
+  }
+  launch.arguments = command.arguments;
+  if (command.arguments.empty()) {
+    launch.arguments = {os::exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", command.text};
+  }
+  if (spec.distributed && spec.distributed->framework == Framework::mpi) {
+    launch.arguments = with_mpi_launcher(std::move(launch.arguments));
+  }
+}
+
+protocol::Redirections redirections_for(const PodRequest& request, std::size_t rank,
+                                        const PatternExpander& expand) {
+  const Streams& streams = request.spec->streams;
+  const auto name_for = [&](const std::string& pattern, std::size_t pod) {
+    return pattern.empty() ? pattern : expand(pattern, pod);
+  };
+  protocol::Redirections files{name_for(streams.input, rank), name_for(streams.output, rank),
+                               name_for(streams.error, rank),
+                               streams.append.value_or(request.attempt > 1)};
+  // Nobody can make a directory such as logs/%j before the job has its id.
+  files.make_directories = os::parent_of(streams.output).find('%') != std::string::npos ||
+                           os::parent_of(streams.error).find('%') != std::string::npos;
+  // Only the first of the pods that share a file empties it.
+  if (rank > 0 && files.output == name_for(streams.output, 0)) files.append = true;
+  return files;
+}
+
+std::string describe_ending(const protocol::Exit& exit) {
+  if (exit.signal == 0) return formatted("exited with code {}", exit.exit_code);
+  return formatted("was ended by signal {} ({})", exit.signal, ::strsignal(exit.signal));
+}
+
+void explain_exit(const protocol::Exit& exit, Observation& seen) {
+  using protocol::Cause;
+  seen.message = "The command " + describe_ending(exit);
+  if (exit.cause == Cause::Stopped) {
+    seen.reason = Reason::Cancelled;
+  } else if (exit.cause == Cause::TimeLimit) {
+    seen.reason = Reason::TimeLimit;
+  } else if (exit.cause == Cause::Terminated) {
+    seen.reason = Reason::NodeFailure;
+    seen.message = "The runner was told to end, as at a shutdown. " + seen.message;
+  } else if (exit.out_of_memory) {
+    seen.reason = Reason::OutOfMemory;
+  } else if (exit.cause == Cause::LaunchFailed) {
+    seen.reason = Reason::LaunchFailure;
+    seen.message = "It did not start: " + exit.message;
+  } else if (exit.exit_code != 0) {
+    seen.reason = Reason::NonZeroExit;
+  }
+}
+
+}  // namespace
+
+std::string work_dir_of(const PodRequest& request, const Home& home) {
+  if (!request.spec->work_dir.empty()) return request.spec->work_dir;
+  if (request.handover.shared_dir.empty()) return home.work_of(request.uuid);
+  return Home::in_shared(request.handover.shared_dir, request.uid).work_of(request.uuid);
+}
+
+protocol::Launch launch_of_pod(const AttemptView& attempt, std::size_t rank,
+                               const std::string& script_path, const PatternExpander& expand) {
+  const PodRequest& request = attempt.request;
+  const WorkloadSpec& spec = *request.spec;
+  const Member& member = attempt.members[rank];
+  const os::Identity& owner = attempt.owner.identity;
+  const bool has_own_directory = spec.work_dir.empty();
+  const bool copies_log = has_own_directory && !spec.array && rank == 0;
+  protocol::Launch launch{.key = key_of_pod(request.key, rank),
+                          .uid = owner.uid,
+                          .gid = owner.gid,
+                          .groups = owner.groups,
+                          .shell = attempt.owner.shell,
+                          .umask = spec.origin.umask.value_or(022) & 0777,
+                          .work_dir = attempt.work_dir,
+                          .make_work_dir = has_own_directory,
+                          .log_copy = std::string(copies_log ? combined_output_name : ""),
+                          .log_cap = request.log_cap,
+                          .time_limit = spec.time_limit,
+                          .grace_period = spec.grace_period.value_or(default_grace_period)};
+  if (member.duty != Duty::idles) {
+    set_program(attempt, member.command, script_path, launch);
+    launch.redirections = redirections_for(request, rank, expand);
+  }
+  for (const auto& [variable, name] : spec.secret_files) {
+    launch.secret_files[variable] = request.secrets.at(name);
+  }
+  if (const auto& warning = spec.time_limit_signal; warning && spec.time_limit) {
+    launch.warning = signal_for(launch.key, parse_signal(warning->signal).value_or(0), warning->to);
+    // At once would be before any handler is set up.
+    launch.warning_time =
+        std::min(warning->before, *spec.time_limit - std::min<Duration>(*spec.time_limit / 2, 10s));
+  }
+  return launch;
+}
+
+void give_environment(Environment env, protocol::Launch& launch) {
+  env[std::string(protocol::pod_variable)] = launch.key;
+  launch.environment.reserve(env.size());
+  for (const auto& [name, value] : env) {
+    launch.environment.push_back(formatted("{}={}", name, value));
+  }
+}
+
+protocol::Signal signal_for(std::string key, int number, SignalTarget to) {
+  using enum protocol::Recipients;
+  if (to == SignalTarget::all) return {std::move(key), number, All};
+  return {std::move(key), number, to == SignalTarget::steps ? Steps : Command};
+}
+
+Observation observation_of(const protocol::State& state) {
+  Observation seen{.key = state.claim->key,
+                   .engine_id = state.pid == 0 ? "" : std::to_string(state.pid),
+                   .started_at = state.claim->started_at};
+  if (!state.exit) return seen;
+  seen.kind = Observation::Kind::exited;
+  seen.finished_at = state.exit->finished_at;
+  seen.exit_code = state.exit->exit_code;
+  if (state.exit->signal != 0) seen.signal = state.exit->signal;
+  seen.command_ended_at = state.exit->command_ended_at;
+  seen.stopped_at = state.exit->stopped_at;
+  seen.lost_output = state.exit->lost_output;
+  explain_exit(*state.exit, seen);
+  return seen;
+}
+
+}  // namespace drover::engines

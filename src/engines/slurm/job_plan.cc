@@ -1,0 +1,201 @@
+#include "engines/slurm/job_plan.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engines/pod_launch.h"
+#include "engines/slurm/job_options.h"
+#include "protocol/job.h"
+#include "protocol/marks.h"
+
+namespace drover::engines::slurm {
+namespace {
+
+using protocol::Mark;
+
+/// They say where a pod ran that submitted this one. Slurm sets those that hold here.
+constexpr const char* inherited_variables[] = {"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+                                               "ROCR_VISIBLE_DEVICES", "DROVER_HOME"};
+
+/// The first are the doing of the shell that starts the runner.
+constexpr const char* never_from_slurm[] = {"PWD", "OLDPWD", "SHLVL", "_", "SLURM_EXPORT_ENV"};
+
+bool is_in_spec(const WorkloadSpec& spec, const std::string& name) {
+  return spec.env.contains(name) || spec.secrets.contains(name) || spec.secret_files.contains(name);
+}
+
+std::vector<std::string> own_variables_of(const WorkloadSpec& spec, Environment given_to_sbatch) {
+  for (const char* name : {"SLURM_CONF", "SLURM_CONF_SERVER"}) given_to_sbatch.erase(name);
+  std::set<std::string> names(std::begin(never_from_slurm), std::end(never_from_slurm));
+  for (const Environment& group : {given_to_sbatch, spec.env, spec.secrets, spec.secret_files}) {
+    for (const auto& [name, value] : group) names.insert(name);
+  }
+  return {names.begin(), names.end()};
+}
+
+class Planner {
+ public:
+  Planner(PodRequest request, const JobPlace& place, const os::Account& owner,
+          const PlanFacts& facts)
+      : request_(std::move(request)),
+        spec_(*request_.spec),
+        facts_(facts),
+        job_id_(parse_integer(facts.job_id).value_or(0)),
+        home_(Home::in_shared(place.shared_dir, place.uid)),
+        directory_(place.directory()),
+        attempt_{.request = request_,
+                 .owner = owner,
+                 .members = members_of(spec_),
+                 .work_dir = work_dir_of(request_, home_),
+                 .checkpoint_file = checkpoint_path(directory_, mark(Mark::restart))} {
+    // No two pods of a job share a node, so one port does for all.
+    const int port = first_port + static_cast<int>(job_id_ % port_count);
+    request_.pods.resize(attempt_.members.size());
+    for (std::size_t rank = 0; rank < request_.pods.size(); ++rank) {
+      request_.pods[rank].node = mark(Mark::host, rank);
+      if (spec_.distributed) attempt_.endpoints.push_back({mark(Mark::host, rank), port});
+    }
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::string lines = to_json(header()) + '\n';
+    for (std::size_t rank = 0; rank < attempt_.members.size(); ++rank) {
+      lines += to_json(launch_of(rank)) + '\n';
+    }
+    return lines;
+  }
+
+ private:
+  [[nodiscard]] std::string mark(Mark kind, std::size_t number = 0) const {
+    return protocol::make_mark(facts_.token, kind, number);
+  }
+
+  /// Whether the first pod alone runs something, and starts what steps it likes.
+  [[nodiscard]] bool has_one_runner() const {
+    return attempt_.members.size() == 1 || attempt_.members[1].duty == Duty::idles;
+  }
+
+  [[nodiscard]] protocol::JobPlan header() const {
+    protocol::JobPlan plan{.job_id = facts_.job_id,
+                           .token = facts_.token,
+                           .attempt = request_.attempt,
+                           .command_dir = facts_.command_dir,
+                           .own_variables = own_variables_of(spec_, facts_.given_to_sbatch),
+                           .appends_on_restart = spec_.streams.append.value_or(true)};
+    if (!has_one_runner()) plan.runners = static_cast<int>(attempt_.members.size());
+    for (std::size_t rank = 0; rank < attempt_.members.size(); ++rank) {
+      if (attempt_.members[rank].duty == Duty::serves)
+        plan.servers.push_back(static_cast<int>(rank));
+    }
+    return plan;
+  }
+
+  [[nodiscard]] protocol::Launch launch_of(std::size_t rank) const {
+    const std::string base = protocol::pod_base(directory_, mark(Mark::restart), rank);
+    protocol::Launch launch = launch_of_pod(
+        attempt_, rank, base + ".script",
+        [this](std::string_view pattern, std::size_t pod) { return file_name(pattern, pod); });
+    launch.pid_variable = "SLURM_TASK_PID";
+    launch.work_dir_advice = formatted(
+        "node {} does not see it, so submit from a directory that the cluster's nodes share, or "
+        "give the workload inputs and no workDir",
+        mark(Mark::host, rank));
+    launch.log_path = log_path(rank);
+    if (!spec_.secret_files.empty()) launch.secrets_path = base + ".secrets";
+    if (is_timed_by_slurm(spec_)) {
+      launch.time_limit.reset();
+      launch.warning.reset();
+    }
+    if (has_one_runner()) launch.steps_command = {facts_.command_dir + "/scancel", facts_.job_id};
+    give_environment(environment_of(rank, launch.secrets_path), launch);
+    return launch;
+  }
+
+  [[nodiscard]] std::string log_path(std::size_t rank) const {
+    std::string path = home_.log_of(request_.uuid, request_.position, -1, rank);
+    path.replace(path.rfind("-1"), 2, mark(Mark::attempt));
+    return path;
+  }
+
+  [[nodiscard]] Environment environment_of(std::size_t rank, const std::string& secrets) const {
+    Environment env = workload_environment(attempt_, {.rank = rank, .secrets_dir = secrets});
+    remove_inherited_slurm_variables(spec_, env);
+    for (const auto& [variable, name] : spec_.secrets) env[variable] = request_.secrets.at(name);
+    for (const char* name : inherited_variables) {
+      if (!is_in_spec(spec_, name)) env.erase(name);
+    }
+    if (spec_.array && runs_as_slurm_job(spec_)) {
+      set_slurm_array_variables({.spec = spec_, .id = request_.id, .position = request_.position},
+                                env);
+    }
+    if (spec_.batch && spec_.batch->variables.contains("SLURM_EXPORT_ENV")) {
+      env["SLURM_EXPORT_ENV"] = spec_.batch->variables.at("SLURM_EXPORT_ENV");
+    }
+    if (spec_.distributed) {
+      if (!is_in_spec(spec_, "DROVER_HOSTS")) env["DROVER_HOSTS"] = mark(Mark::hosts);
+      if (!is_in_spec(spec_, "DROVER_WORLD_SIZE"))
+        env["DROVER_WORLD_SIZE"] = mark(Mark::host_count);
+    }
+    env["DROVER_ATTEMPT"] = mark(Mark::attempt);
+    env["RUNAI_NUM_OF_GPUS"] = std::to_string(attempt_.members[rank].resources.slice().cards);
+    env["DROVER_SLURM_COMMANDS"] = facts_.command_dir;
+    std::string& path = env["PATH"];
+    if (std::ranges::count(split(path, ':'), facts_.command_dir) == 0) {
+      path += (path.empty() ? "" : ":") + facts_.command_dir;
+    }
+    return env;
+  }
+
+  [[nodiscard]] std::string file_name(std::string_view pattern, std::size_t rank) const {
+    FileNameFacts facts{.job = job_id_,
+                        .array_job = spec_.array ? request_.id : job_id_,
+                        .node_number = static_cast<std::int64_t>(rank),
+                        .task = static_cast<std::int64_t>(rank),
+                        .node = mark(Mark::host, rank),
+                        .user = attempt_.owner.name,
+                        .job_name = spec_.name};
+    if (spec_.array) facts.index = spec_.array->index_at(request_.position);
+    return expand_file_pattern(with_restarts_marked(pattern), facts);
+  }
+
+  /// Puts a mark for each %r, unless a backslash switches patterns off.
+  [[nodiscard]] std::string with_restarts_marked(std::string_view pattern) const {
+    std::string marked;
+    while (pattern.find('\\') == std::string_view::npos) {
+      const auto percent = pattern.find('%');
+      if (percent == std::string_view::npos) break;
+      const auto letter = pattern.find_first_not_of("0123456789", percent + 1);
+      if (letter == std::string_view::npos) break;
+      if (pattern[letter] == 'r') {
+        const auto width = parse_integer(pattern.substr(percent + 1, letter - percent - 1));
+        marked += pattern.substr(0, percent);
+        marked += mark(Mark::earlier_attempts, static_cast<std::size_t>(width.value_or(1)));
+      } else {
+        marked += pattern.substr(0, letter + 1);
+      }
+      pattern.remove_prefix(letter + 1);
+    }
+    return marked.append(pattern);
+  }
+
+  PodRequest request_;
+  const WorkloadSpec& spec_;
+  const PlanFacts& facts_;
+  std::int64_t job_id_;
+  Home home_;
+  std::string directory_;
+  AttemptView attempt_;
+};
+
+}  // namespace
+
+std::string plan_for(const PodRequest& request, const JobPlace& place, const os::Account& owner,
+                     const PlanFacts& facts) {
+  return Planner(request, place, owner, facts).text();
+}
+
+std::string checkpoint_path(const std::string& directory, std::string_view restart) {
+  return formatted("{}/{}.checkpoint", directory, restart);
+}
+
+}  // namespace drover::engines::slurm
