@@ -13,6 +13,7 @@ import threading
 import time
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -46,6 +47,11 @@ def require(present, what):
 
 def seconds(timestamp):
     return datetime.fromisoformat(timestamp).timestamp()
+
+
+def run_time(attempt):
+    exact = seconds(attempt["finishedAt"]) - seconds(attempt["startedAt"])
+    return Decimal(f"{exact:.3f}")
 
 
 def outcome(report):
@@ -291,6 +297,15 @@ class Workload:
         report = self.wait()
         assert report["phase"] == "Completed", f"{outcome(report)} {report['message']} {self.log()}"
         return self.log()
+
+    def charges(self):
+        """The attempt and the amount of each of its charges in the ledger."""
+        statement = self.server.api.get(f"projects/{self.get()['project']}/credit/statement")
+        return [
+            (entry["attempt"], Decimal(entry["amount"]))
+            for entry in statement["entries"]
+            if entry["kind"] == "charge" and entry["workload"] == self.id
+        ]
 
     def wait_until_deleted(self):
         return wait_until(lambda: self.get()["deletedAt"], lambda: f"the removal of {self.get()}")

@@ -32,7 +32,7 @@ import json
 import shlex
 import shutil
 
-from harness import Api, Cli, Server, becoming, wait_until
+from harness import Api, Cli, Server, becoming, seconds, wait_until
 from slurm_lab import ENVIRONMENT, Cluster, Login, require_slurm
 from slurm_lab.cluster import NODES
 from slurm_shims import COMMANDS
@@ -40,12 +40,22 @@ from slurm_shims import COMMANDS
 USERS = ("nobody", "daemon")
 
 SIZE = "CPUs=32 RealMemory=32768 Gres=gpu:8"
+AT_ONCE = "batch_sched_delay=0,sched_interval=1,sched_min_interval=0"
 SETTINGS = {
     "NodeName": [f"lab-1 {SIZE} Features=fast", f"lab-2 {SIZE}"],
     "SelectTypeParameters": "CR_Core_Memory",
     "DefMemPerCPU": 256,
     "ReturnToService": 2,
+    # It is the backfill scheduler that estimates starts.
+    "SchedulerParameters": f"{AT_ONCE},bf_interval=2",
 }
+
+# For a cluster: a job that is requeued waits until its credential has expired.
+QUICK_REQUEUE = {"AuthInfo": "cred_expire=6"}
+
+# For a pool, so that a GPU costs one credit a second; and for a spec.
+PRICE = {"price": {"gpuHour": 3600}}
+ONE_GPU = {"resources": {"gpus": 1}}
 
 
 class Lab(Cluster):
@@ -91,6 +101,12 @@ class Lab(Cluster):
         command = ["sacct", "-X", "-D", "--noheader", "--parsable2", "-j", job, "-o", fields]
         lines = self.run("env", "SLURM_TIME_FORMAT=%s", *command).splitlines()
         return [line.split("|") for line in lines]
+
+    def wait_for_state(self, job, state):
+        def states():
+            return self.squeue("%T", "--states=all", "--job", job)
+
+        wait_until(lambda: states() == [[state]], lambda: f"{job} to be {state}, not {states()}")
 
     def add_account(self, name, *users):
         self.run("sacctmgr", "-i", "add", "account", name)
@@ -211,6 +227,11 @@ class SlurmServer(Server):
     def nodes(self):
         return self.api.get("pools")["pools"][0]["nodes"]
 
+    def slurm_jobs(self):
+        """By id, the state of each job that this server has submitted and Slurm remembers."""
+        rows = self.lab.squeue("%A %T %o", "--states=all")
+        return {row[0]: row[1] for row in rows if row[2].startswith(f"{self.shared}/")}
+
     def cli_as(self, account):
         return Cli(self.cli.binary, self.work, self.cli.env, account, self.cli.prefix)
 
@@ -225,3 +246,26 @@ class SlurmServer(Server):
         if not self.lab.head.runs("slurmctld"):
             self.lab.start_controller()
         super().close()
+
+
+def funded(server):
+    server.cli("credit", "grant", "default", 1_000_000)
+    return server
+
+
+def assert_charged_as_slurm_ran(job, *states, gpus=1):
+    """Accounting has a run in each of these states, and each was paid for once, at PRICE."""
+    report = job.wait()
+
+    def runs():
+        return job.server.lab.sacct(report["engineId"], "State,Start,End")
+
+    wait_until(
+        lambda: tuple(state.split()[0] for state, _, _ in runs()) == states,
+        lambda: f"{states} in {runs()}",
+    )
+    times = [(int(start), int(end)) for _, start, end in runs()]
+    assert (seconds(report["startedAt"]), seconds(report["finishedAt"])) == times[-1]
+    assert job.charges() == [
+        (attempt, gpus * (end - start)) for attempt, (start, end) in enumerate(times, 1)
+    ]

@@ -31,6 +31,7 @@ DATABASE = (
     "--innodb-buffer-pool-size=16M",
     "--innodb-log-file-size=8M",
     "--innodb-use-native-aio=0",
+    "--innodb-autoextend-increment=1",
     "--bind-address=127.0.0.1",
 )
 
@@ -143,7 +144,8 @@ class Cluster:
         self.wait_for("munge", "--no-input")
 
     def start_accounting(self):
-        self.head.run("mariadb-install-db", *DATABASE, "--auth-root-authentication-method=normal")
+        bare = ("--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve")
+        self.head.run("mariadb-install-db", *DATABASE, *bare)
         self.head.start("mariadbd", *DATABASE, "--socket=/run/database/sock")
         self.wait_for("mariadb-admin", "--no-defaults", "--socket=/run/database/sock", "ping")
         self.head.start("slurmdbd", "-D")
