@@ -5,6 +5,7 @@
 #include "api/access.h"
 #include "api/organization_change.h"
 #include "api/route.h"
+#include "base/text.h"
 #include "model/organization_report.h"
 #include "model/reorganizing.h"
 
@@ -14,7 +15,9 @@ namespace {
 std::vector<PoolNodeReport> all_nodes(const Call& call) {
   std::vector<PoolNodeReport> nodes;
   for (PoolReport& pool : visible_overview(call).pools) {
-    for (NodeReport& node : pool.nodes) nodes.push_back({std::move(node), pool.name});
+    for (NodeReport& node : pool.nodes) {
+      nodes.push_back({std::move(node), pool.name, pool.mode, pool.partition});
+    }
   }
   return nodes;
 }
@@ -25,9 +28,26 @@ Result<> check_node_exists(const Call& call) {
   return {};
 }
 
-Result<> reply_with_node(Call& call) {
+/// One for each pool that it serves.
+std::vector<PoolNodeReport> named_node(const Call& call) {
   std::vector<PoolNodeReport> nodes = all_nodes(call);
   std::erase_if(nodes, [&](const PoolNodeReport& node) { return node.name != call.id; });
+  return nodes;
+}
+
+Result<> check_may_drain(const Call& call) {
+  const std::vector<PoolNodeReport> nodes = named_node(call);
+  if (nodes.empty()) return check_node_exists(call);
+  if (std::ranges::count(nodes, PoolMode::dedicated, &PoolNodeReport::mode) > 0) return {};
+  return fail(
+      ErrorCode::Conflict,
+      formatted("Drover cannot keep work off {}: pool {} is shared, so Slurm picks the nodes",
+                call.id, nodes[0].pool),
+      "drain it with Slurm's own scontrol, or submit with Slurm's --exclude");
+}
+
+Result<> reply_with_node(Call& call) {
+  std::vector<PoolNodeReport> nodes = named_node(call);
   const std::int64_t total = std::ssize(nodes);
   return call.reply_json(to_value(NodeList{std::move(nodes), total}));
 }
@@ -40,7 +60,7 @@ Result<> list_nodes(Call& call) {
 
 Result<> drain(Call& call) {
   const auto request = TRY(from_value<DrainRequest>(*TRY(call.document())));
-  TRY(check_node_exists(call));
+  TRY(check_may_drain(call));
   const Drain record{call.id, request.reason, call.caller.name, now()};
   TRY(change_organization(
       call, [&](Organization& organization) { return drain_node(organization, record); }));

@@ -53,14 +53,6 @@ Result<> shut_down(Call& call) {
 
 Result<> pools(Call& call) {
   auto [items, total] = page_of(visible_overview(call).pools, TRY(call.window()));
-  const auto config = call.services.control.config();
-  for (PoolReport& pool : items) {
-    for (const PoolConfig& configured : config->pools) {
-      if (configured.name != pool.name) continue;
-      pool.engine = name_of(configured.engine);
-      pool.price = configured.price;
-    }
-  }
   return call.reply_json(to_value(PoolList{std::move(items), total}));
 }
 
@@ -79,6 +71,7 @@ Result<> queues(Call& call) {
   for (const QueueConfig& queue : config->queues) {
     const OpeningHours hours = TRY(OpeningHours::of(queue));
     QueueReport report{queue, &queue == config->queues.data(), hours.is_open(moment)};
+    report.discovered = queue.is_discovered;
     if (!show_to_caller(call, report)) continue;
     if (const auto change = hours.next_change(moment)) {
       report.opens_at = report.is_open ? hours.next_change(*change) : change;

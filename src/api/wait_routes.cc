@@ -15,6 +15,7 @@ using control::Inquiry;
 using control::State;
 
 constexpr std::size_t most_holders_named = 100;
+constexpr Duration estimate_precision = 1s;
 
 /// Names those that the caller may see, and sums up the rest as one.
 Result<> show_to_caller(const Call& call, std::vector<HolderReport>& holders) {
@@ -54,9 +55,20 @@ Result<> allow_for_grace(const Call& call, WaitReport& report) {
   });
 }
 
+/// For a workload that would be handed over.
+void take_estimate(const engines::Verdict& verdict, WaitReport& report) {
+  if (!verdict.expected_start || !report.preempts.empty()) return;
+  report.expected_start = std::max(*verdict.expected_start, now());
+  report.starts_now = *verdict.expected_start <= now() + estimate_precision;
+  if (!report.starts_now) return;
+  report.reason.reset();
+  report.message += ". The cluster has room for it now";
+}
+
 /// `spec` is what a suggestion's patch would be applied to.
 Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
-                  const WorkloadHeader& header, WaitReport report) {
+                  const WorkloadHeader& header, WaitReport report,
+                  const engines::Verdict& verdict = {}) {
   const auto config = call.services.control.config();
   report.hourly_cost =
       control::quote_for(header, *config, inquiry.scheduler.world().cluster()).hourly;
@@ -64,6 +76,7 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
                                        *report.hourly_cost);
   const control::Owner owner = report.id ? owner_of_subject(call) : TRY(caller_as_owner(call));
   const auto obstacle = control::answer(inquiry, report);
+  if (report.reason == Reason::EngineQueue) take_estimate(verdict, report);
   if (const auto* behind = obstacle ? std::get_if<scheduler::Behind>(&*obstacle) : nullptr) {
     TRY(conceal_if_hidden(call, report.message, behind->job));
   }
@@ -81,16 +94,24 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
 
 Result<> why(Call& call) {
   const std::int64_t id = call.subject.workload.id;
-  const auto inquiry =
-      call.services.control.ask([&](const State& state) { return state.inquire(id); });
+  auto inquiry = call.services.control.ask([&](const State& state) { return state.inquire(id); });
   // After the inquiry, so that what has just started is not called pending.
   const auto reports = TRY(report_on(call, {call.subject.target()}, Scripts::with));
   if (reports.empty()) return fail(ErrorCode::NotFound, formatted("workload {} is gone", id));
   const WorkloadReport& workload = reports[0];
   WaitReport report{.id = id, .phase = workload.phase};
-  const bool waits_with_the_rest =
+  bool has_answer =
       !workload.index || (workload.phase == Phase::Pending && workload.reason != Reason::BackOff);
-  if (inquiry && waits_with_the_rest) {
+  if (inquiry && call.subject.position) {
+    const Run run = TRY(call.services.store.read([&](store::Database& database) {
+      return store::current_run(database, call.subject.workload, *call.subject.position);
+    }));
+    if (run.is_handed_over()) {
+      inquiry->gate = control::explain_handed_over(run);
+      has_answer = true;
+    }
+  }
+  if (inquiry && has_answer) {
     const WorkloadSpec spec = TRY(call.services.store.read([&](store::Database& database) {
       return store::load_spec(database, id, workload.revision);
     }));
@@ -133,18 +154,21 @@ Result<> try_spec(Call& call, WorkloadSpec given) {
   given.inputs.clear();
   const control::Owner owner = TRY(caller_as_owner(call));
   WorkloadSpec spec = given;
-  const Terms terms = TRY(admit(call, spec));
+  Terms terms = TRY(admit(call, spec));
   TRY(resolve_dependencies(call, spec));
-  if (!spec.work_dir.empty()) TRY(call.services.work_dirs.check(spec, "", owner.uid));
+  if (!spec.work_dir.empty()) TRY(call.services.work_dirs.check(spec, {.uid = owner.uid}));
+  const engines::Verdict verdict = TRY(vet(call, spec, terms));
   control::Submission submission = control::submission_of(std::move(spec), terms, owner, "");
   const std::optional<Wait> hopeless = TRY(judge_waits(call, submission));
-  Inquiry inquiry =
-      TRY(call.services.control.ask([&](const State& state) { return state.inquire(submission); }));
+  Result<Inquiry> asked =
+      call.services.control.ask([&](const State& state) { return state.inquire(submission); });
+  if (!asked) return fail(with_pools_left_out(std::move(asked.error()), terms));
+  Inquiry& inquiry = *asked;
   if (hopeless) {
     inquiry.gate = {Reason::DependencyNeverSatisfied,
                     formatted("It waits for {}, which it did not", control::describe(*hopeless))};
   }
-  return reply_to(call, inquiry, given, submission.header, {.warnings = terms.warnings});
+  return reply_to(call, inquiry, given, submission.header, {.warnings = terms.warnings}, verdict);
 }
 
 Result<> dry_run(Call& call) {

@@ -39,6 +39,10 @@ std::vector<std::string> notes_on(const QueueReport& queue) {
   }
   if (queue.min_gpus) notes.push_back("needs at least " + amount_of(*queue.min_gpus, "GPU"));
   if (!queue.pools.empty()) notes.push_back("runs in pools " + join(queue.pools, ", "));
+  if (!queue.partition.empty()) {
+    notes.push_back(formatted("{} Slurm's partition {}",
+                              queue.discovered ? "was discovered as" : "uses", queue.partition));
+  }
   std::vector<std::string> admitted;
   if (!queue.users.empty()) admitted.push_back("users " + join(queue.users, ", "));
   if (!queue.projects.empty()) admitted.push_back("projects " + join(queue.projects, ", "));

@@ -65,7 +65,9 @@ Result<Value> fetch_setup(client::Client& client) {
   for (const LicenseReport& license : licenses->licenses) {
     document.at("licenses").set(license.name, Value::integer(license.total));
   }
-  document.add("queues", list_of<QueueConfig>(TRY(client.queues())->queues));
+  std::vector<QueueReport> queues = TRY(client.queues()).value.queues;
+  for (QueueReport& queue : queues) queue.partition.clear();  // No simulated pool is Slurm's.
+  document.add("queues", list_of<QueueConfig>(queues));
   document.add("departments",
                list_of<Department>(TRY(client.departments(first_page))->departments));
   document.add("projects", list_of<Project>(TRY(client.projects(first_page))->projects));

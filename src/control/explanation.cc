@@ -8,10 +8,13 @@ namespace {
 using scheduler::CapName;
 using scheduler::Job;
 
+std::string held_outside(const std::string& amount) {
+  return formatted(", {} in use outside Drover", amount);
+}
+
 std::string gpus_lacking(const GpuSlice& asked, const scheduler::NotFree& shortage) {
-  const std::string foreign = shortage.foreign_gpus == 0
-                                  ? ""
-                                  : formatted(", {} in use outside Drover", shortage.foreign_gpus);
+  const std::string foreign =
+      shortage.foreign_gpus == 0 ? "" : held_outside(std::to_string(shortage.foreign_gpus));
   if (asked.is_whole()) {
     if (asked.cards <= shortage.whole_gpus_free) return "";
     const bool has_parts = shortage.free.gpus > whole(shortage.whole_gpus_free);
@@ -34,6 +37,11 @@ std::string gpus_lacking(const GpuSlice& asked, const scheduler::NotFree& shorta
 std::string describe_shortage(const scheduler::Request& asked, const scheduler::NotFree& shortage) {
   if (shortage.has_most_pods) return "The node runs as many pods as the server has open files for";
   if (shortage.pods_fitting == asked.pods) return "It is about to start";
+  if (asked.pods > 1 && shortage.takes_one_pod) {
+    return formatted(
+        "Its {} pods start together, each on a node of its own, and there is room on {}",
+        asked.pods, count_of(shortage.pods_fitting, "node"));
+  }
   if (asked.pods > 1) {
     return formatted("Its {} pods start together, and there is room for {}", asked.pods,
                      shortage.pods_fitting);
@@ -43,12 +51,16 @@ std::string describe_shortage(const scheduler::Request& asked, const scheduler::
   std::vector<std::string> needs{gpus_lacking(asked.gpus, shortage)};
   if (needs[0].empty()) needs.clear();
   if (asked.cpus > free.cpus) {
-    needs.push_back(
-        formatted("{} ({} free)", amount_of(asked.cpus, "CPU"), format_milli(free.cpus)));
+    const Milli foreign = shortage.foreign.cpus;
+    needs.push_back(formatted("{} ({} free{})", amount_of(asked.cpus, "CPU"),
+                              format_milli(free.cpus),
+                              foreign > Milli{} ? held_outside(format_milli(foreign)) : ""));
   }
   if (asked.memory > free.memory) {
-    needs.push_back(formatted("{} of memory ({} free)", format_bytes(asked.memory),
-                              format_bytes_roughly(free.memory)));
+    const Bytes foreign = shortage.foreign.memory;
+    needs.push_back(formatted(
+        "{} of memory ({} free{})", format_bytes(asked.memory), format_bytes_roughly(free.memory),
+        foreign > Bytes{} ? held_outside(format_bytes_roughly(foreign)) : ""));
   }
   return "It needs " + join(needs, " and ");
 }
@@ -127,8 +139,22 @@ Explanation explain(const Job& job, const scheduler::Closed& closed) {
                     closed.opens_at ? " until " + format_time(*closed.opens_at) : "")};
 }
 
-Explanation explain(const Job& /*job*/, const scheduler::Drained& /*drained*/) {
-  return {Reason::Drained, "The nodes that it needs are drained; `drover node list` says why"};
+Explanation explain(const Job& /*job*/, const scheduler::Drained& drained) {
+  if (drained.outages == 0) {
+    return {Reason::Drained, "The nodes that it needs are drained; `drover node list` says why"};
+  }
+  const std::string others =
+      drained.outages == 1
+          ? ""
+          : formatted(", and {} more; see `drover node list`", drained.outages - 1);
+  return {Reason::Drained, formatted("Nodes that it needs are out of service: {} ({}){}",
+                                     drained.node, drained.outage, others)};
+}
+
+Explanation explain(const Job& /*job*/, const scheduler::NodesUnknown& unknown) {
+  return {
+      Reason::Resources,
+      formatted("The nodes of pool {} are not known yet; `drover doctor` says why", unknown.pool)};
 }
 
 Explanation explain(const Job& /*job*/, const scheduler::MakingRoom& making) {
@@ -136,11 +162,11 @@ Explanation explain(const Job& /*job*/, const scheduler::MakingRoom& making) {
                                         count_of(making.runs, "run"))};
 }
 
-Explanation explain(const Job& /*job*/, const scheduler::TooLarge& /*verdict*/) {
+Explanation explain(const Job& /*job*/, const scheduler::TooLarge& verdict) {
   return {.reason = Reason::NeverFits,
-          .message =
-              "No node of its pools is large enough any more; change its request with "
-              "`drover update`",
+          .message = formatted("{} large enough any more; change its request with `drover update`",
+                               verdict.nodes_fitting > 0 ? "Too few nodes of its pools are"
+                                                         : "No node of its pools is"),
           .is_hopeless = true};
 }
 
@@ -153,6 +179,13 @@ Explanation explain_obstacle(const Job& job, const scheduler::Obstacle& obstacle
   if (last_setback == Reason::Preempted) explanation.message.insert(0, "It was preempted. ");
   if (last_setback == Reason::WindowEnded) explanation.message.insert(0, "It was requeued. ");
   return explanation;
+}
+
+Explanation explain_handed_over(const Run& run) {
+  return {.reason = run.reason.value_or(Reason::EngineQueue),
+          .message = run.message,
+          .expected_start = run.expected_start,
+          .is_handed_over = true};
 }
 
 void conceal_ahead(std::string& message, std::int64_t ahead) {

@@ -2,7 +2,7 @@
 
 // The scheduler's verdicts, in words.
 
-#include "model/phase.h"
+#include "model/workload.h"
 #include "scheduler/obstacle.h"
 
 namespace drover::control {
@@ -14,6 +14,7 @@ struct Explanation {
   std::optional<TimePoint> expected_start;
   bool is_hopeless = false;           ///< No amount of waiting helps: it or the rules must change.
   std::optional<std::int64_t> ahead;  ///< The workload that the message says is ahead of it.
+  bool is_handed_over = false;        ///< So all of this is its engine's word.
 };
 
 /// Takes the id of the workload that is `ahead` out of a message, for one who may not know of it.
@@ -22,6 +23,8 @@ void conceal_ahead(std::string& message, std::int64_t ahead);
 /// `last_setback` is the reason with which it became pending, if any.
 Explanation explain_obstacle(const scheduler::Job& job, const scheduler::Obstacle& obstacle,
                              std::optional<Reason> last_setback = {});
+
+Explanation explain_handed_over(const Run& run);
 
 Failure refuse_too_large(const scheduler::Request& asked, const scheduler::TooLarge& verdict);
 

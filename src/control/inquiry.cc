@@ -1,5 +1,7 @@
 #include "control/inquiry.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "control/quote.h"
 #include "scheduler/forecast.h"
@@ -9,6 +11,9 @@ namespace {
 
 /// A look at all of a long queue takes many more.
 constexpr int most_passes = 4;
+
+/// A shared pool would take every run of the largest array, and the first few tell as much.
+constexpr std::int64_t most_runs_handed_over = 64;
 
 /// One for each workload; those that hold most come first.
 std::vector<HolderReport> report_on(const scheduler::World& world,
@@ -75,16 +80,27 @@ bool keep_to_free_pools(const Inquiry& inquiry, const WorkloadHeader& header, co
 
 Rehearsal rehearse(scheduler::Scheduler scheduler, const scheduler::Job& job, std::int64_t runs) {
   Rehearsal rehearsal{std::move(scheduler)};
+  const scheduler::World& world = rehearsal.after.world();
+  for (const std::size_t pool : world.cluster().pools_for(job.request)) {
+    if (world.cluster().pools()[pool].is_shared) runs = std::min(runs, most_runs_handed_over);
+  }
   rehearsal.after.set_demand(job, runs);
+  const auto note_start_beside = [&](scheduler::Ticket ticket) {
+    const scheduler::Pool& pool = world.cluster().pools()[*world.holders()[ticket].pool];
+    if (!std::exchange(rehearsal.starts, true) && pool.is_shared) rehearsal.shared_pool = pool.name;
+  };
   int passes = 0;
   do {
     const scheduler::Decisions decisions = rehearsal.after.decide();
-    for (const scheduler::Eviction& eviction : decisions.evictions) {
-      if (eviction.for_job == job.id) rehearsal.victims.push_back(eviction.ticket);
+    for (const scheduler::Start& start : decisions.starts) {
+      if (start.job == job.id) note_start_beside(start.ticket);
     }
-    rehearsal.starts |= !rehearsal.victims.empty() ||
-                        std::ranges::count(decisions.starts, job.id, &scheduler::Start::job) > 0;
-  } while (++passes < most_passes && rehearsal.after.next_wake() == rehearsal.after.world().now());
+    for (const scheduler::Eviction& eviction : decisions.evictions) {
+      if (eviction.for_job != job.id) continue;
+      rehearsal.victims.push_back(eviction.ticket);
+      note_start_beside(eviction.ticket);
+    }
+  } while (++passes < most_passes && rehearsal.after.next_wake() == world.now());
   if (!rehearsal.starts) rehearsal.obstacle = rehearsal.after.explain(job.id);
   return rehearsal;
 }
@@ -100,7 +116,8 @@ std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& re
     report.reason = inquiry.gate->reason;
     report.message = inquiry.gate->message;
     report.expected_start = inquiry.gate->expected_start;
-    if (report.reason == Reason::BeginTime && report.expected_start) {
+    if (report.reason == Reason::BeginTime && report.expected_start &&
+        !inquiry.gate->is_handed_over) {
       report.expected_start =
           scheduler::forecast_arrival(inquiry.scheduler, job, *report.expected_start);
     }
@@ -110,9 +127,15 @@ std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& re
   Rehearsal rehearsal = rehearse(inquiry.scheduler, job, inquiry.runs);
   const scheduler::World& world = rehearsal.after.world();
   if (rehearsal.starts) {
+    report.preempts = report_on(inquiry.scheduler.world(), rehearsal.victims);
+    if (!rehearsal.shared_pool.empty()) {
+      report.reason = Reason::EngineQueue;
+      report.message = formatted("It goes to shared pool {}, whose cluster decides when it starts",
+                                 rehearsal.shared_pool);
+      return std::nullopt;
+    }
     report.starts_now = true;
     report.expected_start = world.now();
-    report.preempts = report_on(inquiry.scheduler.world(), rehearsal.victims);
     report.message = rehearsal.victims.empty()
                          ? "There is room for it now"
                          : formatted("There is room for it once it has preempted {}",

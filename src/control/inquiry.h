@@ -29,11 +29,13 @@ struct Rehearsal {
   bool starts = false;  ///< Now, or when its victims have left.
   std::vector<scheduler::Ticket> victims;
   std::optional<scheduler::Obstacle> obstacle;
+  std::string shared_pool;  ///< If to start is only to be handed over to that.
 };
 Rehearsal rehearse(scheduler::Scheduler scheduler, const scheduler::Job& job, std::int64_t runs);
 
 /// All of the report but its id, phase, cost and suggestions, and the names of holders, which are
-/// all shown. Also gives the obstacle, if it asks for room and gets none.
+/// all shown. Also gives the obstacle, if it asks for room and gets none. What would be handed over
+/// to a shared pool has the reason EngineQueue.
 std::optional<scheduler::Obstacle> answer(const Inquiry& inquiry, WaitReport& report);
 
 }  // namespace drover::control

@@ -11,8 +11,7 @@ Quote quote_for(const WorkloadHeader& header, const Config& config,
   if (!billing::has_prices(config)) return quote;
   const scheduler::Request request = job_of(header).request;
   for (const std::size_t number : cluster.pools_for(request)) {
-    if (cluster.pods_fitting(request, number, scheduler::Cluster::State::whole) < request.pods)
-      continue;
+    if (!cluster.may_hold(request, number)) continue;
     const scheduler::Pool& pool = cluster.pools()[number];
     const Money rate = billing::hourly_rate(config, pool.name, header.queue,
                                             scheduler::to_resources(pool.amount_for(request)));

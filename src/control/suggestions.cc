@@ -149,6 +149,10 @@ class Adviser {
         rehearse(inquiry_.scheduler, job, std::max<std::int64_t>(inquiry_.runs, 1));
     obstacle = std::move(rehearsal.obstacle);
     if (!rehearsal.starts) return std::nullopt;
+    if (!rehearsal.shared_pool.empty()) {
+      change.message += formatted(" (it then takes its turn in the queue of shared pool {})",
+                                  rehearsal.shared_pool);
+    }
     change.preemptions = std::ssize(rehearsal.victims);
     return change;
   }
@@ -220,10 +224,12 @@ void offer_higher_priority(const scheduler::Job& job, bool is_closed, const Conf
 
 void offer_other_places(const scheduler::Job& job, const Config& config, Adviser& adviser) {
   for (const QueueConfig& queue : config.queues) {
-    if (queue.name != job.queue) adviser.offer(queue_change(queue.name));
+    // Only Slurm knows whether another partition would do better.
+    if (queue.name != job.queue && !queue.is_discovered) adviser.offer(queue_change(queue.name));
   }
   for (const PoolConfig& pool : config.pools) {
-    if (job.request.pools.empty() || std::ranges::count(job.request.pools, pool.name) > 0) continue;
+    const std::vector<std::string>& own = job.request.pools;
+    if (own.empty() ? pool.work_dir.empty() : std::ranges::count(own, pool.name) > 0) continue;
     adviser.offer(change_of("Use pool " + pool.name, "--pool " + pool.name, "pools",
                             to_value(std::vector{pool.name})));
   }
@@ -234,6 +240,7 @@ void offer_other_places(const scheduler::Job& job, const Config& config, Adviser
 std::vector<Suggestion> suggest_changes(const Inquiry& inquiry,
                                         const std::optional<Obstacle>& obstacle,
                                         const Config& config, const Reviser& revise) {
+  if (inquiry.gate && inquiry.gate->is_handed_over) return {};
   const scheduler::Job& job = inquiry.job;
   Adviser adviser(inquiry, config, revise);
   if (inquiry.gate && inquiry.gate->reason == Reason::BeginTime) {

@@ -58,8 +58,10 @@ DROVER_RECORD(WorkloadPriorityList, (), workload_priorities, total)
 /// A machine that serves several pools has one of these for each.
 struct PoolNodeReport : NodeReport {
   std::string pool;
+  PoolMode mode = PoolMode::dedicated;
+  std::optional<std::string> partition;
 };
-DROVER_RECORD(PoolNodeReport, (NodeReport), pool)
+DROVER_RECORD(PoolNodeReport, (NodeReport), pool, mode, partition)
 
 struct NodeList {
   std::vector<PoolNodeReport> nodes;

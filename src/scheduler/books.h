@@ -48,15 +48,20 @@ inline bool is_open(const QueueConfig& queue, TimePoint time) {
   return (hour - opens + 24) % 24 < (closes - opens + 24) % 24;
 }
 
-inline bool may_use(const Request& request, const std::string& pool) {
-  return request.pools.empty() || std::ranges::count(request.pools, pool) > 0;
+inline const PoolConfig& pool_of(const Site& site, const std::string& name) {
+  return *std::ranges::find(site.config.pools, name, &PoolConfig::name);
+}
+
+inline bool may_use(const Site& site, const Request& request, const std::string& pool) {
+  if (request.pools.empty()) return pool_of(site, pool).work_dir.empty();
+  return std::ranges::count(request.pools, pool) > 0;
 }
 
 /// A site with some holdings on it. All of them must outlive it.
 class Books {
  public:
-  /// The nodes and cards that count: all, all on nodes that are not drained, or of those only the
-  /// cards that no foreign process has.
+  /// The nodes and cards that count: all, all on nodes that take work, or of those only what
+  /// no foreign process or work has.
   enum class Reach : std::uint8_t { all, undrained, usable };
 
   explicit Books(const Site& site) : site_(site) {}
@@ -64,6 +69,7 @@ class Books {
   void add(const Holding& holding) {
     holdings_.push_back(&holding);
     for (const Placement& pod : holding.pods) {
+      if (pod.node.empty()) continue;
       NodeUse& use = uses_[pod.node];
       use.resources += pod.resources;
       ++use.pods;
@@ -83,21 +89,29 @@ class Books {
   [[nodiscard]] bool is_overfull(const Placement& pod) const {
     const Node& node = node_of(pod);
     const NodeUse& use = uses_.at(pod.node);
-    return use.resources.cpus > node.cpus || use.resources.memory > node.memory ||
+    Resources held = use.resources;
+    held += node.foreign;
+    return held.cpus > node.cpus || (pod.resources.memory > Bytes{} && held.memory > node.memory) ||
+           (node.picks_gpus && pod.resources.gpus > Milli{} && held.gpus > node.capacity().gpus) ||
            use.pods > node.most_pods ||
            std::ranges::any_of(pod.gpus, [&](int card) { return use.cards.at(card) > 1 + slack; });
   }
 
   [[nodiscard]] std::int64_t pods_on(const std::string& node) const { return uses_.at(node).pods; }
 
+  [[nodiscard]] bool takes_work(const Node& node) const {
+    return node.outage.empty() && site_.organization.drain_of(node.name) == nullptr;
+  }
+
   /// Whether there is any way to place all the pods there.
   [[nodiscard]] bool fits(const Request& request, const std::string& pool,
                           Reach reach = Reach::usable) const {
+    if (pool_of(site_, pool).is_shared()) return true;
     std::int64_t pods = 0;
     for (const Node& node : site_.nodes) {
       if (node.pool != pool) continue;
-      if (reach != Reach::all && site_.organization.drain_of(node.name) != nullptr) continue;
-      std::int64_t here = request.exclusive ? 1 : request.pods;
+      if (reach != Reach::all && !takes_work(node)) continue;
+      std::int64_t here = request.exclusive || node.takes_one_pod ? 1 : request.pods;
       while (here > 0 && !fits_on(node, request, here, reach)) --here;
       pods += here;
     }
@@ -106,13 +120,13 @@ class Books {
 
   [[nodiscard]] bool fits_anywhere(const Request& request, Reach reach) const {
     return std::ranges::any_of(site_.config.pools, [&](const PoolConfig& pool) {
-      return may_use(request, pool.name) && fits(request, pool.name, reach);
+      return may_use(site_, request, pool.name) && fits(request, pool.name, reach);
     });
   }
 
   /// Opening hours apart.
   [[nodiscard]] bool could_start(const Job& job, const std::string& pool) const {
-    if (!may_use(job.request, pool) || !fits(job.request, pool)) return false;
+    if (!may_use(site_, job.request, pool) || !fits(job.request, pool)) return false;
     const Amount amount = most_counted(job.request, pool);
     return std::ranges::all_of(bounds_on(job, pool), [&](const Bound& bound) {
       const std::int64_t asked = charge(bound.name, job, pool, amount);
@@ -243,13 +257,19 @@ class Books {
 
   [[nodiscard]] bool fits_on(const Node& node, const Request& request, std::int64_t pods,
                              Reach reach) const {
-    const NodeUse use = uses_.contains(node.name) ? uses_.at(node.name) : NodeUse{};
+    NodeUse use = uses_.contains(node.name) ? uses_.at(node.name) : NodeUse{};
+    if (reach == Reach::usable) use.resources += node.foreign;
+    if (request.exclusive && use.resources != Resources{}) return false;
     if (use.pods + pods > (request.exclusive ? 1 : node.most_pods) ||
         request.cpus.count * pods > (node.cpus - use.resources.cpus).count ||
         request.memory.count * pods > std::max(node.memory - use.resources.memory, {}).count) {
       return false;
     }
     if (request.gpus.cards == 0) return true;
+    if (node.picks_gpus) {
+      return request.gpus.is_whole() &&
+             use.resources.gpus + whole(request.gpus.cards * pods) <= node.capacity().gpus;
+    }
     // A card serves each pod once at most.
     std::int64_t parts = 0;
     for (const Gpu& gpu : node.gpus) {

@@ -37,6 +37,21 @@ class Drill {
     claims_.clear();
   }
 
+  /// Tells of the nodes again, as a cluster's engine does all the time.
+  void report_nodes() { scheduler_.set_nodes(site.nodes); }
+
+  void change_health(Node& node) {
+    const Resources foreign = node.foreign;
+    shuffle_health(dice, node);
+    if (foreign == Resources{} && node.foreign != foreign) foreign_settles_at_ = now + 1h;
+    for (const auto& [ticket, promise] : promises_) {
+      if (std::ranges::count(promise.pods, node.name, &Placement::node) > 0) {
+        claims_.erase(promise.job.id);
+      }
+    }
+    report_nodes();
+  }
+
   std::int64_t submit(Workload workload) {
     const std::int64_t id = workload.job.id = std::ssize(workloads) + 1;
     workload.job.since = now;
@@ -127,7 +142,7 @@ class Drill {
       require(is_making_room(id), "a job that evicted others gets the room", id);
     }
     for (const auto& [id, workload] : workloads) {
-      if (!runs.empty()) break;
+      if (!runs.empty() || now < foreign_settles_at_) break;
       require(workload.waiting == 0 || !is_open(queue_of(site, workload.job), now) ||
                   !Books(site).could_start(workload.job),
               "nothing that could run waits on an empty cluster", id);
@@ -170,8 +185,7 @@ class Drill {
   }
 
   [[nodiscard]] bool is_protected(const Run& run) const {
-    const auto pool = std::ranges::find(site.config.pools, run.pool(), &PoolConfig::name);
-    return now < run.started + pool->min_run_time;
+    return now < run.started + pool_of(site, run.pool()).min_run_time;
   }
 
   Dice dice;
@@ -239,12 +253,22 @@ class Drill {
   void check_pod(const Run& run, const Placement& pod, const Books& books) const {
     const std::int64_t id = run.job.id;
     const Request& request = run.job.request;
-    const Node& node = books.node_of(pod);
-    require(pod.pool == run.pool() && node.pool == pod.pool && may_use(request, pod.pool),
+    require(pod.pool == run.pool() && may_use(site, request, pod.pool),
             "a gang is in one of its pools", id);
-    require(site.organization.drain_of(pod.node) == nullptr, "a drained node takes nothing", id);
+    if (pool_of(site, pod.pool).is_shared()) {
+      require(pod.node.empty() && pod.gpus.empty() &&
+                  run.amount() == books.most_counted(request, pod.pool),
+              "a shared pool is given what was asked for, and no node", id);
+      return;
+    }
+    const Node& node = books.node_of(pod);
+    require(node.pool == pod.pool, "a pod is on a node of its pool", id);
+    require(books.takes_work(node), "a node that is drained or down takes nothing", id);
+    require(!node.takes_one_pod || std::ranges::count(run.pods, pod.node, &Placement::node) == 1,
+            "a cluster's node takes one pod of a run", id);
+    require(!node.picks_gpus || pod.gpus.empty(), "a cluster's cards have no numbers", id);
     require(!books.is_overfull(pod), "no node or card is over-allocated", id);
-    std::int64_t cards = 0;
+    std::int64_t cards = node.picks_gpus ? pod.resources.gpus.count / 1000 : 0;
     for (const Gpu& gpu : node.gpus) {
       if (std::ranges::count(pod.gpus, gpu.index) == 0) continue;
       require(!gpu.foreign_process, "a foreign process keeps its card", id);
@@ -257,8 +281,8 @@ class Drill {
       require(books.pods_on(pod.node) == 1 && pod.resources.cpus == node.cpus,
               "an exclusive pod has its node", id);
     } else {
-      require(std::ssize(pod.gpus) == request.gpus.cards && pod.resources.cpus == request.cpus &&
-                  pod.resources.memory == request.memory,
+      require((node.picks_gpus ? cards : std::ssize(pod.gpus)) == request.gpus.cards &&
+                  pod.resources.cpus == request.cpus && pod.resources.memory == request.memory,
               "a pod gets no more than it asked for", id);
     }
   }
@@ -310,13 +334,14 @@ class Drill {
                   capped->used + capped->asked > capped->capacity && !taken.could_start(job),
               "Capped is true", job.id);
     } else if (const auto* shortage = std::get_if<NotFree>(&obstacle)) {
-      require(may_use(job.request, shortage->pool) && !taken.fits(job.request, shortage->pool),
-              "NotFree is true", job.id);
+      require(
+          may_use(site, job.request, shortage->pool) && !taken.fits(job.request, shortage->pool),
+          "NotFree is true", job.id);
     } else if (const auto* behind = std::get_if<Behind>(&obstacle)) {
       const Workload& ahead = workloads.at(behind->job);
       require(behind->job != job.id && ahead.waiting > 0, "Behind names a job that waits", job.id);
-      require(empty.could_start(ahead.job), "nothing is kept for a job that cannot start",
-              behind->job);
+      require(empty.could_start(ahead.job) || now < foreign_settles_at_,
+              "nothing is kept for a job that cannot start", behind->job);
     }
   }
 
@@ -326,6 +351,9 @@ class Drill {
 
   /// Jobs that have evicted others and not started since. New rules void their claims.
   std::set<std::int64_t> claims_;
+
+  /// Until then, room may be kept for a job that foreign work is in the way of.
+  TimePoint foreign_settles_at_;
 };
 
 }  // namespace drover::scheduler

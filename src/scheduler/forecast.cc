@@ -24,10 +24,16 @@ class Future {
 
   [[nodiscard]] const World& world() const { return scheduler_.world(); }
 
-  void decide(std::unordered_map<std::int64_t, TimePoint>& starts) {
+  void decide(Forecast& found) {
     const Decisions decisions = scheduler_.decide();
     for (const Start& start : decisions.starts) {
-      starts.try_emplace(start.job, world().now());
+      if (!found.starts.contains(start.job) && !found.handed_over.contains(start.job)) {
+        if (is_handed_over(start.ticket)) {
+          found.handed_over.insert(start.job);
+        } else {
+          found.starts.emplace(start.job, world().now());
+        }
+      }
       expect_end(start.ticket);
     }
     for (const Eviction& eviction : decisions.evictions) expect_end(eviction.ticket);
@@ -56,10 +62,17 @@ class Future {
     scheduler_.release(ends_.extract(ends_.begin()).value().second, Ending::interrupted);
   }
 
+  /// Whether it waits in its engine's queue, for as long as that takes.
+  [[nodiscard]] bool is_handed_over(Ticket ticket) const {
+    const Holder& holder = world().holders()[ticket];
+    return holder.stage == Holder::Stage::running && holder.pool && holder.pods[0].node.empty() &&
+           world().cluster().pools()[*holder.pool].is_remote();
+  }
+
   void expect_end(Ticket ticket) {
     TimePoint& end = end_of_[ticket];
     ends_.erase({end, ticket});
-    end = world().expected_end(world().holders()[ticket]);
+    end = is_handed_over(ticket) ? never : world().expected_end(world().holders()[ticket]);
     ends_.emplace(end, ticket);
   }
 
@@ -79,8 +92,10 @@ Forecast forecast(Scheduler scheduler, std::optional<std::int64_t> wanted) {
   Forecast found;
   std::size_t effort = 5 * (jobs + world.holders().bound());  // For the copy.
   for (bool goes_on = true; goes_on; effort += effort_of_pass) {
-    future.decide(found.starts);
-    const bool is_done = wanted ? found.starts.contains(*wanted) : found.starts.size() == jobs;
+    future.decide(found);
+    const bool is_done = wanted
+                             ? found.starts.contains(*wanted) || found.handed_over.contains(*wanted)
+                             : found.starts.size() + found.handed_over.size() == jobs;
     goes_on = !is_done && effort < most_effort && future.advance(latest);
   }
   found.was_costly = effort > slight_effort;
@@ -92,7 +107,7 @@ std::optional<TimePoint> forecast_arrival(Scheduler scheduler, const Job& job, T
   Forecast others;
   std::size_t effort = 0;
   do {
-    future.decide(others.starts);
+    future.decide(others);
     effort += effort_of_pass_in(future.world());
     if (effort >= most_effort) return std::nullopt;
   } while (!future.world().backlog().empty() && future.advance(at));

@@ -19,8 +19,8 @@ struct Request {
   Bytes memory;
   bool exclusive = false;  ///< Only with whole GPUs, or none.
 
-  std::int64_t pods = 1;           ///< All start together in one pool. They may share a node.
-  std::vector<std::string> pools;  ///< In order of preference; empty for any.
+  std::int64_t pods = 1;           ///< All start together in one pool.
+  std::vector<std::string> pools;  ///< In order of preference; empty for any with no workDir.
   Licenses licenses;
 
   auto operator<=>(const Request&) const = default;

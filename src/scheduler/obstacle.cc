@@ -31,7 +31,7 @@ std::optional<TimePoint> protection_end(const World& world, const Line& line,
 NotFree shortage_in(const World& world, const Line& line, const Option& option) {
   const Cluster& cluster = world.cluster();
   const Request& request = world.request_of(line);
-  const Host* nearest = nullptr;
+  std::size_t nearest = 0;
   double nearness = -1;
   for (const std::size_t number : cluster.pools()[option.pool].hosts) {
     const Host& host = cluster.hosts()[number];
@@ -39,17 +39,23 @@ NotFree shortage_in(const World& world, const Line& line, const Option& option) 
     if (host.is_drained || !host.whole.fits(need)) continue;
     if (const double own = host.free.pods_fitting(need); own > nearness) {
       nearness = own;
-      nearest = &host;
+      nearest = number;
     }
   }
-  const Room& free = nearest->free;
+  const Host& best = cluster.hosts()[nearest];
+  const Room& free = best.free;
+  const std::int64_t unnumbered = std::max<std::int64_t>(free.unnumbered_gpus, 0);
   NotFree shortage{
       .pool = cluster.pools()[option.pool].name,
       .free = {free.free_gpus(), std::max(Milli{free.cpus}, {}), std::max(Bytes{free.memory}, {})},
-      .foreign_gpus = std::ssize(free.cards) - nearest->usable_cards,
+      .whole_gpus_free = unnumbered,
+      .cards_with_room = unnumbered,
+      .foreign_gpus = std::ssize(cluster.nodes()[nearest].gpus) - best.usable_cards,
       .has_most_pods = free.pods <= 0,
       .pods_fitting = cluster.pods_fitting(request, option.pool, Cluster::State::free),
-      .protected_until = protection_end(world, line, option)};
+      .protected_until = protection_end(world, line, option),
+      .foreign = cluster.nodes()[nearest].foreign,
+      .takes_one_pod = best.takes_one_pod};
   for (const Card& card : free.cards) {
     shortage.cards_with_room += card.free >= card.part_for(request.gpus) ? 1 : 0;
     shortage.whole_gpus_free += card.free == card.size ? 1 : 0;
@@ -68,9 +74,8 @@ void list_holders_in(const World& world, const Request& request, const Option& o
                                                         shortage->free.memory >= request.memory));
   for (const Ticket ticket : world.holders().numbers()) {
     const Holder& holder = world.holders()[ticket];
-    if (holder.pool == option.pool && (!lacks_only_gpus || holder.amount[of_gpus] > 0)) {
-      holders.push_back(ticket);
-    }
+    if (holder.pool != option.pool || holder.hosts.empty()) continue;
+    if (!lacks_only_gpus || holder.amount[of_gpus] > 0) holders.push_back(ticket);
   }
 }
 
@@ -100,6 +105,9 @@ Obstacle obstacle_in(const World& world, const Reservations& reservations, const
       return behind(*ahead);
     }
   }
+  if (const Pool& pool = cluster.pools()[option.pool]; pool.is_shared) {
+    return NotFree{.pool = pool.name, .pods_fitting = request.pods};  // Until the next pass.
+  }
   Obstacle obstacle = shortage_in(world, line, option);
   for (const std::size_t host : cluster.pools()[option.pool].hosts) {
     if (!is_free) break;
@@ -113,15 +121,35 @@ Obstacle obstacle_in(const World& world, const Reservations& reservations, const
   return obstacle;
 }
 
+/// For a line that fits none of the nodes that take work.
+Obstacle lack_of_nodes(const Cluster& cluster, const Line& line, const Request& request) {
+  Drained drained;
+  for (const Option& option : line.options) {
+    const Pool& pool = cluster.pools()[option.pool];
+    if (pool.is_unknown()) return NodesUnknown{pool.name};
+    if (!cluster.may_hold(request, option.pool)) continue;
+    for (const std::size_t number : pool.hosts) {
+      const Node& node = cluster.nodes()[number];
+      const Host& host = cluster.hosts()[number];
+      if (node.outage.empty() || !host.whole.fits(host.need_of(request))) continue;
+      if (drained.outages++ == 0) drained = {1, node.name, node.outage};
+    }
+  }
+  return drained;
+}
+
 }  // namespace
 
 std::optional<TooLarge> never_fits(const Cluster& cluster, const Request& request) {
   TooLarge verdict;
   Amount largest{};
   for (const std::size_t pool : cluster.pools_for(request)) {
-    if (cluster.pods_fitting(request, pool, Cluster::State::whole) == request.pods)
-      return std::nullopt;
+    if (cluster.may_hold(request, pool)) return std::nullopt;
     verdict.has_nodes = true;
+    if (cluster.hosts()[cluster.pools()[pool].hosts[0]].takes_one_pod) {
+      verdict.nodes_fitting = std::max(verdict.nodes_fitting.value_or(0),
+                                       cluster.pods_fitting(request, pool, Cluster::State::whole));
+    }
     for (const std::size_t resource : every_resource) {
       largest[resource] = std::max(largest[resource], cluster.pools()[pool].largest_node[resource]);
     }
@@ -159,7 +187,7 @@ Obstacle obstacle_of(const World& world, const Reservations& reservations, std::
     if (chosen == nullptr || !is_capped) chosen = &option;
     if (!is_capped) break;
   }
-  if (chosen == nullptr) return Drained{};
+  if (chosen == nullptr) return lack_of_nodes(world.cluster(), line, request);
   return obstacle_in(world, reservations, line, *chosen, holders);
 }
 

@@ -11,6 +11,9 @@ struct TooLarge {
   Resources largest;  ///< The most of each resource on any one node that it may use.
   Bytes largest_card;
   bool has_nodes = false;
+
+  /// If each pod needs a node of its own: the most that are large enough in any one pool.
+  std::optional<std::int64_t> nodes_fitting;
 };
 
 /// Its queue is outside its opening hours.
@@ -18,8 +21,17 @@ struct Closed {
   std::optional<TimePoint> opens_at;
 };
 
-/// It would fit, but for nodes that are drained.
-struct Drained {};
+/// It would fit, but for nodes that are drained or have an outage.
+struct Drained {
+  std::int64_t outages = 0;
+  std::string node;  ///< The first with an outage.
+  std::string outage;
+};
+
+/// It may fit a pool whose engine has not told of its nodes.
+struct NodesUnknown {
+  std::string pool;
+};
 
 /// A quota, a limit or a licence has too little left.
 struct Capped {
@@ -43,6 +55,9 @@ struct NotFree {
 
   /// Its project is within its rights, but a minimum run time protects some preemptible work.
   std::optional<TimePoint> protected_until;
+
+  Resources foreign;  ///< The nearest node's.
+  bool takes_one_pod = false;
 };
 
 /// Another job comes first. What is free may be kept for it.
@@ -56,7 +71,8 @@ struct MakingRoom {
   std::int64_t runs = 0;
 };
 
-using Obstacle = std::variant<TooLarge, Closed, Drained, Capped, NotFree, Behind, MakingRoom>;
+using Obstacle =
+    std::variant<TooLarge, Closed, Drained, NodesUnknown, Capped, NotFree, Behind, MakingRoom>;
 
 std::optional<TooLarge> never_fits(const Cluster& cluster, const Request& request);
 

@@ -81,8 +81,8 @@ std::optional<Refusal> Pass::visit(std::size_t line, bool is_deep) {
                  return reservations_.against(charge, asker) != nullptr;
                })) {
       is_held_up = true;
-    } else if (auto slots = placer_.place(own, option.pool, asker); !slots.empty()) {
-      const Ticket ticket = admit(line, option, asker, {std::move(slots)});
+    } else if (std::optional<Plan> plan = find_room(own, option, asker)) {
+      const Ticket ticket = admit(line, option, asker, std::move(*plan));
       starts_.push_back({asker.job, ticket, world_.holders()[ticket].pods});
       return std::nullopt;
     } else {
@@ -109,6 +109,13 @@ std::optional<Refusal> Pass::visit(std::size_t line, bool is_deep) {
   }
   if (!lacking_room.empty()) reserve(own, std::move(lacking_room));
   return is_held_up ? Refusal::with_larger_and_longer : Refusal::with_larger;
+}
+
+std::optional<Plan> Pass::find_room(const Line& line, const Option& option, const Asker& asker) {
+  if (world_.cluster().pools()[option.pool].is_shared) return Plan{};
+  std::vector<Slot> slots = placer_.place(line, option.pool, asker);
+  if (slots.empty()) return std::nullopt;
+  return Plan{std::move(slots)};
 }
 
 bool Pass::preempt(std::size_t line, const Option& option, const Asker& asker) {
@@ -140,7 +147,7 @@ bool Pass::preempt(std::size_t line, const Option& option, const Asker& asker) {
 Ticket Pass::admit(std::size_t line, const Option& option, const Asker& asker, Plan plan) {
   reservations_.count(asker, plan.slots, option.charges);
   if (!progress_[asker.project].has_waited) world_.note_served(asker.project);
-  return world_.admit(line, plan.slots, std::move(plan.awaited));
+  return world_.admit(line, option.pool, plan.slots, std::move(plan.awaited));
 }
 
 void Pass::reserve(const Line& line, Choices choices) {

@@ -31,6 +31,7 @@ class Pass {
 
   /// Nothing if its first run was given room.
   std::optional<Refusal> visit(std::size_t line, bool is_deep);
+  std::optional<Plan> find_room(const Line& line, const Option& option, const Asker& asker);
   bool preempt(std::size_t line, const Option& option, const Asker& asker);
   Ticket admit(std::size_t line, const Option& option, const Asker& asker, Plan plan);
   bool conclude();

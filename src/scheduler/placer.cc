@@ -7,7 +7,8 @@ namespace {
 using Preference = std::tuple<bool, std::int64_t, std::int64_t, std::size_t>;
 
 Preference preference_for(const Room& room, const Need& need, bool packs, std::size_t host) {
-  if (!packs) return {false, need.gpus.cards > 0 ? -room.free_gpus().count : 0, -room.cpus, host};
+  const bool needs_gpus = need.gpus.cards > 0 || need.unnumbered_gpus > 0;
+  if (!packs) return {false, needs_gpus ? -room.free_gpus().count : 0, -room.cpus, host};
   const bool breaks_a_card =
       !need.gpus.is_whole() && std::ranges::none_of(room.cards, [&](const Card& card) {
         return card.free < card.size && card.free >= card.part_for(need.gpus);
@@ -28,7 +29,9 @@ const std::vector<std::size_t>& Placer::open_hosts(const Request& request, std::
         open.with_gpus.push_back(number);
       }
       const auto is_idle = [](const Card& card) { return card.free == card.size; };
-      if (std::ranges::any_of(host.free.cards, is_idle)) open.with_whole_gpus.push_back(number);
+      if (host.free.unnumbered_gpus > 0 || std::ranges::any_of(host.free.cards, is_idle)) {
+        open.with_whole_gpus.push_back(number);
+      }
     }
   }
   if (request.gpus.cards == 0) return open_[pool]->all;
@@ -84,7 +87,7 @@ std::vector<Slot> Placer::search(const Request& request, std::size_t pool, const
     if (!rooms.contains(host)) rooms.emplace(host, reservations_.room_for(world_, host, asker));
     Room& room = rooms.at(host);
     room.take(slots.emplace_back(room.slot_for(host, need, room, packs)));
-    if (!room.fits(need)) continue;
+    if (hosts[host].takes_one_pod || !room.fits(need)) continue;
     choices.push_back(preference_for(room, need, packs, host));
     std::ranges::push_heap(choices, std::greater());
   }

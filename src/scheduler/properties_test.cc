@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/json.h"
+#include "base/mapping.h"
 #include "scheduler/drill.h"
 
 namespace drover::scheduler {
@@ -35,6 +37,10 @@ std::string picture_of(const Drill& drill) {
         << node.pool << "/" << node.name << ": " << format_milli(node.cpus) << " CPU, "
         << format_bytes(node.memory) << ", " << std::min<std::int64_t>(node.most_pods, 99)
         << " pods" << (drill.site.organization.drain_of(node.name) != nullptr ? ", drained;" : ";");
+    if (node.picks_gpus) {
+      out << " " << write_json(to_value(pool_of(drill.site, node.pool).mode)) << " " << node.outage
+          << " foreign " << write_json(to_value(node.foreign)) << ";";
+    }
     for (const Gpu& gpu : node.gpus) {
       out << " " << format_bytes(gpu.memory) << (gpu.foreign_process ? "(foreign)" : "");
     }
@@ -74,9 +80,10 @@ void change_site(Drill& drill) {
   Dice& dice = drill.dice;
   Node& node = dice.one_of(drill.site.nodes);
   std::vector<Drain>& drains = drill.site.organization.drains;
+  if (node.picks_gpus && dice.chance(70)) return drill.change_health(node);
   if (dice.chance(30)) {
     shuffle_rules(dice, drill.site);
-  } else if (dice.chance(40) && !node.gpus.empty()) {
+  } else if (dice.chance(40) && !node.gpus.empty() && !node.picks_gpus) {
     Gpu& gpu = dice.one_of(node.gpus);
     gpu.foreign_process = !gpu.foreign_process;
   } else if (dice.chance(60) && !drains.empty()) {
@@ -124,6 +131,7 @@ void remove_windows(Drill& drill) {
 void wait_until_quiet(Drill& drill) {
   for (int events = 0; drill.next_event() != never; ++events) {
     require(events < 1000, "with no arrivals, preemption ends");
+    drill.report_nodes();
     drill.advance();
   }
 }
@@ -282,6 +290,7 @@ TEST(Properties, AnEndlessStreamOfSmallJobsStarvesNothing) {
             drill.workloads, [](const auto& entry) { return entry.second.waiting > 0; });
         if (backlog < 12 && Books(site).could_start(small.job)) drill.submit(small);
       }
+      drill.report_nodes();
       drill.advance(drill.now + 1h);
     };
     for (int count = 0; count < 10; ++count) flow();

@@ -59,6 +59,23 @@ inline Node random_node(Dice& dice, const std::string& pool, const std::string& 
   return node;
 }
 
+/// Changes what a cluster's node does apart from Drover.
+inline void shuffle_health(Dice& dice, Node& node) {
+  node.outage = dice.chance(15) ? "down" : "";
+  node.foreign = {};
+  if (dice.chance(60)) return;
+  node.foreign = {whole(dice.between(0, static_cast<int>(node.gpus.size()))),
+                  whole(dice.between(1, 4)), gibibytes(dice.pick({0, 8}))};
+}
+
+inline Node random_cluster_node(Dice& dice, const std::string& pool, const std::string& name) {
+  Node node = random_node(dice, pool, name);
+  for (Gpu& gpu : node.gpus) gpu = {.index = gpu.index};
+  node.takes_one_pod = node.picks_gpus = true;
+  shuffle_health(dice, node);
+  return node;
+}
+
 inline Allowance random_allowance(Dice& dice) {
   Allowance allowance;
   auto& [quota, limit] = allowance;
@@ -116,9 +133,15 @@ inline Site random_site(Dice& dice) {
   site.config.pools.clear();
   for (int pools = dice.pick({1, 1, 2, 3}); pools-- > 0;) {
     const std::string pool = "pool" + std::to_string(pools);
-    site.config.pools.push_back({pool});
+    PoolConfig& configured = site.config.pools.emplace_back(PoolConfig{pool});
+    const bool is_cluster = dice.chance(40);
+    if (is_cluster) {
+      configured.work_dir = "/shared";
+      configured.mode = dice.chance(25) ? PoolMode::shared : PoolMode::dedicated;
+    }
     for (int nodes = dice.between(1, 4); nodes-- > 0;) {
-      site.nodes.push_back(random_node(dice, pool, "node" + std::to_string(site.nodes.size())));
+      const std::string name = "node" + std::to_string(site.nodes.size());
+      site.nodes.push_back((is_cluster ? random_cluster_node : random_node)(dice, pool, name));
     }
   }
   shuffle_rules(dice, site);
@@ -141,9 +164,10 @@ inline Request random_request(Dice& dice, const Site& site) {
                   .exclusive = dice.chance(5),
                   .pods = dice.pick({1, 1, 1, 1, 1, 2, 3, 4})};
   request.exclusive &= request.gpus.is_whole();
-  if (dice.chance(35)) {
+  const bool has_cluster = std::ranges::any_of(site.nodes, &Node::picks_gpus);
+  if (dice.chance(has_cluster ? 90 : 35)) {
     for (const PoolConfig& pool : site.config.pools) {
-      if (dice.chance(60)) request.pools.push_back(pool.name);
+      if (dice.chance(has_cluster ? 85 : 60)) request.pools.push_back(pool.name);
     }
     if (dice.chance(50)) std::ranges::reverse(request.pools);
   }

@@ -113,10 +113,12 @@ std::vector<Reservations::Chance> Reservations::best_chances(const World& world,
     const TimePoint latest = is_full() && best.front().missing == 0 ? best.front().time : never;
     const bool fits_now = host.free.fits(need);
     const bool is_too_late = !fits_now && !host.stays.empty() && host.stays[0].end > latest;
-    if (host.is_drained || is_too_late || !host.usable.fits(need)) continue;
+    const Room& reach = host.reach(world.now());
+    if (host.is_drained || is_too_late || !reach.fits(need)) continue;
 
-    const std::int64_t most =
-        request.pods == 1 ? 1 : static_cast<std::int64_t>(host.usable.pods_fitting(need));
+    const std::int64_t most = request.pods == 1 || host.takes_one_pod
+                                  ? 1
+                                  : static_cast<std::int64_t>(reach.pods_fitting(need));
     std::int64_t pods = 0;
     const auto offer_the_rest = [&](const Room& room) {
       double missing = 1 - std::min(room.pods_fitting(need), 0.999);

@@ -16,6 +16,7 @@ void Room::add(const Slot& slot, std::int64_t sign) {
   cpus += sign * slot.cpus;
   memory += sign * slot.memory;
   pods += sign * slot.pods;
+  unnumbered_gpus += sign * slot.unnumbered_gpus;
   for (const Slot::Part& part : slot.parts) cards[part.card].free += sign * part.amount;
 }
 
@@ -26,11 +27,13 @@ void Room::narrow_to(const Room& other) {
   narrow(cpus, other.cpus);
   narrow(memory, other.memory);
   narrow(pods, other.pods);
+  narrow(unnumbered_gpus, other.unnumbered_gpus);
   for (std::size_t i = 0; i < cards.size(); ++i) narrow(cards[i].free, other.cards[i].free);
 }
 
 bool Room::fits(const Need& need) const {
   if (need.cpus > cpus || pods < 1 || (need.memory > 0 && need.memory > memory)) return false;
+  if (need.unnumbered_gpus > 0) return need.unnumbered_gpus <= unnumbered_gpus;
   std::int64_t missing = need.gpus.cards;
   for (const Card& card : cards) {
     if (missing == 0) break;
@@ -41,6 +44,7 @@ bool Room::fits(const Need& need) const {
 
 bool Room::holds(const Slot& slot) const {
   return slot.cpus <= cpus && slot.pods <= pods && (slot.memory == 0 || slot.memory <= memory) &&
+         (slot.unnumbered_gpus == 0 || slot.unnumbered_gpus <= unnumbered_gpus) &&
          std::ranges::all_of(slot.parts, [&](const Slot::Part& part) {
            return part.amount <= cards[part.card].free;
          });
@@ -50,6 +54,8 @@ double Room::pods_fitting(const Need& need) const {
   double count = ratio(pods, 1);
   if (need.cpus > 0) count = std::min(count, ratio(cpus, need.cpus));
   if (need.memory > 0) count = std::min(count, ratio(memory, need.memory));
+  if (need.unnumbered_gpus > 0)
+    return std::min(count, ratio(unnumbered_gpus, need.unnumbered_gpus));
   if (need.gpus.cards == 0) return count;
   if (need.gpus.is_whole()) {
     std::int64_t whole_cards = 0;
@@ -83,7 +89,7 @@ double Room::pods_fitting(const Need& need) const {
 }
 
 Milli Room::free_gpus() const {
-  Milli sum;
+  Milli sum = whole(std::max<std::int64_t>(unnumbered_gpus, 0));
   for (const Card& card : cards) {
     if (card.free == card.size) {
       sum += whole(1);
@@ -96,7 +102,10 @@ Milli Room::free_gpus() const {
 
 Slot Room::slot_for(std::size_t host, const Need& need, const Room& guide,
                     bool prefers_full) const {
-  Slot slot{.host = host, .cpus = need.cpus, .memory = need.memory};
+  Slot slot{.host = host,
+            .cpus = need.cpus,
+            .memory = need.memory,
+            .unnumbered_gpus = need.unnumbered_gpus};
   if (need.gpus.cards == 0) return slot;
   Few<std::size_t, 8> order(cards.size());
   std::iota(order.begin(), order.end(), 0);

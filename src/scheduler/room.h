@@ -15,6 +15,7 @@ struct Need {
   GpuSlice gpus;
   std::int64_t cpus = 0;
   std::int64_t memory = 0;
+  std::int64_t unnumbered_gpus = 0;  ///< In place of `gpus`, on a node that picks the cards.
 };
 
 /// A GPU is counted in bytes, so that parts by share and by memory add up exactly. One whose memory
@@ -43,6 +44,7 @@ struct Slot {
   std::int64_t memory = 0;
   std::int64_t pods = 1;
   Few<Part, 2> parts;
+  std::int64_t unnumbered_gpus = 0;
 };
 
 /// What is free on a node, now or at some later time. It is negative where the node has shrunk, or
@@ -52,6 +54,7 @@ struct Room {
   std::int64_t memory = 0;
   std::int64_t pods = 0;
   Few<Card, 8> cards;
+  std::int64_t unnumbered_gpus = 0;  ///< A node that picks the cards has these, and no `cards`.
 
   void take(const Slot& slot) { add(slot, -1); }
   void give_back(const Slot& slot) { add(slot, 1); }

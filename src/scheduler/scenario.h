@@ -16,6 +16,13 @@ inline Node node(int gpus, int cpus = 64, std::string name = "n", std::string po
   return made;
 }
 
+/// As a cluster's engine reports it.
+inline Node cluster_node(int gpus, std::string name, std::string pool = "hpc") {
+  Node made = node(gpus, 64, std::move(name), std::move(pool));
+  made.takes_one_pod = made.picks_gpus = true;
+  return made;
+}
+
 /// A Job, made in one expression.
 struct Work : Job {
   explicit Work(int gpus, int cpus = 1)
@@ -85,6 +92,20 @@ class Scenario {
     const std::int64_t id = add(job, copies);
     decide();
     return id;
+  }
+
+  /// A run that is where its engine says.
+  std::int64_t occupy(Job job, std::vector<Placement> pods) {
+    job.id = std::ssize(jobs_) + 1;
+    jobs_.push_back(job);
+    started_[job.id] = {job.id, scheduler.occupy(job, pods, now), pods};
+    decide();
+    return job.id;
+  }
+
+  void set_nodes(std::vector<Node> nodes) {
+    scheduler.set_nodes(std::move(nodes));
+    decide();
   }
 
   void finish(std::int64_t id) {

@@ -11,6 +11,11 @@ void Scheduler::configure(const Config& config, const Organization& organization
 }
 
 void Scheduler::set_nodes(std::vector<Node> nodes) {
+  if (world_.cluster().has_hardware_of(nodes)) {
+    world_.refresh_nodes(std::move(nodes));
+    has_changed_ = true;
+    return;
+  }
   world_.set_nodes(std::move(nodes));
   note_new_rules();
 }
@@ -39,6 +44,11 @@ Ticket Scheduler::occupy(const Job& job, std::vector<Placement> pods, TimePoint 
 void Scheduler::mark_leaving(Ticket ticket, bool was_preempted) {
   if (world_.holders()[ticket].stage != Holder::Stage::running) return;
   world_.mark_leaving(ticket, was_preempted ? std::optional(Holder::whoever_claims) : std::nullopt);
+  has_changed_ = true;
+}
+
+void Scheduler::reseat(Ticket ticket, std::vector<Placement> pods, TimePoint started) {
+  world_.reseat(ticket, std::move(pods), started);
   has_changed_ = true;
 }
 
@@ -96,10 +106,12 @@ void Scheduler::settle_promises(Decisions& decisions) {
   }
 }
 
-/// The first end of a minimum run time or of the patience with a run that is leaving, or opening.
+/// The first end of a minimum run time, or of the patience with foreign work or with a run that is
+/// leaving, or opening.
 TimePoint Scheduler::next_deadline() const {
   if (world_.backlog().empty()) return never;
-  TimePoint first = reservations_.next_opening();
+  TimePoint first =
+      std::min(reservations_.next_opening(), world_.cluster().next_settling(world_.now()));
   const auto consider = [&](TimePoint time) {
     if (time > world_.now()) first = std::min(first, time);
   };

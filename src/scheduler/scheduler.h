@@ -14,6 +14,8 @@ class Scheduler {
 
   // What is allocated stays so. A project, user or queue that is not configured has no limits.
   void configure(const Config& config, const Organization& organization);
+
+  /// A change in nothing but health and foreign work leaves preemptions to take their course.
   void set_nodes(std::vector<Node> nodes);
 
   /// `count` runs of the job could start now. It replaces the job's earlier demand; zero withdraws
@@ -30,10 +32,14 @@ class Scheduler {
   void mark_leaving(Ticket ticket, bool was_preempted = false);
   void mark_checkpoint(Ticket ticket, TimePoint at) { world_.mark_checkpoint(ticket, at); }
 
+  /// Its engine has given the run other room, or started it at another time.
+  void reseat(Ticket ticket, std::vector<Placement> pods, TimePoint started);
+
   /// `length` is how long it ran, if that is not the time since it was placed.
   void release(Ticket ticket, Ending ending, std::optional<Duration> length = {});
 
-  // To go on after a restart: the habits first, then the runs.
+  // To go on after a restart: the habits first, then the runs. In a remote pool a pod may name any
+  // node or none, and hold more than is free.
   void remember(const Habit& habit) { world_.remember(habit); }
   Ticket occupy(const Job& job, std::vector<Placement> pods, TimePoint started);
   std::vector<Habit> take_changed_habits() { return world_.take_changed_habits(); }

@@ -23,7 +23,9 @@ constexpr int refining_steps = 500;
 
 bool would_help(const Slot& slot, const Room& room, const Need& need) {
   if ((room.pods < 1 && slot.pods > 0) || (room.cpus < need.cpus && slot.cpus > 0) ||
-      (room.memory < need.memory && need.memory > 0 && slot.memory > 0)) {
+      (room.memory < need.memory && need.memory > 0 && slot.memory > 0) ||
+      (room.unnumbered_gpus < need.unnumbered_gpus && need.unnumbered_gpus > 0 &&
+       slot.unnumbered_gpus > 0)) {
     return true;
   }
   const auto has_room = [&](const Card& card) { return card.free >= card.part_for(need.gpus); };
@@ -176,8 +178,10 @@ std::optional<Plan> Trial::run(const std::vector<std::size_t>& open_hosts) {
     for (const Cap::Use& use : world_.caps()[charge.cap].uses) users.push_back(use.ticket);
     if (!choose_until(std::move(users), [&] { return is_met(charge); })) return std::nullopt;
   }
-  gather_candidates();
-  if (!place_pods(open_hosts)) return std::nullopt;
+  if (!world_.cluster().pools()[option_.pool].is_shared) {
+    gather_candidates();
+    if (!place_pods(open_hosts)) return std::nullopt;
+  }
   spare_the_needless();
   Plan plan{.awaited = victims_};
   for (const auto& [host, pods] : pods_on_) {
@@ -248,10 +252,17 @@ std::optional<Room> Trial::room_left_on(std::size_t host, std::vector<Slot>* slo
   return room;
 }
 
+bool Trial::may_take_a_pod(std::size_t host) const {
+  const Host& own = world_.cluster().hosts()[host];
+  if (!own.takes_one_pod) return !own.is_drained;
+  const auto given = pods_on_.find(host);
+  return !own.is_drained && (given == pods_on_.end() || given->second == 0);
+}
+
 /// The further victims that make room for one more pod.
 std::optional<Trial::Offer> Trial::cheapest_on(std::size_t host, int spare_steps) {
   const Host& own = world_.cluster().hosts()[host];
-  std::optional<Room> room = own.is_drained ? std::nullopt : room_left_on(host);
+  std::optional<Room> room = may_take_a_pod(host) ? room_left_on(host) : std::nullopt;
   if (!room) return std::nullopt;
   const auto candidates = std::ranges::equal_range(candidates_, host, {}, &Candidate::host);
   effort_ += std::ssize(candidates);
@@ -299,17 +310,34 @@ void Trial::descend(Search& search, std::size_t first) {
   }
 }
 
+/// One where the victims leave room for one more pod.
+std::optional<std::size_t> Trial::host_with_room(std::size_t other_than) const {
+  const Cluster& cluster = world_.cluster();
+  const auto takes_one_more = [&](std::size_t host) {
+    if (host == other_than || !may_take_a_pod(host)) return false;
+    const std::optional<Room> room = room_left_on(host);
+    return room && room->fits(cluster.hosts()[host].need_of(request_));
+  };
+  for (const auto& [host, pods] : pods_on_) {
+    if (takes_one_more(host)) return host;
+  }
+  for (const Ticket ticket : victims_) {
+    const Holder& victim = world_.holders()[ticket];
+    if (victim.hosts.size() < 2) continue;
+    for (const std::size_t host : victim.hosts) {
+      const bool is_in_pool = cluster.nodes()[host].pool == cluster.pools()[option_.pool].name;
+      if (is_in_pool && !pods_on_.contains(host) && takes_one_more(host)) return host;
+    }
+  }
+  return std::nullopt;
+}
+
 /// Moves those that do not fit there to room that the other victims leave.
 bool Trial::move_pods_off(std::size_t host) {
-  const auto takes_one_more = [&](std::size_t other) {
-    const std::optional<Room> room = other == host ? std::nullopt : room_left_on(other);
-    return room && room->fits(world_.cluster().hosts()[other].need_of(request_));
-  };
   while (!room_left_on(host)) {
-    const auto other = std::ranges::find_if(pods_on_, takes_one_more,
-                                            [](const auto& entry) { return entry.first; });
-    if (other == pods_on_.end()) return false;
-    ++other->second;
+    const auto other = host_with_room(host);
+    if (!other) return false;
+    ++pods_on_[*other];
     --pods_on_.at(host);
   }
   return true;

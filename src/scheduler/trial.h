@@ -54,6 +54,8 @@ class Trial {
   std::optional<Room> room_left_on(std::size_t host, std::vector<Slot>* slots = nullptr) const;
   std::optional<Offer> cheapest_on(std::size_t host, int spare_steps);
   void descend(Search& search, std::size_t first);
+  [[nodiscard]] bool may_take_a_pod(std::size_t host) const;
+  [[nodiscard]] std::optional<std::size_t> host_with_room(std::size_t other_than) const;
   bool move_pods_off(std::size_t host);
   void spare_the_needless();
 

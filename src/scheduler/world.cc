@@ -3,6 +3,8 @@
 
 #include "scheduler/world.h"
 
+#include <utility>
+
 #include "scheduler/order.h"
 
 namespace drover::scheduler {
@@ -16,6 +18,38 @@ void World::configure(const Config& config, const Organization& organization) {
 
 void World::set_nodes(std::vector<Node> nodes) {
   rebuild(std::move(nodes), Extent::room);
+}
+
+void World::refresh_nodes(std::vector<Node> nodes) {
+  const std::vector<Ticket> tickets = holders_.numbers();
+  for (const Ticket ticket : tickets) detach(ticket);
+  const Cluster earlier =
+      std::exchange(cluster_, Cluster(std::move(nodes), config_.pools, organization_.drains));
+  cluster_.date_foreign_work(earlier, now_);
+  for (const Ticket ticket : tickets) attach(ticket);
+  for (const auto& [job, ticket] : std::multimap(promises_)) {
+    if (is_spoilt(ticket, earlier)) withdraw(ticket);
+  }
+}
+
+/// Whether an outage or more foreign work has taken any of its room.
+bool World::is_spoilt(Ticket promise, const Cluster& earlier) const {
+  const Holder& holder = holders_[promise];
+  return std::ranges::any_of(holder.hosts, [&](std::size_t number) {
+    const Host& host = cluster_.hosts()[number];
+    if (host.is_drained) return true;
+    if (cluster_.nodes()[number].foreign.fits_in(earlier.nodes()[number].foreign)) return false;
+    Room room = host.free;
+    for (const Stay& stay : host.stays) {
+      if (std::ranges::count(holder.awaited, stay.ticket) > 0) room.give_back(stay.slot);
+    }
+    return std::ranges::any_of(host.stays, [&](const Stay& stay) {
+      if (stay.ticket != promise) return false;
+      Room before = room;
+      before.give_back(stay.slot);
+      return !before.holds(stay.slot);
+    });
+  });
 }
 
 bool World::follow_clock() {

@@ -18,6 +18,9 @@ class World {
   /// Whether any queue has opened or closed.
   bool follow_clock();
 
+  /// For the same hardware. It withdraws only the promises that can no longer be kept.
+  void refresh_nodes(std::vector<Node> nodes);
+
   void remember(const Habit& habit);
   std::vector<Habit> take_changed_habits() { return users_.take_changed_habits(fading()); }
 
@@ -27,7 +30,8 @@ class World {
   Ticket occupy(const Job& job, std::vector<Placement> pods, TimePoint started);
 
   /// Gives the first run in a line its room: tentatively, or as a promise if it awaits others.
-  Ticket admit(std::size_t line, const std::vector<Slot>& slots, std::vector<Ticket> awaited);
+  Ticket admit(std::size_t line, std::size_t pool, const std::vector<Slot>& slots,
+               std::vector<Ticket> awaited);
   void confirm(Ticket ticket);
   void keep_promise(Ticket ticket);
 
@@ -36,6 +40,7 @@ class World {
 
   void mark_leaving(Ticket ticket, std::optional<std::int64_t> evicted_for);
   void mark_checkpoint(Ticket ticket, TimePoint at);
+  void reseat(Ticket ticket, std::vector<Placement> pods, TimePoint started);
   void release(Ticket ticket, std::optional<Duration> finished_after);
 
   void set_next(std::int64_t job, bool is_next) { backlog_.set_next(job, is_next); }
@@ -78,6 +83,7 @@ class World {
   enum class Extent : bool { room, everything };
 
   void rebuild(std::vector<Node> nodes, Extent extent);
+  [[nodiscard]] bool is_spoilt(Ticket promise, const Cluster& earlier) const;
   void withdraw_promises_to(std::int64_t job, std::int64_t kept);
   Traits traits_of(const Job& job);
   Charges charges_for(const Traits& traits, std::optional<std::size_t> pool, const Amount& amount,

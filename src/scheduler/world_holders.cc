@@ -27,7 +27,8 @@ Ticket World::occupy(const Job& job, std::vector<Placement> pods, TimePoint star
   return ticket;
 }
 
-Ticket World::admit(std::size_t line, const std::vector<Slot>& slots, std::vector<Ticket> awaited) {
+Ticket World::admit(std::size_t line, std::size_t pool, const std::vector<Slot>& slots,
+                    std::vector<Ticket> awaited) {
   const Line& own = backlog_.lines()[line];
   const Request& request = request_of(own);
   const std::int64_t job = own.ready.begin()->second;
@@ -41,12 +42,15 @@ Ticket World::admit(std::size_t line, const std::vector<Slot>& slots, std::vecto
                 .awaited = std::move(awaited),
                 .unmetered_since = now_};
   holder.is_tentative = holder.stage == Stage::running;
+  if (cluster_.pools()[pool].is_shared) {
+    holder.pods = cluster_.placements_without_nodes(request, pool);
+  }
   for (const Slot& slot : slots) holder.pods.push_back(cluster_.placement_of(slot, request));
   const Ticket ticket = holders_.add(std::move(holder));
   if (holders_[ticket].stage == Stage::promised) promises_.emplace(job, ticket);
   attach(ticket);
   Holder& admitted = holders_[ticket];
-  const Amount& share = accounts_.projects()[own.traits.project].accounts[*admitted.pool].share;
+  const Amount& share = accounts_.projects()[own.traits.project].accounts[pool].share;
   admitted.is_overdue_and_large = now_ - own.ready.begin()->first > longest_stall &&
                                   std::ranges::any_of(every_resource, [&](std::size_t of) {
                                     return admitted.amount[of] > share[of];
@@ -93,6 +97,15 @@ void World::mark_checkpoint(Ticket ticket, TimePoint at) {
   holder.saved = std::max(holder.saved, std::min(at, now_));
 }
 
+void World::reseat(Ticket ticket, std::vector<Placement> pods, TimePoint started) {
+  Holder& holder = holders_[ticket];
+  detach(ticket);
+  holder.pods = std::move(pods);
+  holder.saved = holder.saved == holder.started ? started : std::max(holder.saved, started);
+  holder.started = started;
+  attach(ticket);
+}
+
 void World::release(Ticket ticket, std::optional<Duration> finished_after) {
   const Traits traits = holders_[ticket].traits;
   remove(ticket);
@@ -127,6 +140,10 @@ void World::attach(Ticket ticket) {
       if (std::ranges::count(holder.hosts, slot.host) == 0) holder.hosts.push_back(slot.host);
       cluster_.add({holder.end, ticket, std::move(slot)});
     }
+  }
+  if (!holder.pool && !holder.pods.empty()) {
+    const auto named = cluster_.find_pool(holder.pods[0].pool);
+    if (named && cluster_.pools()[*named].is_remote()) holder.pool = named;
   }
   holder.size = cluster_.size_of(holder.amount);
   holder.charges = charges_for(traits, holder.pool, holder.amount, holder.licenses);

@@ -75,6 +75,10 @@ Result<Setup> read_parts(Value document) {
   TRY(take_key(document, "jobs", setup.rules));
   const auto counts = TRY(take_node_counts(document));
   setup.config = TRY(read_config(document));
+  for (PoolConfig& pool : setup.config.pools) {
+    pool.mode = PoolMode::dedicated;  // Only Drover's own decisions can be replayed.
+    pool.work_dir.clear();
+  }
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (counts[i]) setup.nodes[setup.config.pools[i].name] = *counts[i];
   }

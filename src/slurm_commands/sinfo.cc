@@ -24,7 +24,7 @@ constexpr Option options[] = {
     {"hide", 0, nothing, idle},
     {"iterate", 'i', value, "show it again after so many seconds"},
     {"json"},
-    {"list-reasons", 'R', nothing, "why nodes are drained"},
+    {"list-reasons", 'R', nothing, "why nodes are drained or down"},
     {"local", 0, nothing, idle},
     {"long", 'l', nothing, "more columns"},
     {"noconvert", 0, nothing, idle},
@@ -33,7 +33,7 @@ constexpr Option options[] = {
     {"noheader", 'h', nothing, "no header"},
     {"partition", 'p', value, "only these queues"},
     {"reservation", 'T', nothing, "show reservations, of which there are none"},
-    {"responding", 'r', nothing, idle},
+    {"responding", 'r', nothing, "only nodes that respond"},
     {"sort", 'S', value, "sort by these letters, as in P,-t"},
     {"states", 't', value, "only nodes in these states"},
     {"summarize", 's', nothing, "count the nodes by state"},
@@ -47,6 +47,9 @@ constexpr std::string_view node_states =
     "idle,allocated,mixed,drain,drained,draining,drng,down,completing,comp,fail,future,maint,"
     "no_respond,perfctrs,npc,planned,plnd,power_down,powered_down,powering_down,powering_up,cloud,"
     "reboot,reserved,resv,unknown";
+
+/// Stands among the states for any node that takes no work.
+constexpr std::string_view any_reason = "*";
 
 struct Request {
   Words partitions;
@@ -87,7 +90,8 @@ Result<Request> read_request(const Arguments& arguments) {
       request.states.push_back(*state == "drng" ? "draining" : *state);
     }
   }
-  if (request.states.empty() && arguments.has("list-reasons")) request.states = {"drain"};
+  if (request.states.empty() && arguments.has("list-reasons"))
+    request.states.emplace_back(any_reason);
   const bool has_own_format =
       arguments.has("summarize") || arguments.has("Node") || arguments.has("list-reasons");
   request.layout = chosen_layout(messages, arguments, has_own_format ? "" : "SINFO",
@@ -95,9 +99,18 @@ Result<Request> read_request(const Arguments& arguments) {
   return request;
 }
 
+bool responds(const NodeReport& node) {
+  return to_lower(node.outage.value_or("")).find("not responding") == std::string::npos;
+}
+
 bool is_chosen(const NodeReport& node, const Request& request) {
   const auto is_in = [&](const std::string& state) {
-    return state == state_of(node) || state == load_of(node) || (state == "drain" && node.drain) ||
+    if (state == any_reason) return node.drain || node.outage;
+    if (state == outage_of(node)) return true;
+    if (state == "no_respond") return !responds(node);
+    if (state == "drain") return is_drained(node);
+    if (node.outage && !is_drained(node)) return false;
+    return state == state_of(node) || state == load_of(node) ||
            (state == "allocated" && load_of(node) == "mixed");
   };
   return (request.hosts.empty() || std::ranges::count(request.hosts, node.name) > 0) &&
@@ -118,7 +131,8 @@ std::vector<NodeGroup> groups_of(const Cluster& cluster, const Request& request,
       continue;
     const std::size_t before = groups.size();
     for (const NodeReport& node : cluster.machines(&queue)) {
-      if (!is_chosen(node, request) || arguments.has("dead")) continue;
+      if (!is_chosen(node, request) || arguments.has(responds(node) ? "dead" : "responding"))
+        continue;
       const NodeGroup single{&queue, {node}};
       Words key;
       if (is_by_node) key = {queue.name, node.name};

@@ -14,12 +14,18 @@ std::vector<NodeReport> Cluster::machines(const QueueReport* queue) const {
   for (const PoolNodeReport& node : nodes) {
     if (queue && !queue->pools.empty() && std::ranges::count(queue->pools, node.pool) == 0)
       continue;
+    if (queue && !queue->partition.empty() && node.partition && node.partition != queue->partition)
+      continue;
     const auto [place, is_new] = places.try_emplace(node.name, found.size());
     if (is_new) {
       found.push_back(static_cast<const NodeReport&>(node));
       continue;
     }
     NodeReport& machine = found[place->second];
+    if (node.state || machine.state) {  // Each of a cluster's pools has all of the machine.
+      if (node.drain) machine.drain = node.drain;
+      continue;
+    }
     machine.capacity += node.capacity;
     machine.allocated += node.allocated;
     machine.gpus.insert(machine.gpus.end(), node.gpus.begin(), node.gpus.end());
@@ -55,12 +61,30 @@ std::string_view load_of(const NodeReport& node) {
   return node.allocated.cpus < node.capacity.cpus ? "mixed" : "allocated";
 }
 
+std::string_view outage_of(const NodeReport& node) {
+  if (!node.outage) return "";
+  if (node.state && node.outage->starts_with(*node.state)) return *node.state;
+  return "down";  // It may be idle, but in a partition that is down.
+}
+
+bool is_drained(const NodeReport& node) {
+  return node.drain || outage_of(node).starts_with("drain");
+}
+
+std::string complete_state_of(const NodeReport& node) {
+  const std::string_view outage = outage_of(node);
+  const bool shows_load = outage.empty() || outage.starts_with("drain");
+  return formatted("{}{}", shows_load ? load_of(node) : outage, is_drained(node) ? "+drain" : "");
+}
+
 std::string gres_of(const NodeReport& node, bool in_use) {
   std::map<std::string, std::int64_t> counts;
+  // A cluster tells only how many cards are in use.
+  std::int64_t unnumbered = node.state ? rounded_up(node.allocated.gpus) : 0;
   for (const GpuReport& gpu : node.gpus) {
     std::string model = gpu.model;
     std::ranges::replace(model, ' ', '_');
-    counts[model] += !in_use || gpu.allocated > Milli{} ? 1 : 0;
+    counts[model] += !in_use || gpu.allocated > Milli{} || unnumbered-- > 0 ? 1 : 0;
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());

@@ -138,8 +138,8 @@ Words describe_node(const NodeReport& node, const Words& partitions) {
       formatted("NodeAddr={0} NodeHostName={0} Version={1}", node.name, slurm_release),
       formatted("RealMemory={} AllocMem={} FreeMem=N/A Sockets={} Boards=1",
                 in_mebibytes(node.capacity.memory), in_mebibytes(node.allocated.memory), count),
-      formatted("State={}{} ThreadsPerCore=1 TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A",
-                upper(load_of(node)), node.drain ? "+DRAIN" : ""),
+      formatted("State={} ThreadsPerCore=1 TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A",
+                upper(complete_state_of(node))),
       formatted("Partitions={} ", join(partitions, ",")),
       "BootTime=None SlurmdStartTime=None",
       "LastBusyTime=Unknown",
@@ -148,7 +148,9 @@ Words describe_node(const NodeReport& node, const Words& partitions) {
       "CapWatts=n/a",
       "CurrentWatts=0 AveWatts=0",
       "ExtSensorsJoules=n/s ExtSensorsWatts=0 ExtSensorsTemp=n/s"};
-  if (node.drain) {
+  if (node.outage) {
+    lines.push_back("Reason=" + *node.outage);
+  } else if (node.drain) {
     lines.push_back(formatted("Reason={} [{}@{}]", node.drain->reason, node.drain->user,
                               moment_text(node.drain->since)));
   }

@@ -66,10 +66,11 @@ Cell brief_state(const NodeReport& node) {
 }
 
 Cell complete_state(const NodeReport& node) {
-  return formatted("{}{}", load_of(node), node.drain ? "+drain" : "");
+  return complete_state_of(node);
 }
 
 Cell reason(const NodeReport& node) {
+  if (node.outage) return *node.outage;
   return node.drain && !node.drain->reason.empty() ? node.drain->reason : "none";
 }
 
@@ -104,8 +105,9 @@ Cell busy_and_idle(const NodeGroup& group) {
 }
 
 Cell nodes_by_state(const NodeGroup& group) {
-  return formatted("{}/{}/{}", busy_and_idle(group).text, count_in(group, {"drained"}),
-                   group.nodes.size());
+  const std::int64_t others =
+      std::ssize(group.nodes) - count_in(group, {"mixed", "allocated", "draining", "idle"});
+  return formatted("{}/{}/{}", busy_and_idle(group).text, others, group.nodes.size());
 }
 
 Cell cpus_by_state(const NodeGroup& group) {
@@ -114,7 +116,7 @@ Cell cpus_by_state(const NodeGroup& group) {
   std::int64_t other = 0;
   for (const NodeReport& node : group.nodes) {
     busy += rounded_up(node.allocated.cpus);
-    (node.drain ? other : idle) += cpus(node) - rounded_up(node.allocated.cpus);
+    (node.drain || node.outage ? other : idle) += cpus(node) - rounded_up(node.allocated.cpus);
   }
   return formatted("{}/{}/{}/{}", busy, idle, other, busy + idle + other);
 }
@@ -208,6 +210,7 @@ bool sums_up(const Label& label, bool is_exact) {
 }
 
 std::string_view state_of(const NodeReport& node) {
+  if (node.outage) return outage_of(node);
   if (!node.drain) return load_of(node);
   return load_of(node) == "idle" ? "drained" : "draining";
 }
