@@ -7,6 +7,8 @@
 #include "app/certificate.h"
 #include "app/config_file.h"
 #include "app/detection.h"
+#include "app/doctor_slurm.h"
+#include "app/finding.h"
 #include "app/home_lock.h"
 #include "auth/vault_opening.h"
 #include "base/text.h"
@@ -22,16 +24,6 @@
 namespace drover::app {
 namespace {
 
-BOOST_DEFINE_ENUM_CLASS(Level, ok, warning, error)
-
-struct Finding {
-  std::string check;
-  Level level = Level::ok;
-  std::string message;
-  std::string hint;
-};
-DROVER_RECORD(Finding, (), check, level, message, hint)
-
 struct FindingList {
   std::vector<Finding> findings;
   std::int64_t total = 0;
@@ -42,7 +34,7 @@ class Examination {
  public:
   explicit Examination(Home home) : home_(std::move(home)) {}
 
-  std::vector<Finding> run(const std::string& config_path) {
+  std::vector<Finding> run(const std::string& config_path, std::string_view runner_program) {
     const auto server = client::Client({.socket = home_.socket()}).status();
     check_home();
     const bool has_another =
@@ -58,7 +50,20 @@ class Examination {
     } else {
       check_stopped_server(config);
     }
-    check_machine(config, server.has_value());
+    Config local = config;
+    const bool has_slurm = std::erase_if(local.pools, [](const PoolConfig& pool) {
+                             return pool.engine == EngineKind::slurm;
+                           }) > 0;
+    if (!has_slurm || !local.pools.empty()) check_machine(local, server.has_value());
+    if (has_slurm) {
+      const std::vector<Finding> more = examine_slurm(config, home_, runner_program);
+      findings_.insert(findings_.end(), more.begin(), more.end());
+    }
+    for (const PoolConfig& pool : config.pools) {
+      if (pool.work_dir.starts_with('/') && pool.work_dir != home_.shared()) {
+        check_is_passable(pool.work_dir);
+      }
+    }
     return findings_;
   }
 
@@ -88,7 +93,12 @@ class Examination {
     } else {
       add("disk", Level::error, room.error());
     }
-    for (std::string path = nearest; ::geteuid() == 0 && path != "/"; path = os::parent_of(path)) {
+    check_is_passable(nearest);
+  }
+
+  void check_is_passable(const std::string& directory) {
+    for (std::string path = directory; ::geteuid() == 0 && path != "/";
+         path = os::parent_of(path)) {
       struct stat status{};
       if (::stat(path.c_str(), &status) != 0 || (status.st_mode & S_IXOTH) != 0) continue;
       return add("accounts", Level::warning,
@@ -254,7 +264,9 @@ class Examination {
                                                          bool server_answers) const {
     if (server_answers) {
       const auto pools = client::Client({.socket = home_.socket()}).pools();
-      if (pools && !pools->value.pools.empty()) return pools->value.pools[0].nodes.at(0).limits;
+      for (const PoolReport& pool : pools ? pools->value.pools : std::vector<PoolReport>{}) {
+        if (pool.engine == name_of(EngineKind::local)) return pool.nodes.at(0).limits;
+      }
     }
     return report_on(machine.enforcements());
   }
@@ -273,8 +285,9 @@ class Examination {
 
 }  // namespace
 
-Result<> doctor(const std::string& config, bool json) {
-  const std::vector<Finding> findings = Examination(TRY(Home::of_this_account())).run(config);
+Result<> doctor(const std::string& config, bool json, std::string_view runner_program) {
+  const std::vector<Finding> findings =
+      Examination(TRY(Home::of_this_account())).run(config, runner_program);
   std::string text;
   for (const Finding& finding : findings) {
     text += formatted("{:<8} {:<14} {}\n", name_of(finding.level), finding.check,

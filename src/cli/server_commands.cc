@@ -99,7 +99,7 @@ std::vector<Command> server_commands() {
       {.name = "doctor",
        .usage = "[flags]",
        .summary = "Check the machine and the configuration",
-       .details = "Says how to mend each finding.",
+       .details = "Says how to mend each finding. On a Slurm pool it runs one tiny job.",
        .examples = {"drover doctor"},
        .flags = {config},
        .run = doctor},
