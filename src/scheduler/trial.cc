@@ -321,10 +321,10 @@ std::optional<std::size_t> Trial::host_with_room(std::size_t other_than) const {
   for (const auto& [host, pods] : pods_on_) {
     if (takes_one_more(host)) return host;
   }
+  if (!cluster.hosts()[other_than].takes_one_pod) return std::nullopt;
+  // The hosts that it has take no second pod, but a victim of several may leave others.
   for (const Ticket ticket : victims_) {
-    const Holder& victim = world_.holders()[ticket];
-    if (victim.hosts.size() < 2) continue;
-    for (const std::size_t host : victim.hosts) {
+    for (const std::size_t host : world_.holders()[ticket].hosts) {
       const bool is_in_pool = cluster.nodes()[host].pool == cluster.pools()[option_.pool].name;
       if (is_in_pool && !pods_on_.contains(host) && takes_one_more(host)) return host;
     }
