@@ -74,10 +74,12 @@ def test_a_pod_has_its_submitters_variables_and_slurms(slurm_server):
 
 
 def test_each_pod_has_the_gpus_of_all_the_tasks_that_its_script_asked_for(slurm_server):
-    script = "#SBATCH -N 2 --ntasks-per-node=3 --gpus-per-task=1\necho $RANK $CUDA_VISIBLE_DEVICES"
+    script = (
+        "#SBATCH -N 2 --ntasks-per-node=3 --gpus-per-task=1\necho $HOSTNAME $CUDA_VISIBLE_DEVICES"
+    )
     job = submit_script(slurm_server, script, "--framework", "pytorch")
 
-    assert sorted(job.output().splitlines()) == ["[0] 0 0,1,2", "[1] 1 0,1,2"]
+    assert sorted(job.output().splitlines()) == ["[0] lab-1 0,1,2", "[1] lab-2 0,1,2"]
 
 
 def test_a_pod_has_its_secret_files_and_a_copy_of_its_log(slurm_server):

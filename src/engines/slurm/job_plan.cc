@@ -17,8 +17,9 @@ using protocol::Mark;
 constexpr const char* inherited_variables[] = {"CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
                                                "ROCR_VISIBLE_DEVICES", "DROVER_HOME"};
 
-/// The first are the doing of the shell that starts the runner.
-constexpr const char* never_from_slurm[] = {"PWD", "OLDPWD", "SHLVL", "_", "SLURM_EXPORT_ENV"};
+/// The first come from the shell that starts the runner. srun copies HOSTNAME from the first node.
+constexpr const char* never_from_slurm[] = {"PWD", "OLDPWD",   "SHLVL",
+                                            "_",   "HOSTNAME", "SLURM_EXPORT_ENV"};
 
 bool is_in_spec(const WorkloadSpec& spec, const std::string& name) {
   return spec.env.contains(name) || spec.secrets.contains(name) || spec.secret_files.contains(name);
@@ -136,6 +137,7 @@ class Planner {
       if (!is_in_spec(spec_, "DROVER_WORLD_SIZE"))
         env["DROVER_WORLD_SIZE"] = mark(Mark::host_count);
     }
+    if (!is_in_spec(spec_, "HOSTNAME")) env["HOSTNAME"] = mark(Mark::host, rank);
     env["DROVER_ATTEMPT"] = mark(Mark::attempt);
     env["RUNAI_NUM_OF_GPUS"] = std::to_string(attempt_.members[rank].resources.slice().cards);
     env["DROVER_SLURM_COMMANDS"] = facts_.command_dir;
