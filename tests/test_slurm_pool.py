@@ -405,3 +405,21 @@ def test_a_personal_server_lists_its_own_jobs_and_counts_the_room_of_all(start_s
         lambda: f"4 GPUs in use in {server.nodes()}",
     )
     assert [report["id"] for report in server.list()] == [job.id]
+
+
+def test_a_script_sent_from_elsewhere_is_submitted_from_its_own_directory(slurm_server):
+    script = slurm_server.write("job.sh", '#!/bin/sh\ncd "$SLURM_SUBMIT_DIR" && cat data\n')
+    data = slurm_server.write("data", "brought along\n")
+
+    assert slurm_server.remote_cli()("run", "-f", script, "--input", data) == "brought along\n"
+
+
+def test_time_while_suspended_does_not_count_against_the_time_limit(slurm_server, lab):
+    job = slurm_server.submit(UNTIL_RELEASED, timeLimit="10s").wait_for_log()
+    report = job.wait_for("Running")
+    lab.run("scontrol", "suspend", report["engineId"])
+    wait_until(lambda: job.get()["runSeconds"] > 13, "its limit to have passed by the clock")
+    job.release()
+    lab.run("scontrol", "resume", report["engineId"])
+
+    assert outcome(job.wait()) == ("Completed", None, 0)

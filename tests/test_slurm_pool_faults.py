@@ -262,3 +262,101 @@ def test_jobs_that_end_and_are_purged_while_the_server_is_down(
         assert job.charges() == [(1, gpus * run_time(report))]
         if accounting:
             assert_charged_as_slurm_ran(job, state, gpus=gpus)
+
+
+def fill(lab):
+    """A job that takes the whole cluster."""
+    job = lab.sbatch("--nodes=2", "--exclusive", "--wrap", "sleep 1000")
+    lab.wait_for_state(job, "RUNNING")
+    return job
+
+
+def wait_in_slurm(*jobs):
+    for job in jobs:
+        wait_until(lambda job=job: "waits in Slurm" in job.get()["message"], "a place in Slurm")
+
+
+def test_a_job_cancelled_on_its_way_back_into_the_queue_is_charged_once(server, lab):
+    lingers = f"trap '{until_exists('gone')}; exit 1' TERM; sleep 1; echo ready; sleep 1000 & wait"
+    job = Slurm(server).submit("--requeue", "--gres=gpu:1", "--wrap", lingers).wait_for_log()
+    slurm_id = job.wait_for("Running")["engineId"]
+    lab.run("scontrol", "requeue", slurm_id)
+    lab.wait_for_state(slurm_id, "COMPLETING")
+    lab.run("scancel", slurm_id)
+    server.write("gone", "")
+
+    assert outcome(job.wait())[:2] == ("Stopped", "Cancelled")
+    assert [attempt for attempt, _ in job.charges()] == [1]
+
+
+def test_a_hold_takes_back_what_waits_and_spares_what_started_unseen(server, lab):
+    blocker = fill(lab)
+    started = submit(server, UNTIL_RELEASED)
+    waiting = server.submit("true", resources={"exclusive": True}, distributed={"nodes": 2})
+    wait_in_slurm(started, waiting)
+    server.commands.intercept("squeue", UNANSWERED)
+    started.wait_for("Pending", reason="Unreachable")
+    lab.run("scancel", blocker)
+    started.wait_for_log()
+
+    for job in (started, waiting):
+        job.post("hold")
+    server.commands.restore("squeue")
+
+    waiting.wait_for("Stopped", reason="Held")
+    started.release()
+    assert_ran_once(started)
+    waiting.post("release")
+    waiting.wait_for("Completed")
+
+
+def test_what_has_yet_to_be_submitted_keeps_its_order_over_a_restart(start_slurm_server, lab):
+    server = start_slurm_server(slurm={"maxPendingPerUser": 1})
+    blocker = fill(lab)
+    jobs = [server.submit("true") for _ in range(5)]
+    wait_in_slurm(jobs[0])
+    server.kill()
+    server.start()
+    lab.run("scancel", blocker)
+
+    ids = [job.wait()["engineId"] for job in jobs]
+    assert ids == sorted(ids)
+
+
+def test_a_job_read_late_from_accounting_that_counts_no_gpus_pays_for_its_own(
+    new_lab, start_slurm_server
+):
+    lab = new_lab(MinJobAge=2, AccountingStorageTRES="cpu")
+    server = funded(start_slurm_server(lab, pool=PRICE, wrapped=True))
+    blocker = fill(lab)
+    job = submit(server)
+    wait_in_slurm(job)
+    server.kill()
+    lab.run("scancel", blocker)
+    wait_until(lambda: not server.slurm_jobs(), "Slurm to forget it")
+    server.commands.intercept("sacct", UNANSWERED)
+    server.start()
+
+    assert "accounting does not answer" in job.wait_for("Pending", reason="Unreachable")["message"]
+    server.commands.restore("sacct")
+    assert_ran_once(job)
+
+
+def test_a_gang_that_gives_way_in_its_time_of_grace_is_queued_again(new_lab, start_slurm_server):
+    lab = new_lab(
+        accounting=False,
+        PreemptType="preempt/partition_prio",
+        PreemptMode="REQUEUE",
+        PartitionName=[
+            "main Nodes=ALL Default=YES GraceTime=600",
+            "urgent Nodes=ALL PriorityTier=9",
+        ],
+    )
+    server = start_slurm_server(lab)
+    command = f"[ $DROVER_ATTEMPT = 2 ] || {{ {FOREVER}; }}"
+    job = server.submit(command, distributed={"nodes": 2}, preemptible=True, **ONE_GPU)
+    job.wait_for_log()
+    lab.sbatch("--partition=urgent", "--nodes=2", "--gres=gpu:8", "--wrap", "true")
+
+    job.wait_for("Completed", attempt=2)
+    assert "Preempted" in [event["reason"] for event in job.get("events")["events"]]

@@ -70,7 +70,11 @@ def test_files_pass_through_the_shared_directory(new_slurm_server, squashed):
 
     logs_directory = log_directory(server, job)
     assert logs_directory.is_dir()
+    left_by_a_crash = own_part(server) / "attempts" / f"{job}.0.7.{job.get()['uuid']}"
+    left_by_a_crash.mkdir()
+    shutil.chown(left_by_a_crash, "nobody")
     user.cli("delete", job)
+    assert not left_by_a_crash.exists()
     assert not directory.exists()
     assert not logs_directory.exists()
 

@@ -71,7 +71,8 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   } else {
     const Run run = TRY(store::current_run(database, workload, subject.position.value_or(0)));
     report.pods = report_on_pods(workload, run);
-    if (has_pod(run.phase)) report.resources = total_of(run.placements());
+    const bool was_sized_by_engine = run.started_at && !workload.handover.shared_dir.empty();
+    if (has_pod(run.phase) || was_sized_by_engine) report.resources = total_of(run.placements());
     report.cost = accruing(run);
     if (!run.engine_id.empty()) report.engine_id = run.engine_id;
     if (run.is_handed_over()) report.expected_start = run.expected_start;

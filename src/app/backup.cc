@@ -151,7 +151,8 @@ Result<> restore(const std::string& file) {
   return os::write_all(
       STDOUT_FILENO,
       formatted(
-          "Restored {}. Start it with `drover up`; workloads that had not ended will be Stopped.\n",
+          "Restored {}. Start it with `drover up`; workloads that had not ended will be Stopped, "
+          "unless they are found still running.\n",
           printable(home.root())));
 }
 

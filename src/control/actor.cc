@@ -12,6 +12,8 @@ void Actor::take(const Action& action) {
     start(*start_pod);
   } else if (const auto* stop_pod = std::get_if<StopPod>(&action)) {
     engine_.stop(stop_pod->key);
+  } else if (const auto* withdraw_pod = std::get_if<WithdrawPod>(&action)) {
+    engine_.withdraw(withdraw_pod->key);
   } else if (const auto* release_pod = std::get_if<ReleasePod>(&action)) {
     engine_.proceed(release_pod->key);
   } else if (const auto* follow_pod = std::get_if<FollowPod>(&action)) {

@@ -15,6 +15,10 @@ class SharedPool : public testing::Test {
                        .price = {.gpu_hour = credits(1)},
                        .work_dir = "/shared"}};
     s.restart_server();
+    grant();
+  }
+
+  void grant() {
     must(s.change([&](State& state) {
       return state.post({.from = std::string(issued_account),
                          .to = wallet_account("default"),
@@ -130,6 +134,69 @@ TEST_F(SharedPool, EachRunOfARequeuedJobIsAnAttemptAndIsChargedOnce) {
   EXPECT_EQ(s.get(id).attempt, 2);
   EXPECT_EQ(s.get(id).cost, credits(2));
   EXPECT_EQ(s.taken<StartPod>().size(), 1);
+}
+
+TEST_F(SharedPool, AJobCancelledDuringItsRequeueIsNotChargedAgainForItsLastRun) {
+  const auto id = s.submit("resources: {gpus: 1}");
+  const TimePoint start = s.now;
+  run_an_hour(id, {.reason = Reason::Requeued, .is_requeued = true});
+  s.restart_server();
+  s.observe({id}, {.kind = Kind::exited,
+                   .started_at = start,
+                   .restarts = 1,
+                   .finished_at = s.now,
+                   .reason = Reason::Cancelled,
+                   .did_work = true});
+
+  EXPECT_EQ(s.get(id).phase, Phase::Stopped);
+  EXPECT_EQ(s.get(id).cost, credits(1));
+}
+
+TEST_F(SharedPool, NothingIsStoppedForWhatARunThatMayHaveEndedWouldHaveCost) {
+  const auto unknown = s.submit("resources: {gpus: 8}");
+  const auto other = s.submit("resources: {gpus: 1}");
+  const TimePoint start = s.now;
+  for (const auto id : {unknown, other}) s.observe({id}, {.started_at = start});
+  s.observe({unknown}, {.kind = Kind::unreachable, .message = "no answer"});
+  s.pass(20h);
+  s.restart_server();
+  s.pass(1h);
+  s.observe({other}, {.started_at = start});
+  EXPECT_EQ(s.get(other).phase, Phase::Running);
+
+  s.observe({unknown}, {.started_at = start});
+  EXPECT_EQ(s.get(other).reason, Reason::OutOfCredit);
+}
+
+TEST_F(SharedPool, WhatWaitsInTheEngineIsTakenBackWhenTheCreditEnds) {
+  const auto spender = s.submit("resources: {gpus: 1}");
+  const auto waiting = s.submit("resources: {gpus: 1}");
+  s.observe({spender}, {.started_at = s.now});
+  s.pass(101h);
+  EXPECT_EQ(s.taken<WithdrawPod>().size(), 1);
+  s.observe({waiting}, {.kind = Kind::exited, .finished_at = s.now, .reason = Reason::Cancelled});
+  EXPECT_EQ(s.state().explain({waiting}).at(waiting).reason, Reason::OutOfCredit);
+  EXPECT_EQ(s.taken<StartPod>().size(), 2);
+
+  grant();
+  EXPECT_EQ(s.taken<StartPod>().size(), 3);
+}
+
+TEST_F(SharedPool, AHoldLeavesAloneWhatHasStartedMeanwhile) {
+  const auto waiting = s.submit();
+  const auto finished = s.submit();
+  for (const auto id : {waiting, finished}) {
+    must(s.change([&](State& state) { return state.hold({id}, "ann"); }));
+  }
+  s.restart_server();
+  EXPECT_TRUE(s.state().pods().at(0).withdrawing);
+  s.observe({waiting}, {.kind = Kind::exited, .finished_at = s.now, .reason = Reason::Cancelled});
+  s.exit({finished});
+
+  EXPECT_TRUE(s.taken<StopPod>().empty());
+  EXPECT_EQ(s.get(waiting).phase, Phase::Stopped);
+  EXPECT_EQ(s.get(waiting).reason, Reason::Held);
+  EXPECT_EQ(s.get(finished).phase, Phase::Completed);
 }
 
 TEST_F(SharedPool, OnlyPreemptibleWorkIsSubmittedAgainAfterTheEnginePreempts) {

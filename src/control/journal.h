@@ -15,6 +15,9 @@ struct StartPod {
 struct StopPod {
   std::string key;
 };
+struct WithdrawPod {
+  std::string key;
+};
 struct ReleasePod {
   std::string key;
 };
@@ -36,8 +39,8 @@ struct ClearFiles {
   std::string shared_dir;
 };
 
-using Action =
-    std::variant<StartPod, StopPod, ReleasePod, FollowPod, BlockAccounts, RemovePod, ClearFiles>;
+using Action = std::variant<StartPod, StopPod, WithdrawPod, ReleasePod, FollowPod, BlockAccounts,
+                            RemovePod, ClearFiles>;
 
 /// What applying some events gave: changes to commit, and actions to take only after that.
 struct Journal {

@@ -17,7 +17,6 @@ struct Step {
 
 /// What an observation means for the scheduler and the ledger.
 struct PodNews {
-  bool has_started = false;
   bool has_ended = false;
   bool keeps_room = false;               ///< It has ended, but its engine will start it again.
   std::optional<billing::Spell> spell;   ///< If it has ended, and is to be charged.
@@ -34,6 +33,10 @@ struct WaitReview {
 
 /// "n[1-2]": the nodes that the pods are on.
 std::string nodes_of(const std::vector<PodRecord>& pods);
+
+/// Whether its engine has been asked to give it back, unless it has started. Its reason says what
+/// is to follow.
+bool is_being_withdrawn(const Run& run);
 
 /// A workload in memory with those of its runs that matter now, and the rules of their life cycle.
 /// It knows nothing of other workloads or of nodes.
@@ -84,6 +87,10 @@ class LiveWorkload {
                                       const engines::Observation& seen) const;
 
   [[nodiscard]] engines::KnownPod known_pod(const Run& run) const;
+
+  /// Takes back the runs that wait in their engine and have a price, to wait here. Says whether
+  /// there were any.
+  bool withdraw_for_credit(const std::string& message, Step step);
 
   /// The first run that waits in its engine's queue, or null.
   [[nodiscard]] const Run* first_handed_over() const;
@@ -152,6 +159,7 @@ class LiveWorkload {
   void seat(Run& run, std::vector<Placement> room, const std::string& handle, Money rate,
             TimePoint now);
   void hand_over(Run& run, std::string message, Step step);
+  void withdraw(Run& run, Reason reason, const std::string& message, Step step);
   void on_accepted(Run& run, const engines::Observation& seen, Step step);
   void on_queued(Run& run, const engines::Observation& seen, Step step);
   void on_requeued(Run& run, const engines::Observation& seen, Step step);

@@ -94,7 +94,8 @@ engines::KnownPod LiveWorkload::known_pod(const Run& run) const {
           .shared_dir = record_.handover.shared_dir,
           .engine_id = run.engine_id,
           .restarts = run.restarts,
-          .is_external = record_.external};
+          .is_external = record_.external,
+          .withdrawing = is_being_withdrawn(run)};
 }
 
 void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
@@ -106,7 +107,8 @@ void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
     if (run->phase == Phase::Pending && !run->is_handed_over()) {
       run->finish(step.now);
       move(*run, Phase::Stopped, reason, message, step.now, step.journal);
-    } else if (run->is_with_engine() && run->reason != Reason::Cancelled && run->reason != reason) {
+    } else if (run->is_handed_over() ||
+               (has_pod(run->phase) && run->reason != Reason::Cancelled && run->reason != reason)) {
       ask_to_stop(*run, reason == Reason::OutOfCredit ? reason : Reason::Cancelled, message, step);
     }
   }

@@ -18,6 +18,32 @@ std::string nodes_of(const std::vector<PodRecord>& pods) {
   return names.size() == 1 ? names[0] : compress_host_list(names);
 }
 
+bool is_being_withdrawn(const Run& run) {
+  return run.is_handed_over() &&
+         (run.reason == Reason::Held || run.reason == Reason::Cancelled ||
+          run.reason == Reason::Restarting || run.reason == Reason::OutOfCredit);
+}
+
+/// It stays Pending, since what is known of it may be old: it may be running, or have ended.
+void LiveWorkload::withdraw(Run& run, Reason reason, const std::string& message, Step step) {
+  if (run.reason == reason || run.reason == Reason::Cancelled) return;
+  touch(run.position).reason = reason;
+  run.message = message;
+  note(&run, {.created_at = step.now, .reason = "Withdrawing", .message = message}, step.journal);
+  step.journal.actions.emplace_back(WithdrawPod{pod_key(record_, run)});
+}
+
+bool LiveWorkload::withdraw_for_credit(const std::string& message, Step step) {
+  bool has_any = false;
+  for (const std::int64_t position : handed_over_) {
+    Run& run = runs_.at(position);
+    if (run.terms->rate == Money{} || is_being_withdrawn(run)) continue;
+    withdraw(run, Reason::OutOfCredit, message, step);
+    has_any = true;
+  }
+  return has_any;
+}
+
 void LiveWorkload::hand_over(Run& run, std::string message, Step step) {
   ready_.erase(run.position);
   index(run);
@@ -30,7 +56,7 @@ void LiveWorkload::hand_over(Run& run, std::string message, Step step) {
 void LiveWorkload::attach(const engines::FoundJob& job, const std::string& handle, Money rate,
                           Step step) {
   Run& run = touch(0);
-  seat(run, job.room, handle, rate, step.now);
+  seat(run, job.room, handle, rate, record_.created_at);
   run.engine_id = job.engine_id;
   run.restarts = job.restarts;
   run.attempt += job.restarts;
@@ -56,7 +82,7 @@ const Run* LiveWorkload::first_handed_over() const {
 void LiveWorkload::on_accepted(Run& run, const Observation& seen, Step step) {
   if (run.engine_id != seen.engine_id) {
     touch(run.position).engine_id = seen.engine_id;
-    if (run.is_handed_over()) {
+    if (run.is_handed_over() && !is_being_withdrawn(run)) {
       run.reason = Reason::EngineQueue;
       run.message = seen.message;
     }
@@ -70,7 +96,7 @@ void LiveWorkload::on_queued(Run& run, const Observation& seen, Step step) {
   if (run.phase == Phase::Initializing) {
     move(run, Phase::Pending, seen.reason, seen.message, step.now, step.journal);
   }
-  if (!run.is_handed_over()) return;
+  if (!run.is_handed_over() || is_being_withdrawn(run)) return;
   if (run.expected_start != seen.expected_start)
     touch(run.position).expected_start = seen.expected_start;
   if (run.reason == seen.reason && run.message == seen.message) return;
@@ -106,6 +132,7 @@ void LiveWorkload::on_requeued(Run& run, const Observation& seen, Step step) {
   ++run.restarts;
   run.reopen();
   run.checkpoint_at.reset();
+  run.terms->placed_at = at;
   for (PodFate& fate : run.pods) fate = {};
   if (run.phase == Phase::Stopping) return;
   move(run, Phase::Pending, seen.reason == Reason::Preempted ? Reason::Preempted : Reason::Requeued,

@@ -15,7 +15,10 @@ void LiveWorkload::stop_waiting(std::optional<std::int64_t> position, Reason rea
       set_untouched(reason);
   }
   for (Run* run : runs_at(position)) {
-    if (run->is_handed_over()) ask_to_stop(*run, reason, message, step);
+    if (run->is_handed_over()) {
+      withdraw(*run, reason, message, step);
+      continue;
+    }
     if (run->phase != Phase::Pending && (has_pod(run->phase) || !is_ended_too(run->reason)))
       continue;
     count_setback(*run, -1);
@@ -28,7 +31,9 @@ void LiveWorkload::release(std::optional<std::int64_t> position, Step step) {
   if (!position && record_.untouched.stopped == Reason::Held) set_untouched(std::nullopt);
   for (Run* run : runs_at(position)) {
     if (run->reason != Reason::Held) continue;
-    if (has_pod(run->phase)) {
+    if (run->is_handed_over()) {
+      withdraw(*run, Reason::Restarting, "It will be queued again once it is withdrawn", step);
+    } else if (has_pod(run->phase)) {
       ask_to_stop(*run, Reason::Restarting, "It will be queued again once it has stopped", step);
     } else {
       run_again(*run, step);

@@ -45,7 +45,7 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
   for (std::size_t rank = 0; rank < std::min(seen.pods.size(), run.pods.size()); ++rank) {
     static_cast<PodFate&>(touch(position).pods[rank]) = seen.pods[rank];
   }
-  PodNews news{.has_started = seen.started_at && !run.started_at, .has_ended = true};
+  PodNews news{.has_ended = true};
   if (seen.started_at) on_started(run, seen, step);
   if (seen.kind == Kind::exited) {
     if (run.started_at && is_own_end(seen.reason)) {
@@ -93,6 +93,14 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
   }
   if ((run.phase == Phase::Initializing || run.is_handed_over()) &&
       seen.reason != Reason::LaunchFailure) {
+    if (is_being_withdrawn(run)) {
+      note(&run,
+           {.created_at = step.now,
+            .type = EventType::Warning,
+            .reason = "NotWithdrawn",
+            .message = "It had started already, and is left to run"},
+           step.journal);
+    }
     // A cluster's times are whole seconds.
     move(run, Phase::Running, {}, message, std::max(*seen.started_at, run.since), step.journal);
   }
@@ -123,8 +131,10 @@ void LiveWorkload::on_trouble(Run& run, const Observation& seen, Step step) {
   const bool is_delay = seen.kind == Kind::delayed;
   const std::string message = is_delay ? "It cannot start yet: " + seen.message : seen.message;
   if (run.message == message) return;
-  touch(run.position).message = message;
-  if ((run.phase == Phase::Running || run.is_handed_over()) && !is_delay)
+  const bool keeps_intent =
+      is_being_withdrawn(run) || (run.phase == Phase::Stopping && !is_delay && !seen.started_at);
+  if (!keeps_intent) touch(run.position).message = message;
+  if ((run.phase == Phase::Running || run.is_handed_over()) && !is_delay && !keeps_intent)
     run.reason = Reason::Unreachable;
   note(&run,
        {.created_at = step.now,
@@ -136,7 +146,8 @@ void LiveWorkload::on_trouble(Run& run, const Observation& seen, Step step) {
 
 void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   step.journal.actions.emplace_back(RemovePod{seen.key});
-  const std::optional<Reason> intent = run.phase == Phase::Stopping ? run.reason : std::nullopt;
+  const std::optional<Reason> intent =
+      run.phase == Phase::Stopping || is_being_withdrawn(run) ? run.reason : std::nullopt;
   const TimePoint at = seen.finished_at;
   run.exit_code = seen.exit_code;
   run.signal = seen.signal;
@@ -155,7 +166,8 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   if (run.handle.empty() && !seen.started_at && seen.reason == Reason::NodeFailure) {
     return move(run, Phase::Stopped, Reason::Restored, restored_message, at, step.journal);
   }
-  const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded;
+  const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded ||
+                           (intent == Reason::OutOfCredit && run.is_handed_over());
   if (was_evicted && !is_own_end(seen.reason)) return requeue(run, at, step);
   const bool was_given_back = seen.reason == Reason::Requeued ||
                               (seen.reason == Reason::Preempted && run.terms->preemptible);

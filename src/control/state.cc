@@ -24,7 +24,9 @@ State::State(store::LiveState stored, HandleOf handle_of, TimePoint now)
     for (const auto& [position, run] : workload.runs()) {
       if (!run.is_with_engine()) continue;
       occupy(workload.record(), run);
-      meter(workload.record(), run);
+      // A cluster may take long to say that it ended days ago.
+      if (workload.record().handover.shared_dir.empty() && !workload.record().external)
+        meter(workload.record(), run);
       credit_watch_.await(workload.record().project, {id, position}, now_);
       if (workload.record().external) external_ids_.insert(run.engine_id);
     }
@@ -106,6 +108,16 @@ void State::observe(const engines::Observation& seen) {
   const std::int64_t position = parse_integer(parts[1]).value_or(0);
   const Run* run = workload->subject_of(position, seen);
   if (run == nullptr) return;
+  // A job that is cancelled on its way back into the queue keeps the times of its last run.
+  if (seen.reason == Reason::Cancelled && run->restarts > 0 && !run->started_at &&
+      seen.started_at && seen.started_at < run->terms->placed_at) {
+    return observe({.kind = seen.kind,
+                    .key = seen.key,
+                    .message = seen.message,
+                    .restarts = seen.restarts,
+                    .finished_at = now_,
+                    .reason = seen.reason});
+  }
   if (!seen.room.empty() && !run->started_at) reseat(*workload, position, seen);
   const PodNews news = workload->observe(position, seen, step());
   if (news.checkpoint_at) {
@@ -122,8 +134,11 @@ void State::observe(const engines::Observation& seen) {
     scheduler_.release(allocations_.remove(id, position),
                        news.whole_length ? finished : interrupted, news.whole_length);
     charge(workload->record(), position, news.spell);
-  } else if (news.has_started) {
-    meter(workload->record(), workload->runs().at(position));
+  } else if (seen.started_at) {
+    meter(workload->record(), *run);
+  } else if (seen.kind == engines::Observation::Kind::unreachable) {
+    // Nothing is to be stopped for credit that may never have been spent.
+    charge(workload->record(), position, std::nullopt);
   }
   mark(id);
 }
@@ -191,6 +206,7 @@ void State::settle() {
     // flicker through Pending.
     if (!workload.record().array || !workload.is_active()) workload.sum_up(step());
     update_queue(workload);
+    withdraw_unfunded(workload);
 
     const auto dependents = dependents_.extract(id);
     if (!dependents) continue;

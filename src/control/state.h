@@ -135,6 +135,7 @@ class State {
               const std::optional<billing::Spell>& spell);
   void review_credit();
   void review_blocks();
+  void withdraw_unfunded(LiveWorkload& workload);
   void close_sub_wallets(Organization& edited, const std::string& by);
 
   [[nodiscard]] Money rate_for(const Workload& workload, const std::string& queue,

@@ -61,6 +61,18 @@ bool State::keep_to_credit(const Workload& workload, scheduler::Job& job) {
   return !job.request.pools.empty();
 }
 
+/// Or it would start only to be stopped.
+void State::withdraw_unfunded(LiveWorkload& workload) {
+  const Workload& record = workload.record();
+  if (workload.first_handed_over() == nullptr || record.external) return;
+  const billing::Horizon horizon = accountant_.horizon(payer_of(record), now_);
+  if (horizon.at > now_) return;
+  const std::string cause = describe(horizon, payer_of(record), now_);
+  if (workload.withdraw_for_credit("It waits for credit, since " + cause, step())) {
+    unflushed_.insert(record.id);
+  }
+}
+
 Money State::rate_for(const Workload& workload, const std::string& queue,
                       const std::vector<Placement>& pods) const {
   const bool is_in_projects_account = !workload.handover.account.empty();

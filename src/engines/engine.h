@@ -45,6 +45,7 @@ struct KnownPod {
   std::string engine_id;
   int restarts = 0;
   bool is_external = false;
+  bool withdrawing = false;
 };
 
 /// A job that was submitted straight to the engine.
@@ -75,7 +76,7 @@ struct Observation {
     exited,       ///< Its last process has gone.
     absent,       ///< It never started, and will not unless `start` is called.
     delayed,      ///< It cannot start yet; the engine keeps trying.
-    unreachable,  ///< It may still be running.
+    unreachable,  ///< It may still be running. With no `started_at`, it may as well have ended.
     checkpointed,
     accepted,  ///< The engine holds it under `engine_id`, until `proceed` is called.
     queued,    ///< It waits in the engine's own queue, for `reason`.
@@ -154,6 +155,9 @@ class Engine {
 
   /// Lets an attempt that was `accepted` go ahead. Call it once its engine's id is committed.
   virtual void proceed(const std::string& /*key*/) {}
+
+  /// Ends an attempt that still waits in that queue, and leaves alone one that has started.
+  virtual void withdraw(const std::string& /*key*/) {}
 
   /// Reports from now on on a job that was found.
   virtual void follow(const KnownPod& /*job*/) {}

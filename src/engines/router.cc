@@ -67,6 +67,7 @@ class Router final : public Engine {
   }
 
   void proceed(const std::string& key) override { holder_of(key).proceed(key); }
+  void withdraw(const std::string& key) override { holder_of(key).withdraw(key); }
   void stop(const std::string& key) override { holder_of(key).stop(key); }
 
   void signal(const std::string& key, int number, SignalTarget to) override {

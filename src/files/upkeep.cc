@@ -71,6 +71,16 @@ Result<Parcel> remove_errand(const Parcel& request) {
   return Parcel{};
 }
 
+/// Its path is that of a directory's entry, but for the beginning of the name.
+Result<Parcel> remove_by_ending_errand(const Parcel& request) {
+  const std::string directory = os::parent_of(request.bytes);
+  const std::string ending = request.bytes.substr(directory.size() + 1);
+  for (const auto& name : os::list_directory(directory).value_or(std::vector<std::string>{})) {
+    if (name.ends_with(ending)) TRY(remove_errand({formatted("{}/{}", directory, name)}));
+  }
+  return Parcel{};
+}
+
 struct Expiry {
   std::string home;
   std::string uuid;
@@ -157,6 +167,11 @@ Result<> Upkeep::remove_directory() const {
 
 Result<> Upkeep::remove_logs() const {
   return remove(home_.logs_of(uuid_));
+}
+
+Result<> Upkeep::remove_attempts() const {
+  TRY(run(remove_by_ending_errand, home_.attempt_of(uuid_)));
+  return {};
 }
 
 }  // namespace drover::files

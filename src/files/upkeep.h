@@ -39,6 +39,9 @@ class Upkeep {
   [[nodiscard]] Result<> remove_directory() const;
   [[nodiscard]] Result<> remove_logs() const;
 
+  /// Those of its attempts' directories that a crash of the server has left.
+  [[nodiscard]] Result<> remove_attempts() const;
+
  private:
   [[nodiscard]] Result<os::Parcel> run(os::Spawner::Errand errand, std::string request) const;
   [[nodiscard]] Result<> remove(const std::string& path) const;

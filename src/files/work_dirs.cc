@@ -142,7 +142,9 @@ Result<> WorkDirs::remove(const WorkPlace& place) const {
   }
   TRY(os::remove_tree(home_.logs_of(place.uuid)));
   if (place.is_shared()) {
-    TRY(upkeep_of(place, spawner_, identity_for_clearing(place.uid)).remove_logs());
+    const Upkeep upkeep = upkeep_of(place, spawner_, identity_for_clearing(place.uid));
+    TRY(upkeep.remove_logs());
+    TRY(upkeep.remove_attempts());
   }
   TRY(remove_directory(place));
   keep(place.uuid);

@@ -212,6 +212,12 @@ std::optional<Clock::time_point> Pod::deadline() const {
   return std::min(next.value_or(Clock::time_point::max()), Clock::now() + flush_interval);
 }
 
+void Pod::postpone(Duration delay) {
+  if (stage_ != Stage::running) return;
+  if (deadline_) *deadline_ += delay;
+  if (warning_due_) *warning_due_ += delay;
+}
+
 void Pod::advance() {
   if (stage_ < Stage::flushing) {
     const bool has_processes = reap();

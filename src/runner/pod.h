@@ -46,6 +46,9 @@ class Pod {
   void add_watched(std::vector<pollfd>& watched) const;
   [[nodiscard]] std::optional<Clock::time_point> deadline() const;
 
+  /// Moves the time limit, and its warning, later.
+  void postpone(Duration delay);
+
   /// Takes in output, ended children and passed deadlines.
   void advance();
 

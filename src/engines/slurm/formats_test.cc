@@ -39,14 +39,15 @@ enum Field : std::size_t {
 // The first is from a real cluster, and the others follow the source of their versions.
 constexpr std::string_view of_22_05 =
     "7|7|1000|ann|train|abc|main|/w|FAILED|NonZeroExitCode|1700000000|1700000010|1700000070|"
-    "1:00:00|768|n[1-2]|cpu=4,mem=32G,node=2,billing=4|/w/job|1|2|*|N/A|gres:gpu:2|N/A|N/A|";
+    "1:00:00|768|n[1-2]|cpu=4,mem=32G,node=2,billing=4|/w/job|1|2|*|N/A|gres:gpu:2|N/A|N/A|N/A|";
 constexpr std::string_view of_23_11 =
     "7|7|1000|ann|train|abc|main|/w|FAILED|NonZeroExitCode|1700000000|1700000010|1700000070|"
     "1:00:00|3:0|n[1-2]|cpu=4,mem=32768M,node=2,billing=4|/w/job|1|2|*|N/A|gres/gpu:a100:2|N/A|"
-    "cpu:2|";
+    "cpu:2|N/A|";
 constexpr std::string_view of_26_05 =
     "7|7|1000|ann|train|abc|main|/w|FAILED|NonZeroExitCode|1700000000|1700000010|1700000070|"
-    "1:00:00|3:0|n[1-2]|cpu=4,mem=32G,node=2,billing=4|/w/job|1|2|*|N/A|N/A|N/A|cpu=2,gres/gpu=2|";
+    "1:00:00|3:0|n[1-2]|cpu=4,mem=32G,node=2,billing=4|/w/job|1|2|*|N/A|N/A|N/A|cpu=2,gres/gpu=2|N/"
+    "A|";
 
 constexpr std::string_view past =
     "7|7|1000|ann|train|abc|main|/w|CANCELLED by 1000|None|1700000000|1700000010|1700000070|"
@@ -235,6 +236,28 @@ TEST(Trial, ANodeThatIsOutExcusesOnlyAJobThatCouldUseIt) {
   EXPECT_TRUE(may_fit_later({"--ntasks=16"}, cluster, {}));
   EXPECT_FALSE(may_fit_later({"--nodes=1", "--gres=gpu:9"}, cluster, {}));
   EXPECT_FALSE(may_fit_later({"--nodes=3"}, cluster, {}));
+}
+
+TEST(Trial, NothingExcusesAJobThatItsPartitionCouldNeverHold) {
+  using Words = std::vector<std::string>;
+  const std::string other = row(node, 1, "other");
+  const NodeListing cluster = must(read_sinfo(row(node) + row(node, 0, "n2") + other, mark));
+  const auto may_fit = [&](const Words& words) {
+    return may_fit_later(words, cluster, {"n1", "n2"});
+  };
+  for (const Words& words :
+       {Words{"--gres=gpu:3"}, Words{"--gres=gpu:v100:1"}, Words{"--gpus=5"},
+        Words{"--gpus=3", "--nodes=1"}, Words{"--mem=2G"}, Words{"--nodes=3"},
+        Words{"--cpus-per-task=9"}, Words{"--ntasks=17"},
+        Words{"--ntasks-per-node=3", "--gpus-per-task=1"},
+        Words{"--cpus-per-task=4", "--mem-per-cpu=300"}, Words{"--nodes=2", "--partition=other"}}) {
+    EXPECT_FALSE(may_fit(words)) << words[0];
+  }
+  for (const Words& words :
+       {Words{"--gres=gpu:a100:2", "--mem=1G", "--cpus-per-task=8"}, Words{"--gpus=4"},
+        Words{"--nodes=1-9", "--ntasks=16"}, Words{"--ntasks=99", "--overcommit"}}) {
+    EXPECT_TRUE(may_fit(words)) << words[0];
+  }
 }
 
 TEST(Trial, AStartYearsAwayIsNoEstimate) {

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 
-#include "engines/slurm/job_files.h"
+#include "engines/slurm/guarded_files.h"
 
 namespace drover::engines::slurm {
-
-using Clock = std::chrono::steady_clock;
 
 /// An attempt on its way into Slurm, in it, or out of it.
 struct Job {
@@ -35,9 +32,12 @@ struct Job {
   std::optional<JobRecord> latest;
   std::optional<Clock::time_point> accounting_awaited_since;
 
+  std::optional<Clock::time_point> ending_since;
+  bool is_missing = false;  ///< From the last listing. Its id may be another job's by now.
+
   bool must_stop = false;
   bool was_cancelled = false;
-  std::optional<Observation> own_cause;  ///< Why this engine cancels it, if nobody asked.
+  std::optional<Observation> own_cause;  ///< Why it is cancelled if it has not started.
 
   std::string last_report;  ///< Enough of it to tell the next one from it.
 
@@ -47,7 +47,7 @@ struct Job {
 /// The engine's jobs by key, and what its parts work with. For the engine's thread.
 struct Desk {
   const Client& client;
-  const JobFiles& files;
+  GuardedFiles files;
   Config config;
   Observer observer;
   std::map<std::string, Job> jobs;

@@ -45,15 +45,16 @@ enum Column : std::size_t {
   per_node_column,
   per_socket_column,
   per_task_column,
+  preempted_column,
 };
 
 constexpr auto squeue_fields = std::to_array<std::string_view>(
-    {"JobID",      "JobArrayID",   "UserID",        "UserName",        "Name",
-     "Account",    "Partition",    "WorkDir",       "State",           "Reason",
-     "SubmitTime", "StartTime",    "EndTime",       "TimeLimit",       "exit_code",
-     "NodeList",   "tres-alloc",   "Command",       "RestartCnt",      "NumTasks",
-     "Sockets",    "tres-per-job", "tres-per-node", "tres-per-socket", "tres-per-task"});
-static_assert(squeue_fields.size() == per_task_column + 1);
+    {"JobID",         "JobArrayID", "UserID",    "UserName",     "Name",          "Account",
+     "Partition",     "WorkDir",    "State",     "Reason",       "SubmitTime",    "StartTime",
+     "EndTime",       "TimeLimit",  "exit_code", "NodeList",     "tres-alloc",    "Command",
+     "RestartCnt",    "NumTasks",   "Sockets",   "tres-per-job", "tres-per-node", "tres-per-socket",
+     "tres-per-task", "PreemptTime"});
+static_assert(squeue_fields.size() == preempted_column + 1);
 
 constexpr auto sacct_fields = std::to_array<std::string_view>(
     {"JobIDRaw", "JobID", "UID", "User", "JobName", "Account", "Partition", "WorkDir", "State",
@@ -143,6 +144,7 @@ Result<JobRecord> read_squeue_row(const Row& row) {
   JobRecord job = TRY(read_shared_columns(row));
   job.command = text_or_none(row[command_column]);
   job.restarts = static_cast<int>(TRY(read_count(row[restarts_column])) % 65536);
+  job.was_preempted = TRY(read_moment(row[preempted_column])).has_value();
   const Trackables held = TRY(read_trackables(row[trackables_column]));
   job.total = held.resources;
   if (!held.has_all_gpus) {

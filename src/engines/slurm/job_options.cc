@@ -135,9 +135,11 @@ Application application_for(const PodRequest& request, const PoolConfig& pool,
   add_requeue(request, words);
   std::ranges::move(size_options(spec), std::back_inserter(words));
   add_nodes(request, words);
+  // It becomes SLURM_SUBMIT_DIR, which scripts change to. A trial's own directory is not made yet.
+  const std::string& otherwise = is_trial ? spec.work_dir : work_dir;
   return {.options = std::move(words),
           .script = is_trial ? "" : place.script(),
-          .directory = spec.origin.directory};
+          .directory = spec.origin.directory.empty() ? otherwise : spec.origin.directory};
 }
 
 bool leaves_nodes_to_slurm(const WorkloadSpec& spec) {

@@ -67,6 +67,10 @@ TEST(JobOptions, SayWhereAndAsWhomPlainWorkRuns) {
   EXPECT_THAT(line_of(request, "/5%j"), HasSubstr("--output=/5%%j/"));
 }
 
+TEST(JobOptions, WorkFromElsewhereIsSubmittedFromItsOwnDirectory) {
+  EXPECT_EQ(application_for(request_for("workDir: /w"), {}, {}).directory, "/w");
+}
+
 TEST(JobOptions, OfATrialNameNoFiles) {
   PodRequest request = request_for("");
   request.key.clear();

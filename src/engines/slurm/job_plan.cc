@@ -125,6 +125,10 @@ class Planner {
     for (const char* name : inherited_variables) {
       if (!is_in_spec(spec_, name)) env.erase(name);
     }
+    // Slurm sets nothing for a job with no GPU, and not every site hides the cards from it.
+    if (!spec_.batch && attempt_.members[rank].resources.slice().cards == 0) {
+      env.try_emplace("CUDA_VISIBLE_DEVICES");
+    }
     if (spec_.array && runs_as_slurm_job(spec_)) {
       set_slurm_array_variables({.spec = spec_, .id = request_.id, .position = request_.position},
                                 env);

@@ -44,12 +44,15 @@ std::string with_output(std::string message, const Traces* traces) {
 void explain_own_end(const JobRecord& run, const Traces* traces, Observation& seen) {
   const bool is_recorded = traces != nullptr && traces->ending;
   if (is_recorded && seen.reason != Reason::Cancelled) return;
-  if (run.state == "FAILED" && (!has_run(run) || (traces != nullptr && !traces->claimed_at))) {
+  // With no mark of its release either, the directory has gone, and the claim may have too.
+  const bool never_began = traces != nullptr && !traces->claimed_at &&
+                           (traces->was_released || !traces->slurm_output.empty());
+  if (run.state == "FAILED" && (!has_run(run) || never_began)) {
     seen.reason = Reason::LaunchFailure;
     seen.message = with_output(formatted("Slurm's job {} failed before its command began{}", run.id,
                                          run.reason.empty() ? "" : formatted(" ({})", run.reason)),
                                traces);
-    if (has_run(run)) seen.message += ". `drover doctor` checks that nodes see the pool's workDir";
+    if (has_run(run)) seen.message += ". If that recurs, run `drover doctor`";
     return;
   }
   seen.reason = run.state == "FAILED" ? std::optional(Reason::NonZeroExit) : std::nullopt;
@@ -145,7 +148,12 @@ Observation ending_of(const JobRecord& run, const Traces* traces) {
     seen.exit_code = run.signal != 0 ? 128 + run.signal : run.exit_code;
     if (run.signal != 0) seen.signal = run.signal;
   }
-  if (is_own_end) {
+  // In its time of grace it is sent TERM, and Slurm takes what follows for its own end.
+  const bool gave_way = run.was_preempted &&
+                        (run.state == "FAILED" || (is_own_end && seen.reason == Reason::Cancelled));
+  if (gave_way) {
+    std::tie(seen.reason, seen.message) = cause_of({.id = run.id, .state = "PREEMPTED"});
+  } else if (is_own_end) {
     explain_own_end(run, traces, seen);
   } else {
     std::tie(seen.reason, seen.message) = cause_of(run);

@@ -41,6 +41,15 @@ TEST(SlurmOutcome, TheStateCountsThoughTheExitCodeIsZero) {
   }
 }
 
+TEST(SlurmOutcome, AFailureInTheTimeOfGraceIsAPreemption) {
+  JobRecord job = ran("FAILED");
+  job.was_preempted = true;
+  EXPECT_EQ(ending_of(job, nullptr).reason, Reason::Preempted);
+
+  job.state = "COMPLETED";
+  EXPECT_EQ(ending_of(job, nullptr).reason, std::nullopt);
+}
+
 TEST(SlurmOutcome, OnlyABriefLaunchFailureIsFree) {
   const Traces traces = recorded(Reason::LaunchFailure, 127);
 
@@ -54,6 +63,9 @@ TEST(SlurmOutcome, AJobWhoseRunnerNeverBeganFailedToLaunch) {
 
   EXPECT_EQ(seen.reason, Reason::LaunchFailure);
   EXPECT_THAT(seen.message, testing::HasSubstr("runner: not found"));
+
+  const Traces of_no_directory;
+  EXPECT_EQ(ending_of(ran("FAILED"), &of_no_directory).reason, Reason::NonZeroExit);
 }
 
 TEST(SlurmOutcome, AJobCancelledWhileItWaitedNeverStarted) {

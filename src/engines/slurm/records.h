@@ -24,9 +24,10 @@ struct JobRecord {
   std::string command;    ///< The path of its script. Only squeue has it.
   std::string work_dir;
 
-  std::string state;   ///< One word, such as PENDING, COMPLETING or CANCELLED.
-  std::string reason;  ///< Such as Priority; empty for none.
-  int restarts = 0;    ///< Only squeue has it.
+  std::string state;           ///< One word, such as PENDING, COMPLETING or CANCELLED.
+  std::string reason;          ///< Such as Priority; empty for none.
+  int restarts = 0;            ///< Only squeue has it,
+  bool was_preempted = false;  ///< and this, from when its time of grace begins.
 
   TimePoint submitted_at;          ///< A requeue moves it to that moment.
   std::optional<TimePoint> start;  ///< While it is pending, an estimate.

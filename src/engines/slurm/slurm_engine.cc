@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <ranges>
 
 #include "base/log.h"
 #include "engines/slurm/account_blocks.h"
@@ -26,6 +27,9 @@ constexpr Duration farewell_time = 3s;
 /// Between listings while Drover's own jobs are changing, unless the interval is shorter still.
 constexpr Duration shortest_pause = 1s;
 
+/// Of each poll. A look at all running jobs may be spread over several.
+constexpr Duration checkpoints_time = 500ms;
+
 // In intervals.
 constexpr int longest_back_off = 8;
 constexpr int verdict_age = 3;
@@ -40,6 +44,7 @@ class SlurmEngine final : public Engine {
               os::Accounts& accounts)
       : client_(spawner, accounts),
         files_(spawner, accounts, client_, runner_program),
+        vetting_(client_, spawner, accounts),
         blocks_(client_, home.blocked_accounts()) {
     desk_.config.pools.clear();
   }
@@ -126,6 +131,13 @@ class SlurmEngine final : public Engine {
     });
   }
 
+  void withdraw(const std::string& key) override {
+    with_job(key, [this](Job& job) {
+      take_back(job);
+      if (job.step == Step::unsent) desk_.give_up(job, Reason::Cancelled, "");
+    });
+  }
+
   void signal(const std::string& key, int number, SignalTarget to) override {
     with_job(key, [this, number, to](const Job& job) {
       if (!job.has_started || job.step == Step::ended) return;
@@ -203,6 +215,13 @@ class SlurmEngine final : public Engine {
     });
   }
 
+  static void take_back(Job& job) {
+    if (job.has_started) return;
+    const bool may_have_started = job.step >= Step::unsure || !job.is_trusted;
+    if (may_have_started) job.own_cause = {.reason = Reason::Cancelled};
+    if (!may_have_started) job.must_stop = true;
+  }
+
   void take_up(const KnownPod& pod) {
     Job& job = desk_.jobs[pod.key] = {.place = {pod.shared_dir, pod.uid, pod.key},
                                       .asked = pod.pods,
@@ -213,15 +232,16 @@ class SlurmEngine final : public Engine {
                                       .is_trusted = !pod.handle.empty(),
                                       .has_started = pod.has_started,
                                       .must_stop = pod.stopping};
-    if (!job.id.empty()) return;
-    // It was never released, so it has not run. It is asked for, and then looked for in Slurm.
-    job.step = Step::doubtful;
-    if (job.is_trusted && !job.must_stop) desk_.report(job, {.kind = Kind::absent});
+    // With no id it was never released, so it has not run. It is asked for, and then looked for.
+    if (job.id.empty()) job.step = Step::doubtful;
+    if (pod.withdrawing) take_back(job);
+    if (job.id.empty() && job.is_trusted && !job.must_stop)
+      desk_.report(job, {.kind = Kind::absent});
   }
 
   void clear_away(const Job& job) {
     if (job.is_external || job.place.shared_dir.empty()) return;
-    const Result<> removed = files_.remove(job.place);
+    const Result<> removed = desk_.files.remove(job.place);
     if (!removed) log_warning(removed.error().message);
   }
 
@@ -278,12 +298,10 @@ class SlurmEngine final : public Engine {
   /// Says whether any job of Drover's own has changed.
   bool take_listing() {
     std::vector<std::string> problems = survey_.refresh();
-    const auto& settings = survey_.settings();
-    Tracker tracker(desk_, submitter_, listing_,
-                    settings ? std::optional(settings->has_accounting) : std::nullopt);
+    Tracker tracker(desk_, submitter_, accounting_, listing_);
     // Whoever hears that a job runs may want a shell in it at once.
     publish({}, std::move(problems));
-    const bool has_news = tracker.run();
+    const bool has_news = tracker.run(survey_.settings());
     for (const auto& [uid, ids] : tracker.copies()) (void)client_.cancel(uid, ids);
     survey_.take(listing_);
     reconcile_blocks();
@@ -293,7 +311,7 @@ class SlurmEngine final : public Engine {
 
   void catch_up() {
     has_new_followers_ = false;
-    Tracker(desk_, submitter_, listing_, false).greet();
+    Tracker(desk_, submitter_, accounting_, listing_).greet();
   }
 
   void note_failure(const Error& error) {
@@ -302,7 +320,7 @@ class SlurmEngine final : public Engine {
     publish(message, {});
     if (failures_ < failures_reported) return;
     for (auto& [key, job] : desk_.jobs) {
-      if (job.step == Step::unsent || job.step == Step::ended || job.must_stop) continue;
+      if (job.step == Step::unsent || job.step == Step::ended) continue;
       desk_.report(job, {.kind = Kind::unreachable,
                          .message = "Slurm does not answer, so its state is not known"});
     }
@@ -339,13 +357,19 @@ class SlurmEngine final : public Engine {
   /// Only a dedicated pool preempts, and so cares how much work that would lose.
   void look_for_checkpoints() {
     if (Clock::now() < checkpoints_due_) return;
-    for (const auto& [key, job] : desk_.jobs) {
+    const Clock::time_point deadline = Clock::now() + checkpoints_time;
+    for (const auto& [key, job] : std::ranges::subrange(
+             desk_.jobs.lower_bound(std::exchange(next_for_checkpoint_, {})), desk_.jobs.end())) {
+      if (Clock::now() > deadline) {
+        next_for_checkpoint_ = key;
+        return;
+      }
       const PoolConfig* pool = desk_.pool(job.pool());
       if (!job.has_started || job.is_external || job.step == Step::ended || pool == nullptr ||
           pool->is_shared()) {
         continue;
       }
-      const Result<Traces> traces = files_.read(job.place, job.restarts);
+      const Result<Traces> traces = desk_.files.read(job.place, job.restarts);
       if (!traces || !traces->checkpoint_at || !desk_.observer.on_pod) continue;
       desk_.observer.on_pod({.kind = Kind::checkpointed,
                              .key = key,
@@ -357,7 +381,7 @@ class SlurmEngine final : public Engine {
 
   Client client_;
   const JobFiles files_;
-  Vetting vetting_{client_};
+  Vetting vetting_;
 
   mutable std::mutex mutex_;
   Config config_;
@@ -368,7 +392,8 @@ class SlurmEngine final : public Engine {
   std::map<std::string, std::pair<JobPlace, JobRecord>> running_;
 
   // Only for the loop's thread.
-  Desk desk_{client_, files_};
+  Desk desk_{client_, GuardedFiles(files_)};
+  Accounting accounting_{desk_};
   Submitter submitter_{desk_};
   Survey survey_{desk_};
   AccountBlocks blocks_;
@@ -380,6 +405,7 @@ class SlurmEngine final : public Engine {
   Clock::time_point next_poll_ = Clock::time_point::max();
   Clock::time_point blocks_due_;
   Clock::time_point checkpoints_due_;
+  std::string next_for_checkpoint_;
   bool is_work_due_ = false;
   bool has_new_followers_ = false;
 

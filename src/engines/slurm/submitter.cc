@@ -18,6 +18,8 @@ constexpr int most_at_once = 8;
 /// In intervals. A limit may also be raised, or be met by jobs that this server does not see.
 constexpr int pause_at_limit = 12;
 
+constexpr int most_doublings = 5;
+
 bool may_pass(const Error& error) {
   return error.code == ErrorCode::Unavailable || error.code == ErrorCode::NoSpace;
 }
@@ -30,19 +32,20 @@ bool waits_in_slurm(const Job& job) {
 
 void Submitter::add(Job& job) {
   const PodRequest& request = *job.request;
-  Lane& lane =
-      lanes_[formatted("{} {} {} {} {}", request.uid, job.pool(), request.handover.partition,
-                       request.handover.account, join(request.spec->slurm_options, " "))];
+  std::string name = formatted("{} {} {} {}", request.uid, job.pool(), request.handover.partition,
+                               request.handover.account);
+  for (const std::string& option : request.spec->slurm_options) {
+    if (option.starts_with("--qos")) name += option;
+  }
+  Lane& lane = lanes_[name];
   lane.uid = request.uid;
-  // One that was in doubt has lost no place.
-  const bool is_older = !lane.keys.empty() && !job.last_report.empty();
-  lane.keys.insert(is_older ? lane.keys.begin() : lane.keys.end(), request.key);
+  lane.keys[{request.id, request.position}] = request.key;
   if (lane.obstacle) desk_.report(job, *lane.obstacle);
 }
 
 void Submitter::note_room(std::uint32_t uid) {
   for (auto& [name, lane] : lanes_) {
-    if (lane.uid == uid) lane.resumes_at = {};
+    if (lane.uid == uid && lane.silences == 0) lane.resumes_at = {};
   }
 }
 
@@ -62,7 +65,7 @@ bool Submitter::work() {
 bool Submitter::cancel_due() {
   std::map<std::pair<std::uint32_t, bool>, std::vector<Job*>> due;
   for (auto& [key, job] : desk_.jobs) {
-    if (job.was_cancelled || job.id.empty() || job.step == Step::ended) continue;
+    if (job.was_cancelled || job.is_missing || job.id.empty() || job.step == Step::ended) continue;
     // The id of an array that waits is that of its running tasks too.
     if (job.is_external && !job.latest) continue;
     if (job.must_stop || job.own_cause) due[{job.place.uid, job.must_stop}].push_back(&job);
@@ -90,7 +93,8 @@ bool Submitter::cancel_due() {
 bool Submitter::release_due() {
   std::map<std::uint32_t, std::vector<Job*>> due;
   for (auto& [key, job] : desk_.jobs) {
-    if (job.step == Step::cleared && !job.must_stop) due[job.place.uid].push_back(&job);
+    if (job.step == Step::cleared && !job.must_stop && !job.own_cause)
+      due[job.place.uid].push_back(&job);
   }
   bool has_told = false;
   for (const auto& [uid, jobs] : due) {
@@ -109,8 +113,8 @@ bool Submitter::release_due() {
 }
 
 Job* Submitter::next_in(Lane& lane) {
-  for (; !lane.keys.empty(); lane.keys.pop_front()) {
-    const auto job = desk_.jobs.find(lane.keys.front());
+  for (; !lane.keys.empty(); lane.keys.erase(lane.keys.begin())) {
+    const auto job = desk_.jobs.find(lane.keys.begin()->second);
     if (job != desk_.jobs.end() && job->second.step == Step::unsent) return &job->second;
   }
   return nullptr;
@@ -128,9 +132,9 @@ bool Submitter::submit_some() {
     if (waits_in_slurm(job)) ++waiting[job.place.uid];
   }
   const std::int64_t most = desk_.config.slurm.max_pending_per_user;
-  int sent = 0;
-  for (int before = -1; sent > before && sent < most_at_once;) {
-    before = sent;
+  int tries = 0;
+  for (int before = -1; tries > before && tries < most_at_once;) {
+    before = tries;
     for (auto& [name, lane] : lanes_) {
       Job* job = next_in(lane);
       if (job == nullptr || lane.resumes_at > Clock::now()) continue;
@@ -141,14 +145,14 @@ bool Submitter::submit_some() {
                           "slurm.maxPendingPerUser",
                           count_of(most, "job")),
                 0s);
-      } else if (submit(*job, lane)) {
-        ++sent;
-        ++waiting[lane.uid];
+        continue;
       }
+      ++tries;
+      if (submit(*job, lane)) ++waiting[lane.uid];
       if (job->step == Step::doubtful) return true;
     }
   }
-  return sent > 0;
+  return tries > 0;
 }
 
 /// Says whether the lane has moved on.
@@ -175,6 +179,7 @@ bool Submitter::submit(Job& job, Lane& lane) {
       desk_.client.submit(job.place.uid, application_for(*job.request, *pool, job.place));
   if (id) {
     lane.obstacle.reset();
+    lane.silences = 0;
     job.id = std::move(*id);
     job.step = Step::submitted;
     accept(job);
@@ -188,8 +193,8 @@ bool Submitter::submit(Job& job, Lane& lane) {
   }
   if (may_pass(id.error())) {
     job.step = Step::doubtful;
-    lane.keys.pop_front();
-    hold_up(lane, Reason::Unreachable, "Slurm does not answer: " + words, interval);
+    hold_up(lane, Reason::Unreachable, "Slurm does not answer: " + words,
+            interval * (1 << std::min(lane.silences++, most_doublings)));
     desk_.report(job, *lane.obstacle);
     return false;
   }
@@ -219,7 +224,7 @@ void Submitter::hold_up(Lane& lane, Reason reason, std::string message, Duration
   lane.resumes_at = Clock::now() + pause;
   if (lane.obstacle && lane.obstacle->message == message) return;
   lane.obstacle = {.kind = Kind::queued, .message = std::move(message), .reason = reason};
-  for (const std::string& key : lane.keys) {
+  for (const auto& [place, key] : lane.keys) {
     const auto job = desk_.jobs.find(key);
     if (job == desk_.jobs.end() || job->second.step != Step::unsent) continue;
     desk_.report(job->second, *lane.obstacle);

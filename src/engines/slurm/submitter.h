@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "engines/slurm/job.h"
 
 namespace drover::engines::slurm {
@@ -32,7 +30,8 @@ class Submitter {
   /// Jobs that one limit would refuse alike, oldest first.
   struct Lane {
     std::uint32_t uid = 0;
-    std::deque<std::string> keys;
+    std::map<std::pair<std::int64_t, std::int64_t>, std::string> keys;  ///< By id and position.
+    int silences = 0;  ///< Calls of sbatch in a row that had no answer.
     Clock::time_point resumes_at;
     std::optional<Observation> obstacle;
   };

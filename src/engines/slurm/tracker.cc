@@ -12,15 +12,14 @@ namespace {
 using Kind = Observation::Kind;
 using Step = Job::Step;
 
-/// How long slurmdbd may lag behind the controller before the files are believed instead.
-constexpr Duration accounting_lag = 30s;
+/// A job that is COMPLETING for longer has most likely ended, on a node that is stuck.
+constexpr Duration longest_ending = 2min;
+
+/// Bounds the look through a directory that its owner can fill.
+constexpr int most_unseen_runs = 100;
 
 bool is_held(const JobRecord& record) {
   return record.state == "PENDING" && record.reason == "JobHeldUser";
-}
-
-bool is_closed(const JobRecord& run) {
-  return run.end && (stage_of(run) == Stage::ended || run.state == "REQUEUED");
 }
 
 std::vector<Placement> room_for(const Job& job, const JobRecord& record) {
@@ -36,16 +35,17 @@ std::string key_in(const JobRecord& record) {
   return std::string(parts[parts.size() - 2]);
 }
 
-Tracker::Tracker(Desk& desk, Submitter& submitter, const JobListing& listing,
-                 std::optional<bool> has_accounting)
-    : desk_(desk), submitter_(submitter), listing_(listing), has_accounting_(has_accounting) {
+Tracker::Tracker(Desk& desk, Submitter& submitter, Accounting& accounting,
+                 const JobListing& listing)
+    : desk_(desk), submitter_(submitter), accounting_(accounting), listing_(listing) {
   for (const JobRecord& record : listing.jobs) {
     by_id_.emplace(record.id, &record);
     if (std::string key = key_in(record); !key.empty()) by_key_.emplace(std::move(key), &record);
   }
 }
 
-bool Tracker::run() {
+bool Tracker::run(const std::optional<Settings>& settings) {
+  std::vector<std::string> in_question;
   for (auto& [key, job] : desk_.jobs) {
     if (job.step == Step::doubtful) resolve_doubt(job);
     for (auto [entry, last] = by_key_.equal_range(key); entry != last; ++entry) {
@@ -54,8 +54,13 @@ bool Tracker::run() {
         copies_[record.uid].push_back(record.id);
       }
     }
+    if (job.id.empty() || job.step == Step::ended) continue;
+    const JobRecord* own = record_of(job);
+    job.is_missing = own == nullptr && !listing_.unreadable.contains(job.id);
+    if (job.is_missing || (own != nullptr && own->restarts > job.restarts))
+      in_question.push_back(job.id);
   }
-  ask_accounting();
+  accounting_.ask(in_question, settings);
   for (auto& [key, job] : desk_.jobs) {
     if (job.id.empty() || job.step == Step::ended || listing_.unreadable.contains(job.id)) continue;
     if (const JobRecord* record = record_of(job)) {
@@ -109,52 +114,12 @@ void Tracker::resolve_doubt(Job& job) {
   }
 }
 
-void Tracker::ask_accounting() {
-  std::vector<std::string> ids;
-  for (const auto& [key, job] : desk_.jobs) {
-    if (job.id.empty() || job.step == Step::ended) continue;
-    const JobRecord* record = record_of(job);
-    if (record == nullptr || record->restarts > job.restarts) ids.push_back(job.id);
-  }
-  if (ids.empty() || has_accounting_ == false) return;
-  Result<JobListing> runs = desk_.client.past_runs(ids);
-  if (!runs) {
-    past_ = fail(runs.error());
-    return;
-  }
-  for (JobRecord& run : runs->jobs) (*past_)[run.id].push_back(std::move(run));
-}
-
-/// What accounting has of a job, once that is `wanted` runs that have ended, or its last has, or
-/// waiting is of no more use.
-std::optional<Tracker::Runs> Tracker::past_runs_of(Job& job, std::size_t wanted) {
-  if (has_accounting_ == false) return Runs();
-  Runs runs = past_ ? (*past_)[job.id] : Runs();
-  std::erase_if(runs, [&](const JobRecord& run) { return run.uid != job.place.uid; });
-  const bool is_whole =
-      wanted > 0 ? runs.size() >= wanted && is_closed(runs[wanted - 1])
-                 : !runs.empty() && is_closed(runs.back()) && runs.back().state != "REQUEUED";
-  if (!job.accounting_awaited_since) job.accounting_awaited_since = Clock::now();
-  const bool is_overdue = Clock::now() - *job.accounting_awaited_since > accounting_lag;
-  // The controller's record of a job that goes on is enough; a charge for one that has gone is not
-  // guessed while its true times may still come.
-  if (!is_whole && (!is_overdue || (!past_ && wanted == 0))) {
-    if (!past_ && wanted == 0) {
-      tell(job, {.kind = Kind::unreachable,
-                 .message = "It has left Slurm's queue, and Slurm's accounting does not answer: " +
-                            past_.error().message});
-    }
-    return std::nullopt;
-  }
-  job.accounting_awaited_since.reset();
-  return runs;
-}
-
 void Tracker::follow(Job& job, const JobRecord& record) {
   const Stage stage = stage_of(record);
-  if (stage == Stage::ending) return;  // Its nodes are not free yet.
+  if (stage == Stage::ending) return follow_ending(job);
+  job.ending_since.reset();
   if (record.restarts > job.restarts) {
-    const auto past = past_runs_of(job, static_cast<std::size_t>(record.restarts));
+    const auto past = accounting_.runs_of(job, record.restarts, false);
     while (past && job.restarts < record.restarts && close_run(job, &record, *past)) {
     }
     if (job.restarts < record.restarts) return;
@@ -176,6 +141,14 @@ void Tracker::follow(Job& job, const JobRecord& record) {
     seen.message = formatted("Slurm has suspended job {}", job.id);
   }
   tell(job, std::move(seen));
+}
+
+void Tracker::follow_ending(Job& job) {
+  if (!job.ending_since) job.ending_since = Clock::now();
+  if (Clock::now() - *job.ending_since < longest_ending) return;
+  tell(job,
+       {.kind = Kind::unreachable,
+        .message = formatted("Slurm has not confirmed that job {} has left its nodes", job.id)});
 }
 
 void Tracker::follow_waiting(Job& job, const JobRecord& record) {
@@ -218,33 +191,52 @@ bool Tracker::close_run(Job& job, const JobRecord* next, const Runs& past) {
   Observation seen = run ? ending_of(*run, traces && !job.is_external ? &*traces : nullptr)
                          : ending_of(job.id, *traces, now());
   if (run && has_run(*run)) seen.room = room_for(job, *run);
-  if (!run && next != nullptr) seen.finished_at = std::min(seen.finished_at, next->submitted_at);
+  if (!run) {
+    const auto over_by = next != nullptr
+                             ? next->submitted_at
+                             : traces_of(job, job.restarts + 1).value_or(Traces{}).claimed_at;
+    seen.finished_at = std::min(seen.finished_at, over_by.value_or(seen.finished_at));
+  }
   tell(job, as_requeue(std::move(seen), job.id));
   ++job.restarts;
   job.has_started = false;
   job.latest.reset();
+  job.own_cause.reset();
   job.step = Step::released;
   return true;
 }
 
 void Tracker::close_forgotten(Job& job) {
-  const auto past = past_runs_of(job, 0);
+  int last = job.restarts;
+  Result<Traces> later = traces_of(job, last + 1);
+  while (later && later->claimed_at && last < job.restarts + most_unseen_runs) {
+    later = traces_of(job, ++last + 1);
+  }
+  const auto past = accounting_.runs_of(job, last + 1, true);
+  if (!past && !accounting_.trouble().empty()) {
+    tell(job, {.kind = Kind::unreachable,
+               .message = "It has left Slurm's queue, and Slurm's accounting does not answer: " +
+                          accounting_.trouble()});
+  }
   if (!past) return;
-  if (!past->empty() && is_closed(past->back())) {
-    while (job.restarts + 1 < std::ssize(*past)) {
-      if (!close_run(job, nullptr, *past)) return;
-    }
-    const Result<Traces> traces = traces_of(job, job.restarts);
-    return end(job, ending_of(past->back(), traces && !job.is_external ? &*traces : nullptr),
-               &past->back());
+  const bool is_accounted =
+      std::ssize(*past) > last && is_closed(past->back()) && past->back().state != "REQUEUED";
+  if (is_accounted) last = static_cast<int>(past->size()) - 1;
+  if (!is_accounted && !later) {
+    return tell(job, {.kind = Kind::unreachable,
+                      .message = "It has left Slurm's queue, and its records cannot be read: " +
+                                 later.error().message});
   }
-  for (;;) {
-    const Result<Traces> later = traces_of(job, job.restarts + 1);
-    if (!later || (later->claimed_at && !close_run(job, nullptr, *past))) return;
-    if (!later->claimed_at) break;
+  while (job.restarts < last) {
+    if (!close_run(job, nullptr, *past)) return;
   }
-  const Result<Traces> traces = traces_of(job, job.restarts);
-  if (traces) end(job, ending_of(job.id, *traces, now()), nullptr);
+  const Result<Traces> traces = traces_of(job, last);
+  if (is_accounted) {
+    end(job, ending_of(past->back(), traces && !job.is_external ? &*traces : nullptr),
+        &past->back());
+  } else if (traces) {
+    end(job, ending_of(job.id, *traces, now()), nullptr);
+  }
 }
 
 Result<Traces> Tracker::traces_of(const Job& job, int restart) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engines/slurm/accounting.h"
 #include "engines/slurm/submitter.h"
 
 namespace drover::engines::slurm {
@@ -11,12 +12,10 @@ std::string key_in(const JobRecord& record);
 /// asks accounting, once for all, and then their directories.
 class Tracker {
  public:
-  /// `has_accounting` is nothing while that is not known.
-  Tracker(Desk& desk, Submitter& submitter, const JobListing& listing,
-          std::optional<bool> has_accounting);
+  Tracker(Desk& desk, Submitter& submitter, Accounting& accounting, const JobListing& listing);
 
   /// Says whether any job of Drover's own has changed.
-  bool run();
+  bool run(const std::optional<Settings>& settings);
 
   /// Instead of `run`, with the listing that they were found in: only the external jobs that have
   /// not been reported on yet.
@@ -26,13 +25,12 @@ class Tracker {
   [[nodiscard]] const auto& copies() const { return copies_; }
 
  private:
-  using Runs = std::vector<JobRecord>;
+  using Runs = Accounting::Runs;
 
   [[nodiscard]] const JobRecord* record_of(const Job& job) const;
   void resolve_doubt(Job& job);
-  void ask_accounting();
-  std::optional<Runs> past_runs_of(Job& job, std::size_t wanted);
   void follow(Job& job, const JobRecord& record);
+  void follow_ending(Job& job);
   void follow_waiting(Job& job, const JobRecord& record);
   bool close_run(Job& job, const JobRecord* next, const Runs& past);
   void close_forgotten(Job& job);
@@ -42,11 +40,10 @@ class Tracker {
 
   Desk& desk_;
   Submitter& submitter_;
+  Accounting& accounting_;
   const JobListing& listing_;
-  std::optional<bool> has_accounting_;
   std::map<std::string, const JobRecord*> by_id_;
   std::multimap<std::string, const JobRecord*> by_key_;
-  Result<std::map<std::string, Runs>> past_;
   std::map<std::uint32_t, std::vector<std::string>> copies_;
   bool has_news_ = false;
 };

@@ -96,10 +96,13 @@ class PodRunner {
   void step(Pod& pod) {
     std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}, {orders_.fd(), POLLIN, 0}};
     pod.add_watched(watched);
-    const auto due = pod.deadline().value_or(Clock::now() + 1h);
-    const auto left =
-        std::clamp<Duration>(std::chrono::ceil<Duration>(due - Clock::now()), 0ms, 1h);
+    const auto before = Clock::now();
+    const auto due = pod.deadline() ? std::min(*pod.deadline(), before + 1s) : before + 1h;
+    const auto left = std::max(std::chrono::ceil<Duration>(due - before), 0ms);
     ::poll(watched.data(), watched.size(), static_cast<int>(left.count()));
+    // Slurm suspends this process with the rest of the job, and that time does not count.
+    const auto late = std::chrono::ceil<Duration>(Clock::now() - before) - left;
+    if (late > 2s) pod.postpone(late);
 
     listen();
     while (const auto line = orders_.next()) {
