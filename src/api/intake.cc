@@ -5,6 +5,7 @@
 #include "api/access.h"
 #include "auth/people.h"
 #include "base/text.h"
+#include "model/site.h"
 
 namespace drover::api {
 namespace {
@@ -43,6 +44,23 @@ bool has_work_dir(const std::string& pool, const Config& config) {
   return found != config.pools.end() && !found->work_dir.empty();
 }
 
+/// Slurm takes such a job unless EnforcePartLimits is set, and a QOS may lift the limit.
+std::optional<std::string> warning_of_time(const WorkloadSpec& spec, const Handover& handover,
+                                           const std::string& pool_name, const Config& config) {
+  const auto pool = std::ranges::find(config.pools, pool_name, &PoolConfig::name);
+  if (!config.site || !has_work_dir(pool_name, config)) return std::nullopt;
+  const bool is_chosen = pool->is_shared() && !handover.partition.empty();
+  const Partition* partition =
+      config.site->partition(is_chosen ? handover.partition : pool->partition);
+  if (partition == nullptr || !partition->max_time || spec.time_limit <= partition->max_time) {
+    return std::nullopt;
+  }
+  return formatted(
+      "timeLimit: it is over the {} limit of partition {}, so Slurm will not start it unless its "
+      "QOS allows that",
+      format_duration(*partition->max_time), printable(partition->name));
+}
+
 Result<engines::Verdict> vet_as(std::uint32_t uid, const Call& call, const WorkloadSpec& spec,
                                 Terms& terms) {
   const auto config = call.services.control.config();
@@ -67,6 +85,7 @@ Result<engines::Verdict> vet_as(std::uint32_t uid, const Call& call, const Workl
       continue;
     }
     kept.push_back(name);
+    if (auto late = warning_of_time(spec, terms.handover, name, *config)) warn(std::move(*late));
     for (std::string& warning : verdict->warnings) warn(std::move(warning));
     if (const auto start = verdict->expected_start) {
       sum.expected_start = std::min(sum.expected_start.value_or(*start), *start);

@@ -113,10 +113,17 @@ Result<WorkloadReply> stream_attempts(Client& client, const std::string& run, At
                                       const net::BodySink& sink) {
   for (int attempt = 1;; ++attempt) {
     const auto read = client.read_log(run, {.attempt = attempt, .extent = {.follow = true}}, sink);
-    if (!read && !means_no_log(read.error())) return fail(read.error());
     const auto is_over = [&](const WorkloadReport& report) {
       return is_settled(report) || report.attempt > attempt;
     };
+    if (!read && !means_no_log(read.error())) {
+      // What keeps its log from being read may also keep it from starting, and that says more.
+      const auto has_begun = [&](const WorkloadReport& report) {
+        return report.started_at.has_value() || is_over(report);
+      };
+      const WorkloadReply begun = TRY(wait_until(client, TRY(client.get(run)), has_begun, 250ms));
+      if (begun->reason != Reason::LaunchFailure) return fail(read.error());
+    }
     WorkloadReply latest = TRY(wait_until(client, TRY(client.get(run)), is_over, 250ms));
     if (latest->attempt <= attempt || latest->deleted_at) return latest;
     note(formatted("{} goes on with attempt {}", run, attempt + 1));

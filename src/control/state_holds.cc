@@ -47,6 +47,16 @@ Result<Accepted> State::hold(Target target, const std::string& by) {
 Result<Accepted> State::release(Target target) {
   LiveWorkload* workload = TRY(changeable(target.workload));
   if (!has_run(*workload, target, is_held)) {
+    for (const auto& [position, run] : workload->runs()) {
+      if (target.position.value_or(position) != position || !run.is_handed_over() ||
+          run.engine_id.empty()) {
+        continue;
+      }
+      return refuse(target, "held by Drover",
+                    formatted("it waits in Slurm's queue; if it is held there, use Slurm's own "
+                              "`scontrol release {}`",
+                              run.engine_id));
+    }
     return refuse(target, "held", "`drover resume` queues what has stopped or failed");
   }
   const bool was_active = workload->is_active();

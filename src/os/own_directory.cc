@@ -32,13 +32,30 @@ Failure not_the_owners(const std::string& path, std::string_view what) {
               "move it out of the way, or have an administrator do that");
 }
 
+/// The first directory on the way to `path` that this account may not enter; empty for none.
+std::string closed_on_way_to(const std::string& path) {
+  for (auto end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
+    std::string above = path.substr(0, end);
+    if (::faccessat(AT_FDCWD, above.c_str(), X_OK, AT_EACCESS) != 0 && errno == EACCES)
+      return above;
+  }
+  return "";
+}
+
 Result<Parcel> claim_errand(const Parcel& request) {
   const std::string& path = request.bytes;
   const bool is_new = ::mkdir(path.c_str(), S_IRWXU) == 0;
   const int refusal = errno;
   struct stat status{};
   if (::lstat(path.c_str(), &status) != 0) {
-    return fail_errno("cannot create " + printable(path), is_new ? errno : refusal);
+    const int cause = is_new ? errno : refusal;
+    const std::string closed = printable(closed_on_way_to(path));
+    if (closed.empty()) return fail_errno("cannot create " + printable(path), cause);
+    return fail(
+        ErrorCode::Forbidden,
+        formatted("user {} may not enter {}, and so cannot reach {}", ::geteuid(), closed,
+                  printable(path)),
+        formatted("have its owner run `chmod o+x {}`, or change the pool's workDir", closed));
   }
   if (S_ISLNK(status.st_mode)) return not_the_owners(path, "a link, and not a directory");
   if (!S_ISDIR(status.st_mode)) return not_the_owners(path, "not a directory");

@@ -5,6 +5,7 @@
 #include "slurm_commands/views/conventions.h"
 #include "slurm_commands/views/record_filter.h"
 #include "slurm_commands/views/selection.h"
+#include "slurm_commands/views/slurm_ids.h"
 #include "slurm_commands/views/units.h"
 
 namespace drover::slurm_commands {
@@ -161,7 +162,7 @@ Result<> show(const Arguments& arguments) {
     const auto status = TRY(client.status());
     if (!status->administrator) selection.users = {status->user};
   }
-  Selected selected = TRY(select_jobs(client, selection));
+  Selected selected = TRY(select_by_either_id(client, selection));
   if (arguments.has("batch-script")) return print_scripts(client, selected);
   if (names_whose) {
     for (const std::string& user : selected.unknown_users)

@@ -6,6 +6,7 @@
 #include "slurm_commands/views/canceller.h"
 #include "slurm_commands/views/conventions.h"
 #include "slurm_commands/views/selection.h"
+#include "slurm_commands/views/slurm_ids.h"
 #include "slurm_commands/views/units.h"
 
 namespace drover::slurm_commands {
@@ -100,11 +101,11 @@ bool cancel_in_bulk(client::Client& client, const Selection& selection, const Se
   return has_any;
 }
 
-Result<int> cancel(const Arguments& arguments, const Selection& selection,
-                   std::optional<int> signal, const std::string& state) {
+Result<int> cancel(const Arguments& arguments, Selection selection, std::optional<int> signal,
+                   const std::string& state) {
   auto client = TRY(client::Client::connect());
   outlast_own_job();
-  Selected selected = TRY(select_jobs(client, selection));
+  Selected selected = TRY(select_by_either_id(client, selection));
   if (!selected.unknown_users.empty()) {
     return fail(ErrorCode::Invalid, "Invalid user name: " + selected.unknown_users[0]);
   }

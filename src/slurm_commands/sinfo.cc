@@ -117,20 +117,30 @@ bool is_chosen(const NodeReport& node, const Request& request) {
          (request.states.empty() || std::ranges::any_of(request.states, is_in));
 }
 
+/// A cluster's partition that is no pool's own is left out, with a hint: it is not empty.
 std::vector<NodeGroup> groups_of(const Cluster& cluster, const Request& request,
                                  const Arguments& arguments) {
   const auto fields = node_fields();
   const bool shows_queues = std::ranges::any_of(request.layout.columns, [&](const Column& column) {
     return fields[column.field].label.header == "PARTITION";
   });
+  const bool shows_only_queues = std::ranges::all_of(
+      request.layout.columns,
+      [&](const Column& column) { return fields[column.field].label.header == "PARTITION"; });
   const bool is_by_node = arguments.has("Node");
   std::vector<NodeGroup> groups;
   std::map<Words, std::size_t> places;
+  Words unknown;
   for (const QueueReport& queue : cluster.queues) {
     if (!request.partitions.empty() && std::ranges::count(request.partitions, queue.name) == 0)
       continue;
+    const std::vector<NodeReport> machines = cluster.machines(&queue);
+    if (machines.empty() && !queue.partition.empty() && !shows_only_queues) {
+      unknown.push_back(queue.name);
+      continue;
+    }
     const std::size_t before = groups.size();
-    for (const NodeReport& node : cluster.machines(&queue)) {
+    for (const NodeReport& node : machines) {
       if (!is_chosen(node, request) || arguments.has(responds(node) ? "dead" : "responding"))
         continue;
       const NodeGroup single{&queue, {node}};
@@ -146,6 +156,10 @@ std::vector<NodeGroup> groups_of(const Cluster& cluster, const Request& request,
       if (std::ranges::count(nodes, node.name, &NodeReport::name) == 0) nodes.push_back(node);
     }
     if (groups.size() == before && shows_queues && !is_by_node) groups.push_back({&queue});
+  }
+  if (!unknown.empty()) {
+    messages.hint(formatted("Drover does not know the nodes of {}; Slurm's own sinfo shows them",
+                            join(unknown, ", ")));
   }
   return groups;
 }

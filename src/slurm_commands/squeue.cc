@@ -4,6 +4,7 @@
 #include "slurm_commands/views/conventions.h"
 #include "slurm_commands/views/queue_fields.h"
 #include "slurm_commands/views/selection.h"
+#include "slurm_commands/views/slurm_ids.h"
 #include "slurm_commands/views/units.h"
 
 namespace drover::slurm_commands {
@@ -184,10 +185,10 @@ std::vector<Job> rows_for(std::vector<Job> jobs, const Request& request,
   return keeps_apart ? jobs : merge_pending_runs(std::move(jobs));
 }
 
-Result<Selected> fetch(Selection selection) {
+Result<Selected> fetch(Selection& selection) {
   auto client = TRY(client::Client::connect());
   if (selection.ids.empty() && !selection.query.live) selection.query.since = now() - least_job_age;
-  Selected selected = TRY(select_jobs(client, selection));
+  Selected selected = TRY(select_by_either_id(client, selection));
   if (selection.ids.size() == 1 && !selected.knows(selection.ids[0])) {
     return fail(ErrorCode::NotFound, "");
   }
@@ -204,7 +205,7 @@ void keep_mebibytes(Sheet& sheet) {
   };
 }
 
-int show(const Request& request, const Arguments& arguments) {
+int show(Request request, const Arguments& arguments) {
   Result<Selected> selected = fetch(request.selection);
   if (!selected) {
     messages.failure("slurm_load_jobs error: ", selected.error());

@@ -9,6 +9,7 @@
 #include "formats/script/job_script.h"
 #include "model/gang.h"
 #include "model/host_list.h"
+#include "slurm_commands/views/slurm_ids.h"
 
 namespace drover::slurm_commands {
 namespace {
@@ -71,6 +72,18 @@ Error located(Error error, const JobDraft& draft) {
   return error.field.empty() ? error : draft.file.locate(std::move(error));
 }
 
+/// A dependency is refused if it names a job by the id that Slurm has for it.
+Error with_own_ids(Error refusal, client::Client& client, const WorkloadSpec& spec) {
+  for (std::size_t at = 0; at < spec.depends_on.size(); ++at) {
+    const auto number = parse_integer(spec.depends_on[at].workload);
+    if (!number || refusal.field != formatted("dependsOn[{}].workload", at)) continue;
+    if (const auto own = id_for_slurms(client, *number).value_or(std::nullopt)) {
+      refusal.hint = formatted("Slurm's job {} is workload {}; give that id", *number, own->text);
+    }
+  }
+  return refusal;
+}
+
 void show_warnings(const std::vector<std::string>& warnings, const JobDraft& draft,
                    const Messages& messages) {
   for (const std::string& text : warnings) {
@@ -124,7 +137,7 @@ Result<client::Client> prepare_job(JobDraft& draft, const Messages& messages) {
 Result<client::WorkloadReply> submit_job(client::Client& client, const JobDraft& draft,
                                          const Messages& messages) {
   auto reply = client.submit(draft.file.spec, "");
-  if (!reply) return fail(located(reply.error(), draft));
+  if (!reply) return fail(located(with_own_ids(reply.error(), client, draft.file.spec), draft));
   show_warnings(reply->value.warnings, draft, messages);
   return reply;
 }
@@ -132,20 +145,22 @@ Result<client::WorkloadReply> submit_job(client::Client& client, const JobDraft&
 Result<> try_job(client::Client& client, const JobDraft& draft, const Messages& messages) {
   const WorkloadSpec& spec = draft.file.spec;
   const auto reply = client.dry_run(spec);
-  if (!reply) return fail(located(reply.error(), draft));
+  if (!reply) return fail(located(with_own_ids(reply.error(), client, draft.file.spec), draft));
   const WaitReport& report = reply->value;
   show_warnings(report.warnings, draft, messages);
 
   const auto pools = TRY(client.pools());
   const auto pool = std::ranges::find_if(
       pools->pools, [](const PoolReport& each) { return !each.nodes.empty(); });
+  std::string nodes;
+  if (pool != pools->pools.end()) nodes = pool->work_dir ? "(unknown)" : pool->nodes[0].name;
   const std::optional<TimePoint> start = report.starts_now ? now() : report.expected_start;
   const Milli cpus =
       spec.distributed ? total_of(groups_of(spec)).cpus : spec.resources.counted().cpus;
   // No id is used up, and no job has the id 0.
   messages.say(formatted("Job 0 to start at {} using {} processors on nodes {} in partition {}",
-                         start ? local_time(*start) : "Unknown", format_milli(cpus),
-                         pool == pools->pools.end() ? "" : pool->nodes[0].name, report.queue));
+                         start ? local_time(*start) : "Unknown", format_milli(cpus), nodes,
+                         report.queue));
   if (!start) messages.hint(report.message);
   return {};
 }

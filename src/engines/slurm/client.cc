@@ -177,7 +177,9 @@ Result<std::optional<TimePoint>> Client::try_out(std::uint32_t uid, const Applic
   if (tells_of_no_such_nodes(end.errors)) {
     const NodeListing cluster = TRY(nodes());
     const std::string reservations = TRY(commands_->ask({"scontrol", {"show", "reservation"}}));
-    if (may_fit_later(job.options, cluster, read_reserved_nodes(reservations))) return std::nullopt;
+    if (may_fit_later(job.options, cluster, read_reserved_nodes(reservations))) {
+      return fail(ErrorCode::Conflict, refusal_of("sbatch", end).message);
+    }
   }
   return fail(refusal_of("sbatch", end));
 }

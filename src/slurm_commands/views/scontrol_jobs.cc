@@ -6,6 +6,7 @@
 #include "model/index_ranges.h"
 #include "slurm_commands/views/conventions.h"
 #include "slurm_commands/views/scontrol.h"
+#include "slurm_commands/views/slurm_ids.h"
 
 namespace drover::slurm_commands::scontrol_verbs {
 namespace {
@@ -96,7 +97,7 @@ int change_jobs(const Words& words, const JobChange& change, std::string_view la
       }
       if (selection.ids.empty()) return fail(ErrorCode::NotFound, "no job of yours has that name");
     }
-    const Selected selected = TRY(select_jobs(client, selection));
+    const Selected selected = TRY(select_by_either_id(client, selection));
     for (const JobId& id : selection.ids) {
       const std::vector<Job> jobs = selected.meant_by(id);
       const Result<> outcome = change_one(client, id, jobs, change);

@@ -7,6 +7,7 @@
 #include "os/file.h"
 #include "slurm_commands/views/cluster.h"
 #include "slurm_commands/views/scontrol.h"
+#include "slurm_commands/views/slurm_ids.h"
 #include "slurm_commands/views/units.h"
 
 namespace drover::slurm_commands::scontrol_verbs {
@@ -34,9 +35,9 @@ Result<Selection> selection_for(const Name& name, bool with_steps) {
 }
 
 Result<int> show_jobs(const Name& name, const Manner& manner) {
-  const Selection selection = TRY(selection_for(name, manner.with_details));
+  Selection selection = TRY(selection_for(name, manner.with_details));
   auto client = TRY(Client::connect());
-  std::vector<Job> jobs = TRY(select_jobs(client, selection)).jobs;
+  std::vector<Job> jobs = TRY(select_by_either_id(client, selection)).jobs;
   if (jobs.empty() && name) return fail(ErrorCode::NotFound, "");
   if (jobs.empty()) return say_none("No jobs in the system", manner);
   // As Slurm does, the record that has an array's own id comes first.
@@ -50,7 +51,7 @@ Result<int> show_steps(const Name& name, const Manner& manner) {
   Selection selection = TRY(selection_for(name, true));
   selection.query = {.live = true, .steps = true};
   auto client = TRY(Client::connect());
-  const Selected selected = TRY(select_jobs(client, selection));
+  const Selected selected = TRY(select_by_either_id(client, selection));
   bool has_any = false;
   for (const Job& job : selected.jobs) {
     for (const Job& step : steps_meant(job, selection.ids)) {
@@ -96,7 +97,13 @@ Result<int> show_partitions(const Name& name, const Manner& manner) {
   }
   for (const QueueReport& queue : cluster.queues) {
     if (name && queue.name != *name) continue;
-    print_record(describe_partition(queue, cluster.machines(&queue)), manner);
+    const std::vector<NodeReport> machines = cluster.machines(&queue);
+    print_record(describe_partition(queue, machines), manner);
+    if (machines.empty() && !queue.partition.empty()) {
+      messages.hint(formatted(
+          "Drover does not know the nodes and limits of {}; Slurm's own scontrol shows them",
+          queue.name));
+    }
   }
   return 0;
 }
