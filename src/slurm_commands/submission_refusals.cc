@@ -138,7 +138,7 @@ int refuse_job(const Error& cause, const JobDraft& draft, const Messages& messag
     messages.say(line);
   }
   if (is_in_own_words) {
-    messages.hint(placed.hint);
+    if (!relayed) messages.hint(placed.hint);
   } else {
     messages.explain(placed);
   }
