@@ -4,6 +4,33 @@
 
 namespace drover::engines::slurm {
 
+void Job::take_back() {
+  if (has_started) return;
+  if (step >= Step::unsure || !is_trusted) {
+    own_cause = {.reason = Reason::Cancelled};
+  } else {
+    must_stop = true;  // It has not been released.
+  }
+}
+
+void Desk::take_up(const KnownPod& pod) {
+  Job& job = jobs[pod.key] = {.place = {pod.shared_dir, pod.uid, pod.key},
+                              .asked = pod.pods,
+                              .step = pod.is_external ? Job::Step::released : Job::Step::unsure,
+                              .id = pod.engine_id,
+                              .restarts = pod.restarts,
+                              .is_external = pod.is_external,
+                              .is_trusted = !pod.handle.empty(),
+                              .has_started = pod.has_started,
+                              .must_stop = pod.stopping};
+  // With no id it was never released, so it has not run. It is asked for, and then looked for.
+  if (job.id.empty()) job.step = Job::Step::doubtful;
+  if (pod.withdrawing) job.take_back();
+  if (job.id.empty() && job.is_trusted && !job.must_stop) {
+    report(job, {.kind = Observation::Kind::absent});
+  }
+}
+
 const PoolConfig* Desk::pool(std::string_view name) const {
   const auto found = std::ranges::find(config.pools, name, &PoolConfig::name);
   return found == config.pools.end() ? nullptr : &*found;

@@ -42,6 +42,9 @@ struct Job {
   std::string last_report;  ///< Enough of it to tell the next one from it.
 
   [[nodiscard]] const std::string& pool() const { return asked.at(0).pool; }
+
+  /// Has it cancelled, unless it has started.
+  void take_back();
 };
 
 /// The engine's jobs by key, and what its parts work with. For the engine's thread.
@@ -53,6 +56,9 @@ struct Desk {
   std::map<std::string, Job> jobs;
 
   [[nodiscard]] const PoolConfig* pool(std::string_view name) const;
+
+  /// Adds a job that the server knows from before, or that was found.
+  void take_up(const KnownPod& pod);
 
   /// Tells the observer, unless it is no news. Says whether it was.
   bool report(Job& job, Observation seen);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <future>
-#include <ranges>
 
 #include "base/log.h"
 #include "engines/slurm/account_blocks.h"
-#include "engines/slurm/outcome.h"
+#include "engines/slurm/cadence.h"
+#include "engines/slurm/checkpoint_scan.h"
 #include "engines/slurm/survey.h"
 #include "engines/slurm/tracker.h"
 #include "engines/slurm/vetting.h"
@@ -24,16 +24,9 @@ constexpr Duration first_look_time = 5s;
 /// How long its end waits for a command that is under way.
 constexpr Duration farewell_time = 3s;
 
-/// Between listings while Drover's own jobs are changing, unless the interval is shorter still.
-constexpr Duration shortest_pause = 1s;
-
-/// Of each poll. A look at all running jobs may be spread over several.
-constexpr Duration checkpoints_time = 500ms;
-
 // In intervals.
-constexpr int longest_back_off = 8;
 constexpr int verdict_age = 3;
-constexpr int checkpoints_age = 6;
+constexpr int pause_between_blocks = 3;
 
 /// One failure is not worth an event for every job.
 constexpr int failures_reported = 2;
@@ -51,7 +44,7 @@ class SlurmEngine final : public Engine {
 
   ~SlurmEngine() override {
     finish([this] {
-      if (is_work_due_ && failures_ == 0) submitter_.cancel_due();
+      if (is_work_due_ && cadence_.failures() == 0) submitter_.cancel_due();
     });
     client_.interrupt();
     loop_.stop();
@@ -79,6 +72,7 @@ class SlurmEngine final : public Engine {
     }
     post([this, config] {
       desk_.config = config;
+      cadence_.set_interval(config.slurm.poll_interval);
       survey_.expire();
       poll();
     }).wait_for(first_look_time);
@@ -91,7 +85,7 @@ class SlurmEngine final : public Engine {
       survey_.forget_offers();
       for (const KnownPod& pod : pods) {
         earlier.erase(pod.key);
-        take_up(pod);
+        desk_.take_up(pod);
       }
       for (const auto& [key, job] : earlier) clear_away(job);
       if (!desk_.config.pools.empty()) hasten();
@@ -100,7 +94,7 @@ class SlurmEngine final : public Engine {
 
   void follow(const KnownPod& job) override {
     loop_.post([this, job] {
-      take_up(job);
+      desk_.take_up(job);
       survey_.note_followed(job.engine_id);
       // So that what has just been found does not show as pending until the next listing.
       if (!std::exchange(has_new_followers_, true)) loop_.post([this] { catch_up(); });
@@ -133,7 +127,7 @@ class SlurmEngine final : public Engine {
 
   void withdraw(const std::string& key) override {
     with_job(key, [this](Job& job) {
-      take_back(job);
+      job.take_back();
       if (job.step == Step::unsent) desk_.give_up(job, Reason::Cancelled, "");
     });
   }
@@ -181,7 +175,7 @@ class SlurmEngine final : public Engine {
     loop_.post([this, accounts] {
       blocks_.want(accounts);
       blocks_due_ = {};
-      if (failures_ == 0) reconcile_blocks();
+      if (cadence_.failures() == 0) reconcile_blocks();
     });
   }
 
@@ -215,30 +209,6 @@ class SlurmEngine final : public Engine {
     });
   }
 
-  static void take_back(Job& job) {
-    if (job.has_started) return;
-    const bool may_have_started = job.step >= Step::unsure || !job.is_trusted;
-    if (may_have_started) job.own_cause = {.reason = Reason::Cancelled};
-    if (!may_have_started) job.must_stop = true;
-  }
-
-  void take_up(const KnownPod& pod) {
-    Job& job = desk_.jobs[pod.key] = {.place = {pod.shared_dir, pod.uid, pod.key},
-                                      .asked = pod.pods,
-                                      .step = pod.is_external ? Step::released : Step::unsure,
-                                      .id = pod.engine_id,
-                                      .restarts = pod.restarts,
-                                      .is_external = pod.is_external,
-                                      .is_trusted = !pod.handle.empty(),
-                                      .has_started = pod.has_started,
-                                      .must_stop = pod.stopping};
-    // With no id it was never released, so it has not run. It is asked for, and then looked for.
-    if (job.id.empty()) job.step = Step::doubtful;
-    if (pod.withdrawing) take_back(job);
-    if (job.id.empty() && job.is_trusted && !job.must_stop)
-      desk_.report(job, {.kind = Kind::absent});
-  }
-
   void clear_away(const Job& job) {
     if (job.is_external || job.place.shared_dir.empty()) return;
     const Result<> removed = desk_.files.remove(job.place);
@@ -249,22 +219,16 @@ class SlurmEngine final : public Engine {
     if (std::exchange(is_work_due_, true)) return;
     loop_.post([this] {
       is_work_due_ = false;
-      if (failures_ > 0) return submitter_.note_outage(outage());
+      if (cadence_.failures() > 0) return submitter_.note_outage(outage());
       if (!submitter_.work()) return;
       hasten();
       work_soon();
     });
   }
 
-  /// Never more than a tenth of the time goes to listing, however large the cluster.
-  [[nodiscard]] Duration quickest_pause() const {
-    return std::min(desk_.config.slurm.poll_interval, std::max(shortest_pause, listing_time_ * 10));
-  }
-
   void hasten() {
-    if (failures_ > 0) return;
-    pause_ = quickest_pause();
-    poll_at(std::min(next_poll_, last_poll_ + pause_));
+    cadence_.hasten();
+    poll_at(std::min(next_poll_, last_poll_ + cadence_.pause()));
   }
 
   void poll_at(Clock::time_point when) {
@@ -279,19 +243,15 @@ class SlurmEngine final : public Engine {
     if (desk_.config.pools.empty() && desk_.jobs.empty()) return publish({}, {});
     const Clock::time_point began = Clock::now();
     Result<JobListing> listing = client_.jobs(survey_.needs_own_only());
-    listing_time_ = std::chrono::ceil<Duration>(Clock::now() - began);
-    const Duration interval = desk_.config.slurm.poll_interval;
+    const auto length = std::chrono::ceil<Duration>(Clock::now() - began);
     if (listing) {
-      failures_ = 0;
       listing_ = std::move(*listing);
-      pause_ = take_listing() ? quickest_pause()
-                              : std::min(std::max(pause_ * 2, quickest_pause()), interval);
+      cadence_.note_listing(length, take_listing());
     } else {
       note_failure(listing.error());
-      pause_ = interval * std::min(1 << std::min(failures_ - 1, 10), longest_back_off);
     }
     last_poll_ = Clock::now();
-    poll_at(last_poll_ + pause_);
+    poll_at(last_poll_ + cadence_.pause());
     work_soon();
   }
 
@@ -305,7 +265,7 @@ class SlurmEngine final : public Engine {
     for (const auto& [uid, ids] : tracker.copies()) (void)client_.cancel(uid, ids);
     survey_.take(listing_);
     reconcile_blocks();
-    look_for_checkpoints();
+    checkpoints_.go_on();
     return has_news;
   }
 
@@ -316,9 +276,10 @@ class SlurmEngine final : public Engine {
 
   void note_failure(const Error& error) {
     const std::string message = "Slurm does not answer: " + error.message;
-    if (++failures_ == 1) log_warning(message);
+    cadence_.note_failure();
+    if (cadence_.failures() == 1) log_warning(message);
     publish(message, {});
-    if (failures_ < failures_reported) return;
+    if (cadence_.failures() < failures_reported) return;
     for (auto& [key, job] : desk_.jobs) {
       if (job.step == Step::unsent || job.step == Step::ended) continue;
       desk_.report(job, {.kind = Kind::unreachable,
@@ -349,34 +310,9 @@ class SlurmEngine final : public Engine {
   void reconcile_blocks() {
     if (Clock::now() < blocks_due_) return;
     std::vector<std::string> problems = blocks_.reconcile();
-    blocks_due_ = Clock::now() + desk_.config.slurm.poll_interval * verdict_age;
+    blocks_due_ = Clock::now() + desk_.config.slurm.poll_interval * pause_between_blocks;
     const std::scoped_lock lock(mutex_);
     block_problems_ = std::move(problems);
-  }
-
-  /// Only a dedicated pool preempts, and so cares how much work that would lose.
-  void look_for_checkpoints() {
-    if (Clock::now() < checkpoints_due_) return;
-    const Clock::time_point deadline = Clock::now() + checkpoints_time;
-    for (const auto& [key, job] : std::ranges::subrange(
-             desk_.jobs.lower_bound(std::exchange(next_for_checkpoint_, {})), desk_.jobs.end())) {
-      if (Clock::now() > deadline) {
-        next_for_checkpoint_ = key;
-        return;
-      }
-      const PoolConfig* pool = desk_.pool(job.pool());
-      if (!job.has_started || job.is_external || job.step == Step::ended || pool == nullptr ||
-          pool->is_shared()) {
-        continue;
-      }
-      const Result<Traces> traces = desk_.files.read(job.place, job.restarts);
-      if (!traces || !traces->checkpoint_at || !desk_.observer.on_pod) continue;
-      desk_.observer.on_pod({.kind = Kind::checkpointed,
-                             .key = key,
-                             .checkpoint_at = traces->checkpoint_at,
-                             .restarts = job.restarts});
-    }
-    checkpoints_due_ = Clock::now() + desk_.config.slurm.poll_interval * checkpoints_age;
   }
 
   Client client_;
@@ -396,16 +332,13 @@ class SlurmEngine final : public Engine {
   Accounting accounting_{desk_};
   Submitter submitter_{desk_};
   Survey survey_{desk_};
+  CheckpointScan checkpoints_{desk_};
   AccountBlocks blocks_;
   JobListing listing_;  ///< The latest.
-  int failures_ = 0;    ///< Of listings, in a row.
-  Duration pause_{};
-  Duration listing_time_{};
+  Cadence cadence_;
   Clock::time_point last_poll_;
   Clock::time_point next_poll_ = Clock::time_point::max();
   Clock::time_point blocks_due_;
-  Clock::time_point checkpoints_due_;
-  std::string next_for_checkpoint_;
   bool is_work_due_ = false;
   bool has_new_followers_ = false;
 
