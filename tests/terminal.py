@@ -19,7 +19,8 @@ class Terminal:
         self.process = cli.spawn(
             *arguments,
             env={"TERM": "xterm", **(env or {})},
-            wrapper=["setsid", "--ctty"],
+            # Tests that run in the background of a script inherit an ignored SIGINT.
+            wrapper=["setsid", "--ctty", "env", "--default-signal"],
             stdin=self.device,
             stdout=self.device,
             stderr=self.device,

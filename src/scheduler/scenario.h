@@ -95,7 +95,7 @@ class Scenario {
   }
 
   /// A run that is where its engine says.
-  std::int64_t occupy(Job job, std::vector<Placement> pods) {
+  std::int64_t occupy(Job job, const std::vector<Placement>& pods) {
     job.id = std::ssize(jobs_) + 1;
     jobs_.push_back(job);
     started_[job.id] = {job.id, scheduler.occupy(job, pods, now), pods};

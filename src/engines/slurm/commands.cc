@@ -91,7 +91,7 @@ Result<std::string> Commands::directory() {
       given.empty() ? split(search_path, ':') : std::vector<std::string_view>{given};
   std::string fault = "is not an absolute path";
   for (const std::string_view each : places) {
-    const std::string place(each);
+    std::string place(each);
     if (!place.starts_with('/')) continue;
     fault = fault_of(place);
     if (!fault.empty()) continue;

@@ -68,7 +68,7 @@ class SlurmEngine final : public Engine {
     client_.configure(config.slurm);
     {
       const std::scoped_lock lock(mutex_);
-      config_ = config;
+      config_ = std::make_shared<const Config>(config);
     }
     post([this, config] {
       desk_.config = config;
@@ -163,12 +163,11 @@ class SlurmEngine final : public Engine {
   Result<Verdict> vet(const PodRequest& request) override {
     std::unique_lock lock(mutex_);
     if (!outage_.empty()) return Verdict{.warnings = {outage_ + "; it waits until then"}};
-    const auto found = std::ranges::find(config_.pools, request.pods.at(0).pool, &PoolConfig::name);
-    if (found == config_.pools.end()) return Verdict{};
-    const PoolConfig pool = *found;
-    const Duration memory = config_.slurm.poll_interval * verdict_age;
+    const std::shared_ptr<const Config> config = config_;
     lock.unlock();
-    return vetting_.ask(request, pool, memory);
+    const auto pool = std::ranges::find(config->pools, request.pods.at(0).pool, &PoolConfig::name);
+    if (pool == config->pools.end()) return Verdict{};
+    return vetting_.ask(request, *pool, config->slurm.poll_interval * verdict_age);
   }
 
   void block_accounts(const std::set<std::string>& accounts) override {
@@ -320,7 +319,7 @@ class SlurmEngine final : public Engine {
   Vetting vetting_;
 
   mutable std::mutex mutex_;
-  Config config_;
+  std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
   std::string outage_;
   std::vector<std::string> site_problems_;
   std::vector<std::string> block_problems_;
