@@ -286,3 +286,21 @@ def test_a_tunnel_needs_a_login_by_ssh(start_server):
 
     assert "needs no tunnel" in cli.refused("tunnel", "--port", "0")
     assert "is not a port" in cli.refused("tunnel", "--port", "0", "-L", "web", status=2)
+
+
+def test_a_script_goes_from_the_laptop_to_the_nodes_of_a_cluster(node, start_slurm_server):
+    server = start_slurm_server(account=ACCOUNT)
+    laptop = node.laptop
+    laptop("login", f"ssh://hpc{server.home}")
+    (laptop.directory / "data").write_text("uploaded\n")
+    (laptop.directory / "job.sh").write_text(
+        '#!/bin/sh\n#SBATCH --nodes=2\ncd "$SLURM_SUBMIT_DIR"\n'
+        f"srun sh -c 'echo $(hostname) $(cat data)'\n{FOREVER}\n"
+    )
+
+    job = server.submit_by_cli("-f", "job.sh", cli=laptop).wait_for_log()
+    job.wait_for("Running")
+
+    lines = sorted(laptop("logs", job).splitlines())
+    assert lines == ["lab-1 uploaded", "lab-2 uploaded", "ready"]
+    assert laptop("exec", job, "--", "id", "-un") == f"{ACCOUNT}\n"

@@ -73,12 +73,13 @@ Control::~Control() {
 void Control::configure(Config config) {
   {
     const std::scoped_lock lock(mutex_);
-    file_config_ = config;
+    file_config_ = std::move(config);
   }
   // The rules go first, so that new nodes are never used under the old ones.
   put_in_force();
-  engine_.configure(config);
-  actor_.set_log_cap(config.limits.log_size);
+  const auto in_force = this->config();
+  engine_.configure(*in_force);
+  actor_.set_log_cap(in_force->limits.log_size);
 }
 
 void Control::on_site(Site site) {
