@@ -12,9 +12,11 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "slurm_pool")
+pytest.register_assert_rewrite("container_lab", "harness", "slurm_pool")
 
+import container_lab  # noqa: E402
 from harness import MountNamespace, Server, processes_using, require, wait_until  # noqa: E402
+from slurm_lab.cluster import ADDRESSES, HEAD  # noqa: E402
 from slurm_pool import Lab, SlurmServer  # noqa: E402
 from slurm_shims import Slurm  # noqa: E402
 
@@ -158,6 +160,72 @@ def start_slurm_server(new_slurm_server):
 @pytest.fixture
 def slurm_server(start_slurm_server):
     return start_slurm_server()
+
+
+@pytest.fixture(scope="session")
+def registry():
+    """Two real registries, one of which wants a key. See container_lab.py."""
+    with public_directory() as directory, container_lab.Registry(directory) as registry:
+        yield registry
+
+
+@pytest.fixture
+def machine(root, sandbox, cleanup):
+    """Namespaces in which container runtimes keep their state."""
+    made = container_lab.Machine(sandbox / "machine")
+    cleanup.callback(made.close)
+    return made.start()
+
+
+@pytest.fixture
+def new_container_server(machine, registry, new_server):
+    """Makes servers on `machine` that have not been configured or started."""
+
+    def make(podman=True, apptainer=False, env=None, **options):
+        if podman:
+            container_lab.require_podman()
+        else:
+            machine.hide("podman")
+        if apptainer:
+            container_lab.require_apptainer()
+            env = {"PATH": f"/usr/bin:/bin:{container_lab.APPTAINER}", **(env or {})}
+        kind = container_lab.ContainerServer
+        return new_server(kind, machine=machine, registry=registry, env=env, **options)
+
+    return make
+
+
+@pytest.fixture
+def start_container_server(new_container_server):
+    """Starts a server with the settings that `ContainerServer.configure` takes."""
+
+    def start(account=None, podman=True, apptainer=False, **settings):
+        server = new_container_server(podman, apptainer, account=account)
+        return server.configure(**settings).start()
+
+    return start
+
+
+@pytest.fixture
+def container_server(start_container_server):
+    return start_container_server()
+
+
+@pytest.fixture
+def equip_lab(registry, sandbox, cleanup):
+    """Readies a cluster from `new_lab` for containers, and gives a server's `containers`."""
+
+    def equip(lab):
+        for node in lab.nodes:
+            container_lab.keep_state_in(sandbox / node.name, node.run)
+            container_lab.hide(node.run, "docker")
+        addresses = [
+            cleanup.enter_context(registry.serving(ADDRESSES[HEAD], locked, lab.login.prefix))
+            for locked in (False, True)
+        ]
+        return container_lab.container_settings(*addresses)
+
+    return equip
 
 
 @pytest.fixture
