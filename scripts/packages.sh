@@ -4,6 +4,10 @@
 ruff_version=0.16.9
 # Programs that drive Slurm's commands, which the tests run against Drover's.
 slurm_clients=(submitit==1.5.4 dask-jobqueue==0.9.0 distributed==2026.8.0)
+# From conda-forge, since the distributions lack them. TensorBoard needs the older setuptools.
+apptainer=(apptainer==1.4.5)
+workspace_tools=(jupyterlab==4.6.4 tensorboard==2.20.0 code-server==4.114.0 'setuptools<81')
+s3_server=(seaweedfs==4.18)
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -35,7 +39,7 @@ packages_for() {
     unit) echo libgtest-dev libgmock-dev ;;
     end_to_end)
       echo python3-pytest python3-pytest-xdist python3-cryptography gcc libc6-dev bindfs mount
-      echo util-linux iproute2 openssl git openssh-client libwrap0
+      echo util-linux iproute2 openssl git openssh-client libwrap0 rsync python3-websocket
       [[ $1 != debian-13 ]] || echo libwtmpdb0
       echo openmpi-bin libopenmpi-dev lmod
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
@@ -48,6 +52,11 @@ packages_for() {
       # Node.js from elsewhere brings its own npm, and conflicts with the distribution's.
       has node || echo nodejs
       has npm || echo npm ca-certificates
+      ;;
+    containers)
+      # Docker's own containerd.io brings a runc, and conflicts with the distribution's.
+      has runc || echo runc
+      echo podman catatonit uidmap slirp4netns fuse-overlayfs squashfs-tools apache2-utils unzip
       ;;
     guest) echo qemu-system-x86 ;;
     lint)
@@ -79,6 +88,10 @@ apt_install() {
   local displaced
   displaced=$(apt-get --simulate install --no-install-recommends "$@" |
     sed -n 's/^Remv \([^ ]*\).*/\1/p' | xargs)
+  if [[ -n $displaced && -n ${remove_nothing:-} ]]; then
+    say "They would take the place of $displaced, so they are left out and their tests skipped."
+    return
+  fi
   [[ -z $displaced ]] || say "They take the place of: $displaced"
   apt_as_root install --yes --no-install-recommends "$@"
 }
@@ -179,12 +192,59 @@ need_sshd() {
   unpack_whole openssh-server build/sshd
 }
 
+# unpack_once PACKAGE PATTERN FILE
+unpack_once() {
+  [[ ! -f $3 ]] || return 0
+  unpack "$@" && return
+  say "The package lists may be out of date; updating them"
+  apt_as_root update
+  unpack "$@"
+}
+
+# Gets podman, and puts a registry and the images' BusyBox in build/containers. Installed, the
+# registry would open this machine's port 5000.
+need_containers() {
+  remove_nothing=1 need containers
+  case $(system_name) in
+    debian-12 | debian-13 | ubuntu-24.04)
+      unpack_once docker-registry '*/bin/docker-registry' build/containers/docker-registry
+      unpack_once busybox-static '*/bin/busybox' build/containers/busybox
+      ;;
+    *) say "The tests of containers also need build/containers/docker-registry and busybox." ;;
+  esac
+}
+
+# need_from_conda_forge DIRECTORY PACKAGE...
+need_from_conda_forge() {
+  local prefix=$PWD/$1
+  [[ $(cat "$prefix/installed" 2>/dev/null) != "${*:2}" ]] || return 0
+  if ! has micromamba; then
+    say "There is no micromamba, so the tests that need $1 will be skipped."
+    return
+  fi
+  rm -rf "$prefix"
+  say "Installing ${*:2} into $1"
+  conda_environment "$prefix" "${@:2}"
+  echo "${*:2}" >"$prefix/installed"
+}
+
+need_conda_programs() {
+  need_from_conda_forge build/apptainer "${apptainer[@]}"
+  need_from_conda_forge build/workspace-tools "${workspace_tools[@]}"
+  need_from_conda_forge build/s3 "${s3_server[@]}"
+}
+
+# conda_environment PREFIX PACKAGE...
+conda_environment() {
+  micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge \
+    "${@:2}" >&2
+}
+
 # python_environment PYTHON PREFIX PACKAGE==VERSION...
 python_environment() {
   say "Installing ${*:3} into $2"
   if has micromamba; then
-    micromamba create --yes --quiet --prefix "$2" --override-channels --channel conda-forge \
-      "${@:3}" >&2
+    conda_environment "${@:2}"
   else
     "$1" -m venv --clear "$2" >&2 && "$2/bin/pip" install --quiet "${@:3}" >&2
   fi
