@@ -15,6 +15,9 @@ std::string to_lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
+/// Whether `word` is one of `words`, which have spaces between them.
+bool is_among(std::string_view word, std::string_view words);
+
 /// A whole decimal number and nothing else; nothing on overflow.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

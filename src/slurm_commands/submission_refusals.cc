@@ -35,10 +35,6 @@ constexpr std::pair<std::string_view, std::string_view> controllers_words[] = {
     {"timeLimit", "Requested time limit is invalid (missing or exceeds some limit)"},
 };
 
-bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
-}
-
 /// What a real Slurm has said, without what the server and its trial put before that.
 std::optional<std::string> real_slurms_words(std::string_view message) {
   constexpr std::string_view own_lead = "Slurm refuses it: ";

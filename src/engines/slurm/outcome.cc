@@ -13,10 +13,6 @@ using Kind = Observation::Kind;
 /// A launch that failed is free. Its owner could forge that record, so only if it was this brief.
 constexpr Duration longest_free_launch = 10s;
 
-bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
-}
-
 Reason reason_for(std::string_view reason) {
   const auto has = [&](std::string_view part) { return reason.find(part) != std::string::npos; };
   if (reason == "Resources") return Reason::Resources;

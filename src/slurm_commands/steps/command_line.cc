@@ -12,10 +12,6 @@ namespace {
 
 using namespace tables;
 
-bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(split(words, ' '), word) > 0;
-}
-
 const formats::sbatch::OptionKind* sbatch_kind(std::string_view name) {
   const auto kind = formats::sbatch::find_long_option(name);
   return kind && (*kind)->name == name ? *kind : nullptr;
