@@ -17,6 +17,8 @@ inline constexpr char end = 3;     ///< An ExecEnd; the last frame.
 inline constexpr char resize = 4;  ///< A TerminalSize.
 inline constexpr char start = 5;   ///< An ExecStart; the client's first frame.
 
+// With Service::ports, channels 16 and up carry connections: see protocol/ports.h.
+
 /// The name that a process takes whose descendants are the tasks of a step. A signal for a pod's
 /// steps goes to those.
 inline constexpr const char* step_process_name = "drover-step";
@@ -27,13 +29,19 @@ struct TerminalSize {
 };
 DROVER_RECORD(TerminalSize, (), rows, columns)
 
+/// What a stream is for. With `ssh`, the input and output are those of an SSH server. Only the
+/// server may ask for another than `command`.
+BOOST_DEFINE_ENUM_CLASS(Service, command, ports, ssh)
+
 struct ExecStart {
   std::vector<std::string> command;  ///< Empty for the owner's shell.
   bool terminal = false;
   TerminalSize size;
-  std::string term;  ///< The client's TERM.
+  std::string term;       ///< The client's TERM.
+  std::string container;  ///< Empty for the main one, if the pod has any.
+  Service service = Service::command;
 };
-DROVER_RECORD(ExecStart, (), command, terminal, size, term)
+DROVER_RECORD(ExecStart, (), command, terminal, size, term, container, service)
 
 struct ExecEnd {
   int exit_code = 0;    ///< 128 + N for signal N.

@@ -15,6 +15,10 @@
 #include "model/site.h"
 #include "model/spec.h"
 
+namespace drover {
+struct ResolvedSources;
+}
+
 namespace drover::engines {
 
 /// One attempt's pods. An engine starts and stops them together, and reports on them as one.
@@ -31,6 +35,9 @@ struct PodRequest {
   Environment secrets;  ///< The values of those that the spec names, by name.
   Handover handover;
   bool preemptible = false;
+  bool will_be_retried = false;          ///< If it fails. It is then not kept for debugging.
+  std::shared_ptr<const Config> config;  ///< As it was when the attempt was handed over.
+  std::shared_ptr<const ResolvedSources> sources;  ///< Set if its spec names data sources.
 };
 
 /// An attempt whose start was committed, and whose exit was not.
@@ -78,8 +85,10 @@ struct Observation {
     delayed,      ///< It cannot start yet; the engine keeps trying.
     unreachable,  ///< It may still be running. With no `started_at`, it may as well have ended.
     checkpointed,
-    accepted,  ///< The engine holds it under `engine_id`, until `proceed` is called.
-    queued,    ///< It waits in the engine's own queue, for `reason`.
+    accepted,   ///< The engine holds it under `engine_id`, until `proceed` is called.
+    queued,     ///< It waits in the engine's own queue, for `reason`.
+    preparing,  ///< Its images or data are on their way. `started_at` is set if that is charged.
+    debugging,  ///< It has failed, as for an exit, and is kept `until` then.
   };
   Kind kind = Kind::started;
   std::string key;
@@ -90,7 +99,8 @@ struct Observation {
   std::vector<PodFate> pods;  ///< By rank, if there are several.
   int restarts = 0;           ///< Of the job, by the engine itself, before the run that is meant.
   std::optional<TimePoint> expected_start;
-  std::vector<Placement> room;  ///< What it was given, if the engine has a say in that.
+  std::vector<Placement> room;     ///< What it was given, if the engine has a say in that.
+  std::optional<TimePoint> until;  ///< With `started`, when it will be stopped if it stays idle.
 
   // Of an exit:
   TimePoint finished_at;

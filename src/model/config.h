@@ -27,6 +27,8 @@ DROVER_RECORD(Strategies, (), gpu, cpu)
 /// quotas and credit, and hands the work to the engine's own queue.
 BOOST_DEFINE_ENUM_CLASS(PoolMode, dedicated, shared)
 
+BOOST_DEFINE_ENUM_CLASS(ContainerRuntime, podman, docker, apptainer, pyxis)
+
 struct PoolConfig {
   std::string name;
   EngineKind engine = EngineKind::local;
@@ -43,6 +45,8 @@ struct PoolConfig {
   std::optional<PoolMode> mode;
   std::string work_dir;  ///< That all its nodes see. The server gives each Slurm pool one.
 
+  std::optional<ContainerRuntime> container_runtime;  ///< By default, the one that is installed.
+
   [[nodiscard]] bool is_shared() const {
     return mode ? mode == PoolMode::shared : engine == EngineKind::slurm;
   }
@@ -50,7 +54,7 @@ struct PoolConfig {
   static constexpr std::string_view reserved = "kubeconfig nodeSelector helperImage podTemplate";
 };
 DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_memory, price,
-              placement, min_run_time, partition, mode, work_dir)
+              placement, min_run_time, partition, mode, work_dir, container_runtime)
 
 /// How the server deals with the one Slurm cluster that its Slurm pools belong to.
 struct SlurmConfig {
@@ -172,12 +176,47 @@ struct SignInConfig {
 };
 DROVER_RECORD(SignInConfig, (), sign_up, require_totp, session_length, trial, oidc)
 
-struct SizeLimits {
+struct ServerLimits {
   Bytes log_size = mebibytes(2LL * 1024);
   Bytes upload_size = mebibytes(20LL * 1024);
   Bytes unpacked_size = mebibytes(100LL * 1024);
+  Duration setup_time = 1h;            ///< For a pod's images and data to arrive.
+  std::optional<Duration> debug_time;  ///< The longest debugOnFailure.
+  std::optional<Duration> idle_time;   ///< A workspace's idleTimeout: the default, and the longest.
 };
-DROVER_RECORD(SizeLimits, (), log_size, upload_size, unpacked_size)
+DROVER_RECORD(ServerLimits, (), log_size, upload_size, unpacked_size, setup_time, debug_time,
+              idle_time)
+
+struct ContainerConfig {
+  std::map<std::string, std::string> mirrors;    ///< A registry, and the one to ask in its place.
+  std::vector<std::string> insecure_registries;  ///< Those that may be asked without TLS.
+};
+DROVER_RECORD(ContainerConfig, (), mirrors, insecure_registries)
+
+/// A directory within which a data source may name a path.
+struct AllowedPath {
+  std::string path;
+  bool read_only = false;
+};
+DROVER_RECORD(AllowedPath, (), path, read_only)
+
+struct DataSourceConfig {
+  std::vector<AllowedPath> host_paths;
+};
+DROVER_RECORD(DataSourceConfig, (), host_paths)
+
+/// Where workloads' web applications are served: each under `domain`, or else on a port of its own.
+struct GatewayConfig {
+  std::string domain;
+  std::string ports;  ///< Such as "7500-7599"; empty for any that are free.
+};
+DROVER_RECORD(GatewayConfig, (), domain, ports)
+
+struct SshConfig {
+  bool enabled = false;
+  std::string sshd;  ///< The path of OpenSSH's server on the nodes; empty to look for it.
+};
+DROVER_RECORD(SshConfig, (), enabled, sshd)
 
 struct Retention {
   Duration deleted = std::chrono::days(14);
@@ -195,7 +234,7 @@ struct Config {
   bool local_accounts = true;
   std::vector<PoolConfig> pools{{std::string(default_name)}};
   std::vector<QueueConfig> queues{{std::string(default_name)}};
-  SizeLimits limits;
+  ServerLimits limits;
   Retention retention;
   Licenses licenses;
   std::vector<RoutingRule> routing;
@@ -206,12 +245,16 @@ struct Config {
   std::string public_url;  ///< Where people reach the server, if not at `listen`.
   SignInConfig sign_in;
   SlurmConfig slurm;
+  ContainerConfig containers;
+  DataSourceConfig data_sources;
+  GatewayConfig gateway;
+  SshConfig ssh;
 
   std::shared_ptr<const Site> site;  ///< What the cluster has told of itself so far, if any.
 };
 DROVER_RECORD(Config, (), listen, allow_plain_http, local_accounts, pools, queues, limits,
               retention, licenses, routing, scheduling, credit, notices, tls, public_url, sign_in,
-              slurm)
+              slurm, containers, data_sources, gateway, ssh)
 
 /// Reads and checks a parsed file. Null, as from an empty file, gives the defaults.
 Result<Config> read_config(const Value& document);

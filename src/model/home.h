@@ -37,6 +37,7 @@ class Home {
   [[nodiscard]] std::string checkpoints() const { return under("checkpoints"); }
   [[nodiscard]] std::string attempts() const { return under("attempts"); }
   [[nodiscard]] std::string commands() const { return under("bin"); }
+  [[nodiscard]] std::string programs() const { return under("programs"); }
   [[nodiscard]] std::string uploads() const { return under("uploads"); }
   [[nodiscard]] std::string staging() const { return under("staging"); }
   [[nodiscard]] std::string logs() const { return under("logs"); }
@@ -53,6 +54,11 @@ class Home {
   [[nodiscard]] std::string log_of(std::string_view uuid, std::int64_t position, int attempt,
                                    std::size_t rank = 0) const {
     return formatted("{}/{}.{}.{}.log", logs_of(uuid), position, attempt, rank);
+  }
+
+  /// The log of a side container, given that of its pod.
+  static std::string log_of_container(std::string_view pod_log, std::string_view name) {
+    return formatted("{}.{}", pod_log, name);
   }
 
   /// What the pods of a live attempt share, if it is distributed or a job of Slurm's commands.

@@ -8,8 +8,9 @@
 
 namespace drover {
 
-/// `failed` is a last failure, with no retry to follow; `ended` is any other end.
-BOOST_DEFINE_ENUM_CLASS(NoticeKind, began, ended, failed, preempted, credit_low)
+/// `failed` is a last failure, with no retry to follow; `ended` is any other end. An owner hears
+/// of `debugging` and `idle` without asking.
+BOOST_DEFINE_ENUM_CLASS(NoticeKind, began, ended, failed, preempted, credit_low, debugging, idle)
 
 /// What a workload's owner wants to hear of.
 struct Notify {

@@ -17,8 +17,8 @@ BOOST_DEFINE_ENUM_CLASS(Reason,
                         Preempted, WindowEnded, Requeued,
                         // Stopping and Stopped
                         Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
-                        OutOfCredit, Lost,
-                        // Failed
+                        OutOfCredit, Lost, Idle,
+                        // Failed, and Debugging
                         NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure,
                         // Running, and Degraded
                         Unreachable, Suspended)

@@ -69,9 +69,11 @@ struct PodReport : Standing {
   bool failed_first = false;
   int revision = 1;
   std::optional<TimePoint> checkpoint_at;  ///< When it last marked a checkpoint.
+  std::optional<std::string> image;
+  std::vector<std::string> containers;  ///< Their names; none on the host.
 };
 DROVER_RECORD(PodReport, (Standing), name, index, rank, role, pool, node, host, resources, gpus,
-              failed_first, revision, checkpoint_at)
+              failed_first, revision, checkpoint_at, image, containers)
 
 struct PodList {
   std::vector<PodReport> pods;
@@ -79,11 +81,12 @@ struct PodList {
 };
 DROVER_RECORD(PodList, (), pods, total)
 
-struct Connection {
+struct Connection : Sharing {
   std::string name;
-  std::string url;
+  std::string url;  ///< Empty while it has no address.
+  std::optional<int> port;
 };
-DROVER_RECORD(Connection, (), name, url)
+DROVER_RECORD(Connection, (Sharing), name, url, port)
 
 struct WorkloadIdentity {
   std::int64_t id = 0;
@@ -109,6 +112,7 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   TimePoint created_at;
   std::optional<TimePoint> deleted_at;
   std::optional<TimePoint> expected_start;
+  std::optional<TimePoint> debug_until;
   double run_seconds = 0;
   double pending_seconds = 0;
   Money cost;                     ///< So far, before refunds.
@@ -123,8 +127,8 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   std::vector<std::string> warnings;  ///< About the request that this answers.
 };
 DROVER_RECORD(WorkloadReport, (WorkloadIdentity, Standing), created_at, deleted_at, expected_start,
-              run_seconds, pending_seconds, cost, resources, runs, revision, work_dir, spec, pods,
-              last_lines, connections, warnings)
+              debug_until, run_seconds, pending_seconds, cost, resources, runs, revision, work_dir,
+              spec, pods, last_lines, connections, warnings)
 
 struct WorkloadList {
   std::vector<WorkloadReport> workloads;

@@ -7,6 +7,8 @@
 #include "model/gang.h"
 #include "model/limits.h"
 #include "model/mail_address.h"
+#include "model/mpi_launch.h"
+#include "model/pod_features.h"
 #include "model/secret.h"
 #include "model/signal_names.h"
 #include "model/slurm_options.h"
@@ -55,7 +57,7 @@ Result<> check_commands(const WorkloadSpec& spec) {
     const Command& command = roles[i].command;
     const std::string field = field_of("command", i, !roles[i].name.empty());
     if (trim(command.text).empty() && command.arguments.empty() && spec.script.empty() &&
-        spec.image.empty()) {
+        spec.image.empty() && spec.software.empty()) {
       return fail_field(field, "there is nothing to run",
                         "give a command, as in: drover submit -- python train.py");
     }
@@ -72,8 +74,9 @@ Result<> check_program(const WorkloadSpec& spec) {
     return fail_field("command", "a workload runs a command or a script, not both", "remove one");
   }
   if (spec.script.empty()) {
-    if (spec.args.empty()) return {};
-    return fail_field("args", "these are a script's arguments, and there is no script",
+    if (spec.args.empty() || (spec.command.empty() && !(spec.image + spec.software).empty()))
+      return {};
+    return fail_field("args", "these are for a script or an image's entry point, and neither runs",
                       "put them in the command");
   }
   if (std::ssize(spec.script) > limits::script.count) {
@@ -255,6 +258,12 @@ Result<> check_resources(const WorkloadSpec& spec) {
   if (spec.time_limit == Duration::zero()) {
     return fail_field("timeLimit", "it is zero", "leave it out for no limit");
   }
+  if (spec.debug_on_failure == Duration::zero()) {
+    return fail_field("debugOnFailure", "it is zero", "leave it out to end at a failure");
+  }
+  if (spec.idle_timeout && *spec.idle_timeout < 1s) {
+    return fail_field("idleTimeout", "it is less than a second", "leave it out for no time-out");
+  }
   if (spec.retries && (*spec.retries < 0 || *spec.retries > limits::retries)) {
     return fail_field("retries", formatted("it must be from 0 to {}", limits::retries),
                       "give how many times to try again after a failure");
@@ -290,6 +299,10 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_resources(spec));
   TRY(check_secrets(spec));
   TRY(check_slurm_options(spec));
+  TRY(check_containers(spec));
+  TRY(check_launch_in_image(spec));
+  TRY(check_connections(spec));
+  TRY(check_data_sources(spec));
   if (spec.notify && !spec.notify->email.empty()) {
     TRY(check_mail_address("notify.email", spec.notify->email));
   }

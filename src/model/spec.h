@@ -158,6 +158,50 @@ struct Origin {
 };
 DROVER_RECORD(Origin, (), directory, host, umask, env)
 
+/// When an image is fetched from its registry.
+BOOST_DEFINE_ENUM_CLASS(ImagePull, missing, always, never)
+
+inline constexpr std::string_view main_container = "main";
+
+/// A container beside a pod's main one. It is stopped when that has ended.
+struct SideContainer {
+  std::string name;
+  std::string image;  ///< By default the workload's.
+  Command command;
+  std::vector<std::string> args;
+  Environment env;
+  bool init = false;  ///< It must complete before the next container starts.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(SideContainer, (), name, image, command, args, env, init)
+
+struct RegistryLogin {
+  std::string registry;  ///< Its host, and its port if it has one.
+  std::string username;
+  std::string secret;  ///< The name of the one that holds the password.
+};
+DROVER_RECORD(RegistryLogin, (), registry, username, secret)
+
+/// Who may open a connection, besides its workload's owner.
+struct Sharing {
+  std::vector<std::string> users;
+  std::vector<std::string> projects;
+  bool public_ = false;  ///< Anybody who has its URL.
+};
+DROVER_RECORD(Sharing, (), users, projects, public_)
+
+/// A web application in the first pod. With neither `port` nor `socket`, it is given a free port.
+struct ConnectionSpec : Sharing {
+  std::string name;
+  std::optional<int> port;
+  bool socket = false;  ///< It listens on a Unix socket that only its owner can reach.
+  std::string path;     ///< Where a browser begins.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(ConnectionSpec, (Sharing), name, port, socket, path)
+
 /// What a user submits, whichever way it came. docs/spec.md describes each field.
 struct WorkloadSpec {
   std::string name;
@@ -167,8 +211,15 @@ struct WorkloadSpec {
 
   Command command;
   std::string script;             ///< A program that begins with #!, in place of `command`.
-  std::vector<std::string> args;  ///< The script's arguments.
+  std::vector<std::string> args;  ///< For the script, or else the image's entry point.
+  std::string software;           ///< An entry of the catalogue, as NAME or NAME:VERSION.
+
   std::string image;
+  std::optional<ImagePull> image_pull;
+  std::vector<RegistryLogin> registry_logins;
+  std::vector<SideContainer> containers;
+  std::optional<Bytes> shm_size;
+  std::optional<bool> docker;  ///< Whether a host workload finds Drover's `docker` on its PATH.
 
   ResourceRequest resources;
   std::optional<Distribution> distributed;
@@ -176,6 +227,8 @@ struct WorkloadSpec {
   std::optional<TimeLimitSignal> time_limit_signal;
   std::optional<Duration> grace_period;
   std::optional<int> retries;
+  std::optional<Duration> debug_on_failure;
+  std::optional<Duration> idle_timeout;
 
   std::optional<Priority> priority;
   std::optional<bool> preemptible;
@@ -197,6 +250,8 @@ struct WorkloadSpec {
       secret_files;                 ///< The same, but the variable is a file's path.
   std::vector<std::string> inputs;  ///< Paths in a file; over the API, what uploads returned.
   std::string work_dir;             ///< Empty for a directory of its own.
+  std::vector<std::string> data_sources;
+  std::vector<ConnectionSpec> connections;
   Streams streams;
   std::optional<BatchOptions> batch;
   std::vector<std::string> slurm_options;  ///< For sbatch on a Slurm pool, such as "--qos=long".
@@ -205,14 +260,14 @@ struct WorkloadSpec {
   [[nodiscard]] std::int64_t pod_count() const;
 
   static constexpr bool sparse = true;
-  static constexpr std::string_view reserved =
-      "software debugOnFailure outputs dataSources connections serving sweep";
+  static constexpr std::string_view reserved = "outputs serving sweep";
 };
-DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, args, image,
-              resources, distributed, time_limit, time_limit_signal, grace_period, retries,
+DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, args, software, image,
+              image_pull, registry_logins, containers, shm_size, docker, resources, distributed,
+              time_limit, time_limit_signal, grace_period, retries, debug_on_failure, idle_timeout,
               priority, preemptible, queue, pools, depends_on, depends_on_any, singleton, hold,
-              begin, array, notify, env, secrets, secret_files, inputs, work_dir, streams, batch,
-              slurm_options, origin)
+              begin, array, notify, env, secrets, secret_files, inputs, work_dir, data_sources,
+              connections, streams, batch, slurm_options, origin)
 
 inline constexpr Duration default_grace_period = 30s;
 

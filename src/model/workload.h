@@ -152,6 +152,16 @@ struct PodRecord : Placement, PodFate {
 };
 DROVER_RECORD(PodRecord, (Placement, PodFate), role)
 
+/// How an attempt failed that is kept up for inspection. However it ends, this is its end.
+struct HeldFailure {
+  Reason reason = Reason::NonZeroExit;
+  std::string message;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  TimePoint until;
+};
+DROVER_RECORD(HeldFailure, (), reason, message, exit_code, signal, until)
+
 /// One attempt of one run. A workload that is no array has a single run, at position 0.
 struct Run : Status {
   std::int64_t workload = 0;
@@ -169,16 +179,22 @@ struct Run : Status {
   std::optional<TimePoint> checkpoint_at;
   int restarts = 0;  ///< How often its engine has begun a new attempt of the same job by itself.
   std::optional<TimePoint> expected_start;  ///< As its engine estimates.
+  std::optional<HeldFailure> held;
 
   /// Whether it waits in its engine's own queue.
   [[nodiscard]] bool is_handed_over() const { return phase == Phase::Pending && !pods.empty(); }
 
   /// Whether its engine has it, so that it counts against quotas and only the engine can end it.
   [[nodiscard]] bool is_with_engine() const { return has_pod(phase) || is_handed_over(); }
+
+  /// Whether a command or a connection can be let into its pods.
+  [[nodiscard]] bool can_be_entered() const {
+    return phase == Phase::Running || phase == Phase::Debugging;
+  }
   [[nodiscard]] std::vector<Placement> placements() const { return {pods.begin(), pods.end()}; }
 };
 DROVER_RECORD(Run, (Status), workload, position, superseded, failures, not_before, pods, revision,
-              handle, engine_id, terms, checkpoint_at, restarts, expected_start)
+              handle, engine_id, terms, checkpoint_at, restarts, expected_start, held)
 
 /// What an untouched run looks like.
 Run untouched_run(const Workload& workload, std::int64_t position);

@@ -25,9 +25,12 @@ struct JobPlan {
   /// The names that the pods do not take from their runners' environments.
   std::vector<std::string> own_variables;
   bool appends_on_restart = true;
+
+  bool has_setup = false;
+  bool has_later_progress = false;  ///< Its pods may have news after their set-up too.
 };
 DROVER_RECORD(JobPlan, (), version, job_id, token, attempt, command_dir, runners, servers,
-              own_variables, appends_on_restart)
+              own_variables, appends_on_restart, has_setup, has_later_progress)
 
 namespace job_option {
 inline constexpr std::string_view job = "--job";      ///< DIRECTORY
@@ -50,6 +53,11 @@ inline std::string plan_path(const std::string& directory) {
 inline std::string pod_base(const std::string& directory, std::string_view restart,
                             std::size_t rank) {
   return formatted("{}/{}.{}", directory, restart, rank);
+}
+
+/// The pod's latest Progress, as JSON.
+inline std::string progress_path(const std::string& base) {
+  return base + ".progress";
 }
 
 /// Empty, and never touched again. Whoever creates it runs the pod.

@@ -13,6 +13,7 @@
 #include "base/describe.h"
 #include "base/quantity.h"
 #include "base/time.h"
+#include "protocol/setup.h"
 
 namespace drover::protocol {
 
@@ -112,11 +113,18 @@ struct Launch {
 
   /// If any, its steps are Slurm's. This command signals them, when it is given --signal=N too.
   std::vector<std::string> steps_command;
+
+  std::optional<Setup> setup;          ///< With containers, `arguments` do not count.
+  std::optional<Duration> debug_time;  ///< For which the pod is kept if its command fails.
+  std::optional<Duration> idle_time;   ///< After which it is stopped. It needs a `setup`.
+
+  [[nodiscard]] bool has_containers() const { return setup && !setup->containers.list.empty(); }
 };
 DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
               work_dir, make_work_dir, script, script_path, secret_files, secrets_path, door_path,
               host_name, hosts_file, log_path, log_copy, log_cap, redirections, time_limit, warning,
-              warning_time, grace_period, limits, work_dir_advice, steps_command)
+              warning_time, grace_period, limits, work_dir_advice, steps_command, setup, debug_time,
+              idle_time)
 
 /// Written before a pod's first process starts. With it, the pod is never started again.
 struct Claim {
@@ -129,12 +137,13 @@ struct Claim {
   Duration grace_period{};
   std::vector<std::string> cgroups;
   std::string script_path;
+  std::string private_dir;  ///< If any, the pod has a set-up, and its work begins at `ready_at`.
 };
 DROVER_RECORD(Claim, (), version, key, host, boot, runner_pid, started_at, grace_period, cgroups,
-              script_path)
+              script_path, private_dir)
 
 /// What ended a pod. `Terminated` is a TERM to the runner itself, as at a shutdown.
-BOOST_DEFINE_ENUM_CLASS(Cause, Exited, Stopped, TimeLimit, LaunchFailed, Terminated)
+BOOST_DEFINE_ENUM_CLASS(Cause, Exited, Stopped, TimeLimit, LaunchFailed, Terminated, Idle)
 
 /// Written when a pod's last process has gone and its log is on disk.
 struct Exit {
@@ -149,16 +158,28 @@ struct Exit {
   std::optional<TimePoint> stopped_at;        ///< When it was sent TERM, if it was.
   std::int64_t lost_output = 0;               ///< Bytes that are not in the log.
   bool by_slurm = false;                      ///< It was Slurm that stopped it.
+  std::optional<TimePoint> ready_at;          ///< When its set-up was complete.
+  bool was_held = false;                      ///< For debugging.
 };
 DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
-              command_ended_at, stopped_at, lost_output, by_slurm)
+              command_ended_at, stopped_at, lost_output, by_slurm, ready_at, was_held)
+
+/// What is to be said of a pod between its claim and its exit.
+struct Progress {
+  std::string message;  ///< Of its set-up.
+  std::optional<TimePoint> ready_at;
+  std::optional<Exit> failure;     ///< For which it is held.
+  std::optional<TimePoint> until;  ///< The end of that hold, or else of an idle pod's patience.
+};
+DROVER_RECORD(Progress, (), message, ready_at, failure, until)
 
 struct State {
   std::optional<Claim> claim;  ///< None while the runner is idle.
   int pid = 0;                 ///< Of the command, once it has started.
   std::optional<Exit> exit;
+  std::optional<Progress> progress;
 };
-DROVER_RECORD(State, (), claim, pid, exit)
+DROVER_RECORD(State, (), claim, pid, exit, progress)
 
 /// The files of the runner whose path, without an ending, is `base`. A server that cannot reach the
 /// socket, as from another host, asks for a stop by creating the stop file.
