@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "base/text.h"
 #include "cli/display.h"
 
 namespace drover::cli {
@@ -72,6 +73,12 @@ void Attendant::work() {
 
 std::optional<Duration> Attendant::explain_wait() {
   const auto workload = client_.get(workload_);
+  if (workload && workload->value.phase == Phase::Initializing) {
+    const std::string& progress = workload->value.message;
+    if (std::exchange(progress_, progress) != progress)
+      note(formatted("{}: {}", workload_, printable(progress)));
+    return 2s;
+  }
   if (workload && workload->value.phase != Phase::Pending) {
     explained_.reset();
     return std::nullopt;

@@ -36,6 +36,7 @@ class Attendant {
   std::atomic<bool> finished_ = false;
   std::string workload_;
   std::optional<Reason> explained_;
+  std::string progress_;
   bool stop_announced_ = false;
   bool stop_delivered_ = false;
   std::thread thread_;

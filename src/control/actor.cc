@@ -2,6 +2,11 @@
 
 namespace drover::control {
 
+void Actor::configure(std::shared_ptr<const Config> config) {
+  const std::scoped_lock lock(mutex_);
+  config_ = std::move(config);
+}
+
 void Actor::act_on(const Journal& journal) {
   for (const Action& action : journal.actions) take(action);
   surroundings_.on_events(journal.changes.events);
@@ -35,8 +40,15 @@ Result<engines::PodRequest> Actor::complete(const StartPod& action) {
     spec_revision_ = {request.id, action.revision};
   }
   request.spec = spec_;
-  request.log_cap = log_cap_;
-  if (!spec_->secrets.empty() || !spec_->secret_files.empty()) {
+  {
+    const std::scoped_lock lock(mutex_);
+    request.config = config_;
+  }
+  request.log_cap = request.config->limits.log_size;
+  if (!spec_->data_sources.empty()) {
+    request.sources = TRY(surroundings_.resolve_sources(request.id, *spec_, *request.config));
+  }
+  if (!spec_->secrets.empty() || !spec_->secret_files.empty() || !spec_->registry_logins.empty()) {
     request.secrets = TRY(surroundings_.read_secrets(request.id, *spec_));
   }
   return request;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <mutex>
 
 #include "control/journal.h"
 
@@ -16,6 +16,11 @@ struct Surroundings {
   /// The present values of the secrets that the spec names.
   std::function<Result<Environment>(std::int64_t workload, const WorkloadSpec&)> read_secrets;
 
+  /// The data sources that the spec names, as they are now.
+  std::function<Result<std::shared_ptr<const ResolvedSources>>(std::int64_t workload,
+                                                               const WorkloadSpec&, const Config&)>
+      resolve_sources;
+
   /// Hears of one step's events once they are on disk. It must not wait.
   std::function<void(const std::vector<store::EventRow>&)> on_events;
 
@@ -23,7 +28,7 @@ struct Surroundings {
   std::function<std::string(const engines::FoundJob&)> user_of;
 };
 
-/// Takes a committed journal's actions. For one thread, but for `set_log_cap`.
+/// Takes a committed journal's actions. For one thread, but for `configure`.
 class Actor {
  public:
   /// `on_pod` is told of a pod that cannot be handed over.
@@ -31,7 +36,7 @@ class Actor {
         std::function<void(engines::Observation)> on_pod)
       : engine_(engine), surroundings_(std::move(surroundings)), on_pod_(std::move(on_pod)) {}
 
-  void set_log_cap(Bytes cap) { log_cap_ = cap; }
+  void configure(std::shared_ptr<const Config> config);
   void act_on(const Journal& journal);
 
  private:
@@ -42,7 +47,8 @@ class Actor {
   engines::Engine& engine_;
   Surroundings surroundings_;
   std::function<void(engines::Observation)> on_pod_;
-  std::atomic<Bytes> log_cap_{SizeLimits{}.log_size};
+  std::mutex mutex_;
+  std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
 
   /// The spec last used, since an array's runs start one after another.
   std::pair<std::int64_t, int> spec_revision_;

@@ -79,7 +79,7 @@ void Control::configure(Config config) {
   put_in_force();
   const auto in_force = this->config();
   engine_.configure(*in_force);
-  actor_.set_log_cap(in_force->limits.log_size);
+  actor_.configure(in_force);
 }
 
 void Control::on_site(Site site) {

@@ -131,6 +131,7 @@ void LiveWorkload::move(Run& run, Phase phase, std::optional<Reason> reason, std
     handed_over_.erase(run.position);
     run.expected_start.reset();
   }
+  setting_up_.erase(run.position);
   --count_for(record_.runs, run.phase);
   ++count_for(record_.runs, phase);
   run.enter(phase, reason, std::move(message), at);
@@ -259,7 +260,7 @@ void LiveWorkload::note(const Run* run, Event event, Journal& journal) {
 void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& journal) {
   const bool is_bad = status.phase == Phase::Failed || status.reason == Reason::Restored ||
                       status.reason == Reason::OutOfCredit || status.reason == Reason::Lost ||
-                      status.phase == Phase::Degraded ||
+                      status.phase == Phase::Degraded || status.phase == Phase::Debugging ||
                       status.reason == Reason::DependencyNeverSatisfied ||
                       (status.phase == Phase::Stopping && status.reason == Reason::Preempted);
   note(run,

@@ -166,6 +166,9 @@ class LiveWorkload {
   void on_started(Run& run, const engines::Observation& seen, Step step);
   void on_exited(Run& run, const engines::Observation& seen, Step step);
   billing::Spell charge(Run& run, TimePoint end);
+  void on_preparing(Run& run, const engines::Observation& seen, Step step);
+  void on_debugging(Run& run, const engines::Observation& seen, Step step);
+  void on_idleness(Run& run, const engines::Observation& seen, Step step);
   void on_trouble(Run& run, const engines::Observation& seen, Step step);
   [[nodiscard]] std::string describe_exit(const Run& run, const engines::Observation& seen) const;
 
@@ -177,6 +180,7 @@ class LiveWorkload {
   std::map<std::int64_t, Run> runs_;
   std::set<std::int64_t> ready_;                              ///< Pending, with no back-off left.
   std::set<std::pair<TimePoint, std::int64_t>> backing_off_;  ///< Until when, and which.
+  std::set<std::int64_t> setting_up_;  ///< Those whose set-up has had its event.
   std::set<std::int64_t> handed_over_;                        ///< Pending, with their engine.
   std::set<std::int64_t> changed_runs_;
   bool has_new_header_ = false;

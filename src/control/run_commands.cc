@@ -80,7 +80,8 @@ StartPod LiveWorkload::start_action(const Run& run) const {
            .uid = record_.uid,
            .pods = run.placements(),
            .handover = record_.handover,
-           .preemptible = run.terms->preemptible},
+           .preemptible = run.terms->preemptible,
+           .will_be_retried = run.failures < record_.retries},
           run.revision};
 }
 
@@ -183,6 +184,7 @@ void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
   run.engine_id.clear();
   run.terms.reset();
   run.checkpoint_at.reset();
+  run.held.reset();
   run.restarts = 0;
 }
 

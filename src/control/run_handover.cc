@@ -132,6 +132,7 @@ void LiveWorkload::on_requeued(Run& run, const Observation& seen, Step step) {
   ++run.restarts;
   run.reopen();
   run.checkpoint_at.reset();
+  run.held.reset();
   run.terms->placed_at = at;
   for (PodFate& fate : run.pods) fate = {};
   if (run.phase == Phase::Stopping) return;

@@ -24,6 +24,14 @@ bool is_own_end(std::optional<Reason> reason) {
          reason == Reason::OutOfMemory;
 }
 
+Observation as_held(Observation exit, const HeldFailure& failure) {
+  exit.reason = failure.reason;
+  exit.message = failure.message;
+  exit.exit_code = failure.exit_code;
+  exit.signal = failure.signal;
+  return exit;
+}
+
 }  // namespace
 
 const Run* LiveWorkload::subject_of(std::int64_t position, const Observation& seen) const {
@@ -43,10 +51,14 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
   }
 
   for (std::size_t rank = 0; rank < std::min(seen.pods.size(), run.pods.size()); ++rank) {
-    static_cast<PodFate&>(touch(position).pods[rank]) = seen.pods[rank];
+    PodFate& fate = touch(position).pods[rank];
+    const bool failed_first = run.held ? fate.failed_first : seen.pods[rank].failed_first;
+    fate = seen.pods[rank];
+    fate.failed_first = failed_first;
   }
   PodNews news{.has_ended = true};
   if (seen.started_at) on_started(run, seen, step);
+  if (seen.kind == Kind::started) on_idleness(run, seen, step);
   if (seen.kind == Kind::exited) {
     if (run.started_at && is_own_end(seen.reason)) {
       news.whole_length = std::max(seen.finished_at - *run.started_at, 0ms);
@@ -57,7 +69,11 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
       news.spell = charge(run, seen.finished_at);
     }
     news.keeps_room = seen.is_requeued;
-    seen.is_requeued ? on_requeued(run, seen, step) : on_exited(run, seen, step);
+    if (seen.is_requeued) {
+      on_requeued(run, seen, step);
+    } else {
+      on_exited(run, run.held ? as_held(seen, *run.held) : seen, step);
+    }
   } else if (seen.kind == Kind::absent && (run.started_at || run.phase == Phase::Stopping)) {
     on_exited(
         run,
@@ -69,6 +85,8 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
   } else {
     if (seen.kind == Kind::absent) step.journal.actions.emplace_back(start_action(run));
     if (seen.kind == Kind::accepted) on_accepted(run, seen, step);
+    if (seen.kind == Kind::preparing) on_preparing(run, seen, step);
+    if (seen.kind == Kind::debugging) on_debugging(run, seen, step);
     if (seen.kind == Kind::queued) on_queued(run, seen, step);
     if (seen.kind == Kind::delayed || seen.kind == Kind::unreachable) on_trouble(run, seen, step);
     news.has_ended = false;
@@ -78,12 +96,14 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
 
 void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
   const bool is_suspended = seen.reason == Reason::Suspended;
-  if (run.started_at && run.reason != Reason::Unreachable &&
+  const bool is_waiting = run.phase == Phase::Initializing || run.is_handed_over();
+  if (run.started_at && !is_waiting && run.reason != Reason::Unreachable &&
       is_suspended == (run.phase == Phase::Degraded)) {
     return;
   }
   touch(run.position);
-  if (!run.started_at) run.started_at = seen.started_at;
+  const bool had_started = run.started_at.has_value();
+  if (!had_started) run.started_at = seen.started_at;
   if (!seen.engine_id.empty()) run.engine_id = seen.engine_id;
   if (record_.array && !record_.started_at) record_.started_at = seen.started_at;
   const std::string message = "Started on " + nodes_of(run.pods);
@@ -91,8 +111,7 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
     run.reason.reset();
     run.message = message;
   }
-  if ((run.phase == Phase::Initializing || run.is_handed_over()) &&
-      seen.reason != Reason::LaunchFailure) {
+  if (is_waiting && seen.reason != Reason::LaunchFailure) {
     if (is_being_withdrawn(run)) {
       note(&run,
            {.created_at = step.now,
@@ -101,8 +120,15 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
             .message = "It had started already, and is left to run"},
            step.journal);
     }
-    // A cluster's times are whole seconds.
-    move(run, Phase::Running, {}, message, std::max(*seen.started_at, run.since), step.journal);
+    // A cluster's times are whole seconds, and begin with the set-up.
+    const bool was_setting_up = had_started && seen.kind != Kind::exited;
+    const TimePoint at = std::max(was_setting_up ? step.now : *seen.started_at, run.since);
+    if (seen.kind == Kind::preparing) {
+      if (run.is_handed_over())
+        move(run, Phase::Initializing, {}, "Setting up on " + nodes_of(run.pods), at, step.journal);
+    } else {
+      move(run, Phase::Running, {}, message, at, step.journal);
+    }
   }
   if (run.phase == Phase::Running && is_suspended) {
     move(run, Phase::Degraded, Reason::Suspended, seen.message, step.now, step.journal);
@@ -168,7 +194,7 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   }
   const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded ||
                            (intent == Reason::OutOfCredit && run.is_handed_over());
-  if (was_evicted && !is_own_end(seen.reason)) return requeue(run, at, step);
+  if (was_evicted && !is_own_end(seen.reason) && !run.held) return requeue(run, at, step);
   const bool was_given_back = seen.reason == Reason::Requeued ||
                               (seen.reason == Reason::Preempted && run.terms->preemptible);
   if (was_given_back && !intent) {
@@ -179,9 +205,11 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
     const std::string who = intent && intent != Reason::Restarting ? run.message : "Stopped";
     move(run, Phase::Stopped, intent.value_or(*seen.reason),
          seen.message.empty() ? who : formatted("{}. {}", who, seen.message), at, step.journal);
+  } else if (seen.reason == Reason::Idle) {
+    move(run, Phase::Stopped, Reason::Idle, seen.message, at, step.journal);
   } else {
-    move(run, seen.reason ? Phase::Failed : Phase::Completed, seen.reason, describe_exit(run, seen),
-         at, step.journal);
+    move(run, seen.reason ? Phase::Failed : Phase::Completed, seen.reason,
+         run.held ? seen.message : describe_exit(run, seen), at, step.journal);
   }
 
   if (intent == Reason::Restarting) return run_again(run, step);

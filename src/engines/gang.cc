@@ -56,8 +56,8 @@ Gang::Reaction Gang::stop() {
   return react();
 }
 
-std::optional<Observation> Gang::sum_up(std::vector<Observation> exits) {
-  if (exits.size() == size()) std::ranges::move(exits, latest_.begin());
+std::optional<Observation> Gang::sum_up(std::vector<Observation> pods) {
+  if (pods.size() == size()) std::ranges::move(pods, latest_.begin());
   return report();
 }
 
@@ -120,20 +120,35 @@ Gang::Reaction Gang::react() {
 std::optional<Observation> Gang::report() const {
   Observation whole{.kind = Kind::exited, .key = key_};
   std::optional<std::size_t> troubled;
+  std::optional<std::size_t> held;
   for (std::size_t rank = 0; rank < size(); ++rank) {
     if (!latest_[rank]) return std::nullopt;
     const Observation& seen = *latest_[rank];
-    if (seen.kind == Kind::started) whole.kind = Kind::started;
-    if (seen.kind != Kind::started && seen.kind != Kind::exited) troubled = rank;
+    if (seen.kind == Kind::started || seen.kind == Kind::debugging) {
+      whole.kind = Kind::started;
+    } else if (seen.kind != Kind::exited && (!troubled || seen.kind != Kind::preparing)) {
+      troubled = rank;
+    }
+    if (seen.kind == Kind::debugging &&
+        (!held || moment_of_end(seen) < moment_of_end(*latest_[*held]))) {
+      held = rank;
+    }
     if (seen.started_at) {
       whole.started_at = std::min(whole.started_at.value_or(*seen.started_at), *seen.started_at);
     }
     whole.pods.push_back({seats_[rank].host, seen.exit_code});
   }
   whole.engine_id = latest_[0]->engine_id;
-  if (troubled) {
-    whole.kind = latest_[*troubled]->kind;
-    whole.message = said_of_pod(*troubled, latest_[*troubled]->message);
+  whole.until = latest_[0]->until;
+  // Once another pod has failed for good, the hold is being cut short.
+  if (held && !is_ending_) {
+    whole.kind = Kind::debugging;
+    whole.until = latest_[*held]->until;
+    tell_of(*held, true, whole);
+  } else if (troubled) {
+    const Observation& seen = *latest_[*troubled];
+    whole.kind = seen.kind;
+    if (!seen.message.empty()) whole.message = said_of_pod(*troubled, seen.message);
     if (whole.kind != Kind::unreachable) whole.started_at.reset();
   } else if (whole.kind == Kind::exited) {
     measure(whole);
@@ -152,6 +167,7 @@ void Gang::measure(Observation& whole) const {
   for (std::size_t rank = 0; rank < size(); ++rank) {
     const Observation& exit = *latest_[rank];
     whole.lost_output += exit.lost_output;
+    whole.did_work = whole.did_work || exit.did_work;
     if (!exit.exit_code || !exit.started_at || exit.reason == Reason::LaunchFailure) continue;
     const TimePoint told = std::max(work_ended, exit.stopped_at.value_or(exit.finished_at));
     whole.finished_at = std::max(whole.finished_at, work_ended + (exit.finished_at - told));
@@ -172,15 +188,20 @@ void Gang::describe_exit(Observation& whole) const {
   }
   // A pod may fail because its peer heard of a stop before it did.
   const auto failed = was_stopped_ && cancelled ? std::nullopt : first_failure();
-  const Observation& telling = *latest_[failed.value_or(cancelled.value_or(last.value_or(0)))];
+  tell_of(failed.value_or(cancelled.value_or(last.value_or(0))), failed.has_value(), whole);
+}
+
+/// Makes one pod's end that of the whole.
+void Gang::tell_of(std::size_t rank, bool has_failed, Observation& whole) const {
+  const Observation& telling = *latest_[rank];
   whole.exit_code = telling.exit_code;
   whole.signal = telling.signal;
   whole.reason = telling.reason;
   whole.message = telling.message;
-  if (!failed || telling.reason == Reason::TimeLimit) return;
-  whole.pods[*failed].failed_first = true;
-  if (*failed == 0 && std::ranges::count_if(seats_, &Seat::works) == 1) return;
-  whole.message = formatted("Pod {} failed first. {}", *failed, telling.message);
+  if (!has_failed || telling.reason == Reason::TimeLimit || telling.reason == Reason::Idle) return;
+  whole.pods[rank].failed_first = true;
+  if (rank == 0 && std::ranges::count_if(seats_, &Seat::works) == 1) return;
+  whole.message = formatted("Pod {} failed first. {}", rank, telling.message);
 }
 
 }  // namespace drover::engines

@@ -37,8 +37,8 @@ class Gang {
   Reaction hear(std::size_t rank, Observation seen);
   Reaction stop();
 
-  /// The report on pods that have all exited, given by rank.
-  std::optional<Observation> sum_up(std::vector<Observation> exits);
+  /// The report on pods that are all seen at once, given by rank.
+  std::optional<Observation> sum_up(std::vector<Observation> pods);
 
   /// The ranks that have not started and still should. They count as starting from then on.
   std::vector<std::size_t> take_unstarted();
@@ -51,6 +51,7 @@ class Gang {
   [[nodiscard]] std::optional<Observation> report() const;
   void measure(Observation& whole) const;
   void describe_exit(Observation& whole) const;
+  void tell_of(std::size_t rank, bool has_failed, Observation& whole) const;
 
   std::string key_;
   std::vector<Seat> seats_;

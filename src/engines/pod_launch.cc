@@ -37,6 +37,7 @@ bool is_login_shell(const std::vector<std::string>& interpreter) {
 void set_program(const AttemptView& attempt, const Command& command, const std::string& script_path,
                  protocol::Launch& launch) {
   const WorkloadSpec& spec = *attempt.request.spec;
+  if (command.empty() && spec.script.empty()) return;  // Its image's entry point runs.
   if (command.empty()) {
     launch.script = spec.script;
     launch.script_path = script_path;
@@ -90,6 +91,9 @@ void explain_exit(const protocol::Exit& exit, Observation& seen) {
     seen.reason = Reason::Cancelled;
   } else if (exit.cause == Cause::TimeLimit) {
     seen.reason = Reason::TimeLimit;
+  } else if (exit.cause == Cause::Idle) {
+    seen.reason = Reason::Idle;
+    seen.message = "It was idle for its idleTimeout; `drover resume` starts it again";
   } else if (exit.cause == Cause::Terminated) {
     seen.reason = Reason::NodeFailure;
     seen.message = "The runner was told to end, as at a shutdown. " + seen.message;
@@ -100,6 +104,21 @@ void explain_exit(const protocol::Exit& exit, Observation& seen) {
     seen.message = "It did not start: " + exit.message;
   } else if (exit.exit_code != 0) {
     seen.reason = Reason::NonZeroExit;
+  }
+}
+
+void take_exit(const protocol::Exit& exit, Observation& seen) {
+  seen.finished_at = exit.finished_at;
+  seen.command_ended_at = exit.command_ended_at;
+  seen.stopped_at = exit.stopped_at;
+  seen.lost_output = exit.lost_output;
+  seen.did_work = exit.was_held;
+  explain_exit(exit, seen);
+  if (seen.started_at) {
+    seen.exit_code = exit.exit_code;
+    if (exit.signal != 0) seen.signal = exit.signal;
+  } else if (seen.reason != Reason::LaunchFailure) {
+    seen.message = "Its command had not begun";
   }
 }
 
@@ -135,6 +154,7 @@ protocol::Launch launch_of_pod(const AttemptView& attempt, std::size_t rank,
     set_program(attempt, member.command, script_path, launch);
     launch.redirections = redirections_for(request, rank, expand);
   }
+  if (!request.will_be_retried) launch.debug_time = spec.debug_on_failure;
   for (const auto& [variable, name] : spec.secret_files) {
     launch.secret_files[variable] = request.secrets.at(name);
   }
@@ -162,18 +182,26 @@ protocol::Signal signal_for(std::string key, int number, SignalTarget to) {
 }
 
 Observation observation_of(const protocol::State& state) {
+  const protocol::Progress progress = state.progress.value_or(protocol::Progress{});
   Observation seen{.key = state.claim->key,
                    .engine_id = state.pid == 0 ? "" : std::to_string(state.pid),
                    .started_at = state.claim->started_at};
-  if (!state.exit) return seen;
-  seen.kind = Observation::Kind::exited;
-  seen.finished_at = state.exit->finished_at;
-  seen.exit_code = state.exit->exit_code;
-  if (state.exit->signal != 0) seen.signal = state.exit->signal;
-  seen.command_ended_at = state.exit->command_ended_at;
-  seen.stopped_at = state.exit->stopped_at;
-  seen.lost_output = state.exit->lost_output;
-  explain_exit(*state.exit, seen);
+  if (!state.claim->private_dir.empty()) {
+    seen.started_at = state.exit ? state.exit->ready_at : progress.ready_at;
+  }
+  if (state.exit) {
+    seen.kind = Observation::Kind::exited;
+    take_exit(*state.exit, seen);
+  } else if (progress.failure) {
+    seen.kind = Observation::Kind::debugging;
+    seen.until = progress.until;
+    take_exit(*progress.failure, seen);
+  } else if (!seen.started_at) {
+    seen.kind = Observation::Kind::preparing;
+    seen.message = progress.message;
+  } else {
+    seen.until = progress.until;
+  }
   return seen;
 }
 

@@ -9,8 +9,10 @@ using store::EventRow;
 
 std::optional<NoticeKind> kind_of(const EventRow& event) {
   if (!event.phase) {
+    if (event.reason == name_of(Reason::Idle)) return NoticeKind::idle;
     return event.reason == "CreditLow" ? std::optional(NoticeKind::credit_low) : std::nullopt;
   }
+  if (event.phase == Phase::Debugging) return NoticeKind::debugging;
   const auto is_for = [&](Reason reason) { return event.reason == name_of(reason); };
   if (event.phase == Phase::Pending &&
       (is_for(Reason::Preempted) || is_for(Reason::WindowEnded) || is_for(Reason::Requeued))) {
@@ -63,6 +65,8 @@ std::string_view predicate_of(const Notice& notice) {
     case NoticeKind::failed: return "has failed";
     case NoticeKind::preempted: return "was preempted";
     case NoticeKind::credit_low: return "is running out of credit";
+    case NoticeKind::debugging: return "has failed, and is kept for debugging";
+    case NoticeKind::idle: return "is idle, and will be stopped";
     case NoticeKind::ended: break;
   }
   return notice.phase == Phase::Completed ? "has completed" : "was stopped";

@@ -23,8 +23,8 @@ std::vector<Duration> retry_delays() {
 /// A notice, and who wants it.
 struct Sorted {
   Notice notice;
-  bool is_asked_for = false;
-  std::string address;  ///< Empty if neither the spec nor the user has one.
+  bool is_mailed = false;  ///< Every time, and not only as a reminder.
+  std::string address;     ///< Empty if neither the spec nor the user has one.
 };
 
 /// Nothing if nobody wants it.
@@ -35,8 +35,9 @@ Result<std::optional<Sorted>> look_up(Database& database, const Occasion& occasi
   const Notify notify = spec.notify.value_or(Notify{});
   const NoticeKind kind = occasion.kind;
   const bool is_asked_for = std::ranges::count(notify.on, kind) > 0;
-  if (!is_asked_for && kind != NoticeKind::credit_low) return std::nullopt;
-  const bool may_repeat = kind == NoticeKind::began || kind == NoticeKind::preempted;
+  const bool is_urgent = kind == NoticeKind::debugging || kind == NoticeKind::idle;
+  if (!is_asked_for && !is_urgent && kind != NoticeKind::credit_low) return std::nullopt;
+  const bool may_repeat = kind == NoticeKind::began || kind == NoticeKind::preempted || is_urgent;
   if (workload->array && may_repeat && TRY(store::is_repeat(database, occasion.event))) {
     return std::nullopt;
   }
@@ -47,7 +48,7 @@ Result<std::optional<Sorted>> look_up(Database& database, const Occasion& occasi
   if (address.empty() || !is_asked_for) {
     address = TRY(store::find_email(database, workload->user)).value_or(address);
   }
-  return Sorted{notice_of(occasion, *workload), is_asked_for, std::move(address)};
+  return Sorted{notice_of(occasion, *workload), is_asked_for || is_urgent, std::move(address)};
 }
 
 }  // namespace
@@ -99,7 +100,7 @@ Result<> Notifier::sort(const Occasion& occasion) {
   const Notice& notice = sorted->notice;
   const NoticeConfig ways = config();
   if (!ways.webhook.empty()) keep_and_send(notice, std::nullopt);
-  if (!ways.sendmail.empty() && (sorted->is_asked_for || is_reminder_due(notice))) {
+  if (!ways.sendmail.empty() && (sorted->is_mailed || is_reminder_due(notice))) {
     const std::string by_name = ways.domain.empty() ? notice.user : notice.user + '@' + ways.domain;
     keep_and_send(notice, sorted->address.empty() ? by_name : sorted->address);
   }

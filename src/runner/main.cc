@@ -2,6 +2,10 @@
 
 #include <csignal>
 
+#include "runner/containers/containers.h"
+#include "runner/containers/image_trial.h"
+#include "runner/containers/ranks.h"
+#include "runner/ports/services.h"
 #include "runner/runner.h"
 #include "runner/slurm/batch_step.h"
 #include "runner/slurm/tasks.h"
@@ -31,12 +35,18 @@ Result<int> run_under_slurm(const std::vector<std::string>& words) {
 // NOLINTNEXTLINE(bugprone-exception-escape): out of memory, a runner can only end.
 int main(int argc, char** argv) {
   using namespace drover;
+  const std::vector<std::string> words(argv, argv + argc);
+  for (const auto play : {runner::containers::run_as_docker, runner::containers::run_inside,
+                          runner::containers::run_image_trial, runner::containers::run_for_ranks,
+                          runner::ports::run_in_ssh_session}) {
+    if (const auto status = play(words)) return *status;
+  }
   // Not "drover-...", so that `pkill drover` ends the server and no workload.
   ::prctl(PR_SET_NAME, "pod-runner");
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (const int number : {SIGPIPE, SIGXFSZ, SIGHUP, SIGINT}) std::signal(number, SIG_IGN);
   if (argc != 2) {
-    const Result<int> status = runner::run_under_slurm({argv, argv + argc});
+    const Result<int> status = runner::run_under_slurm(words);
     return status ? *status : runner::slurm::complain(status.error());
   }
   runner::Runner(argv[1], Fd(protocol::records_descriptor), Fd(protocol::listener_descriptor))

@@ -6,10 +6,9 @@
 #include <set>
 
 #include "base/frame.h"
-#include "os/cgroup.h"
-#include "os/file.h"
-#include "protocol/messages.h"
-#include "runner/log_writer.h"
+#include "runner/activity.h"
+#include "runner/pod_child.h"
+#include "runner/pod_output.h"
 
 namespace drover::runner {
 
@@ -23,9 +22,8 @@ class Pod {
  public:
   /// Makes the files that the pod needs. After an error it has not started, and may be tried again.
   static Result<std::unique_ptr<Pod>> prepare(protocol::Launch launch, const os::Cgroup& cgroup);
-  ~Pod();
 
-  /// Starts the command. Call it once the claim is written.
+  /// Starts the set-up, or else the command. Call it once the claim is written.
   void start();
 
   /// Who has had TERM from Slurm already.
@@ -40,7 +38,7 @@ class Pod {
   void signal(const protocol::Signal& signal) const;
 
   /// The listening socket at the launch's `door_path`, or -1.
-  [[nodiscard]] int door() const { return door_.get(); }
+  [[nodiscard]] int door() const { return files_.door(); }
 
   /// What to wait for before the next `advance`, besides SIGCHLD.
   void add_watched(std::vector<pollfd>& watched) const;
@@ -55,8 +53,13 @@ class Pod {
   [[nodiscard]] const protocol::Launch& launch() const { return launch_; }
 
   /// The command's pid, once it is known to have started; else 0.
-  [[nodiscard]] pid_t pid() const { return status_.read || failure_ ? 0 : command_; }
-  [[nodiscard]] bool accepts_exec() const { return stage_ == Stage::running; }
+  [[nodiscard]] pid_t pid() const { return has_started_ && !failure_ ? command_ : 0; }
+  [[nodiscard]] bool accepts_exec() const {
+    return stage_ == Stage::running || stage_ == Stage::holding;
+  }
+
+  /// Its progress, if that has changed since the last call.
+  std::optional<protocol::Progress> take_progress();
 
   /// What is known so far of its end.
   [[nodiscard]] const protocol::Exit& ending() const { return exit_; }
@@ -67,36 +70,62 @@ class Pod {
   }
 
  private:
-  enum class Stage : std::uint8_t { running, lingering, terminating, killing, flushing, ended };
+  enum class Stage : std::uint8_t {
+    setting_up,
+    running,
+    holding,  ///< The command has failed, and the pod is kept for debugging.
+    lingering,
+    terminating,
+    killing,
+    cleaning,
+    flushing,
+    ended,
+  };
 
   Pod(protocol::Launch launch, const os::Cgroup& cgroup);
-  Result<> make_files();
-  Result<> open_door();
-  void remove_secret_files();
-  [[noreturn]] void run_command();
-  void read_status();
-  bool read_output();
-  bool reap();
+
+  // In pod_stages.cc.
+  pid_t spawn(void (*work)(const PodChild&));
+  void start_command();
+  void on_child_ended(pid_t child, int status);
+  void on_status(const Frame& frame);
+  void on_command_ended(int exit_code, int signal);
+  void hold();
+  void watch_idleness();
   void on_deadline();
+  void on_all_gone();
+  void finish();
+
+  void read_status();
+  bool reap();
   void terminate(Warned warned) const;
   void signal_all(int number, std::set<pid_t> spared = {}) const;
   void enter(Stage stage, Duration until_deadline);
-  void finish();
+  void note_progress(Duration patience = {});
 
   protocol::Launch launch_;
   const os::Cgroup& cgroup_;
-  LogWriter log_;
-  os::Pipe output_;
-  os::Pipe status_;  ///< The child reports on it, and it closes at exec.
+  PodFiles files_{launch_};
+  PodOutput output_;
+  os::Pipe status_;  ///< The latest child reports on it.
   FrameReader status_frames_;
-  Fd door_;
 
   Stage stage_ = Stage::running;
   std::optional<Clock::time_point> deadline_;
   std::optional<Clock::time_point> warning_due_;
   Clock::time_point copier_spared_until_;
+  std::optional<IdleWatch> idle_watch_;
+
+  protocol::Progress progress_;
+  std::optional<Clock::time_point> progress_due_;
+  Clock::time_point progress_taken_at_;
+
+  pid_t assistant_ = 0;  ///< The child that sets up or cleans up.
   pid_t command_ = 0;
   pid_t copier_ = 0;
+  bool is_supervised_ = false;  ///< `command_` is a live supervisor of containers.
+  bool has_started_ = false;
+  bool has_cleaned_ = false;
   bool failure_ = false;
   bool stop_asked_ = false;
   protocol::Exit exit_;

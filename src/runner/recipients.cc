@@ -25,10 +25,10 @@ std::vector<pid_t> find_recipients(protocol::Recipients kind, pid_t command) {
   return found;
 }
 
-std::set<pid_t> find_sruns() {
+std::set<pid_t> find_processes_named(std::string_view name) {
   std::set<pid_t> found;
   for (const pid_t pid : os::descendants_of(::getpid())) {
-    if (os::name_of_process(pid) == "srun") found.insert(pid);
+    if (os::name_of_process(pid) == name) found.insert(pid);
   }
   return found;
 }

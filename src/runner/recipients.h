@@ -13,8 +13,8 @@ namespace drover::runner {
 /// Those of this process's descendants that a user's signal is for.
 std::vector<pid_t> find_recipients(protocol::Recipients kind, pid_t command);
 
-/// Those that are Slurm's srun.
-std::set<pid_t> find_sruns();
+/// Those of the pod that ps shows under that name.
+std::set<pid_t> find_processes_named(std::string_view name);
 
 /// Starts a launch's `steps_command` as a child, and does not wait for it.
 void signal_steps(std::vector<std::string> command, int number);

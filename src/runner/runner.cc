@@ -135,7 +135,8 @@ Result<> Runner::launch(std::string_view json) {
                         .started_at = now(),
                         .grace_period = launch.grace_period,
                         .cgroups = cgroup_->directories(),
-                        .script_path = launch.script_path};
+                        .script_path = launch.script_path,
+                        .private_dir = launch.setup ? launch.setup->private_dir : ""};
   auto pod = TRY(Pod::prepare(std::move(launch), *cgroup_));
   // Not synced: only a reboot can lose the claim, and after one the server starts nothing again.
   TRY(protocol::write_record(records_.get(), claim));
@@ -176,6 +177,10 @@ void Runner::follow_pod() {
 
   bool has_news = state_.pid != pod_->pid();
   state_.pid = pod_->pid();
+  if (auto progress = pod_->take_progress()) {
+    state_.progress = std::move(progress);
+    has_news = true;
+  }
   if (!state_.exit && pod_->exit() != nullptr) {
     state_.exit = *pod_->exit();
     (void)protocol::write_record(records_.get(), *state_.exit);

@@ -8,7 +8,7 @@ Result<bool> is_repeat(Database& database, const EventRow& event) {
   const bool is_of_whole = event.position == EventRow::whole_workload;
   return TRY(database.integer(
                  formatted("SELECT 1 FROM events WHERE workload = ?1 AND position {} -1 "
-                           "AND phase = ?2 AND reason = ?3 AND id < ?4 AND id > "
+                           "AND phase IS ?2 AND reason = ?3 AND id < ?4 AND id > "
                            "(SELECT ifnull(max(id), 0) FROM events WHERE workload = ?1 "
                            "AND position = -1 AND id < ?4 "
                            "AND phase IN ('Stopped', 'Completed', 'Failed')) LIMIT 1",

@@ -5,7 +5,8 @@
 
 #include "engines/local/checkpoints.h"
 #include "engines/local/secret_directories.h"
-#include "engines/pod_environment.h"
+#include "engines/pod_setup.h"
+#include "model/pod_features.h"
 
 namespace drover::engines::local {
 namespace {
@@ -27,15 +28,30 @@ protocol::Limits limits_for(const ResourceRequest& asked, const Placement& place
   return limits;
 }
 
-Bytes smallest_card(const Placement& placement, const std::vector<Node>& nodes) {
+std::vector<Gpu> gpus_of(const Placement& placement, const std::vector<Node>& nodes) {
+  std::vector<Gpu> gpus;
   const auto node = std::ranges::find(nodes, placement.pool, &Node::pool);
-  if (node == nodes.end()) return {};
-  std::optional<Bytes> smallest;
+  if (node == nodes.end()) return gpus;
   for (const int index : placement.gpus) {
     const auto gpu = std::ranges::find(node->gpus, index, &Gpu::index);
-    if (gpu != node->gpus.end()) smallest = std::min(smallest.value_or(gpu->memory), gpu->memory);
+    if (gpu != node->gpus.end()) gpus.push_back(*gpu);
   }
-  return smallest.value_or(Bytes{});
+  return gpus;
+}
+
+Bytes smallest_card(const Placement& placement, const std::vector<Node>& nodes) {
+  const std::vector<Gpu> gpus = gpus_of(placement, nodes);
+  return gpus.empty() ? Bytes{} : std::ranges::min_element(gpus, {}, &Gpu::memory)->memory;
+}
+
+SetupPlace setup_place(const PodRequest& request, const Placement& placement, const Site& site) {
+  const std::string& shared_dir = request.handover.shared_dir;
+  const Home home = shared_dir.empty() ? site.home : Home::in_shared(shared_dir, request.uid);
+  return {.private_dir = new_private_dir(),
+          .runner_path = site.runner_path,
+          .own_dir = home.work_of(request.uuid),
+          .is_own_dir_shared = !shared_dir.empty(),
+          .gpus = gpus_of(placement, site.nodes)};
 }
 
 void set_environment(const AttemptView& attempt, std::size_t rank, const Site& site,
@@ -56,10 +72,14 @@ void set_environment(const AttemptView& attempt, std::size_t rank, const Site& s
   }
   // Pods have no cores of their own, so it would bind the first rank of each to the same one.
   if (!attempt.job_dir.empty()) env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
+  if (needs_setup(*request.spec)) {
+    add_setup(attempt, rank, setup_place(request, placement, site), env, launch);
+  }
   give_environment(std::move(env), launch);
 }
 
-protocol::Launch launch_for(const AttemptView& attempt, std::size_t rank, const Site& site) {
+protocol::Launch launch_for(const AttemptView& attempt, std::size_t rank, const Plan* plan,
+                            const Site& site) {
   const PodRequest& request = attempt.request;
   const WorkloadSpec& spec = *request.spec;
   const auto expand = [&](std::string_view pattern, std::size_t pod) {
@@ -81,6 +101,10 @@ protocol::Launch launch_for(const AttemptView& attempt, std::size_t rank, const 
     launch.door_path =
         formatted("{}/{}.sock", attempt.job_dir,
                   spec.distributed ? attempt.endpoints[rank].host : request.pods[0].node);
+  }
+  if (plan != nullptr && plan->names_hosts) {
+    launch.host_name = plan->endpoints[rank].host;
+    launch.hosts_file = hosts_file(site.home, request.key);
   }
   set_environment(attempt, rank, site, launch);
   return launch;
@@ -105,10 +129,7 @@ std::vector<protocol::Launch> launches_for(const PodRequest& request, std::vecto
   std::vector<protocol::Launch> launches;
   launches.reserve(request.pods.size());
   for (std::size_t rank = 0; rank < request.pods.size(); ++rank) {
-    protocol::Launch& launch = launches.emplace_back(launch_for(attempt, rank, site));
-    if (plan == nullptr || !plan->names_hosts) continue;
-    launch.host_name = plan->endpoints[rank].host;
-    launch.hosts_file = hosts_file(site.home, request.key);
+    launches.push_back(launch_for(attempt, rank, plan, site));
   }
   return launches;
 }

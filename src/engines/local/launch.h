@@ -15,6 +15,7 @@ struct Site {
   const Home& home;
   const Machine& machine;
   const std::vector<Node>& nodes;
+  std::string runner_path;  ///< For a pod that has a set-up.
 };
 
 /// What the runners need to start an attempt's pods, by rank. `plan` is null if it needs none.

@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "engines/local/checkpoints.h"
+#include "engines/local/container_runtimes.h"
 #include "engines/local/job_commands.h"
 #include "engines/local/launch.h"
+#include "engines/local/runner_copy.h"
 #include "engines/local/runner_pool.h"
 #include "engines/local/secret_directories.h"
 #include "engines/pod_environment.h"
+#include "model/pod_features.h"
 #include "os/machine.h"
 
 namespace drover::engines::local {
@@ -18,18 +21,22 @@ constexpr Duration gpu_poll_interval = 1s;
 
 class LocalEngine final : public Engine {
  public:
-  LocalEngine(Home home, Machine machine, RunnerFiles files, os::Accounts& accounts)
+  LocalEngine(Home home, Machine machine, RunnerFiles files, std::string_view runner_program,
+              os::Accounts& accounts)
       : home_(std::move(home)),
         machine_(std::move(machine)),
         accounts_(accounts),
         runners_(loop_, std::move(files), os::is_network_file_system(home_.root()),
                  [this](Observation seen) { on_pod(std::move(seen)); }),
-        checkpoints_(loop_, home_, [this](Observation seen) { on_attempt(std::move(seen)); }) {
+        checkpoints_(loop_, home_, [this](Observation seen) { on_attempt(std::move(seen)); }),
+        runner_copy_(home_, runner_program) {
     if (!machine_.gpus.empty()) loop_.post([this] { poll_gpus(); });
   }
   ~LocalEngine() override { loop_.stop(); }
 
-  [[nodiscard]] Capabilities capabilities(const std::string& /*pool*/) const override { return {}; }
+  [[nodiscard]] Capabilities capabilities(const std::string& /*pool*/) const override {
+    return {.images = has_container_runtime()};
+  }
   [[nodiscard]] std::string handle(const std::string& /*pool*/) const override {
     return runners_.handle();
   }
@@ -90,6 +97,7 @@ class LocalEngine final : public Engine {
     held_gpus_.clear();
     gangs_.clear();
     directories_.recover(attempts);
+    if (attempts.empty()) runner_copy_.clear();
     std::vector<KnownPod> pods;
     for (const KnownPod& attempt : attempts) {
       hold_gpus(attempt.key, attempt.pods);
@@ -157,8 +165,9 @@ class LocalEngine final : public Engine {
     }
     const Plan* plan = nullptr;
     if (spec.batch || spec.distributed) plan = TRY(directories_.prepare(request, members, owner));
+    const Site site{home_, machine_, nodes_, needs_setup(spec) ? TRY(runner_copy_.path()) : ""};
     const std::vector<protocol::Launch> launches =
-        launches_for(request, std::move(members), owner, plan, {home_, machine_, nodes_});
+        launches_for(request, std::move(members), owner, plan, site);
 
     std::vector<std::size_t> ranks{0};
     if (plan != nullptr && launches.size() > 1) {
@@ -241,6 +250,7 @@ class LocalEngine final : public Engine {
   os::EventLoop loop_;
   RunnerPool runners_;
   Checkpoints checkpoints_;
+  RunnerCopy runner_copy_;
   SecretDirectories secret_directories_{home_};
   AttemptDirectories directories_{home_};
   std::map<std::string, Gang> gangs_;  ///< By key, those attempts that have several pods.
@@ -264,7 +274,7 @@ Result<std::unique_ptr<Engine>> make_local_engine(Home home, Machine machine,
                                                   os::Accounts& accounts) {
   RunnerFiles files = TRY(RunnerFiles::open(home.runners(), runner_program, spawner));
   return std::make_unique<LocalEngine>(std::move(home), std::move(machine), std::move(files),
-                                       accounts);
+                                       runner_program, accounts);
 }
 
 }  // namespace drover::engines::local

@@ -19,6 +19,11 @@ constexpr Duration probe_interval = 250ms;
 /// How long past its grace period a pod on another host has to answer a stop.
 constexpr Duration remote_patience = 1min;
 
+/// The records do not say whether a set-up was complete.
+std::optional<TimePoint> start_in(const protocol::Claim& claim) {
+  return claim.private_dir.empty() ? std::optional(claim.started_at) : std::nullopt;
+}
+
 Observation node_failure(const std::string& key, std::string message,
                          std::optional<TimePoint> started_at) {
   return {.kind = Kind::exited,
@@ -122,7 +127,7 @@ bool RunnerPool::settle_from_records(const std::string& base) {
               "kept their environment were killed"
             : "Its runner ended without recording an exit; any processes left were killed";
     tell(node_failure(claim.key, claim.boot == boot_ ? cause : "Its machine went down while it ran",
-                      claim.started_at));
+                      start_in(claim)));
   }
   runner.has_ended = true;
   return true;
@@ -142,7 +147,8 @@ bool RunnerPool::is_out_of_reach(const std::string& base, const protocol::Claim&
     tell({.kind = Kind::unreachable,
           .key = claim.key,
           .message = why,
-          .started_at = claim.started_at});
+          .started_at =
+              pod.latest && pod.latest->started_at ? pod.latest->started_at : start_in(claim)});
   }
   const auto moment = os::EventLoop::Clock::now();
   if (pod.stop_wanted && !runner.give_up_at &&

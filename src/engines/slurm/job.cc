@@ -37,9 +37,10 @@ const PoolConfig* Desk::pool(std::string_view name) const {
 }
 
 bool Desk::report(Job& job, Observation seen) {
-  std::string digest =
-      formatted("{} {} {} {}", static_cast<int>(seen.kind), job.restarts,
-                seen.expected_start.value_or(TimePoint()).time_since_epoch().count(), seen.message);
+  std::string digest = formatted(
+      "{} {} {} {}", static_cast<int>(seen.kind), job.restarts,
+      seen.expected_start.value_or(seen.until.value_or(TimePoint())).time_since_epoch().count(),
+      seen.message);
   if (std::exchange(job.last_report, digest) == digest) return false;
   seen.key = job.place.key;
   seen.engine_id = job.id;

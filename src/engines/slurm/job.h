@@ -29,6 +29,8 @@ struct Job {
   bool is_trusted = true;  ///< False if the database may be older than what has happened to it.
 
   bool has_started = false;  ///< Of this run, and so is `latest`.
+  bool is_quiet = false;     ///< Its pods have no more news than their end.
+  Observation standing;
   std::optional<JobRecord> latest;
   std::optional<Clock::time_point> accounting_awaited_since;
 

@@ -8,6 +8,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "engines/pod_setup.h"
 #include "engines/slurm/job_exec.h"
 #include "engines/slurm/job_plan.h"
 #include "engines/slurm/job_traces.h"
@@ -114,9 +115,8 @@ Result<std::string> JobFiles::install_runner(const std::string& shared_dir,
                                              std::uint32_t uid) const {
   const Home home = Home::in_shared(shared_dir, uid);
   TRY(os::ensure_own_directory(spawner_, TRY(accounts_.of_uid(uid)).identity, home.root()));
-  const std::size_t hash = std::hash<std::string_view>{}(runner_program_);
   const Chore chore{{shared_dir, uid},
-                    formatted("{}/drover-runner-{:016x}", home.commands(), hash),
+                    formatted("{}/{}", home.commands(), name_of_runner(runner_program_)),
                     std::ssize(runner_program_)};
   if (!TRY(as_owner<find_program>(spawner_, accounts_, chore)).empty()) return chore.path;
   return as_owner<write_program>(spawner_, accounts_, chore, runner_program_);
@@ -134,7 +134,8 @@ Result<> JobFiles::write_plan(const JobPlace& place, const PodRequest& request,
                               const std::string& job_id) const {
   const os::Account owner = TRY(accounts_.of_uid(place.uid));
   const PlanFacts facts{job_id, "drover" + to_hex(random_bytes(token_bytes)),
-                        TRY(client_.command_dir()), client_.environment_for(owner)};
+                        TRY(client_.command_dir()), client_.environment_for(owner),
+                        name_of_runner(runner_program_)};
   TRY(as_owner<write_file>(spawner_, accounts_, {place, protocol::plan_path(place.directory())},
                            plan_for(request, place, owner, facts)));
   return {};

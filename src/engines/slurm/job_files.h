@@ -35,6 +35,9 @@ struct Traces {
 
   std::string slurm_output;  ///< Its last lines, fit to be shown.
   std::optional<TimePoint> checkpoint_at;
+
+  /// How its pods stand while they have news besides their end: in a set-up, a hold or idleness.
+  std::optional<Observation> standing;
 };
 
 /// The files through which a job's runners and the server speak. All of it is done with the

@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "engines/pod_launch.h"
+#include "engines/pod_setup.h"
 #include "engines/slurm/job_options.h"
+#include "model/pod_features.h"
 #include "protocol/job.h"
 #include "protocol/marks.h"
 
@@ -82,7 +84,9 @@ class Planner {
                            .attempt = request_.attempt,
                            .command_dir = facts_.command_dir,
                            .own_variables = own_variables_of(spec_, facts_.given_to_sbatch),
-                           .appends_on_restart = spec_.streams.append.value_or(true)};
+                           .appends_on_restart = spec_.streams.append.value_or(true),
+                           .has_setup = needs_setup(spec_),
+                           .has_later_progress = spec_.debug_on_failure || spec_.idle_timeout};
     if (!has_one_runner()) plan.runners = static_cast<int>(attempt_.members.size());
     for (std::size_t rank = 0; rank < attempt_.members.size(); ++rank) {
       if (attempt_.members[rank].duty == Duty::serves)
@@ -108,8 +112,18 @@ class Planner {
       launch.warning.reset();
     }
     if (has_one_runner()) launch.steps_command = {facts_.command_dir + "/scancel", facts_.job_id};
-    give_environment(environment_of(rank, launch.secrets_path), launch);
+    Environment env = environment_of(rank, launch.secrets_path);
+    if (needs_setup(spec_)) add_setup(attempt_, rank, setup_place(), env, launch);
+    give_environment(std::move(env), launch);
     return launch;
+  }
+
+  [[nodiscard]] SetupPlace setup_place() const {
+    return {.private_dir = formatted("{}-{}", new_private_dir(), mark(Mark::restart)),
+            .runner_path = formatted("{}/{}", home_.commands(), facts_.runner_name),
+            .own_dir = home_.work_of(request_.uuid),
+            .is_own_dir_shared = true,
+            .is_on_slurm = true};
   }
 
   [[nodiscard]] std::string log_path(std::size_t rank) const {

@@ -10,6 +10,7 @@ struct PlanFacts {
   std::string token;  ///< Letters and digits that nobody could have guessed.
   std::string command_dir;
   Environment given_to_sbatch;
+  std::string runner_name;
 };
 
 /// The text of the file that protocol/job.h describes.

@@ -23,6 +23,7 @@ constexpr std::size_t longest_header = 1U << 20U;
 constexpr std::int64_t longest_output = 2000;
 constexpr std::size_t most_output_lines = 10;
 constexpr std::size_t longest_message = 800;
+constexpr std::size_t longest_progress = 16U << 10U;
 constexpr std::size_t longest_host = 255;
 constexpr std::int64_t most_lost_output = INT64_MAX / limits::nodes;
 
@@ -84,19 +85,32 @@ Result<std::string> last_lines_of(const std::string& path) {
 }
 
 /// Keeps only what the server uses, and that within bounds.
-protocol::State tamed(const protocol::State& state) {
-  protocol::State tame;
-  if (!state.claim) return tame;
-  tame.claim = {.host = printable(state.claim->host.substr(0, longest_host)),
-                .started_at = state.claim->started_at};
-  if (!state.exit) return tame;
-  protocol::Exit& exit = tame.exit.emplace(*state.exit);
+void tame(protocol::Exit& exit) {
   exit.key.clear();
   exit.message = printable(exit.message.substr(0, longest_message));
   exit.exit_code = std::clamp(exit.exit_code, 0, 255);
   exit.signal = std::clamp(exit.signal, 0, NSIG - 1);
   exit.lost_output = std::clamp<std::int64_t>(exit.lost_output, 0, most_lost_output);
-  return tame;
+}
+
+protocol::State tamed(protocol::State state) {
+  if (!state.claim) return {};
+  state.claim = {.host = printable(state.claim->host.substr(0, longest_host)),
+                 .started_at = state.claim->started_at,
+                 .private_dir = state.claim->private_dir.substr(0, longest_host)};
+  if (state.exit) tame(*state.exit);
+  return state;
+}
+
+Result<std::optional<protocol::Progress>> read_progress(const std::string& base) {
+  const Fd file = TRY(open_plain(protocol::progress_path(base)));
+  if (!file) return std::nullopt;
+  auto progress =
+      from_own_json<protocol::Progress>(TRY(os::read_at(file.get(), 0, longest_progress)));
+  if (!progress) return std::nullopt;
+  progress->message = printable(progress->message.substr(0, longest_message));
+  if (progress->failure) tame(*progress->failure);
+  return std::move(*progress);
 }
 
 Result<protocol::State> look_at_pod(const std::string& base, Findings& findings) {
@@ -109,8 +123,38 @@ Result<protocol::State> look_at_pod(const std::string& base, Findings& findings)
   if (state.exit) {
     findings.exited_at =
         std::max(findings.exited_at, TRY(changed_at(protocol::records_path(base))));
+  } else if (findings.has_setup || findings.has_later_progress) {
+    state.progress = TRY(read_progress(base));
   }
   return state;
+}
+
+Gang gang_of(const std::vector<PodFindings>& pods) {
+  Gang gang("", pods.size(), true);
+  std::vector<Gang::Seat> seats;
+  seats.reserve(pods.size());
+  for (const auto& [works, state] : pods) {
+    seats.push_back({state.claim ? state.claim->host : "", works ? Duty::works : Duty::serves});
+  }
+  gang.seat(std::move(seats));
+  return gang;
+}
+
+std::optional<Observation> standing_of(const Findings& findings) {
+  using Kind = Observation::Kind;
+  if (findings.pods.empty() || (!findings.has_setup && !findings.has_later_progress)) {
+    return std::nullopt;
+  }
+  std::vector<Observation> pods;
+  pods.reserve(findings.pods.size());
+  for (const PodFindings& pod : findings.pods) {
+    pods.push_back(pod.state.claim
+                       ? observation_of(pod.state)
+                       : Observation{.kind = findings.has_setup ? Kind::preparing : Kind::started});
+  }
+  auto whole = pods.size() == 1 ? pods[0] : gang_of(findings.pods).sum_up(std::move(pods));
+  if (whole && whole->kind == Kind::started && !findings.has_later_progress) return std::nullopt;
+  return whole;
 }
 
 std::optional<Observation> ending_of(const std::vector<PodFindings>& pods) {
@@ -120,13 +164,7 @@ std::optional<Observation> ending_of(const std::vector<PodFindings>& pods) {
   }
   if (pods.size() == 1) return observation_of(pods[0].state);
 
-  Gang gang("", pods.size(), true);
-  std::vector<Gang::Seat> seats;
-  seats.reserve(pods.size());
-  for (const auto& [works, state] : pods) {
-    seats.push_back({state.claim ? state.claim->host : "", works ? Duty::works : Duty::serves});
-  }
-  gang.seat(std::move(seats));
+  Gang gang = gang_of(pods);
   const auto was_stopped = [](const PodFindings& pod) {
     return pod.state.exit && pod.state.exit->by_slurm;
   };
@@ -160,6 +198,8 @@ Result<Findings> look_through(const JobPlace& place, int restart) {
   findings.checkpoint_at = TRY(changed_at(checkpoint_path(directory, run)));
   findings.slurm_output = TRY(last_lines_of(place.slurm_output()));
   const auto plan = TRY(read_header(directory));
+  findings.has_setup = plan && plan->has_setup;
+  findings.has_later_progress = plan && plan->has_later_progress;
   findings.pods.resize(plan ? static_cast<std::size_t>(plan->runners) : 1);
   for (std::size_t rank = 0; rank < findings.pods.size(); ++rank) {
     findings.pods[rank].state =
@@ -182,7 +222,8 @@ Traces traces_in(const Findings& findings) {
           .exited_at = findings.exited_at,
           .ending = ending_of(findings.pods),
           .slurm_output = findings.slurm_output,
-          .checkpoint_at = findings.checkpoint_at};
+          .checkpoint_at = findings.checkpoint_at,
+          .standing = standing_of(findings)};
 }
 
 }  // namespace drover::engines::slurm

@@ -22,8 +22,11 @@ struct Findings {
   std::optional<TimePoint> checkpoint_at;
   std::vector<PodFindings> pods;  ///< By rank; none if the plan makes no sense.
   std::string slurm_output;
+  bool has_setup = false;
+  bool has_later_progress = false;
 };
-DROVER_RECORD(Findings, (), was_released, claimed_at, exited_at, checkpoint_at, pods, slurm_output)
+DROVER_RECORD(Findings, (), was_released, claimed_at, exited_at, checkpoint_at, pods, slurm_output,
+              has_setup, has_later_progress)
 
 /// With this process's rights. It follows no link to a file, and opens only plain ones. An error
 /// means that the file system failed.

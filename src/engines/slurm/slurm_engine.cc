@@ -10,6 +10,7 @@
 #include "engines/slurm/survey.h"
 #include "engines/slurm/tracker.h"
 #include "engines/slurm/vetting.h"
+#include "model/pod_features.h"
 #include "os/event_loop.h"
 
 namespace drover::engines::slurm {
@@ -52,7 +53,8 @@ class SlurmEngine final : public Engine {
 
   [[nodiscard]] Capabilities capabilities(const std::string& /*pool*/) const override {
     const std::scoped_lock lock(mutex_);
-    return {.gpu_fractions = false,
+    return {.images = true,
+            .gpu_fractions = false,
             .unlike_roles = false,
             .slurm_options = true,
             .longest_grace_period = kill_wait_};
@@ -107,6 +109,7 @@ class SlurmEngine final : public Engine {
       Job& job = desk_.jobs.try_emplace(request.key, Job{place, request.pods}).first->second;
       if (job.request || job.step > Step::submitted) return;
       job.request = request;
+      job.is_quiet = !needs_setup(*request.spec) && !request.spec->debug_on_failure;
       if (job.step == Step::unsent) submitter_.add(job);
       work_soon();
     });

@@ -135,12 +135,27 @@ void Tracker::follow(Job& job, const JobRecord& record) {
   job.has_started = true;
   job.own_cause.reset();
   job.was_cancelled = false;
-  Observation seen{.started_at = record.start.value_or(now()), .room = room_for(job, record)};
-  if (stage == Stage::suspended) {
+  Observation seen = standing_of(job);
+  if (stage == Stage::suspended && seen.kind == Kind::started) {
     seen.reason = Reason::Suspended;
     seen.message = formatted("Slurm has suspended job {}", job.id);
   }
+  seen.started_at = record.start.value_or(now());
+  seen.room = room_for(job, record);
   tell(job, std::move(seen));
+}
+
+/// Of a job that Slurm runs. If its pods' files tell nothing, what they told last stands.
+Observation Tracker::standing_of(Job& job) const {
+  if (job.is_quiet) return {};
+  const Result<Traces> traces = traces_of(job, job.restarts);
+  if (traces && !traces->standing) {
+    job.is_quiet = true;
+    job.standing = {};
+  } else if (traces && traces->standing->kind != Kind::exited) {
+    job.standing = *traces->standing;
+  }
+  return job.standing;
 }
 
 void Tracker::follow_ending(Job& job) {
@@ -199,7 +214,8 @@ bool Tracker::close_run(Job& job, const JobRecord* next, const Runs& past) {
   }
   tell(job, as_requeue(std::move(seen), job.id));
   ++job.restarts;
-  job.has_started = false;
+  job.has_started = job.is_quiet = false;
+  job.standing = {};
   job.latest.reset();
   job.own_cause.reset();
   job.step = Step::released;
@@ -254,7 +270,9 @@ void Tracker::end(Job& job, Observation seen, const JobRecord* run) {
 }
 
 void Tracker::tell(Job& job, Observation seen) {
-  if (desk_.report(job, std::move(seen)) && !job.is_external) has_news_ = true;
+  // A long pull is no reason to ask Slurm more often.
+  const bool is_urgent = !job.is_external && seen.kind != Kind::preparing;
+  if (desk_.report(job, std::move(seen)) && is_urgent) has_news_ = true;
 }
 
 }  // namespace drover::engines::slurm

@@ -30,6 +30,7 @@ class Tracker {
   [[nodiscard]] const JobRecord* record_of(const Job& job) const;
   void resolve_doubt(Job& job);
   void follow(Job& job, const JobRecord& record);
+  Observation standing_of(Job& job) const;
   void follow_ending(Job& job);
   void follow_waiting(Job& job, const JobRecord& record);
   bool close_run(Job& job, const JobRecord* next, const Runs& past);

@@ -62,19 +62,12 @@ Result<std::size_t> Job::own_rank() const {
 Result<protocol::Launch> Job::launch_of(std::size_t rank) const {
   // Slurm may give a job script more nodes than it has pods.
   const auto lines = split(trim(launches), '\n');
-  auto launch = TRY(from_own_json<protocol::Launch>(lines[rank < lines.size() ? rank : 0]));
-
   protocol::MarkValues values{hosts, restart, plan.attempt + restart};
   if (rank < hosts.size()) values.hosts[rank] = node_name();  // A batch step may be on any node.
-  const auto fill = [&](std::string& text) { text = fill_marks(text, plan.token, values); };
-  protocol::Redirections& files = launch.redirections;
-  for (std::string* text : {&launch.work_dir_advice, &launch.script_path, &launch.secrets_path,
-                            &launch.log_path, &files.input, &files.output, &files.error}) {
-    fill(*text);
-  }
-  std::ranges::for_each(launch.arguments, fill);
-  std::ranges::for_each(launch.environment, fill);
+  auto launch = TRY(from_own_json<protocol::Launch>(
+      fill_marks(lines[rank < lines.size() ? rank : 0], plan.token, values)));
 
+  protocol::Redirections& files = launch.redirections;
   files.append = files.append || (restart > 0 && plan.appends_on_restart);
   launch.uid = ::geteuid();
   adopt_slurms_variables(plan, launch);

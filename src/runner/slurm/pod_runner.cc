@@ -64,23 +64,26 @@ class PodRunner {
     if (!claimed) return fail(claimed.error());
     records_ = TRY(os::open_file(protocol::records_path(base), O_WRONLY | O_CREAT | O_EXCL));
     TRY(protocol::clear_records(records_.get()));
-    TRY(protocol::write_record(records_.get(),
-                               protocol::Claim{.key = launch.key,
-                                               .host = node_name(),
-                                               .boot = os::boot_id(),
-                                               .runner_pid = ::getpid(),
-                                               .started_at = now(),
-                                               .grace_period = launch.grace_period}));
+    TRY(protocol::write_record(
+        records_.get(),
+        protocol::Claim{.key = launch.key,
+                        .host = node_name(),
+                        .boot = os::boot_id(),
+                        .runner_pid = ::getpid(),
+                        .started_at = now(),
+                        .grace_period = launch.grace_period,
+                        .private_dir = launch.setup ? launch.setup->private_dir : ""}));
     // The server is on another machine, and this one may be lost.
     ::fdatasync(records_.get());
     return {};
   }
 
   Result<Exit> supervise(protocol::Launch launch) {
-    (void)os::open_file(job_.environment_path(rank_), O_WRONLY | O_CREAT | O_EXCL)
-        .and_then([&](Fd file) { return os::write_all(file.get(), to_json(launch.environment)); });
     const os::Cgroup none = TRY(os::Cgroup::create({}, ""));
     const auto pod = TRY(Pod::prepare(std::move(launch), none));
+    (void)os::open_file(job_.environment_path(rank_), O_WRONLY | O_CREAT | O_EXCL)
+        .and_then(
+            [&](Fd file) { return os::write_all(file.get(), to_json(pod->launch().environment)); });
     if (signals_.take().contains(SIGTERM)) {
       return killed_by(SIGTERM, {.cause = Cause::Stopped, .finished_at = now(), .by_slurm = true});
     }
@@ -97,7 +100,9 @@ class PodRunner {
     std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}, {orders_.fd(), POLLIN, 0}};
     pod.add_watched(watched);
     const auto before = Clock::now();
-    const auto due = pod.deadline() ? std::min(*pod.deadline(), before + 1s) : before + 1h;
+    const auto due = pod.deadline() || untold_
+                         ? std::min(pod.deadline().value_or(before + 1s), before + 1s)
+                         : before + 1h;
     const auto left = std::max(std::chrono::ceil<Duration>(due - before), 0ms);
     ::poll(watched.data(), watched.size(), static_cast<int>(left.count()));
     // Slurm suspends this process with the rest of the job, and that time does not count.
@@ -110,7 +115,14 @@ class PodRunner {
     }
     if (heard_.contains(SIGTERM)) end(pod, Pod::Warned::everybody);
     if (orders_.fd() < 0) pod.kill();
+    // Not before, since the command may have died of Slurm's TERM ahead of this process's own.
+    was_held_ = pod.ending().was_held && now() - *pod.ending().command_ended_at > echo_time;
     pod.advance();
+    if (auto progress = pod.take_progress(); progress && !is_ending_) untold_ = std::move(progress);
+    if (untold_ &&
+        os::replace_file(protocol::progress_path(job_.base_of(rank_)), to_json(*untold_), 0600)) {
+      untold_.reset();
+    }
   }
 
   void obey(const Order& order, Pod& pod) {
@@ -128,7 +140,7 @@ class PodRunner {
   /// Slurm's KILL may take this process too, so what the pod would die of is recorded at once.
   void end(Pod& pod, Pod::Warned warned) {
     if (std::exchange(is_ending_, true)) return;
-    by_slurm_ = !pod.ending().stopped_at;
+    by_slurm_ = !pod.ending().stopped_at && !was_held_;
     pod.stop(Cause::Stopped, warned);
     Exit provisional = with_cause(pod.ending());
     provisional.finished_at = now();
@@ -170,7 +182,9 @@ class PodRunner {
   AllSignals signals_;
   std::map<int, Clock::time_point> heard_;
   Fd records_;
+  std::optional<protocol::Progress> untold_;
   bool is_ending_ = false;
+  bool was_held_ = false;
   bool by_slurm_ = false;  ///< Nothing else had begun to stop the pod.
 };
 
