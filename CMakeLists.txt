@@ -50,7 +50,7 @@ drover_module(billing USES model)
 drover_module(os)
 drover_module(net LINKS ${CMAKE_DL_LIBS})
 drover_module(protocol)
-drover_module(runner USES protocol os)
+drover_module(runner USES protocol os LINKS ${SODIUM_LIBRARIES})
 drover_module(store USES model LINKS ${SQLITE_LIBRARIES} ${SODIUM_LIBRARIES})
 drover_module(telemetry USES model LINKS ${CMAKE_DL_LIBS})
 drover_module(engines USES model protocol os)
@@ -60,17 +60,32 @@ drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIE
               ${UNICODE_LIBRARIES})
 drover_module(oidc USES model os net LINKS ${SODIUM_LIBRARIES})
 drover_module(notices USES model store os net)
-drover_module(api USES model billing control auth oidc files store engines net os)
-drover_module(client USES model net os)
+drover_module(assets USES model store auth)
+drover_module(gateway USES model store auth control engines net os)
+drover_module(api USES assets gateway model billing control auth oidc files store engines net os)
+drover_module(client USES model net os protocol)
 drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
 drover_module(app USES model formats os net store telemetry engines files control auth oidc notices api
-              client cli slurm_commands)
+              assets gateway client cli slurm_commands)
 
 set_source_files_properties(src/slurm_commands/steps/pmix_library.cc
                             src/slurm_commands/steps/pmix_server.cc PROPERTIES
   COMPILE_OPTIONS "-isystem${PMIX_INCLUDE_DIR}")
+set(shipped_software ${PROJECT_SOURCE_DIR}/src/assets/shipped_software.yaml)
+target_compile_definitions(drover_assets PRIVATE DROVER_SOFTWARE_FILE="${shipped_software}")
+set_source_files_properties(src/assets/shipped_software.cc PROPERTIES
+  OBJECT_DEPENDS ${shipped_software})
 target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")
+
+# The runner carries this library, to preload it into a node's sshd.
+add_library(ssh-account MODULE src/ssh_account/account.cc)
+set_target_properties(ssh-account PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-fno-exceptions"
+                      LINK_OPTIONS "-nostdlib;-s")
+add_dependencies(drover_runner ssh-account)
+set_source_files_properties(src/runner/ports/account_library.cc PROPERTIES
+  COMPILE_DEFINITIONS DROVER_SSH_ACCOUNT_FILE="${CMAKE_BINARY_DIR}/libssh-account.so"
+  OBJECT_DEPENDS ${CMAKE_BINARY_DIR}/libssh-account.so)
 
 add_executable(drover-runner src/runner/main.cc)
 target_link_libraries(drover-runner PRIVATE drover_runner)

@@ -39,7 +39,7 @@ packages_for() {
     unit) echo libgtest-dev libgmock-dev ;;
     end_to_end)
       echo python3-pytest python3-pytest-xdist python3-cryptography gcc libc6-dev bindfs mount
-      echo util-linux iproute2 openssl git openssh-client libwrap0 rsync python3-websocket
+      echo util-linux iproute2 openssl git curl openssh-client libwrap0 rsync python3-websocket
       [[ $1 != debian-13 ]] || echo libwtmpdb0
       echo openmpi-bin libopenmpi-dev lmod
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch

@@ -25,12 +25,18 @@ EXPECTED = {
     "project-administrator": (401, 404, 403, 403, ADMITTED, ADMITTED),
     "department-viewer": (401, 404, *(ADMITTED,) * 4),
     "department-administrator": (401, 404, 403, 403, 403, ADMITTED),
+    "department-steward": (401, 404, 403, 403, 403, ADMITTED),
     "administrator": (401, 403, 403, 403, 403, 403),
 }
 
 # What would do harm if it were let through. Any other route is sent an empty object.
 SPEC = {"command": "true", "project": f"{HIDDEN}-project"}
+SOURCE = {"name": "new", "configFiles": {"a": "b"}}
 BODIES = {
+    "createProjectDataSource": SOURCE,
+    "createDepartmentDataSource": SOURCE,
+    "updateProjectDataSource": {"mountPath": "/new"},
+    "updateDepartmentDataSource": {"mountPath": "/new"},
     "submitWorkload": SPEC,
     "tryWorkload": SPEC,
     "updateWorkload": {"retries": 3},
@@ -45,6 +51,7 @@ BODIES = {
     "withdrawCredit": {"amount": 1},
     "transferCredit": {"amount": 1, "from": f"{HIDDEN}-user"},
     "updateWorkloadType": {"priority": "low"},
+    "addSoftware": {"command": "true"},
     "createUser": {"name": "new"},
     "updateUser": {"administrator": True},
     "invite": {"name": "new"},
@@ -79,6 +86,7 @@ def names(prefix):
         "projects": f"{prefix}-project",
         "departments": f"{prefix}-department",
         "secrets": f"{prefix}-secret",
+        "data-sources": f"{prefix}-source",
         **dict.fromkeys(("users", "members", "sub-wallets"), f"{prefix}-user"),
     }
 
@@ -106,6 +114,8 @@ class Centre:
         api.post(f"projects/{project}/credit/grant", {"amount": 10})
         api.post(f"projects/{project}/credit/transfer", {"amount": 5, "to": user})
         api.succeed("PUT", f"projects/{project}/secrets/{HIDDEN}-secret", PRIVATE.encode())
+        for unit in (f"projects/{project}", f"departments/{department}"):
+            api.post(f"{unit}/data-sources", {**SOURCE, "name": f"{HIDDEN}-source"})
 
         token = api.post("tokens", {"user": user, "name": f"{HIDDEN}-token"})
         owner = Api(server.url, token["token"])
@@ -113,6 +123,11 @@ class Centre:
         def submit(name, command, **spec):
             spec |= {"name": f"{HIDDEN}-{name}", "command": command, "env": {"KEY": PRIVATE}}
             return Workload(server, owner.post("workloads", {"project": project, **spec})["id"])
+
+        plain = server.submit("true", hold=True)
+        for place, words in (("default", "common"), (project, f"{HIDDEN}-template")):
+            body = {"workload": str(plain), "description": words}
+            api.succeed("PUT", f"projects/{place}/templates/common", body)
 
         held = {"gpus": 1, "licenses": {"solver": 1}}
         submit("done", "echo $KEY").wait()
@@ -124,6 +139,8 @@ class Centre:
             "tokens": token["id"],
             "nodes": server.node()["name"],
             "workload-types": "batch",
+            "software": "shell",
+            "templates": "common",
         }
         self.operations = [
             Operation(method.upper(), path, each["operationId"], each["x-permission"])
@@ -138,9 +155,11 @@ class Centre:
         api, project = self.server.api, self.parts["projects"]
         routes = ["projects", "departments", "users", "nodes", "workload-types", "tokens", "credit"]
         routes += [f"projects/{project}/credit/statement", f"{self.job.route}/events"]
+        routes += ["software", "templates"]
         fields = ("id", "phase", "attempt", "revision", "spec")
         return {
             **{route: api.get(route) for route in routes},
+            "data-sources": api.get("data-sources"),
             "secrets": api.get("secrets", project=project),
             "files": [file["name"] for file in self.job.get("files")["files"]],
             "workloads": [[report[field] for field in fields] for report in self.server.list()],
@@ -214,5 +233,5 @@ def test_all_that_is_open_to_a_viewer_only_reads_or_is_their_own_sign_in(centre)
 
 def test_the_lists_that_show_an_outsider_nothing_do_have_something_to_hide(centre):
     lists = "workloads workloads.csv projects departments credit usage usage.csv secrets queues"
-    for route in [*lists.split(), "tokens"]:
+    for route in [*lists.split(), "templates", "tokens"]:
         assert HIDDEN in centre.server.api.succeed("GET", route).body.decode(), route

@@ -59,6 +59,14 @@ Result<> check_knows_department(const Call& call) {
   return no_such("department", call.id, names);
 }
 
+Result<> check_is_department_steward(const Call& call) {
+  TRY(check_knows_department(call));
+  if (call.rights.administers_department(call.id)) return {};
+  return fail(ErrorCode::Forbidden,
+              formatted("only an administrator of department {} may do that", call.id),
+              formatted("`drover department get {}` names any; or ask the server's", call.id));
+}
+
 /// Of the path's project. With none in the path, of any: check_delegated then judges the change.
 Result<> check_administers_department(const Call& call, const Route& route) {
   bool administers = call.rights.administers_a_department();
@@ -100,6 +108,7 @@ Result<> authorize(Call& call, const Route& route) {
     case project_administrator: return check_administers_project(call);
     case department_viewer: return check_knows_department(call);
     case department_administrator: return check_administers_department(call, route);
+    case department_steward: return check_is_department_steward(call);
     case anyone:
     case newcomer:
     case signed_in:
@@ -128,6 +137,7 @@ std::string_view describe(Permission permission) {
       return "For those with a role in the department or one of its projects, and administrators.";
     case department_administrator:
       return "For administrators of the project's department or the server.";
+    case department_steward: return "For administrators of the department or the server.";
     case administrator: break;
   }
   return "For administrators of the server.";

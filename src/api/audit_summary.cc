@@ -14,11 +14,15 @@ constexpr std::size_t longest_summary = 600;
 
 /// A key that is not here has only its name entered, so a new field can give nothing away.
 constexpr std::string_view plain_keys =
-    "administrator administrators amount arguments array category copyOf department email endsAt "
+    "administrator administrators amount arguments array category connection container copyOf "
+    "department "
+    "email endsAt "
     "executable expiresIn from gracePeriod hold limit memberBudgets members monthlyBudget name "
     "overdraft path pod pools preemptible priority program project queue quota rank readOnly "
     "reason resources retries role signal subject terminal timeLimit to type unixAccount user "
     "viewers "
+    "dataSources force hostPath mountPath "
+    "software workload "
     "weight";
 
 bool is_plain(std::string_view key) {
@@ -84,6 +88,7 @@ Value fields_of_start(std::string_view message) {
     fields.add("program", Value::of(first.substr(0, first.find_first_of(" \t\n="))));
     fields.add("arguments", Value::integer(std::ssize(start->command) - 1));
   }
+  if (!start->container.empty()) fields.add("container", Value::of(start->container));
   fields.add("terminal", Value::boolean(start->terminal));
   return fields;
 }

@@ -1,8 +1,13 @@
 #include "api/intake.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/connections.h"
+#include "api/software_intake.h"
+#include "assets/data_sources.h"
 #include "auth/people.h"
 #include "base/text.h"
 #include "model/site.h"
@@ -24,12 +29,48 @@ void warn_of_notices(const WorkloadSpec& spec, const NoticeConfig& config, Terms
   }
 }
 
+bool has_work_dir(const std::string& pool, const Config& config) {
+  const auto found = std::ranges::find(config.pools, pool, &PoolConfig::name);
+  return found != config.pools.end() && !found->work_dir.empty();
+}
+
+Result<> check_sources(const Call& call, const WorkloadSpec& spec, const std::string& user,
+                       Terms& terms) {
+  if (spec.data_sources.empty()) return {};
+  const auto config = call.services.control.config();
+  const ResolvedSources sources = TRY(assets::DataSources(call.services.store, config->data_sources)
+                                          .resolve(spec, user, call.services.secrets));
+  const auto is_shared = [&](const std::string& pool) { return has_work_dir(pool, *config); };
+  const bool can_mount = ::geteuid() == 0 && std::ranges::none_of(terms.pools, is_shared);
+  if (can_mount || !spec.image.empty()) return {};
+  for (const DataSource& source : sources.list) {
+    if (source.host_path.empty() || !source.read_only) continue;
+    terms.warnings.push_back(formatted(
+        "dataSources: {} is meant to be read-only, but with no image only its own permissions "
+        "protect it on Slurm, or under a server that root does not run",
+        source.name));
+  }
+  return {};
+}
+
 /// What control::admit cannot judge.
 Result<Terms> with_services(const Call& call, const WorkloadSpec& spec, const std::string& user,
                             Terms terms) {
   TRY(call.services.secrets.values_for(spec, user));
+  TRY(check_sources(call, spec, user, terms));
   warn_of_notices(spec, call.services.control.config()->notices, terms);
+  warn_of_sharing(call, spec, terms);
   return terms;
+}
+
+/// A source brings secrets, and is read with the owner's rights.
+Result<> refuse_new_sources(const WorkloadSpec& before, const WorkloadSpec& after) {
+  const auto is_old = [&](const std::string& name) {
+    return std::ranges::count(before.data_sources, name) > 0;
+  };
+  if (std::ranges::all_of(after.data_sources, is_old)) return {};
+  return fail_field("dataSources", "only a workload's owner may give it a data source",
+                    "ask its owner", ErrorCode::Forbidden);
 }
 
 Result<> refuse_new_secrets(std::string_view key, const Environment& before,
@@ -39,9 +80,11 @@ Result<> refuse_new_secrets(std::string_view key, const Environment& before,
                     ErrorCode::Forbidden);
 }
 
-bool has_work_dir(const std::string& pool, const Config& config) {
-  const auto found = std::ranges::find(config.pools, pool, &PoolConfig::name);
-  return found != config.pools.end() && !found->work_dir.empty();
+/// A password must not go to another registry either.
+Environment logins_of(const WorkloadSpec& spec) {
+  Environment logins;
+  for (const RegistryLogin& login : spec.registry_logins) logins[login.registry] = login.secret;
+  return logins;
 }
 
 /// Slurm takes such a job unless EnforcePartLimits is set, and a QOS may lift the limit.
@@ -142,6 +185,8 @@ Result<Terms> admit_revision(const Call& call, const WorkloadSpec& before, Workl
   if (call.caller.name != owner.name) {
     TRY(refuse_new_secrets("secrets", before.secrets, after.secrets));
     TRY(refuse_new_secrets("secretFiles", before.secret_files, after.secret_files));
+    TRY(refuse_new_secrets("registryLogins", logins_of(before), logins_of(after)));
+    TRY(refuse_new_sources(before, after));
   }
   return with_services(call, after, owner.name, std::move(terms));
 }
@@ -169,6 +214,9 @@ Error with_pools_left_out(Error refusal, const Terms& terms) {
 }
 
 Result<WorkloadSpec> patched(const Call& call, const WorkloadSpec& spec, const Value& patch) {
+  if (!spec.software.empty() || patch.find("software") != nullptr) {
+    return patched_with_software(call, spec, patch);
+  }
   return control::revised(spec, patch, *call.services.control.config());
 }
 

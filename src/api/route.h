@@ -16,9 +16,11 @@ namespace drover::api {
 //   member             any user who is more than a viewer
 //   workload_viewer    the owner of the path's workload, or one with a role in its project
 //   workload_steward   its owner, or an administrator of its project
+//   department_steward an administrator of the path's department
 BOOST_DEFINE_ENUM_CLASS(Permission, anyone, newcomer, signed_in, member, workload_viewer,
                         workload_steward, owner, project_viewer, project_administrator,
-                        department_viewer, department_administrator, administrator)
+                        department_viewer, department_administrator, department_steward,
+                        administrator)
 
 /// What a request or a reply carries.
 struct Content {
@@ -106,6 +108,12 @@ std::vector<Route> statement_routes();
 std::vector<Route> secret_routes();
 std::vector<Route> step_routes();
 std::vector<Route> audit_routes();
+std::vector<Route> exec_routes();
+std::vector<Route> port_routes();
+std::vector<Route> connection_routes();
+std::vector<Route> software_routes();
+std::vector<Route> template_routes();
+std::vector<Route> data_source_routes();
 
 const std::vector<Route>& all_routes();
 

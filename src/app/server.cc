@@ -13,14 +13,17 @@
 #include "app/detection.h"
 #include "app/home_lock.h"
 #include "app/janitor.h"
+#include "assets/data_sources.h"
 #include "auth/sign_in.h"
 #include "auth/vault_opening.h"
 #include "base/log.h"
 #include "base/unix_socket.h"
 #include "base/version.h"
 #include "engines/local/local_engine.h"
+#include "engines/port_links.h"
 #include "engines/router.h"
 #include "engines/slurm/slurm_engine.h"
+#include "gateway/gateway.h"
 #include "notices/notifier.h"
 #include "oidc/relying_party.h"
 #include "os/machine.h"
@@ -51,8 +54,11 @@ class Server {
 
   ~Server() {
     if (http_) ::unlink(home_.socket().c_str());
+    if (gateway_) gateway_->stop();
     http_.reset();
     dispatcher_.reset();
+    gateway_.reset();
+    port_links_.reset();
     if (janitor_) janitor_->stop();
     control_.reset();
   }
@@ -109,6 +115,11 @@ class Server {
                 [this](std::int64_t id, const WorkloadSpec& spec) {
                   return secrets_->values_at_launch(id, spec);
                 },
+            .resolve_sources =
+                [this](std::int64_t id, const WorkloadSpec& spec, const Config& config) {
+                  return assets::DataSources(*store_, config.data_sources)
+                      .resolve_at_launch(id, spec, *secrets_);
+                },
             .on_events =
                 [this](const std::vector<store::EventRow>& events) { notifier_->take(events); },
             .user_of = [this](const engines::FoundJob& job) { return user_of(job); }};
@@ -126,17 +137,34 @@ class Server {
     authority_.emplace(*store_, *people_);
     sign_in_.emplace(*store_, *people_, *vault_);
     audit_.emplace(*store_);
+    TRY(start_gateway(connections));
     dispatcher_.emplace(api::Services{
         home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_, relying_party_,
-        work_dirs_, *secrets_, *audit_, [this] { return describe_self(); },
+        work_dirs_, *secrets_, *audit_, *port_links_, *gateway_, [this] { return describe_self(); },
         [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
     announce_listener();
     Fd socket = TRY(listen_unix(home_.socket()));
     // Anyone may connect, and is then known by their account.
     if (::chmod(home_.socket().c_str(), 0666) != 0) return fail_errno("cannot open up the socket");
-    http_.emplace([this](net::Exchange& exchange) { dispatcher_->serve(exchange); }, connections);
+    http_.emplace(
+        [this](net::Exchange& exchange) {
+          if (!gateway_->serve(exchange)) dispatcher_->serve(exchange);
+        },
+        connections);
     http_->listen("tcp", std::move(tcp), tls_);
     http_->listen("socket", std::move(socket));
+    return {};
+  }
+
+  Result<> start_gateway(std::size_t connections) {
+    const auto audit = [this](const AuditEntry& entry) {
+      return audit_->enter(entry, api::AuditLog::Sync::now);
+    };
+    gateway_.emplace(gateway::Parts{*store_, *control_, *authority_, *people_, *vault_,
+                                    port_links_.emplace(*engine_), audit},
+                     connections);
+    TRY(gateway_->load());
+    gateway_->configure(*control_->config(), bound_, tls_);
     return {};
   }
 
@@ -213,6 +241,7 @@ class Server {
     relying_party_.configure(std::move(provider));
     url_ = url_for(config);
     notifier_->configure(config.notices);
+    gateway_->configure(config, bound_, tls_);
     control_->configure(std::move(config));
     janitor_->sweep_soon();
     return {};
@@ -266,6 +295,8 @@ class Server {
   std::optional<auth::SignIn> sign_in_;
   oidc::RelyingParty relying_party_;
   std::optional<api::AuditLog> audit_;
+  std::optional<engines::PortLinks> port_links_;
+  std::optional<gateway::Gateway> gateway_;
   std::optional<api::Dispatcher> dispatcher_;
   std::optional<net::Server> http_;
 };

@@ -123,7 +123,9 @@ Result<std::string> Secrets::value_of(Database& database, const std::string& fie
 }
 
 Result<Environment> Secrets::values_for(const WorkloadSpec& spec, const std::string& user) const {
-  if (spec.secrets.empty() && spec.secret_files.empty()) return Environment{};
+  if (spec.secrets.empty() && spec.secret_files.empty() && spec.registry_logins.empty()) {
+    return Environment{};
+  }
   return store_.read([&](Database& database) -> Result<Environment> {
     Environment values;
     std::int64_t size = 0;
@@ -138,6 +140,9 @@ Result<Environment> Secrets::values_for(const WorkloadSpec& spec, const std::str
     };
     for (const auto& [variable, name] : spec.secret_files)
       TRY(add("secretFiles." + variable, name));
+    for (std::size_t i = 0; i < spec.registry_logins.size(); ++i) {
+      TRY(add(formatted("registryLogins[{}].secret", i), spec.registry_logins[i].secret));
+    }
     for (const auto& [variable, name] : spec.secrets) {
       TRY(add("secrets." + variable, name));
       if (values[name].find('\0') == std::string::npos) continue;
@@ -155,6 +160,19 @@ Result<Environment> Secrets::values_at_launch(std::int64_t workload,
       store_.read([&](Database& database) { return store::find_workload(database, workload); }));
   if (!found) return fail(ErrorCode::NotFound, formatted("there is no workload {}", workload));
   return values_for(spec, found->user);
+}
+
+Result<std::optional<std::string>> Secrets::value_in_project(Database& database,
+                                                             const std::string& project,
+                                                             const std::string& name) const {
+  const SecretKey key{.project = project, .name = name};
+  const auto sealed = TRY(store::find_secret(database, key));
+  if (!sealed) return std::nullopt;
+  Result<std::string> value = vault_.unseal(*sealed, context_of(key));
+  if (value) return std::move(*value);
+  return fail(ErrorCode::Invalid,
+              formatted("secret {} cannot be read: {}", quote(name), value.error().message),
+              formatted("set it with `drover secret set {} -p {}`", name, project));
 }
 
 void Secrets::seal_environment(store::StoredSpec& spec) const {

@@ -24,6 +24,11 @@ class Secrets {
   Result<Environment> values_for(const WorkloadSpec& spec, const std::string& user) const;
   Result<Environment> values_at_launch(std::int64_t workload, const WorkloadSpec& spec) const;
 
+  /// The value of a project's secret, if it has that one.
+  Result<std::optional<std::string>> value_in_project(store::Database& database,
+                                                      const std::string& project,
+                                                      const std::string& name) const;
+
   /// A spec's captured environment must pass through here before it can be stored.
   void seal_environment(store::StoredSpec& spec) const;
 

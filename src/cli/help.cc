@@ -52,15 +52,19 @@ Section section(std::string_view heading, std::initializer_list<std::vector<Comm
 std::vector<Section> all_sections() {
   std::vector<Section> sections;
   sections.push_back(section("Submit", {submit_commands}));
+  sections.push_back(section("Software and templates", {software_commands, template_commands}));
   sections.push_back(section("Look", {list_commands, inspect_commands, step_commands}));
   sections.push_back(section("Output and files", {output_commands, cp_commands}));
-  sections.push_back(section("Control", {life_cycle_commands, exec_commands}));
+  sections.push_back(
+      section("Control", {life_cycle_commands, exec_commands, port_commands, ssh_commands}));
+  sections.push_back(section("Web applications", {connect_commands, share_commands}));
   sections.push_back(section("Sharing", {project_commands, department_commands, type_commands}));
   sections.push_back(section("Credit", {credit_commands, statement_commands}));
   sections.push_back(section("Resources", {node_commands, queue_commands, simulate_commands}));
   sections.push_back(
       section("People", {login_commands, tunnel_commands, user_commands, audit_commands}));
-  sections.push_back(section("Server", {server_commands, token_commands, secret_commands}));
+  sections.push_back(
+      section("Server", {server_commands, token_commands, secret_commands, data_source_commands}));
   sections.push_back(section("Slurm's commands", {shims_commands}));
   return sections;
 }

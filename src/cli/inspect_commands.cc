@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/connection_display.h"
 #include "cli/display.h"
 #include "cli/wait_display.h"
 
@@ -45,12 +46,23 @@ std::string slurm_job_text(const WorkloadReport& workload) {
 Table pod_table(const std::vector<PodReport>& pods) {
   const bool has_gangs =
       std::ranges::any_of(pods, [](const PodReport& pod) { return pod.rank > 0; });
-  Table table({"POD", "ATTEMPT", "PHASE", "REASON", "EXIT", has_gangs ? "HOST" : "NODE", "GPU_IDS",
-               "TIME"});
+  const bool has_images =
+      std::ranges::any_of(pods, [](const PodReport& pod) { return pod.image.has_value(); });
+  std::vector<std::string> headers{
+      "POD", "ATTEMPT", "PHASE", "REASON", "EXIT", has_gangs ? "HOST" : "NODE", "GPU_IDS", "TIME"};
+  if (has_images) headers.insert(headers.end(), {"CONTAINERS", "IMAGE"});
+  Table table(std::move(headers));
   for (const PodReport& pod : pods) {
-    table.add({pod.name, std::to_string(pod.attempt), phase_cell(pod.phase), reason_text(pod),
-               number_text(pod.exit_code) + (pod.failed_first ? " (first)" : ""), host_text(pod),
-               gpus_text(pod), running_time(pod)});
+    std::vector<Cell> row{pod.name,
+                          std::to_string(pod.attempt),
+                          phase_cell(pod.phase),
+                          reason_text(pod),
+                          number_text(pod.exit_code) + (pod.failed_first ? " (first)" : ""),
+                          host_text(pod),
+                          gpus_text(pod),
+                          running_time(pod)};
+    if (has_images) row.insert(row.end(), {join(pod.containers, ","), pod.image.value_or("")});
+    table.add(std::move(row));
   }
   return table;
 }
@@ -67,8 +79,10 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Attempt", std::to_string(workload.attempt)},
       {"Array", spec.array ? spec.array->text() : ""},
       {"Runs", runs_text(workload)},
+      {"Image", spec.image},
       {"Command", command_text(spec)},
       {"Directory", workload.work_dir},
+      {"Data sources", join(spec.data_sources, ", ")},
       {"Resources", resources_text(workload.resources)},
       {"Time limit", spec.time_limit ? format_duration(*spec.time_limit) : ""},
       {"Retries", number_text(spec.retries)},
@@ -94,6 +108,10 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Revision", std::to_string(workload.revision)},
       {"UUID", workload.uuid},
   }));
+  if (!workload.connections.empty()) {
+    TRY(print("\n"));
+    TRY(connection_table(workload.connections).print());
+  }
   if (workload.pods.empty()) return {};
   TRY(print("\n"));
   TRY(pod_table(workload.pods).print());

@@ -60,6 +60,7 @@ void forget_parent(Environment& env) {
         "DROVER_ROLE_INDEX", "DROVER_SLURM_COMMANDS"}) {
     env.erase(name);
   }
+  std::erase_if(env, [](const auto& entry) { return entry.first.starts_with("DROVER_DATA_"); });
 }
 
 }  // namespace
@@ -97,7 +98,7 @@ Environment workload_environment(const AttemptView& attempt, const PodView& view
   const PodRequest& request = attempt.request;
   const WorkloadSpec& spec = *request.spec;
   const Placement& placement = request.pods[view.rank];
-  Environment env = spec.origin.env;
+  Environment env = spec.image.empty() ? spec.origin.env : Environment();
   if (env.empty()) env["LANG"] = "C.UTF-8";
   env.merge(account_defaults(attempt.owner));
   forget_parent(env);

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "model/config_checks.h"
+#include "model/gateway_config.h"
+#include "model/data_source.h"
 #include "model/limits.h"
 #include "model/mail_address.h"
 #include "model/opening_hours.h"
@@ -253,9 +255,16 @@ Result<> check(const Config& config) {
     TRY(within("routing", i, check_routing(config.routing[i], config)));
   }
   TRY(config_checks::check_slurm(config.slurm));
+  TRY(check_data_source_config(config.data_sources));
+  TRY(config_checks::check_registries(config.containers));
   TRY(check_licenses(config.licenses));
   TRY(check_public_url(config.public_url));
+  TRY(check_gateway(config.gateway));
   TRY(check_sign_in(config.sign_in));
+  if (!config.ssh.sshd.empty() && !config.ssh.sshd.starts_with('/')) {
+    return fail_field("ssh.sshd", quote(config.ssh.sshd) + " is not an absolute path",
+                      "give one such as /usr/sbin/sshd, or leave it out");
+  }
   TRY(check_notices(config.notices));
   if (config.scheduling.half_life < 1s) {
     return fail_field("scheduling.halfLife", "it must be at least 1s",
@@ -265,6 +274,8 @@ Result<> check(const Config& config) {
     return fail_field("credit.warnBefore", "it is over " + format_duration(earliest_warning),
                       "give how long before its credit runs out work is warned, such as 1h");
   }
+  TRY(check_at_least<Duration>("limits.setupTime", config.limits.setup_time, 1s));
+  TRY(check_at_least<Duration>("limits.idleTime", config.limits.idle_time, 1s));
   if (config.limits.log_size < Bytes{1024}) {
     return fail_field("limits.logSize", "it is under 1Ki", "give more");
   }

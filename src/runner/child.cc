@@ -11,6 +11,7 @@
 #include "os/host_name.h"
 #include "os/identity.h"
 #include "os/process_tree.h"
+#include "runner/sources/sources.h"
 
 namespace drover::runner {
 
@@ -20,6 +21,7 @@ Result<> enter_pod(const protocol::Launch& launch, const os::Cgroup& cgroup,
   os::close_all_but(std::move(kept));
   ::setsid();
   if (!launch.host_name.empty()) TRY(os::take_host_name(launch.host_name, launch.hosts_file));
+  sources::protect(launch);
   TRY(os::become({launch.uid, launch.gid, launch.groups}));
   ::umask(static_cast<mode_t>(launch.umask));
   if (::chdir(launch.work_dir.c_str()) != 0) {

@@ -108,10 +108,18 @@ Result<> write_changes(Database& database, const Changes& changes) {
     TRY(database.run("INSERT OR REPLACE INTO organization VALUES (1, ?)",
                      {to_json(*changes.organization)}));
     // So that a new project of the same name inherits none.
+    for (const char* table : {"secrets", "templates"}) {
+      TRY(database.run(
+          formatted("DELETE FROM {} WHERE user = '' AND project NOT IN "
+                    "(SELECT json_extract(entry.value, '$.name') "
+                    "FROM organization, json_each(organization.json, '$.projects') AS entry)",
+                    table)));
+    }
     TRY(
-        database.run("DELETE FROM secrets WHERE user = '' AND project NOT IN "
-                     "(SELECT json_extract(entry.value, '$.name') "
-                     "FROM organization, json_each(organization.json, '$.projects') AS entry)"));
+        database.run("DELETE FROM data_sources WHERE project || department NOT IN "
+                     "(SELECT json_extract(entry.value, '$.name') FROM organization, "
+                     "json_each(organization.json, iif(project = '', '$.departments', "
+                     "'$.projects')) AS entry)"));
   }
   for (const AuditEntry& entry : changes.audit) TRY(append_audit(database, entry));
   return put(database, "receipts", changes.receipts);

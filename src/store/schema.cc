@@ -98,6 +98,29 @@ CREATE TABLE secrets (
   PRIMARY KEY (user, project, name)
 ) STRICT;
 
+-- Of project and department, one is empty.
+CREATE TABLE data_sources (
+  project TEXT NOT NULL,
+  department TEXT NOT NULL,
+  name TEXT NOT NULL,
+  updated_at INTEGER NOT NULL,
+  updated_by TEXT NOT NULL,
+  definition TEXT NOT NULL,
+  PRIMARY KEY (project, department, name)
+) STRICT;
+
+-- The entries of the catalogue that administrators added.
+CREATE TABLE software (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+
+-- Of user and project, one is empty.
+CREATE TABLE templates (
+  user TEXT NOT NULL,
+  project TEXT NOT NULL,
+  name TEXT NOT NULL,
+  json TEXT NOT NULL,
+  PRIMARY KEY (user, project, name)
+) STRICT;
+
 -- Shows which key sealed what is here.
 CREATE TABLE vault (id INTEGER PRIMARY KEY CHECK (id = 1), proof TEXT NOT NULL) STRICT;
 
@@ -143,6 +166,7 @@ CREATE TABLE runs (
   checkpoint_at INTEGER,
   restarts INTEGER NOT NULL,
   expected_start INTEGER,
+  held TEXT,
   PRIMARY KEY (workload, position, attempt)
 ) STRICT, WITHOUT ROWID;
 
@@ -277,6 +301,15 @@ CREATE TRIGGER audit_is_never_changed BEFORE UPDATE ON audit
   BEGIN SELECT RAISE(ABORT, 'the audit log only grows'); END;
 CREATE TRIGGER audit_is_never_cut BEFORE DELETE ON audit
   BEGIN SELECT RAISE(ABORT, 'the audit log only grows'); END;
+
+-- The gateway's ports. A row outlasts its workload, as what a browser keeps of that origin does.
+CREATE TABLE origin_ports (
+  port INTEGER PRIMARY KEY,
+  workload INTEGER NOT NULL,
+  connection TEXT NOT NULL,
+  user TEXT NOT NULL,
+  changed_at INTEGER NOT NULL
+) STRICT;
 
 -- Those that are yet to be delivered.
 CREATE TABLE notices (
