@@ -10,8 +10,10 @@ import subprocess
 
 import pytest
 
+from gateway_client import Visitor, submit_application
 from harness import FOREVER, PATIENCE, Api, Cli, require, wait_until
 from login_node import ACCOUNT, PASSPHRASE, LoginNode, free_port
+from pod_ports import ECHO, forwarding
 from terminal import Terminal
 
 
@@ -281,6 +283,21 @@ def test_a_tunnel_leads_to_the_listener_that_wants_a_token(node, server, laptop)
             assert Api(report["url"], token).get("status")["pid"] == server.process.pid
 
 
+def test_connect_carries_a_browser_to_an_application(server, laptop):
+    job = submit_application(server)
+
+    with laptop.following("connect", job, "--port", "0") as (_, read):
+        browser = Visitor(wait_until(read, "the link").strip())
+
+        assert browser.parts.hostname.endswith(".localhost")
+        assert browser.status() == 401
+        assert browser.follow().status == 303
+        assert browser.status("POST", Origin=browser.origin) == 200
+        with browser.upgraded(f"Origin: {browser.origin}") as (stream, reader):
+            stream.sendall(b"ping\n")
+            assert reader.readline() == b"ping\n"
+
+
 def test_a_tunnel_needs_a_login_by_ssh(start_server):
     cli = start_server().cli
 
@@ -304,3 +321,18 @@ def test_a_script_goes_from_the_laptop_to_the_nodes_of_a_cluster(node, start_slu
     lines = sorted(laptop("logs", job).splitlines())
     assert lines == ["lab-1 uploaded", "lab-2 uploaded", "ready"]
     assert laptop("exec", job, "--", "id", "-un") == f"{ACCOUNT}\n"
+
+
+def test_a_pods_port_is_forwarded_over_the_one_session(node, server, laptop):
+    job = server.submit_by_cli("--", "python3", "-c", ECHO, "127.0.0.1", cli=laptop).wait_for_log()
+    cli = Cli(laptop.binary, laptop.directory, laptop.env, prefix=node.mounts.prefix)
+
+    with (
+        forwarding(cli, job, f"0:{job.log().split()[1]}") as (_, [port]),
+        socket.create_connection(("127.0.0.1", port), PATIENCE) as stalled,
+    ):
+        stalled.sendall(b"flood")
+        stalled.shutdown(socket.SHUT_WR)
+        assert stalled.recv(1) == b"f"
+        assert laptop("exec", job, "--", "echo", "beside") == "beside\n"
+    assert node.sign_ins == 1

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "gateway/gateway.h"
 #include "model/limits.h"
 
 namespace drover::api {
@@ -103,6 +104,8 @@ files::Uploads::Source Call::body_source() {
 Result<> Call::reply(int status, std::string_view content_type, std::string_view content,
                      net::Fields headers) {
   audit->before_reply(nullptr);
+  // Before the caller hears of a change, so that what they revoked is refused from then on.
+  if (exchange.request().method != "GET") services.gateway.note_change();
   has_replied = true;
   return exchange.respond(status, with_usual_headers(std::move(headers), content_type), content);
 }

@@ -2,10 +2,12 @@
 
 #include "api/access.h"
 #include "api/audited_call.h"
+#include "api/connections.h"
 #include "api/external.h"
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
+#include "api/software_intake.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "control/dependencies.h"
@@ -74,8 +76,9 @@ Result<> submit_spec(Call& call, WorkloadSpec spec) {
 
 Result<> submit(Call& call) {
   const Value& document = *TRY(call.document());
-  Result<> done = submit_spec(call, TRY(from_value<WorkloadSpec>(document)));
-  if (!done) done.error().line = line_of(document, done.error().field);
+  Result<WorkloadSpec> spec = read_spec(call, document);
+  Result<> done = spec ? submit_spec(call, std::move(*spec)) : fail(std::move(spec.error()));
+  if (!done && done.error().line == 0) done.error().line = line_of(document, done.error().field);
   return done;
 }
 
@@ -145,6 +148,7 @@ Result<> update(Call& call) {
   const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
   WorkloadSpec after = TRY(patched(call, before));
   TRY(control::check_update(before, after));
+  const bool holds_at_once = differ_only_in_sharing(before, after);
   Terms terms = TRY(admit_revision(call, before, after));
   TRY(vet_revision(call, after, terms));
   if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));
@@ -160,8 +164,9 @@ Result<> update(Call& call) {
   }
   loads.push_back({{workload.id}});
   return commit_and_reply(call, std::move(loads), [&](State& state) {
-    return with_warnings(state.update(workload.id, workload.revision, std::move(submission)),
-                         terms);
+    Result<Accepted> accepted = state.update(workload.id, workload.revision, std::move(submission));
+    if (accepted && holds_at_once) accepted->warnings.clear();  // They advise a restart.
+    return with_warnings(std::move(accepted), terms);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/connections.h"
 #include "api/logs.h"
 #include "api/pods.h"
 #include "billing/prices.h"
@@ -57,6 +58,13 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   report.spec = TRY(visible_spec(database, workload, call.caller));
   report.work_dir = call.services.work_dirs.path_of(files::WorkPlace::of(workload), report.spec);
 
+  const auto pods_of = [&](const Run& run) -> Result<std::vector<PodReport>> {
+    if (run.pods.empty() || run.revision == workload.revision) {
+      return report_on_pods(workload, run, report.spec);
+    }
+    return report_on_pods(workload, run,
+                          TRY(store::load_spec(database, workload.id, run.revision)));
+  };
   Status status = workload;
   if (workload.array && !subject.position) {
     report.runs = workload.runs;
@@ -64,17 +72,18 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
     std::ranges::move(TRY(store::list_handed_over(database, workload)), std::back_inserter(runs));
     for (const Run& run : runs) {
       if (std::ssize(report.pods) < most_pods_shown) {
-        std::ranges::move(report_on_pods(workload, run), std::back_inserter(report.pods));
+        std::ranges::move(TRY(pods_of(run)), std::back_inserter(report.pods));
       }
       report.cost = std::min(report.cost + accruing(run), most_money);
     }
   } else {
     const Run run = TRY(store::current_run(database, workload, subject.position.value_or(0)));
-    report.pods = report_on_pods(workload, run);
+    report.pods = TRY(pods_of(run));
     const bool was_sized_by_engine = run.started_at && !workload.handover.shared_dir.empty();
     if (has_pod(run.phase) || was_sized_by_engine) report.resources = total_of(run.placements());
     report.cost = accruing(run);
     if (!run.engine_id.empty()) report.engine_id = run.engine_id;
+    if (run.phase == Phase::Debugging && run.held) report.debug_until = run.held->until;
     if (run.is_handed_over()) report.expected_start = run.expected_start;
     if (subject.position) {
       if (!run.pods.empty()) report.pool = run.pods[0].pool;
@@ -140,6 +149,7 @@ Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<T
     return {};
   }));
   TRY(explain_pending(call, reports));
+  for (WorkloadReport& report : reports) add_connections(call, report);
   return reports;
 }
 
@@ -155,17 +165,22 @@ void explain_as_following(Standing& run) {
   run.message = "It follows the runs of its array that wait in Slurm";
 }
 
+void conceal_private_parts(WorkloadSpec& spec) {
+  spec.env.clear();
+  for (SideContainer& container : spec.containers) container.env.clear();
+  spec.secrets.clear();
+  spec.secret_files.clear();
+  spec.notify.reset();
+  spec.registry_logins.clear();
+  for (SideContainer& container : spec.containers) container.env.clear();
+  spec.script.clear();
+  if (spec.batch) spec.batch->variables.clear();
+}
+
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
                                   const auth::Caller& caller) {
   WorkloadSpec spec = TRY(store::load_spec(database, workload.id, workload.revision));
-  if (!caller.may_act_for(workload.user)) {
-    spec.env.clear();
-    spec.secrets.clear();
-    spec.secret_files.clear();
-    spec.notify.reset();
-    spec.script.clear();
-    if (spec.batch) spec.batch->variables.clear();
-  }
+  if (!caller.may_act_for(workload.user)) conceal_private_parts(spec);
   return spec;
 }
 

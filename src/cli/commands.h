@@ -30,5 +30,12 @@ std::vector<Command> tunnel_commands();
 std::vector<Command> secret_commands();
 std::vector<Command> audit_commands();
 std::vector<Command> shims_commands();
+std::vector<Command> connect_commands();
+std::vector<Command> share_commands();
+std::vector<Command> port_commands();
+std::vector<Command> ssh_commands();
+std::vector<Command> software_commands();
+std::vector<Command> template_commands();
+std::vector<Command> data_source_commands();
 
 }  // namespace drover::cli

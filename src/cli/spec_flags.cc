@@ -15,7 +15,7 @@ using Fill = Result<> (*)(const std::string& text, Value& field, TimePoint now);
 struct SpecFlag {
   Flag flag;
   std::string_view field;
-  Fill fill = nullptr;  ///< None for a feature that this version lacks.
+  Fill fill;
 };
 
 void assign(Value& field, Value value) {
@@ -97,6 +97,18 @@ Result<> add_secret(const std::string& text, Value& field, TimePoint now) {
               "write it as HF_TOKEN=my-hf-token");
 }
 
+Result<> add_login(const std::string& text, Value& field, TimePoint /*now*/) {
+  const auto at = text.rfind('@');
+  const auto equals = text.find('=', at);
+  if (equals == std::string::npos) {
+    return fail(ErrorCode::Invalid, "it needs a user, a registry and the name of a secret",
+                "write it as '$oauthtoken@nvcr.io=my-ngc-key'");
+  }
+  append(field, to_value(RegistryLogin{text.substr(at + 1, equals - at - 1), text.substr(0, at),
+                                       text.substr(equals + 1)}));
+  return {};
+}
+
 Result<> add_notice_kinds(const std::string& text, Value& field, TimePoint /*now*/) {
   field.kind = Value::Kind::list;
   if (text == "none") return {};
@@ -114,6 +126,20 @@ Result<> add_license(const std::string& text, Value& field, TimePoint /*now*/) {
     return fail(ErrorCode::Invalid, "found " + quote(text), "write it as NAME or NAME=COUNT");
   }
   field.set(name, Value::integer(*count));
+  return {};
+}
+
+Result<> add_connection(const std::string& text, Value& field, TimePoint /*now*/) {
+  const auto equals = text.find('=');
+  Value connection = Value::map().add("name", Value::of(text.substr(0, equals)));
+  if (equals != std::string::npos) {
+    const auto port = parse_integer(text.substr(equals + 1));
+    if (!port) {
+      return fail(ErrorCode::Invalid, "found " + quote(text), "write it as NAME or NAME=PORT");
+    }
+    connection.add("port", Value::integer(*port));
+  }
+  append(field, std::move(connection));
   return {};
 }
 
@@ -225,9 +251,17 @@ constexpr SpecFlag table[] = {
      "begin",
      fill_begin},
     {{"--hold", "", "Begin as Stopped, until resumed"}, "hold", fill_with<bool>},
-    {{"--image", "IMAGE", "A container image, where the pool can run one", 'i'},
-     "image",
-     fill_with<std::string>},
+    {{"--image", "IMAGE", "A container image to run it in", 'i'}, "image", fill_with<std::string>},
+    {{"--image-pull", "WHEN", "When to pull it: missing (the default), always or never"},
+     "imagePull",
+     fill_with<ImagePull>},
+    {{"--registry-login", "USER@HOST=NAME",
+      "Log in to a registry with the secret NAME; repeatable"},
+     "registryLogins",
+     add_login},
+    {{"--shm-size", "SIZE", "Of a container's /dev/shm; by default the pod's memory"},
+     "shmSize",
+     fill_with<Bytes>},
     {{"--nodes", "N", "Run it as this many pods, which start and end together"},
      "distributed.nodes",
      fill_with<int>},
@@ -237,8 +271,22 @@ constexpr SpecFlag table[] = {
     {{"--processes-per-node", "N", "For torchrun and MPI; by default one for each GPU"},
      "distributed.processesPerNode",
      fill_with<int>},
-    {{"--software", "NAME"}},
-    {{"--debug-on-failure", "DURATION"}},
+    {{"--software", "NAME[:VERSION]", "An entry of `drover software list`"},
+     "software",
+     fill_with<std::string>},
+    {{"--data-source", "NAME", "One of `drover data-source list`; repeatable"},
+     "dataSources",
+     add_names},
+    {{"--connection", "NAME[=PORT]",
+      "A web application for `drover connect`, by default on $DROVER_PORT_NAME; repeatable"},
+     "connections",
+     add_connection},
+    {{"--debug-on-failure", "DURATION", "If it fails, keep it this long for `drover shell`"},
+     "debugOnFailure",
+     fill_with<Duration>},
+    {{"--idle-timeout", "DURATION", "Stop it when it has been idle this long"},
+     "idleTimeout",
+     fill_with<Duration>},
 };
 
 }  // namespace
@@ -253,10 +301,6 @@ Result<Value> patch_from_flags(Invocation& invocation, TimePoint now) {
   Value patch = Value::map();
   for (const auto& [flag, path, fill] : table) {
     if (!invocation.has(flag.name)) continue;
-    if (fill == nullptr) {
-      return fail(ErrorCode::Unsupported,
-                  formatted("{} is not in this version of Drover", flag.name), "leave it out");
-    }
     Value* field = &patch;
     for (const std::string_view key : split(path, '.')) field = &field->at(key);
     for (const std::string& text : invocation.values(flag.name)) {

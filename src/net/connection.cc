@@ -1,8 +1,7 @@
 #include "net/connection.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
-#include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -14,7 +13,8 @@
 #include "base/text.h"
 #include "net/message_reader.h"
 #include "net/message_text.h"
-#include "net/tcp.h"
+#include "net/peer.h"
+#include "net/relay.h"
 #include "net/websocket.h"
 
 namespace drover::net {
@@ -24,41 +24,6 @@ constexpr Duration idle_patience = 2min;
 constexpr Duration handshake_patience = 10s;
 constexpr Duration head_patience = 20s;
 constexpr Duration peer_patience = 1min;
-
-/// The caller's account on a Unix socket. Any other socket is TCP, and is tuned as such.
-std::optional<std::uint32_t> meet_peer(int socket) {
-  int domain = 0;
-  socklen_t size = sizeof domain;
-  if (::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size) != 0 || domain != AF_UNIX) {
-    tune_tcp(socket);
-    return std::nullopt;
-  }
-  ucred peer{};
-  size = sizeof peer;
-  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
-  return peer.uid;
-}
-
-/// Four bytes or sixteen; none if the peer has gone.
-std::string peer_bytes_of(int socket) {
-  sockaddr_storage peer{};
-  socklen_t size = sizeof peer;
-  if (::getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) != 0) return {};
-  if (peer.ss_family == AF_INET) {
-    return {reinterpret_cast<const char*>(&reinterpret_cast<sockaddr_in*>(&peer)->sin_addr), 4};
-  }
-  const in6_addr* address = &reinterpret_cast<sockaddr_in6*>(&peer)->sin6_addr;
-  const std::string bytes(reinterpret_cast<const char*>(address), sizeof(in6_addr));
-  return IN6_IS_ADDR_V4MAPPED(address) ? bytes.substr(12) : bytes;
-}
-
-std::string address_text(const std::string& bytes) {
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  if (!bytes.empty()) {
-    ::inet_ntop(bytes.size() == 4 ? AF_INET : AF_INET6, bytes.data(), text.data(), text.size());
-  }
-  return text.data();
-}
 
 /// Closing a socket with unread bytes resets it, which can destroy the reply on its way.
 void drain(Stream& stream) {
@@ -75,7 +40,7 @@ bool header_is(const Fields& headers, std::string_view name, std::string_view va
 
 class HttpExchange final : public Exchange {
  public:
-  HttpExchange(Stream& stream, MessageReader& reader, Head head, std::optional<std::uint32_t> uid,
+  HttpExchange(Stream& stream, MessageReader& reader, Head head, const Peer& peer,
                const StopSignal& stop)
       : stream_(stream),
         reader_(reader),
@@ -85,25 +50,42 @@ class HttpExchange final : public Exchange {
         keep_alive_(head.keep_alive && !head.is_http_1_0),
         expects_continue_(!head.is_http_1_0 && header_is(head.headers, "Expect", "100-continue")) {
     const bool websocket = head.upgrade && header_is(head.headers, "Upgrade", "websocket");
-    const std::string peer = uid ? "" : peer_bytes_of(socket_);
     request_ = {.method = std::move(head.method),
                 .target = std::move(head.target),
                 .headers = std::move(head.headers),
                 .content_length = head.content_length,
-                .peer_uid = uid,
+                .peer_uid = peer.uid,
                 .wants_websocket = websocket,
-                .peer_network = peer.substr(0, 8),
-                .peer_address = address_text(peer)};
+                .peer_network = peer.network,
+                .peer_address = peer.address,
+                .local_port = peer.local_port,
+                .has_tls = stream.has_tls(),
+                .has_body = !reader.at_end(),
+                .wants_upgrade = head.upgrade};
   }
 
   [[nodiscard]] const Request& request() const override { return request_; }
 
   Result<std::size_t> read_body(std::span<char> buffer) override {
-    const Deadline deadline = Clock::now() + peer_patience;
-    if (std::exchange(expects_continue_, false) && state_ == State::unanswered) {
-      TRY(stream_.send("HTTP/1.1 100 Continue\r\n\r\n", deadline));
+    TRY(invite_body());
+    return reader_.read_body(buffer, Clock::now() + peer_patience);
+  }
+
+  Result<Step> read_body_some(std::span<char> buffer) override {
+    TRY(invite_body());
+    return reader_.read_body_some(buffer);
+  }
+
+  Result<> await(short events, int other, short other_events) override {
+    std::array<pollfd, 3> watched{{{socket_, events != 0 ? events : short{POLLRDHUP}},
+                                   {other, other_events},
+                                   {stop_.descriptor(), POLLIN}}};
+    if (TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) < 0) {
+      return fail_errno("cannot wait for the connection");
     }
-    return reader_.read_body(buffer, deadline);
+    if (!stop_.raised() && (watched[0].revents & ~events) == 0) return {};
+    state_ = State::broken;
+    return fail(ErrorCode::Unavailable, "the connection was lost");
   }
 
   Result<> respond(int status, const Fields& headers, std::string_view body) override {
@@ -115,9 +97,18 @@ class HttpExchange final : public Exchange {
   }
 
   Result<> begin(int status, const Fields& headers) override {
+    return begin_with(status, headers, std::nullopt, {});
+  }
+
+  Result<> begin_with(int status, const Fields& headers, std::optional<std::uint64_t> length,
+                      std::string_view first) override {
     TRY(require(State::unanswered));
-    return send(head_text(status, headers, chunked_ ? framing_line(std::nullopt) : ""),
-                State::streaming);
+    const bool bodiless = status == 204 || status == 304;
+    chunked_ = chunked_ && !length && !bodiless;
+    const bool is_framed = chunked_ || (length && !bodiless);
+    std::string message = head_text(status, headers, is_framed ? framing_line(length) : "");
+    if (!first.empty()) message += chunked_ ? chunk(first) : std::string(first);
+    return send(message, State::streaming);
   }
 
   Result<> write(std::string_view bytes) override {
@@ -158,6 +149,14 @@ class HttpExchange final : public Exchange {
     return websocket.relay(std::move(frames), stop_, admit_first);
   }
 
+  Result<> switch_protocols(const Fields& headers, Stream& other,
+                            std::string_view unread) override {
+    TRY(require(State::unanswered));
+    TRY(send(formatted("{}{}\r\n", status_line(101), header_lines(headers)), State::broken));
+    relay_bytes({stream_, reader_.unread()}, {other, unread}, stop_);
+    return {};
+  }
+
   /// Answers in the API's shape, unless a reply has begun.
   void refuse(int status, const Error& error) {
     keep_alive_ = false;
@@ -188,6 +187,11 @@ class HttpExchange final : public Exchange {
     if (state_ == state) return {};
     if (state_ == State::broken) return fail(ErrorCode::Unavailable, "the connection was lost");
     return fail(ErrorCode::Internal, "the parts of a reply came out of order");
+  }
+
+  Result<> invite_body() {
+    if (!std::exchange(expects_continue_, false) || state_ != State::unanswered) return {};
+    return stream_.send("HTTP/1.1 100 Continue\r\n\r\n", Clock::now() + peer_patience);
   }
 
   /// A WebSocket closes the stream's descriptor, whose number another connection may then get.
@@ -228,7 +232,7 @@ class HttpExchange final : public Exchange {
 
 void serve_connection(Stream& stream, const std::optional<TlsContext>& tls, const StopSignal& stop,
                       const Server::Handler& handler, const Occupancy& occupancy) {
-  const auto uid = meet_peer(stream.descriptor());
+  const Peer peer = meet_peer(stream.descriptor());
   if (tls && !stream.accept_tls(*tls, Clock::now() + handshake_patience)) return;
   MessageReader reader(stream);
   Duration patience = head_patience;
@@ -236,20 +240,20 @@ void serve_connection(Stream& stream, const std::optional<TlsContext>& tls, cons
     Result<Head> head = reader.read_request(Clock::now() + head_patience);
     if (!head) {
       if (head.error().code == ErrorCode::Unavailable) return;
-      HttpExchange exchange(stream, reader, {}, uid, stop);
+      HttpExchange exchange(stream, reader, {}, peer, stop);
       exchange.refuse(head.error().code == ErrorCode::TooLarge ? 431 : 400, head.error());
       exchange.conclude();
       return;
     }
     if (tls && !stream.has_tls()) {
-      HttpExchange exchange(stream, reader, std::move(*head), uid, stop);
+      HttpExchange exchange(stream, reader, std::move(*head), peer, stop);
       exchange.refuse(400, {.message = "this port speaks TLS, and the request came as plain HTTP",
                             .hint = "use https:// in place of http://"});
       exchange.conclude();
       return;
     }
     if (!occupancy.begin_request()) return;
-    HttpExchange exchange(stream, reader, std::move(*head), uid, stop);
+    HttpExchange exchange(stream, reader, std::move(*head), peer, stop);
     try {
       handler(exchange);
     } catch (const std::exception& error) {

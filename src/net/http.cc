@@ -35,9 +35,13 @@ Result<std::string> percent_decode(std::string_view text, char plus_means) {
 
 }  // namespace
 
+bool is_same_in_any_case(std::string_view one, std::string_view other) {
+  return std::ranges::equal(one, other, {}, lower, lower);
+}
+
 std::optional<std::string> find_header(const Fields& headers, std::string_view name) {
   for (const auto& [key, value] : headers) {
-    if (std::ranges::equal(key, name, {}, lower, lower)) return value;
+    if (is_same_in_any_case(key, name)) return value;
   }
   return std::nullopt;
 }

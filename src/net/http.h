@@ -18,6 +18,8 @@ namespace drover::net {
 /// Headers, or the parameters of a query, in order.
 using Fields = std::vector<std::pair<std::string, std::string>>;
 
+bool is_same_in_any_case(std::string_view one, std::string_view other);
+
 /// The first header of that name, in any letter case.
 std::optional<std::string> find_header(const Fields& headers, std::string_view name);
 

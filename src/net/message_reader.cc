@@ -102,8 +102,9 @@ class MessageReader::Implementation {
   }
 
   template <bool is_request>
-  Result<Head> read_head(Deadline deadline) {
+  Result<Head> read_head(Deadline deadline, bool is_bodiless = false) {
     auto& parser = parser_.emplace<Parser<is_request>>(findings_);
+    parser.skip(is_bodiless);
     if (!TRY(await_message(deadline))) return cut_short();
     // The parser judges nothing before a blank line, which a TLS greeting never sends.
     if (buffer_[start_] < 'A' || buffer_[start_] > 'z')
@@ -120,6 +121,21 @@ class MessageReader::Implementation {
     return buffer.size() - findings_.room.size();
   }
 
+  Result<Step> read_body_some(std::span<char> buffer) {
+    findings_.room = buffer;
+    while (!findings_.room.empty() && !at_end()) {
+      if (TRY(std::visit([&](auto& parser) { return parse(parser); }, parser_))) continue;
+      if (findings_.room.size() < buffer.size()) break;
+      const Step step = TRY(stream_.receive_some(TRY(make_room())));
+      if (step.awaits != 0) return step;
+      end_ += step.bytes;
+      if (step.bytes == 0) TRY(std::visit([](auto& parser) { return end(parser); }, parser_));
+    }
+    return Step{.bytes = buffer.size() - findings_.room.size()};
+  }
+
+  [[nodiscard]] std::string_view unread() const { return {buffer_.data() + start_, end_ - start_}; }
+
   [[nodiscard]] bool at_end() const {
     return std::visit([](const auto& parser) { return parser.is_done(); }, parser_);
   }
@@ -130,25 +146,41 @@ class MessageReader::Implementation {
   /// One step of the parser, or one read if it needs more.
   template <class AnyParser>
   Result<> advance(AnyParser& parser, Deadline deadline) {
+    if (TRY(parse(parser)) || TRY(fill(deadline))) return {};
+    return end(parser);
+  }
+
+  /// False if the parser needs more.
+  template <class AnyParser>
+  Result<bool> parse(AnyParser& parser) {
     error_code error = http::error::need_more;
     if (start_ < end_) {
       start_ += parser.put(boost::asio::const_buffer(&buffer_[start_], end_ - start_), error);
     }
-    if (!error) return {};
+    if (!error) return true;
     if (error == http::error::header_limit) return head_too_large();
     if (error != http::error::need_more) return malformed(error.message());
-    if (TRY(fill(deadline))) return {};
+    return false;
+  }
+
+  template <class AnyParser>
+  static Result<> end(AnyParser& parser) {
     if (!parser.is_header_done() || !parser.need_eof()) return cut_short();
+    error_code error;
     parser.put_eof(error);
     return {};
   }
 
-  /// False if the peer has finished.
-  Result<bool> fill(Deadline deadline) {
+  Result<std::span<char>> make_room() {
     std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
     end_ -= std::exchange(start_, 0);
     if (end_ == buffer_.size()) return head_too_large();
-    const std::size_t count = TRY(stream_.receive(std::span(buffer_).subspan(end_), deadline));
+    return std::span(buffer_).subspan(end_);
+  }
+
+  /// False if the peer has finished.
+  Result<bool> fill(Deadline deadline) {
+    const std::size_t count = TRY(stream_.receive(TRY(make_room()), deadline));
     end_ += count;
     return count > 0;
   }
@@ -180,6 +212,18 @@ Result<Head> MessageReader::read_response(Deadline deadline) {
 
 Result<std::size_t> MessageReader::read_body(std::span<char> buffer, Deadline deadline) {
   return implementation_->read_body(buffer, deadline);
+}
+
+Result<Head> MessageReader::read_response_to_head(Deadline deadline) {
+  return implementation_->read_head<false>(deadline, true);
+}
+
+Result<Step> MessageReader::read_body_some(std::span<char> buffer) {
+  return implementation_->read_body_some(buffer);
+}
+
+std::string_view MessageReader::unread() const {
+  return implementation_->unread();
 }
 
 bool MessageReader::at_end() const {

@@ -34,8 +34,17 @@ class MessageReader {
   Result<Head> read_request(Deadline deadline);
   Result<Head> read_response(Deadline deadline);
 
+  /// It has no body, whatever its headers say.
+  Result<Head> read_response_to_head(Deadline deadline);
+
   /// The next bytes of the body, without any chunk framing; 0 at its end.
   Result<std::size_t> read_body(std::span<char> buffer, Deadline deadline);
+
+  /// The same without blocking: all of the body that has arrived and fits.
+  Result<Step> read_body_some(std::span<char> buffer);
+
+  /// What has been taken from the stream and not yet parsed, until the next call.
+  [[nodiscard]] std::string_view unread() const;
 
   /// Whether the latest message has been read to its end.
   [[nodiscard]] bool at_end() const;

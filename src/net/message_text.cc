@@ -7,10 +7,12 @@ namespace {
 
 std::string_view reason_phrase(int status) {
   switch (status) {
+    case 101: return "Switching Protocols";
     case 200: return "OK";
     case 201: return "Created";
     case 202: return "Accepted";
     case 204: return "No Content";
+    case 303: return "See Other";
     case 400: return "Bad Request";
     case 401: return "Unauthorized";
     case 403: return "Forbidden";
@@ -21,6 +23,7 @@ std::string_view reason_phrase(int status) {
     case 422: return "Unprocessable Content";
     case 431: return "Request Header Fields Too Large";
     case 500: return "Internal Server Error";
+    case 502: return "Bad Gateway";
     case 503: return "Service Unavailable";
     case 507: return "Insufficient Storage";
     default: return "";
@@ -48,9 +51,11 @@ std::string status_line(int status) {
 std::string header_lines(const Fields& headers) {
   std::string lines;
   for (const auto& [name, value] : headers) {
-    const std::string lower = to_lower(name);
-    if (lower == "content-length" || lower == "transfer-encoding") continue;
-    lines += formatted("{}: {}\r\n", on_one_line(name), on_one_line(value));
+    if (is_same_in_any_case(name, "Content-Length") ||
+        is_same_in_any_case(name, "Transfer-Encoding")) {
+      continue;
+    }
+    lines.append(on_one_line(name)).append(": ").append(on_one_line(value)).append("\r\n");
   }
   return lines;
 }

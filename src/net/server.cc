@@ -53,6 +53,14 @@ class Server::Implementation {
     ::eventfd_write(listeners_changed_.get(), 1);
   }
 
+  void stop_listening(const std::string& name) {
+    const Lock lock(mutex_);
+    const auto removed = listeners_.extract(name);
+    // The acceptor keeps the descriptor open until it wakes.
+    if (removed) ::shutdown(removed.mapped().socket->get(), SHUT_RDWR);
+    ::eventfd_write(listeners_changed_.get(), 1);
+  }
+
   void set_tls(const std::string& name, std::optional<TlsContext> tls) {
     const Lock lock(mutex_);
     listeners_.at(name).tls = std::move(tls);
@@ -204,6 +212,10 @@ Server::~Server() = default;
 
 void Server::listen(const std::string& name, Fd listener, std::optional<TlsContext> tls) {
   implementation_->listen(name, std::move(listener), std::move(tls));
+}
+
+void Server::stop_listening(const std::string& name) {
+  implementation_->stop_listening(name);
 }
 
 void Server::set_tls(const std::string& name, std::optional<TlsContext> tls) {

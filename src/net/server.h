@@ -18,7 +18,14 @@ struct Request {
   bool wants_websocket = false;
   std::string peer_network;  ///< Over TCP, the bytes of an IPv4 address or of an IPv6 /64.
   std::string peer_address;  ///< Over TCP, as text.
+  std::uint16_t local_port = 0;
+  bool has_tls = false;
+  bool has_body = false;
+  bool wants_upgrade = false;  ///< To any protocol.
 };
+
+class Stream;
+struct Step;
 
 /// One request and its reply. Every call blocks its connection's thread, and fails if the peer has
 /// gone or the server is stopping.
@@ -52,6 +59,24 @@ class Exchange {
   /// message is passed on only if `admit_first`, where it is given, succeeds.
   virtual Result<> relay_websocket(
       Fd frames, const std::function<Result<>(std::string_view message)>& admit_first = {}) = 0;
+
+  // For a proxy, which serves two peers on one thread.
+
+  /// As `read_body`, but it does not block.
+  virtual Result<Step> read_body_some(std::span<char> buffer) = 0;
+
+  /// Waits, for any time, for `events` of the peer or `other_events` of another socket. Fails if
+  /// the peer has finished while nothing is awaited of it.
+  virtual Result<> await(short events, int other, short other_events) = 0;
+
+  /// As `begin`, with the body's length if that is known, and its first bytes.
+  virtual Result<> begin_with(int status, const Fields& headers,
+                              std::optional<std::uint64_t> length, std::string_view first) = 0;
+
+  /// Answers 101, and carries bytes to and from `other` until both have finished. `unread` has
+  /// come from there already.
+  virtual Result<> switch_protocols(const Fields& headers, Stream& other,
+                                    std::string_view unread) = 0;
 };
 
 /// Listens on TCP. Port 0 takes any free one. A port that is in use is a Conflict.
@@ -74,6 +99,9 @@ class Server {
 
   /// Accepts from `listener`, in place of the earlier one of that name. Thread-safe.
   void listen(const std::string& name, Fd listener, std::optional<TlsContext> tls = {});
+
+  /// Frees that listener's port at once. Its connections go on. Thread-safe.
+  void stop_listening(const std::string& name);
 
   /// Changes what that listener's next connections speak. Thread-safe.
   void set_tls(const std::string& name, std::optional<TlsContext> tls);

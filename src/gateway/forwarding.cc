@@ -1,0 +1,170 @@
+#include "gateway/forwarding.h"
+
+#include <poll.h>
+
+#include <array>
+
+#include "base/text.h"
+#include "net/message_text.h"
+
+namespace drover::gateway {
+namespace {
+
+/// For the rest of a reply's head, once that has begun.
+constexpr Duration head_patience = 1min;
+
+/// Servers close an idle connection after two seconds or more. What cannot be sent twice must not
+/// meet that.
+constexpr Duration longest_safe_rest = 1s;
+
+/// One request on one connection to the application. The request is framed afresh, so the two
+/// sides cannot disagree on where it ends.
+class Passage {
+ public:
+  Passage(net::Exchange& client, Upstream& upstream, std::string_view head)
+      : client_(client),
+        request_(client.request()),
+        upstream_(upstream),
+        unsent_(head),
+        has_more_to_send_(request_.has_body) {}
+
+  Result<> run() {
+    while (stage_ != Stage::finished) {
+      const bool went = TRY(move_request());
+      // The reply to what has just been sent cannot be there yet.
+      const bool is_too_soon = went && is_sent() && upstream_.reader.unread().empty();
+      const bool came = !is_too_soon && TRY(move_reply());
+      if (came || (went && !is_sent())) continue;
+      TRY(client_.await(of_client_, upstream_.stream.descriptor(),
+                        static_cast<short>(of_upstream_ | POLLIN)));
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool has_reply() const { return stage_ != Stage::head; }
+
+  /// Many servers leave the body of a GET unread, and would take it for the next caller's request.
+  [[nodiscard]] bool leaves_upstream_reusable() const {
+    return keeps_alive_ && is_sent() && !was_cut_short_ &&
+           (!request_.has_body || is_among(request_.method, "POST PUT PATCH"));
+  }
+
+ private:
+  enum class Stage { head, body, finished };
+
+  [[nodiscard]] bool is_sent() const { return unsent_.empty() && !has_more_to_send_; }
+
+  /// These are false if nothing could be moved.
+  Result<bool> move_request() {
+    of_client_ = of_upstream_ = 0;
+    if (is_sent()) return false;
+    if (unsent_.empty()) {
+      const net::Step step = TRY(client_.read_body_some(outward_));
+      of_client_ = step.awaits;
+      if (of_client_ != 0) return false;
+      unsent_ = {outward_.data(), step.bytes};
+      has_more_to_send_ = step.bytes > 0;
+      if (!request_.content_length) unsent_ = chunk_ = net::chunk(unsent_);
+      if (unsent_.empty()) return true;
+    }
+    const Result<net::Step> step = upstream_.stream.send_some(unsent_);
+    if (!step) {
+      // It may have answered before it closed.
+      unsent_ = {};
+      has_more_to_send_ = false;
+      was_cut_short_ = true;
+      return true;
+    }
+    unsent_.remove_prefix(step->bytes);
+    of_upstream_ = step->awaits;
+    return of_upstream_ == 0;
+  }
+
+  Result<bool> move_reply() {
+    if (stage_ == Stage::head) return move_head();
+    const net::Step step = TRY(upstream_.reader.read_body_some(inward_));
+    if (step.awaits != 0) return false;
+    TRY(client_.write({inward_.data(), step.bytes}));
+    TRY(finish_if_whole());
+    return true;
+  }
+
+  Result<bool> move_head() {
+    net::MessageReader& reader = upstream_.reader;
+    pollfd watched{upstream_.stream.descriptor(), POLLIN, 0};
+    if (reader.unread().empty() && ::poll(&watched, 1, 0) <= 0) return false;
+    const net::Deadline deadline = net::Clock::now() + head_patience;
+    net::Head head = TRY(request_.method == "HEAD" ? reader.read_response_to_head(deadline)
+                                                   : reader.read_response(deadline));
+    if (head.status == 101) {
+      TRY(switch_protocols(std::move(head.headers)));
+      return true;
+    }
+    if (head.status < 200) return true;
+    keeps_alive_ = head.keep_alive && !request_.wants_upgrade;
+    const std::size_t first = TRY(reader.read_body_some(inward_)).bytes;
+    stage_ = Stage::body;
+    TRY(client_.begin_with(head.status, headers_for_client(std::move(head.headers), false),
+                           head.content_length, {inward_.data(), first}));
+    TRY(finish_if_whole());
+    return true;
+  }
+
+  Result<> switch_protocols(net::Fields headers) {
+    if (!request_.wants_upgrade || !is_sent()) {
+      return fail(ErrorCode::Unavailable, "it switched protocols without being asked to");
+    }
+    stage_ = Stage::finished;
+    return client_.switch_protocols(headers_for_client(std::move(headers), true), upstream_.stream,
+                                    upstream_.reader.unread());
+  }
+
+  Result<> finish_if_whole() {
+    if (!upstream_.reader.at_end()) return {};
+    stage_ = Stage::finished;
+    return client_.finish();
+  }
+
+  net::Exchange& client_;
+  const net::Request& request_;
+  Upstream& upstream_;
+  Stage stage_ = Stage::head;
+  std::string_view unsent_;
+  std::string chunk_;
+  bool has_more_to_send_;
+  bool was_cut_short_ = false;
+  bool keeps_alive_ = false;
+  short of_client_ = 0;
+  short of_upstream_ = 0;
+  std::array<char, 65536> outward_;
+  std::array<char, 65536> inward_;
+};
+
+std::string head_for(const net::Request& request, const Site& site) {
+  std::string head = net::request_line(request.method, request.target);
+  head += net::header_lines(headers_for_application(request, site));
+  if (request.has_body || request.content_length) head += net::framing_line(request.content_length);
+  head += "\r\n";
+  return head;
+}
+
+}  // namespace
+
+Result<> forward(net::Exchange& exchange, const Site& site, IdleUpstreams& idle, const Dial& dial) {
+  const net::Request& request = exchange.request();
+  const std::string head = head_for(request, site);
+  const bool is_repeatable = !request.has_body && is_among(request.method, "GET HEAD OPTIONS");
+  std::unique_ptr<Upstream> upstream =
+      idle.take(is_repeatable ? Duration(longest_upstream_rest) : longest_safe_rest);
+  for (bool may_repeat = upstream && is_repeatable;; may_repeat = false) {
+    if (!upstream) upstream = TRY(dial());
+    Passage passage(exchange, *upstream, head);
+    Result<> passed = passage.run();
+    if (passed && passage.leaves_upstream_reusable()) idle.keep(std::exchange(upstream, {}));
+    if (passed || passage.has_reply() || exchange.abandoned()) return {};
+    if (!may_repeat) return passed;
+    upstream.reset();
+  }
+}
+
+}  // namespace drover::gateway
