@@ -35,7 +35,7 @@ Result<engines::Verdict> vet_revision(const Call& call, const WorkloadSpec& spec
 /// A refusal by the pools that were left, with why the others are out.
 Error with_pools_left_out(Error refusal, const Terms& terms);
 
-/// control::revised, under the rules now in force.
+/// control::revised, under the rules now in force. A patch of `software` brings in that entry.
 Result<WorkloadSpec> patched(const Call& call, const WorkloadSpec& spec, const Value& patch);
 
 /// Replaces each dependency's name with its id.

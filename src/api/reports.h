@@ -6,6 +6,9 @@
 
 namespace drover::api {
 
+/// Takes out what may hold a password or an address: variables, the script and the like.
+void conceal_private_parts(WorkloadSpec& spec);
+
 /// Without what only the owner and administrators may see, unless the caller is one of them.
 Result<WorkloadSpec> visible_spec(store::Database& database, const Workload& workload,
                                   const auth::Caller& caller);

@@ -4,6 +4,7 @@
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
+#include "api/software_intake.h"
 #include "base/text.h"
 #include "control/dependencies.h"
 #include "control/suggestions.h"
@@ -173,8 +174,9 @@ Result<> try_spec(Call& call, WorkloadSpec given) {
 
 Result<> dry_run(Call& call) {
   const Value& document = *TRY(call.document());
-  Result<> done = try_spec(call, TRY(from_value<WorkloadSpec>(document)));
-  if (!done) done.error().line = line_of(document, done.error().field);
+  Result<WorkloadSpec> spec = read_spec(call, document);
+  Result<> done = spec ? try_spec(call, std::move(*spec)) : fail(std::move(spec.error()));
+  if (!done && done.error().line == 0) done.error().line = line_of(document, done.error().field);
   return done;
 }
 

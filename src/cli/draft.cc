@@ -18,29 +18,6 @@
 namespace drover::cli {
 namespace {
 
-std::string name_of_file(const std::string& path) {
-  return path == "-" ? "stdin" : path;
-}
-
-Result<std::string> read_file(const std::string& path) {
-  const std::string doing = "cannot read " + name_of_file(path);
-  const Fd file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                            : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return fail_errno(doing);
-  std::string bytes;
-  std::array<char, 65536> buffer;
-  while (std::ssize(bytes) <= limits::spec_file.count) {
-    const auto count = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data(), buffer.size()));
-    if (count < 0) return fail_errno(doing);
-    if (count == 0) return bytes;
-    bytes.append(buffer.data(), static_cast<std::size_t>(count));
-  }
-  return fail({.code = ErrorCode::TooLarge,
-               .message = "the file is over the limit of " + format_bytes(limits::spec_file),
-               .hint = "give data with --input, not inside the spec or script",
-               .file = name_of_file(path)});
-}
-
 bool is_job_script(const formats::SpecFile& file, std::string_view bytes) {
   return file.spec.batch && decode_text(bytes).text.starts_with("#!");
 }
@@ -114,6 +91,29 @@ void add_to_slurm_options(formats::SpecFile& script, const std::vector<std::stri
 
 }  // namespace
 
+std::string name_of_file(const std::string& path) {
+  return path == "-" ? "stdin" : path;
+}
+
+Result<std::string> read_file(const std::string& path) {
+  const std::string doing = "cannot read " + name_of_file(path);
+  const Fd file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                            : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return fail_errno(doing);
+  std::string bytes;
+  std::array<char, 65536> buffer;
+  while (std::ssize(bytes) <= limits::spec_file.count) {
+    const auto count = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data(), buffer.size()));
+    if (count < 0) return fail_errno(doing);
+    if (count == 0) return bytes;
+    bytes.append(buffer.data(), static_cast<std::size_t>(count));
+  }
+  return fail({.code = ErrorCode::TooLarge,
+               .message = "the file is over the limit of " + format_bytes(limits::spec_file),
+               .hint = "give data with --input, not inside the spec or script",
+               .file = name_of_file(path)});
+}
+
 Failure Source::blame(Error error, const Invocation& invocation) const {
   error.line = 0;  // The server counts the lines of the request.
   if (const auto flag = flag_that_gave(error.field, invocation)) {
@@ -132,25 +132,33 @@ void set_argument_vector(Value& patch, const std::vector<std::string>& words, bo
 }
 
 Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
-                             const std::function<bool()>& has_slurm_pool) {
+                             const std::function<bool()>& has_slurm_pool,
+                             const WorkloadSpec* saved) {
   Value patch = TRY(patch_from_flags(invocation, now()));
   SpecDraft draft;
-  if (!path.empty()) {
+  if (saved != nullptr) {
+    draft.spec = *saved;
+    draft.has_type = saved->type != WorkloadType::batch || !invocation.has("--software");
+  } else if (!path.empty()) {
     const std::string bytes = TRY(read_file(path));
     draft.file = TRY(formats::read_spec_file(
         name_of_file(path), bytes,
         {.now = now(), .env = formats::own_environment(), .has_slurm_pool = has_slurm_pool}));
     draft.input_directory = input_directory_for(invocation, path);
     draft.is_job_script = is_job_script(*draft.file, bytes);
+    draft.has_type = draft.is_job_script || draft.file->lines.find("type") != nullptr;
     draft.spec = std::move(draft.file->spec);
     if (draft.is_job_script) add_to_slurm_options(*draft.file, draft.spec.slurm_options, patch);
-  } else if (invocation.argument_vector.empty() && !invocation.has("--image")) {
+  } else if (invocation.argument_vector.empty() && !invocation.has("--image") &&
+             !invocation.has("--software")) {
     return invocation.misuse("there is nothing to run",
                              "give a command after --, or a spec or job script with -f FILE");
   } else if (!invocation.argument_vector.empty()) {
     TRY(check_is_program(invocation.argument_vector[0], invocation));
   }
   set_argument_vector(patch, invocation.argument_vector, !draft.spec.script.empty());
+  draft.has_type |= invocation.has("--type");
+  if (saved != nullptr && invocation.has("--input")) draft.spec.work_dir.clear();
 
   Origin origin = std::exchange(draft.spec.origin, {});
   even_out_nodes(draft.spec, patch);

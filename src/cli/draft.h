@@ -22,16 +22,22 @@ struct Source {
 struct SpecDraft : Source {
   WorkloadSpec spec;
   bool is_job_script = false;
+  bool has_type = false;  ///< Whether one was given, which `spec` cannot show.
 };
 
 struct PatchDraft : Source {
   Value patch;
 };
 
-/// The valid spec that the flags make of the file at `path`, or of nothing if that is empty. With
-/// `has_slurm_pool`, as Surroundings has it, the file may come with a `local_refusal`.
+// For the value of --file, in which "-" is the standard input.
+std::string name_of_file(const std::string& path);
+Result<std::string> read_file(const std::string& path);
+
+/// The valid spec that the flags make of a `saved` one, of the file at `path`, or else of nothing.
+/// With `has_slurm_pool`, as Surroundings has it, the file may come with a `local_refusal`.
 Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
-                             const std::function<bool()>& has_slurm_pool = {});
+                             const std::function<bool()>& has_slurm_pool = {},
+                             const WorkloadSpec* saved = nullptr);
 
 /// The merge patch of --file and the flags.
 Result<PatchDraft> draft_patch(Invocation& invocation,

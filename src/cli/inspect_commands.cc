@@ -79,6 +79,7 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Attempt", std::to_string(workload.attempt)},
       {"Array", spec.array ? spec.array->text() : ""},
       {"Runs", runs_text(workload)},
+      {"Software", spec.software},
       {"Image", spec.image},
       {"Command", command_text(spec)},
       {"Directory", workload.work_dir},

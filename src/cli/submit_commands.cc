@@ -9,6 +9,7 @@
 #include "cli/spec_flags.h"
 #include "cli/upload.h"
 #include "cli/wait_display.h"
+#include "client/catalogue.h"
 #include "client/destination.h"
 #include "model/capabilities.h"
 #include "model/gang.h"
@@ -86,10 +87,38 @@ struct Submission {
   }
 };
 
+Result<SpecDraft> draft_submission(Invocation& invocation) {
+  if (!invocation.has("--template")) {
+    return draft_spec(invocation, invocation.value("--file"), client::has_slurm_pool);
+  }
+  TRY(invocation.not_both("--template", "--file"));
+  const std::string name = invocation.value("--template");
+  if (name.empty()) return invocation.misuse("--template is empty", "see `drover template list`");
+  Client client = TRY(Client::connect());
+  const auto saved = TRY(client::template_to_submit(client, invocation.value("--project"), name));
+  return draft_spec(invocation, "", {}, &saved->spec);
+}
+
+/// A spec always has a type, so the entry's must be put in before it is sent.
+Result<> settle_type(Client& client, SpecDraft& draft) {
+  const std::string name = SoftwareChoice::of(draft.spec.software).name;
+  if (name.empty() || draft.has_type) return {};
+  const auto entry = client::get_software(client, name);
+  if (entry) {
+    draft.spec.type = entry->value.type;
+    return {};
+  }
+  if (entry.error().code != ErrorCode::NotFound) return fail(entry.error());
+  return fail_field("software", entry.error().message, entry.error().hint);
+}
+
 Result<Submission> prepare(Invocation& invocation) {
-  SpecDraft draft = TRY(draft_spec(invocation, invocation.value("--file"), client::has_slurm_pool));
+  SpecDraft draft = TRY(draft_submission(invocation));
   TRY(judge_file(draft, [&] { return client::goes_to_slurm(draft.spec); }));
   Client client = TRY(Client::connect());
+  if (const Result<> typed = settle_type(client, draft); !typed) {
+    return draft.blame(typed.error(), invocation);
+  }
   TRY(settle_origin(draft, !client.address().socket.empty()));
   auto inputs = send_inputs(client, invocation, draft.spec.inputs, draft.input_directory);
   if (!inputs) return draft.blame(inputs.error(), invocation);
@@ -185,6 +214,12 @@ Result<int> check(Invocation& invocation) {
        {check_capabilities(spec, {}), check_inputs(spec.inputs, draft.input_directory)}) {
     if (!obstacle) warnings.push_back(draft.blame(obstacle.error(), invocation).value());
   }
+  if (!spec.software.empty()) {
+    const Failure unknown =
+        fail_field("software", "what its entry adds is not shown, since only a server has that",
+                   "`drover submit --dry-run` checks the two together");
+    warnings.push_back(draft.blame(unknown.value(), invocation).value());
+  }
   if (invocation.json()) {
     Value texts = Value::list();
     for (const Error& each : warnings) texts.items.push_back(Value::of(describe(each)));
@@ -199,6 +234,7 @@ Result<int> check(Invocation& invocation) {
   Value shown = to_value(spec);
   shown.erase("script");
   shown.erase("batch");
+  if (!spec.software.empty() && !draft.has_type) shown.erase("type");
   return done(print(
       formatted("# Asks for {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
                 spec.array ? formatted(" for each of {}", count_of(spec.array->size(), "run")) : "",
@@ -209,9 +245,14 @@ Result<int> check(Invocation& invocation) {
 Result<> add_argument_vector(Client& client, const Invocation& invocation, Value& patch) {
   if (invocation.argument_vector.empty()) return {};
   const Value* script = patch.find("script");
-  const bool is_script = script != nullptr
-                             ? !script->text.empty()
-                             : !TRY(client.get(invocation.operands[0]))->spec.script.empty();
+  bool is_script = script != nullptr && !script->text.empty();
+  if (script == nullptr) {
+    const WorkloadSpec stored = TRY(client.get(invocation.operands[0]))->spec;
+    // An entry's script goes with the entry.
+    const bool is_replaced =
+        patch.find("software") != nullptr && !stored.software.empty() && !stored.batch;
+    is_script = !stored.script.empty() && !is_replaced;
+  }
   set_argument_vector(patch, invocation.argument_vector, is_script);
   return {};
 }
@@ -234,6 +275,7 @@ Result<> resolve_paths(Client& client, const Invocation& invocation, PatchDraft&
 Result<int> dry_run_copy(Client& client, const PatchDraft& draft, const Invocation& invocation) {
   WorkloadSpec original = TRY(client.get(invocation.operands[0]))->spec;
   original.hold = false;
+  original.software.clear();  // It has all that its entry gave, and that may have changed since.
   Value document = to_value(original);
   merge_patch(document, draft.patch);
   const auto spec = from_value<WorkloadSpec>(document);
@@ -284,6 +326,8 @@ std::vector<Flag> with_spec_flags(std::string_view file_help, bool submits) {
 std::vector<Flag> submission_flags() {
   std::vector<Flag> flags =
       with_spec_flags("Drover YAML or a job script; - for standard input", true);
+  flags.insert(flags.begin() + 1,
+               {"--template", "NAME", "Begin with one of `drover template list`"});
   for (const Flag& flag : directory_upload_flags()) flags.push_back(flag);
   return flags;
 }
@@ -300,7 +344,8 @@ std::vector<Command> submit_commands() {
                   "directory with your environment, unless it has inputs. From another machine "
                   "that directory is uploaded, without what .gitignore names.",
        .examples = {"drover submit --name resnet -g 2 --time-limit 4h -- python train.py",
-                    "drover submit -f job.sbatch", "drover submit --dry-run -f train.yaml -g 8",
+                    "drover submit -f job.sbatch", "drover submit --software jupyterlab -g 1",
+                    "drover submit --dry-run -f train.yaml -g 8",
                     "drover submit --array 1-100%10 --input data.zip --input solve -- ./solve"},
        .flags = submission_flags(),
        .takes_argument_vector = true,

@@ -53,7 +53,8 @@ struct LogQuery {
   bool previous = false;
   std::string pod;
   Extent extent;
-  bool merge = false;  ///< Even if only one pod has a command.
+  bool merge = false;     ///< Even if only one pod has a command.
+  std::string container;  ///< Empty for the main one.
 };
 
 /// "12", or "12_3" for one run of an array.
@@ -216,10 +217,11 @@ class Client {
   /// The reply's body.
   Result<std::string> revoke_token(std::int64_t id);
 
- private:
+  /// Any call, for typed ones in other files. asking.h defines it.
   template <class T>
   Result<Reply<T>> ask(const Call& call);
 
+ private:
   Transport transport_;
 };
 

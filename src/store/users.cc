@@ -17,6 +17,7 @@ Result<> put_user(Database& database, const User& user) {
 }
 
 Result<> remove_user(Database& database, const std::string& name) {
+  TRY(database.run("DELETE FROM templates WHERE user = ? AND project = ''", {name}));
   return database.run("DELETE FROM users WHERE name = ?", {name});
 }
 

@@ -1,0 +1,58 @@
+#include "model/templates.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace drover {
+namespace {
+
+void forget_submission(BatchOptions& batch) {
+  batch.script_path.reset();
+  batch.variables.erase("SLURM_JOB_DEPENDENCY");
+  if (!batch.request) return;
+  std::erase_if(batch.request->options, [](const std::string& option) {
+    return is_among(option.substr(0, option.find('=')), "--dependency --begin --deadline --hold");
+  });
+}
+
+void forget_person(Template& saved, const std::string& project) {
+  WorkloadSpec& spec = saved.spec;
+  spec.project = project;
+  if (spec.notify) spec.notify->email.clear();
+  bool was_shared = false;
+  for (Sharing& sharing : spec.connections) {
+    was_shared |= sharing.public_ || !sharing.users.empty() || !sharing.projects.empty();
+    sharing = {};
+  }
+  if (was_shared) {
+    saved.warnings.emplace_back("connections: who they are shared with is left to each user");
+  }
+  std::vector<std::string> names;
+  names.reserve(spec.env.size());
+  for (const auto& variable : spec.env) names.push_back(printable(variable.first));
+  if (names.empty()) return;
+  saved.warnings.push_back(formatted("env: the members of project {} can read the values of {}",
+                                     project, join(names, ", ")));
+}
+
+}  // namespace
+
+void make_reusable(Template& saved) {
+  WorkloadSpec& spec = saved.spec;
+  if (spec.work_dir == spec.origin.directory) spec.work_dir.clear();
+  spec.origin = {};
+  if (!spec.inputs.empty()) {
+    saved.warnings.emplace_back("inputs: they are not saved; give them with --input each time");
+  }
+  if (!spec.depends_on.empty()) saved.warnings.emplace_back("dependsOn: it is not saved");
+  spec.inputs.clear();
+  spec.depends_on.clear();
+  spec.depends_on_any = false;
+  spec.hold = false;
+  spec.begin.reset();
+  if (spec.batch) forget_submission(*spec.batch);
+  if (saved.project) forget_person(saved, *saved.project);
+}
+
+}  // namespace drover
