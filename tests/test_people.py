@@ -107,7 +107,9 @@ def test_every_route_refuses_a_stranger_and_every_change_a_read_only_token(serve
                 public.add(operation["operationId"])
                 continue
             assert stranger.request(*request).status == 401, request
-            changes = path.endswith("/exec") or (method != "get" and not path.endswith("/dry-run"))
+            changes = path.endswith(("/exec", "/ports", "}/ssh")) or (
+                method != "get" and not path.endswith("/dry-run")
+            )
             assert (b"token is read-only" in reader.request(*request).body) == changes, request
 
     company = {"beginOidcFlow", "returnFromProvider", "pollOidcFlow", "signInByOidc"}

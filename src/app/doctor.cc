@@ -7,6 +7,7 @@
 #include "app/certificate.h"
 #include "app/config_file.h"
 #include "app/detection.h"
+#include "app/doctor_containers.h"
 #include "app/doctor_slurm.h"
 #include "app/finding.h"
 #include "app/home_lock.h"
@@ -18,6 +19,7 @@
 #include "oidc/provider.h"
 #include "os/file.h"
 #include "os/machine.h"
+#include "os/sshd.h"
 #include "store/secrets.h"
 #include "store/store.h"
 
@@ -59,6 +61,7 @@ class Examination {
       const std::vector<Finding> more = examine_slurm(config, home_, runner_program);
       findings_.insert(findings_.end(), more.begin(), more.end());
     }
+    if (config.ssh.enabled) check_sshd(config.ssh, has_slurm);
     for (const PoolConfig& pool : config.pools) {
       if (pool.work_dir.starts_with('/') && pool.work_dir != home_.shared()) {
         check_is_passable(pool.work_dir);
@@ -70,6 +73,11 @@ class Examination {
  private:
   void add(std::string check, Level level, std::string message, std::string hint = {}) {
     findings_.push_back({std::move(check), level, std::move(message), std::move(hint)});
+  }
+  void check_sshd(const SshConfig& ssh, bool has_other_nodes) {
+    const Result<std::string> sshd = os::find_sshd(ssh.sshd);
+    if (sshd) return add("ssh", Level::ok, "this machine's pods are entered through " + *sshd);
+    add("ssh", has_other_nodes ? Level::warning : Level::error, sshd.error());
   }
   void add(std::string check, Level level, const Error& error) {
     add(std::move(check), level,
@@ -256,6 +264,8 @@ class Examination {
                     limit.detail.substr(0, cut)),
           limit.detail.substr(std::min(cut + 2, limit.detail.size())));
     }
+    std::ranges::move(examine_containers(config.pools, !machine.gpus.empty()),
+                      std::back_inserter(findings_));
     check_descriptors(machine);
   }
 

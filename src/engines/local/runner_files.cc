@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include <cerrno>
@@ -28,6 +29,8 @@ Result<Fd> program_on_disk(const std::string& directory, std::string_view progra
   }
   const std::string path = directory + "/drover-runner";
   if (os::read_file(path).value_or("") != program) TRY(os::replace_file(path, program, 0700));
+  // A pod's owner runs it too, through /proc/self/exe.
+  if (::chmod(path.c_str(), 0755) != 0) return fail_errno("cannot let others run " + path);
   return os::open_file(path, O_RDONLY);
 }
 
@@ -112,6 +115,7 @@ void clear_away_runner(const std::string& base, const std::optional<protocol::Cl
   if (claim) {
     os::remove_cgroups(claim->cgroups);
     if (!claim->script_path.empty()) ::unlink(claim->script_path.c_str());
+    if (!claim->private_dir.empty()) (void)os::remove_tree(claim->private_dir);
   }
   protocol::remove_runner_files(base);
 }

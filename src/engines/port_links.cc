@@ -1,0 +1,63 @@
+#include "engines/port_links.h"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "protocol/dialer.h"
+
+namespace drover::engines {
+namespace {
+
+using protocol::ports::Dialer;
+
+constexpr Duration idle_time = 2min;
+
+}  // namespace
+
+class PortLinks::Implementation {
+ public:
+  explicit Implementation(Engine& engine) : engine_(engine) {}
+
+  void dial(const PodAddress& address, Fd socket, Dialer::Answer answer) {
+    const std::lock_guard lock(mutex_);
+    const std::pair pod(address.key, address.rank);
+    if (!dialers_.contains(pod)) {
+      std::erase_if(dialers_, [](const auto& entry) { return entry.second.is_at_rest(); });
+    }
+    const auto open = [this, pod] { return engine_.exec(pod.first, pod.second); };
+    Dialer& dialer = dialers_.try_emplace(pod, open, idle_time).first->second;
+    dialer.dial(std::move(socket), {address.port, address.variable}, std::move(answer));
+  }
+
+ private:
+  Engine& engine_;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::size_t>, Dialer> dialers_;
+};
+
+PortLinks::PortLinks(Engine& engine) : implementation_(std::make_unique<Implementation>(engine)) {}
+
+PortLinks::~PortLinks() = default;
+
+Result<Fd> PortLinks::dial(const PodAddress& address) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot make a socket");
+  }
+  Fd callers_end(ends[0]);
+  const auto answer = std::make_shared<std::promise<Result<>>>();
+  auto answered = answer->get_future();
+  implementation_->dial(address, Fd(ends[1]),
+                        [answer](Result<> outcome) { answer->set_value(std::move(outcome)); });
+  if (Result<> outcome = answered.get(); !outcome) {
+    outcome.error().code = ErrorCode::Unavailable;
+    return fail(std::move(outcome.error()));
+  }
+  return callers_end;
+}
+
+}  // namespace drover::engines

@@ -1,0 +1,115 @@
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <boost/beast/core/detail/base64.hpp>
+
+#include "base/mapping.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "os/file.h"
+#include "os/process_tree.h"
+#include "os/sshd.h"
+#include "runner/child.h"
+#include "runner/exec_command.h"
+#include "runner/ports/account_library.h"
+#include "runner/ports/services.h"
+#include "runner/ports/ssh_plan.h"
+#include "runner/session_environment.h"
+
+namespace drover::runner::ports {
+namespace {
+
+/// The one account has no password, so the client's first try, with no credential, succeeds. An
+/// agent's socket would be out of a container's sight, and be left in /tmp when sshd is killed.
+constexpr std::string_view settings = R"(
+PasswordAuthentication yes
+PermitEmptyPasswords yes
+PubkeyAuthentication no
+ChallengeResponseAuthentication no
+AllowAgentForwarding no
+PermitUserRC no
+PrintMotd no
+PrintLastLog no
+MaxSessions 100
+LogLevel FATAL
+)";
+
+/// A P-256 key in the form of RFC 5915, without the public half, which sshd works out.
+std::string new_host_key() {
+  using namespace std::string_literals;
+  namespace base64 = boost::beast::detail::base64;
+  std::string secret = random_bytes(32);
+  secret[0] =
+      static_cast<char>(0x40U | (static_cast<unsigned char>(secret[0]) & 0x3fU));  // In range.
+  const std::string bytes =
+      "\x30\x31\x02\x01\x01\x04\x20"s + secret + "\xa0\x0a\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07";
+  std::string text(base64::encoded_size(bytes.size()), 0);
+  base64::encode(text.data(), bytes.data(), bytes.size());
+  return formatted("-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n",
+                   text.insert(64, "\n"));
+}
+
+/// Files that last as long as this process, and that only its account can open.
+class HeldFiles {
+ public:
+  [[nodiscard]] static std::string own(std::string_view name) {
+    return formatted("/proc/{}/{}", ::getpid(), name);
+  }
+
+  /// Its path.
+  Result<std::string> add(std::string_view content) {
+    const Fd& file = files_.emplace_back(::memfd_create("ssh", MFD_CLOEXEC));
+    if (!file || ::fchmod(file.get(), 0400) != 0) return fail_errno("cannot make a file in memory");
+    TRY(os::write_all(file.get(), content));
+    return own(formatted("fd/{}", file.get()));
+  }
+
+ private:
+  std::vector<Fd> files_;
+};
+
+}  // namespace
+
+Result<std::vector<std::string>> ssh_server_command(const exec_stream::ExecStart& request,
+                                                    const protocol::Launch& launch) {
+  const std::string sshd = TRY(os::find_sshd(request.command.empty() ? "" : request.command[0]));
+  const bool is_on_host = !launch.has_containers() && request.container.empty();
+  const std::string container = is_on_host ? "" : TRY(choose_container(request.container, launch));
+  const SshPlan plan{.sshd = sshd,
+                     .shell = usable_shell(launch.shell),
+                     .private_dir = launch.setup ? launch.setup->private_dir : "",
+                     .container = container,
+                     .umask = static_cast<int>(launch.umask)};
+  return std::vector<std::string>{"/proc/self/exe", std::string(keeper_option), to_json(plan)};
+}
+
+Result<int> keep_ssh_server(SshPlan plan) {
+  ::prctl(PR_SET_NAME, "pod-ssh");
+  plan.runner = HeldFiles::own("exe");
+  for (char** entry = environ; *entry != nullptr; ++entry) plan.environment.emplace_back(*entry);
+
+  HeldFiles files;
+  const std::string library = TRY(files.add(account_library()));
+  const std::string host_key = TRY(files.add(new_host_key()));
+  const std::string plan_file = TRY(files.add(to_json(plan)));
+  const std::string config = TRY(files.add(
+      formatted("{}HostKey {}\nForceCommand {}{}\nSubsystem sftp {}\n{}", settings, host_key,
+                session_prefix, plan_file, sftp_subsystem, os::settings_for_parts_of(plan.sshd))));
+
+  const pid_t sshd = ::fork();
+  if (sshd < 0) return fail_errno("cannot start a process");
+  if (sshd == 0) {
+    const ExecFailure failure = exec_program({plan.sshd, "-i", "-e", "-f", config},
+                                             {"LD_PRELOAD=" + library, "SHELL=" + plan.runner,
+                                              formatted("HOME=/proc/{}/cwd", ::getppid())});
+    (void)os::write_all(STDERR_FILENO, formatted("drover: {}\n", failure.message));
+    ::_exit(failure.exit_code);
+  }
+  int status = 0;
+  TEMP_FAILURE_RETRY(::waitpid(sshd, &status, 0));
+  return os::exit_code_of(status);
+}
+
+}  // namespace drover::runner::ports
