@@ -21,13 +21,16 @@ int main(int argc, char** argv) {
   char pod[4096] = "";
   // Variables may have been handed down from another pod; the runner above this process cannot be.
   FILE* walk = popen(
-      "p=$PPID; until [ $(cat /proc/$p/comm) = pod-runner ]; do"
+      "p=$PPID; until [ $p = 1 ] || [ $(cat /proc/$p/comm) = pod-runner ]; do"
       " p=$(awk '/^PPid/ {print $2}' /proc/$p/status); done; printf $p",
       "r");
   if (walk == NULL || fgets(pod, sizeof pod, walk) == NULL) return 1;
   pclose(walk);
-  printf("rank=%d size=%d sum=%d gpus=%s runner=%s\n", rank, size, sum,
-         getenv("CUDA_VISIBLE_DEVICES"), pod);
+  char host[MPI_MAX_PROCESSOR_NAME];
+  int length;
+  MPI_Get_processor_name(host, &length);
+  printf("rank=%d size=%d sum=%d gpus=%s runner=%s host=%s\n", rank, size, sum,
+         getenv("CUDA_VISIBLE_DEVICES"), pod, host);
   MPI_Finalize();
   return 0;
 }

@@ -7,6 +7,7 @@ import platform
 import pwd
 import shutil
 import signal
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 
 pytest.register_assert_rewrite("container_lab", "harness", "slurm_pool")
 
+import apptainer_lab  # noqa: E402
 import container_lab  # noqa: E402
 from harness import MountNamespace, Server, processes_using, require, wait_until  # noqa: E402
 from slurm_lab.cluster import ADDRESSES, HEAD  # noqa: E402
@@ -226,6 +228,31 @@ def equip_lab(registry, sandbox, cleanup):
         return container_lab.container_settings(*addresses)
 
     return equip
+
+
+@pytest.fixture(scope="session")
+def sifs():
+    """Apptainer's image files. See apptainer_lab.py."""
+    with public_directory() as directory:
+        yield apptainer_lab.Sifs(directory)
+
+
+@pytest.fixture
+def lab_image(lab, sifs, cleanup):
+    """The path of a BusyBox image that any account can run on `lab`."""
+    cleanup.enter_context(apptainer_lab.installed_on(lab, sifs.directory))
+    return sifs.busybox
+
+
+@pytest.fixture(scope="session")
+def library_directory(binary):
+    """It has a stand-in for NVIDIA's library."""
+    require(shutil.which("cc"), "a C compiler")
+    source = Path(__file__).with_name("nvml_stand_in.c")
+    library = binary.parent / "libnvidia-ml.so.1"
+    flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["cc", *flags, source, "-o", library], check=True)
+    return library.parent
 
 
 @pytest.fixture

@@ -21,6 +21,10 @@ std::string name_for(const WorkloadSpec& spec) {
           ? spec.distributed->roles[0].command
           : spec.command;
   std::vector<std::string_view> words(command.arguments.begin(), command.arguments.end());
+  if (command.empty() && !spec.image.empty()) {
+    const std::string_view image = std::string_view(spec.image).substr(spec.image.rfind('/') + 1);
+    words = {image.substr(0, image.find_first_of(":@"))};
+  }
   if (words.empty()) words = split(split(trim(command.text), '\n')[0], ' ');
   const auto base_name = [&](std::size_t i) { return words[i].substr(words[i].rfind('/') + 1); };
   const std::string_view program = base_name(0);
@@ -60,6 +64,22 @@ Result<Pools> settle_pools(WorkloadSpec& spec, const Config& config,
   return pools;
 }
 
+/// The server's limits are a workspace's default, and cut down what asks for more.
+void apply_time_caps(WorkloadSpec& spec, const ServerLimits& caps,
+                     std::vector<std::string>& warnings) {
+  const auto cut = [&](std::string_view field, std::optional<Duration>& asked,
+                       std::optional<Duration> cap) {
+    if (!cap || asked <= cap) return;
+    warnings.push_back(formatted("{}: this server allows at most {}, so it has that", field,
+                                 format_duration(*cap)));
+    asked = *cap > Duration::zero() ? cap : std::nullopt;
+  };
+  cut("debugOnFailure", spec.debug_on_failure, caps.debug_time);
+  if (spec.type != WorkloadType::workspace) return;
+  if (!spec.idle_timeout) spec.idle_timeout = caps.idle_time;
+  cut("idleTimeout", spec.idle_timeout, caps.idle_time);
+}
+
 void size_header(const WorkloadSpec& spec, WorkloadHeader& header) {
   static_cast<Resources&>(header) = spec.resources.counted();
   header.slice = spec.resources.slice();
@@ -96,6 +116,7 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
                       "give its path on the server, or leave it out for a new directory");
   }
   std::vector<std::string> warnings;
+  apply_time_caps(spec, config.limits, warnings);
   if (spec.batch && !kept_dir) settle_project(spec, owner, config, organization, warnings);
   if (parse_integer(spec.name))
     warnings.emplace_back("name: a number means an id first, so use the id to refer to it");
@@ -112,7 +133,7 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
     terms.handover = TRY(handover_of(spec, pools, config, organization, warnings));
   }
   if (kept_dir) terms.handover.shared_dir = *kept_dir;
-  if (!terms.pools.empty() || !terms.handover.shared_dir.empty()) {
+  if (!terms.pools.empty() || !terms.handover.shared_dir.empty() || !spec.image.empty()) {
     terms.pools.resize(pools.size());
     std::ranges::transform(pools, terms.pools.begin(), &PoolConfig::name);
   }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "control/job_script.h"
+#include "model/mpi_launch.h"
 #include "model/partitions.h"
 #include "model/reorganizing.h"
 #include "model/slurm_options.h"
@@ -38,6 +39,16 @@ Result<> check_dir_is_kept(const PoolConfig& pool, const std::string& kept_dir) 
                               "its files in {}",
                               pool.name, kept_dir.empty() ? "the server's home" : kept_dir),
                     "use `drover copy` for a new workload there");
+}
+
+Result<> check_holds_ranks(const PoolConfig& pool) {
+  const auto runtime = pool.container_runtime;
+  if (runtime != ContainerRuntime::podman && runtime != ContainerRuntime::docker) return {};
+  return fail_field(
+      "image",
+      formatted("MPI ranks need Apptainer or Pyxis, which pool {} does not use", pool.name),
+      "choose another pool; or ask for one node, and begin the command with the image's mpirun",
+      ErrorCode::Unsupported);
 }
 
 void keep_to_one_dir(Pools& pools, const WorkloadSpec& spec, std::vector<std::string>& warnings) {
@@ -118,6 +129,7 @@ Result<Pools> choose_among(Pools pools, const WorkloadSpec& spec,
         spec, capabilities_of(pool.name),
         formatted("pool {}, with the {} engine,", pool.name, name_of(pool.engine)));
   }));
+  if (runs_ranks_in_image(spec)) TRY(keep_if(pools, spec, check_holds_ranks));
   keep_to_one_dir(pools, spec, warnings);
   TRY(check_settings(pools, spec, capabilities_of, warnings));
   return pools;

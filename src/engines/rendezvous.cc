@@ -4,12 +4,10 @@
 #include <span>
 
 #include "base/text.h"
+#include "model/mpi_launch.h"
 
 namespace drover::engines {
 namespace {
-
-constexpr std::string_view mpi_launchers[] = {"mpirun",  "mpiexec", "srun",
-                                              "orterun", "prterun", "horovodrun"};
 
 std::string address_of(const Endpoint& endpoint) {
   return formatted("{}:{}", endpoint.host, endpoint.port);
@@ -91,21 +89,6 @@ void set_mpi(const Seat& seat, Environment& env) {
   env["K_MPI_JOB_ROLE"] = seat.number == 0 ? "launcher" : "worker";
 }
 
-/// Whether it is a word of `text`, perhaps in a directory or with an ending such as ".hydra".
-bool mentions(std::string_view text, std::string_view program) {
-  constexpr std::string_view before = " \t\n/;&|(`";
-  constexpr std::string_view after = " \t\n.";
-  for (auto at = text.find(program); at != std::string_view::npos;
-       at = text.find(program, at + 1)) {
-    const std::size_t end = at + program.size();
-    if ((at == 0 || before.find(text[at - 1]) != std::string_view::npos) &&
-        (end == text.size() || after.find(text[end]) != std::string_view::npos)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 void set_rendezvous_variables(std::optional<Framework> framework,
@@ -134,9 +117,7 @@ void set_rendezvous_variables(std::optional<Framework> framework,
 }
 
 std::vector<std::string> with_mpi_launcher(std::vector<std::string> arguments) {
-  const std::string line = join(arguments, " ");
-  const auto is_named = [&](std::string_view launcher) { return mentions(line, launcher); };
-  if (std::ranges::none_of(mpi_launchers, is_named)) {
+  if (!names_mpi_launcher(join(arguments, " "))) {
     arguments.insert(arguments.begin(), {"srun", "--mpi=pmix", "--"});
   }
   return arguments;

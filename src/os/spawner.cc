@@ -95,7 +95,15 @@ Result<Parcel> exec_errand(const Parcel& request) {
   vector.push_back(nullptr);
   ::setsid();
   reset_signals();
-  ::fexecve(files[0].get(), vector.data(), &vector.back());
+  // For the tools that it runs. Nothing else of the server's is its business.
+  std::vector<char*> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name = to_lower(split(*entry, '=')[0]);
+    if (is_among(name, "path http_proxy https_proxy no_proxy docker_host"))
+      variables.push_back(*entry);
+  }
+  variables.push_back(nullptr);
+  ::fexecve(files[0].get(), vector.data(), variables.data());
   return fail_errno("cannot run " + arguments[0]);
 }
 
