@@ -1,12 +1,9 @@
-// The routes that reach into a workload: its logs, its files, its inputs and its pod.
+// The routes that reach into a workload: its logs, its files and its inputs.
 
 #include <algorithm>
 
-#include "api/audited_call.h"
-#include "api/external.h"
 #include "api/intake.h"
 #include "api/logs.h"
-#include "api/pods.h"
 #include "api/route.h"
 
 namespace drover::api {
@@ -123,48 +120,6 @@ Result<> write_file(Call& call) {
   return call.reply_json(to_value(TRY(directory.hands.list(directory.root, path)).at(0)));
 }
 
-Result<> exec(Call& call) {
-  TRY(refuse_if_external(call, Deed::exec));
-  TRY(check_may_reach_in(call));
-  if (!call.exchange.request().wants_websocket) {
-    return fail(ErrorCode::Invalid, "this route is a WebSocket", "use `drover exec`");
-  }
-  const PodChoice choice = TRY(choose_pod(call.subject, call.text("pod"), "a pod"));
-  if (call.subject.workload.array) call.subject.position = choice.position;
-  const Workload& workload = call.subject.workload;
-  control::Watchers::Watch watch(call.services.control.watchers(), call.subject.target());
-  Run run;
-  // Someone who has just submitted it should not have to try twice.
-  do {
-    run = TRY(call.services.store.read([&](store::Database& database) {
-      return store::current_run(database, workload, choice.position);
-    }));
-  } while (run.phase == Phase::Initializing && watch.wait(5s));
-  if (run.is_handed_over()) {
-    return fail(ErrorCode::Conflict,
-                formatted("workload {} is Pending in its cluster's queue, and has no node yet",
-                          call.subject.reference()),
-                "try again when `drover get` shows it Running");
-  }
-  if (run.phase != Phase::Running) {
-    return fail(
-        ErrorCode::Conflict,
-        formatted("workload {} is {}, not Running", call.subject.reference(), name_of(run.phase)),
-        has_ended(run.phase) ? "its files are still there: see `drover files`"
-                             : "try again when `drover get` shows it Running");
-  }
-  if (choice.attempt && *choice.attempt != run.attempt) {
-    return fail(ErrorCode::Conflict,
-                formatted("attempt {} is not the one that runs", *choice.attempt),
-                "`drover get` shows the pods that do");
-  }
-  const std::size_t rank = TRY(rank_of(call.subject, choice, run.pods, run.pods.size()));
-  Fd stream = TRY(call.services.engine.exec(pod_key(workload, run), rank));
-  call.has_replied = true;
-  return call.exchange.relay_websocket(
-      std::move(stream), [&](std::string_view first) { return call.audit->before_command(first); });
-}
-
 }  // namespace
 
 std::vector<Route> file_routes() {
@@ -182,6 +137,7 @@ std::vector<Route> file_routes() {
           .takes({attempt,
                   {"previous", "boolean", "The attempt before the latest"},
                   pod,
+                  {"container", "string", "A container's name; by default the main one"},
                   {"merge", "boolean",
                    "Every pod's lines, each after its rank; the default if several pods have "
                    "commands"},
@@ -204,10 +160,6 @@ std::vector<Route> file_routes() {
           .takes({path, executable})
           .takes(raw_bytes)
           .gives(json_of<FileEntry>),
-      Route("GET", "/api/v1/workloads/{id}/exec", owner, exec, "exec",
-            "Run a command in its pod, over a WebSocket")
-          .takes(std::vector{pod})
-          .gives({}, 101),
       Route("POST", "/api/v1/uploads", member, upload, "upload", "Store an input for a submission")
           .takes({{"name", "string", "The file's name, by which an archive is known"}, executable})
           .takes(raw_bytes)

@@ -117,6 +117,22 @@ Result<Crew> crew_of(const Call& call, std::int64_t position, int attempt) {
   });
 }
 
+/// The query's `container`, as a LogName has it.
+Result<std::string> choose_container(const Call& call, std::int64_t position, int attempt) {
+  std::string name = call.text("container");
+  if (name.empty()) return name;
+  const Workload& workload = call.subject.workload;
+  TRY(call.services.store.read([&](store::Database& database) -> Result<> {
+    const Run run =
+        TRY(store::find_attempt(database, workload.id, position, attempt)).value_or(Run{});
+    const int revision = run.pods.empty() ? workload.revision : run.revision;
+    return check_container(call.subject, TRY(store::load_spec(database, workload.id, revision)),
+                           name);
+  }));
+  if (name == main_container) name.clear();
+  return name;
+}
+
 /// Moves each file to where the query asks, and gives the offsets as the `offsets` parameter would.
 Result<std::string> seek_each(const Call& call, std::vector<files::GrowingFile>& logs) {
   const std::string given = call.text("offsets");
@@ -187,16 +203,17 @@ Result<> send_log(Call& call) {
   const int attempt =
       TRY(choose_attempt(call, TRY(read_run(call, choice.position)), choice.attempt));
   const Crew crew = TRY(crew_of(call, choice.position, attempt));
+  const std::string container = TRY(choose_container(call, choice.position, attempt));
   const auto log_of = [&](std::size_t rank, std::size_t count) {
     return call.services.work_dirs.growing_log(files::WorkPlace::of(call.subject.workload),
-                                               {choice.position, attempt, rank}, count);
+                                               {choice.position, attempt, rank, container}, count);
   };
   files::GrowingFile log = log_of(TRY(rank_of(call.subject, choice, crew.known, crew.count)), 1);
   TRY(refuse_if_removed(call, log));
   const net::Fields headers{{"Drover-Attempt", std::to_string(attempt)}};
   const auto is_finished = [&]() -> Result<bool> {
     const Run run = TRY(read_run(call, choice.position));
-    return run.attempt > attempt || has_ended(run.phase);
+    return run.attempt > attempt || has_ended(run.phase) || run.phase == Phase::Debugging;
   };
   // The same handler serves the log as a file, which is the first pod's.
   const bool merges = call.text("merge").empty()

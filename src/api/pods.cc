@@ -27,7 +27,25 @@ int latest_attempt(const Run& run) {
   return has_begun ? run.attempt : run.attempt - 1;
 }
 
-std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run) {
+std::vector<std::string> containers_of(const WorkloadSpec& spec) {
+  if (spec.image.empty()) return {};
+  std::vector<std::string> names{std::string(main_container)};
+  names.reserve(spec.containers.size() + 1);
+  for (const SideContainer& container : spec.containers) names.push_back(container.name);
+  return names;
+}
+
+Result<> check_container(const Subject& subject, const WorkloadSpec& spec,
+                         const std::string& name) {
+  const std::vector<std::string> names = containers_of(spec);
+  if (std::ranges::count(names, name) > 0) return {};
+  return fail(ErrorCode::NotFound,
+              formatted("workload {} has no container {}", subject.reference(), quote(name)),
+              names.empty() ? "it runs on the host, so name none" : "it has " + join(names, ", "));
+}
+
+std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run,
+                                      const WorkloadSpec& spec) {
   std::vector<PodReport> reports;
   reports.reserve(run.pods.size());
   for (const PodRecord& record : run.pods) {
@@ -48,6 +66,8 @@ std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run) 
     pod.failed_first = record.failed_first;
     pod.revision = run.revision;
     pod.checkpoint_at = run.checkpoint_at;
+    if (!spec.image.empty()) pod.image = spec.image;
+    pod.containers = containers_of(spec);
     reports.push_back(std::move(pod));
   }
   return reports;

@@ -12,8 +12,15 @@ std::string pod_name(const Workload& workload, const Run& run, std::size_t rank)
 /// The number of its latest attempt that has been given a node; 0 if none has.
 int latest_attempt(const Run& run);
 
-/// By rank.
-std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run);
+/// By rank. `spec` is of the run's revision.
+std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run,
+                                      const WorkloadSpec& spec);
+
+/// The names of each pod's containers, the main one first; none for a pod on the host.
+std::vector<std::string> containers_of(const WorkloadSpec& spec);
+
+/// NotFound, with the names that there are, unless the spec has that container.
+Result<> check_container(const Subject& subject, const WorkloadSpec& spec, const std::string& name);
 
 /// What the `pod` parameter asks for. Without one, it is the subject's run.
 struct PodChoice {

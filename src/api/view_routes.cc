@@ -1,6 +1,7 @@
 // The routes that list and describe workloads.
 
 #include <array>
+#include <map>
 
 #include "api/access.h"
 #include "api/pods.h"
@@ -156,8 +157,17 @@ Result<> pods(Call& call) {
   }));
   PodList found{.total = page.total};
   std::vector<PodReport> of_run;
+  std::map<int, WorkloadSpec> specs;
   for (const auto& [run, rank] : page.items) {
-    if (of_run.empty() || rank == 0) of_run = report_on_pods(call.subject.workload, *run);
+    const int revision = run->revision;
+    if (!specs.contains(revision)) {
+      specs[revision] = TRY(call.services.store.read([&](store::Database& database) {
+        return store::load_spec(database, call.subject.workload.id, revision);
+      }));
+    }
+    if (of_run.empty() || rank == 0) {
+      of_run = report_on_pods(call.subject.workload, *run, specs[revision]);
+    }
     found.pods.push_back(of_run[rank]);
   }
   return call.reply_json(to_value(found));

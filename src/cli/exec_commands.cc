@@ -8,8 +8,9 @@ namespace {
 Result<int> run_inside(const Invocation& invocation, bool terminal) {
   auto client = TRY(client::Client::connect());
   const auto channel = TRY(client.open_exec(invocation.operands[0], invocation.value("--pod")));
-  return run_remote_command(*channel,
-                            {.command = invocation.argument_vector, .terminal = terminal});
+  return run_remote_command(*channel, {.command = invocation.argument_vector,
+                                       .terminal = terminal,
+                                       .container = invocation.value("--container")});
 }
 
 Result<int> exec(Invocation& invocation) {
@@ -28,6 +29,7 @@ Result<int> shell(Invocation& invocation) {
 
 std::vector<Command> exec_commands() {
   const Flag pod{"--pod", "POD", "That pod, by name or rank, rather than the first"};
+  const Flag container{"--container", "NAME", "That container, rather than the main one", 'c'};
   return {
       {.name = "exec",
        .usage = "W [flags] -- COMMAND...",
@@ -37,7 +39,8 @@ std::vector<Command> exec_commands() {
        .examples = {"drover exec 12 -- nvidia-smi", "drover exec 12 -t -- top"},
        .flags = {{"--tty", "", "Give it a terminal", 't'},
                  {"--stdin", "", "Pass on standard input, which is always done", 'i'},
-                 pod},
+                 pod,
+                 container},
        .least_operands = 1,
        .most_operands = 1,
        .takes_argument_vector = true,
@@ -45,8 +48,10 @@ std::vector<Command> exec_commands() {
       {.name = "shell",
        .usage = "W [flags]",
        .summary = "Open a shell inside a running workload",
-       .examples = {"drover shell 12", "drover shell 12 --pod 1"},
-       .flags = {pod},
+       .details = "It keeps no history, and what it starts ends with it. In it, "
+                  "`eval \"$DROVER_COMMAND\"` runs the pod's command again.",
+       .examples = {"drover shell 12", "drover shell 12 --pod 1", "drover shell 12 --container db"},
+       .flags = {pod, container},
        .least_operands = 1,
        .most_operands = 1,
        .run = shell},

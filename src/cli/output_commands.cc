@@ -36,7 +36,8 @@ Result<int> logs(Invocation& invocation) {
   client::LogQuery query{.previous = invocation.is_on("--previous"),
                          .pod = invocation.value("--pod"),
                          .extent = {.follow = invocation.is_on("--follow")},
-                         .merge = invocation.is_on("--merge")};
+                         .merge = invocation.is_on("--merge"),
+                         .container = invocation.value("--container")};
   query.attempt = TRY(invocation.number("--attempt", 1));
   query.extent.last_lines = TRY(invocation.number("--tail"));
 
@@ -97,6 +98,8 @@ std::vector<Command> output_commands() {
                  {"--attempt", "N", "That attempt's output, rather than the latest"},
                  {"--previous", "", "The output of the attempt before the latest"},
                  {"--pod", "POD", "That pod's output, by name or rank; see `drover pods`"},
+                 {"--container", "NAME", "That container's output, rather than the main one's",
+                  'c'},
                  {"--merge", "", "Put each line after its pod's rank, as for several commands"}},
        .least_operands = 1,
        .most_operands = 1,

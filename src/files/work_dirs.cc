@@ -170,7 +170,8 @@ Result<> WorkDirs::remove_directory(const WorkPlace& place) const {
 
 Result<Fd> WorkDirs::open_log(const WorkPlace& place, const LogName& name) const {
   const auto path_in = [&](const Home& home) {
-    return home.log_of(place.uuid, name.position, name.attempt, name.rank);
+    const std::string log = home.log_of(place.uuid, name.position, name.attempt, name.rank);
+    return name.container.empty() ? log : Home::log_of_container(log, name.container);
   };
   Result<Fd> here = os::open_file(path_in(home_), O_RDONLY);
   if (here || !place.is_shared() || here.error().code != ErrorCode::NotFound) return here;

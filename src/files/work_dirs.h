@@ -27,6 +27,7 @@ struct LogName {
   std::int64_t position = 0;
   int attempt = 1;
   std::size_t rank = 0;
+  std::string container;  ///< Empty for the main one, whose log is the pod's.
 };
 
 /// The directories that Drover makes for workloads, and their logs. These are all that it deletes.

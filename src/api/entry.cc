@@ -1,0 +1,61 @@
+#include "api/entry.h"
+
+#include <chrono>
+
+#include "api/external.h"
+#include "api/pods.h"
+
+namespace drover::api {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Someone who has just submitted it should not have to try twice, nor sit through a long pull.
+constexpr Duration patience = 10s;
+
+Result<Run> await_start(const Call& call, std::int64_t position) {
+  control::Watchers::Watch watch(call.services.control.watchers(), call.subject.target());
+  const auto due = Clock::now() + patience;
+  for (;;) {
+    Run run = TRY(call.services.store.read([&](store::Database& database) {
+      return store::current_run(database, call.subject.workload, position);
+    }));
+    const auto left = std::chrono::ceil<Duration>(due - Clock::now());
+    if (run.phase != Phase::Initializing || left <= 0ms || !watch.wait(left)) return run;
+  }
+}
+
+Failure refusal_for(const Subject& subject, const Run& run) {
+  const std::string later = "try again when `drover get` shows it Running";
+  if (run.is_handed_over()) {
+    return fail(ErrorCode::Conflict,
+                formatted("workload {} is Pending in its cluster's queue, and has no node yet",
+                          subject.reference()),
+                later);
+  }
+  const bool tells_progress = run.phase == Phase::Initializing && !run.message.empty();
+  return fail(ErrorCode::Conflict,
+              formatted("workload {} is {}, not Running{}", subject.reference(), name_of(run.phase),
+                        tells_progress ? ": " + run.message : ""),
+              has_ended(run.phase) ? "its files are still there: see `drover files`" : later);
+}
+
+}  // namespace
+
+Result<EnteredPod> find_pod_to_enter(Call& call, const std::string& pod) {
+  TRY(refuse_if_external(call, Deed::exec));
+  const PodChoice choice = TRY(choose_pod(call.subject, pod, "a pod"));
+  if (call.subject.workload.array) call.subject.position = choice.position;
+  Run run = TRY(await_start(call, choice.position));
+  if (!run.can_be_entered()) return refusal_for(call.subject, run);
+  if (choice.attempt && *choice.attempt != run.attempt) {
+    return fail(ErrorCode::Conflict,
+                formatted("attempt {} is not the one that runs", *choice.attempt),
+                "`drover get` shows the pods that do");
+  }
+  const std::size_t rank = TRY(rank_of(call.subject, choice, run.pods, run.pods.size()));
+  std::string key = pod_key(call.subject.workload, run);
+  return EnteredPod{std::move(run), std::move(key), rank};
+}
+
+}  // namespace drover::api
