@@ -1,6 +1,9 @@
 #include "os/cgroup.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -78,6 +81,12 @@ Result<> Cgroup::set_up_memory(const std::string& directory) {
   if (!plan_.memory) return {};
   const std::string limit = std::to_string(plan_.memory->count);
   TRY(write_setting(file("max", "limit_in_bytes"), limit));
+  if (!v2 && plan_.has_inner_cgroups) {
+    // v1 counts a kill only in the victim's own cgroup, and a container's goes with it.
+    memory_alarm_ = Fd(::eventfd(0, EFD_CLOEXEC));
+    (void)write_setting(directory + "/cgroup.event_control",
+                        formatted("{} {}", memory_alarm_.get(), memory_events_.get()));
+  }
   const std::string swap = file("swap.max", "memsw.limit_in_bytes");
   if (exists(swap)) return write_setting(swap, v2 ? "0" : limit);
   return v2 ? Result<>() : write_setting(directory + "/memory.swappiness", "0");
@@ -94,9 +103,11 @@ std::int64_t Cgroup::out_of_memory_kills() const {
   const std::string events = read_again(memory_events_);
   constexpr std::string_view name = "oom_kill ";
   for (const auto line : split(events, '\n')) {
-    if (line.starts_with(name)) return parse_integer(line.substr(name.size())).value_or(0);
+    if (!line.starts_with(name)) continue;
+    if (const auto kills = parse_integer(line.substr(name.size())); kills > 0) return *kills;
   }
-  return 0;
+  pollfd alarm{memory_alarm_.get(), POLLIN, 0};
+  return memory_alarm_ && ::poll(&alarm, 1, 0) == 1 ? 1 : 0;
 }
 
 bool Cgroup::is_reusable_for(const CgroupPlan& plan) const {
@@ -108,8 +119,17 @@ bool Cgroup::is_reusable_for(const CgroupPlan& plan) const {
 
 std::vector<pid_t> members_of(const std::vector<std::string>& directories) {
   std::string list;
-  for (const auto& directory : directories) {
+  for (std::vector<std::string> left = directories; !left.empty();) {
+    const std::string directory = std::move(left.back());
+    left.pop_back();
+    // A container's cgroup is beneath its pod's. Only a directory with others in it has more links.
+    struct stat facts{};
+    if (::stat(directory.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode)) continue;
     list += read_file(directory + "/cgroup.procs").value_or("");
+    if (facts.st_nlink <= 2) continue;
+    for (const auto& name : list_directory(directory).value_or(std::vector<std::string>{})) {
+      left.push_back(formatted("{}/{}", directory, name));
+    }
   }
   return parse_pids(list);
 }

@@ -20,6 +20,7 @@ struct CgroupPlan {
   std::optional<Milli> cpus;
   std::optional<Bytes> memory;
   std::vector<int> denied_gpus;  ///< The N of /dev/nvidiaN.
+  bool has_inner_cgroups = false;  ///< Its processes may make cgroups beneath its own.
 
   bool operator==(const CgroupPlan&) const = default;
 };
@@ -55,6 +56,7 @@ class Cgroup {
   std::vector<Fd> entrances_;
   Fd memory_events_;
   Fd memory_usage_;
+  Fd memory_alarm_;  ///< Under v1, readable once the limit has been hit for good.
 };
 
 /// The processes in these cgroups.
