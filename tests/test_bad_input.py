@@ -126,7 +126,7 @@ def test_a_large_script_and_environment_within_the_limits_run(server):
 
 @pytest.mark.parametrize(
     ("flags", "word"),
-    [(["--image", "busybox"], "image"), (["--type", "inference"], "inference")],
+    [(["--image", "busy box"], "image"), (["--type", "inference"], "inference")],
 )
 def test_what_this_engine_cannot_do_is_refused_by_name(server, flags, word):
     assert word in server.cli.refused("submit", *flags, "--", "true")

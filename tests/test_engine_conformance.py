@@ -43,11 +43,9 @@ class Engine:
     refusals: dict  # What it cannot do: by the field that the refusal names, a spec that asks.
 
 
-IMAGES = {"image": {"image": "busybox"}}
-LOCAL = {**IMAGES, "slurmOptions": {"slurmOptions": ["--qos=long"]}}
+LOCAL = {"slurmOptions": {"slurmOptions": ["--qos=long"]}}
 UNLIKE_ROLES = [{"name": "a"}, {"name": "b", "resources": {"cpus": 2}}]
 SLURM = {
-    **IMAGES,
     "resources.gpus": {"resources": {"gpus": 0.5}},
     "distributed.roles": {"distributed": {"roles": UNLIKE_ROLES}},
 }

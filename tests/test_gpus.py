@@ -1,25 +1,11 @@
 """GPUs: placeholders, and those that a stand-in for NVIDIA's library reports."""
 
-import shutil
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from harness import FOREVER, UNTIL_RELEASED, require, wait_until
 
 SHOW_GPUS = 'echo "$RUNAI_NUM_OF_GPUS:$CUDA_VISIBLE_DEVICES"'
 NVIDIA_MAJOR = "195"
-
-
-@pytest.fixture(scope="session")
-def library_directory(binary):
-    require(shutil.which("cc"), "a C compiler")
-    source = Path(__file__).with_name("nvml_stand_in.c")
-    library = binary.parent / "libnvidia-ml.so.1"
-    flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"]
-    subprocess.run(["cc", *flags, source, "-o", library], check=True)
-    return library.parent
 
 
 @pytest.fixture

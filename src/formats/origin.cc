@@ -38,6 +38,7 @@ Result<> settle_origin(WorkloadSpec& spec, bool on_this_machine, std::string hos
     if (spec.work_dir == "." || spec.work_dir == "./") spec.work_dir.clear();
     return {};
   }
+  if (!spec.image.empty()) spec.origin.env.clear();
   spec.work_dir = TRY(absolute_path(spec.work_dir));
   spec.origin.directory = absolute_path(".").value_or(spec.work_dir);
   spec.origin.host = std::move(host);

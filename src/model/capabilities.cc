@@ -19,8 +19,8 @@ Result<> check_capabilities(const WorkloadSpec& spec, const Capabilities& engine
                   "use type workspace for a long-running server");
   }
   if (!spec.image.empty() && !engine.images) {
-    return refuse("image", drover, "run container images",
-                  "remove it to run the command on the host");
+    return refuse("image", subject, "run images, since no container runtime is installed",
+                  "install one, as with `apt install podman`; the server needs no restart");
   }
   if (spec.batch && spec.batch->interactive && engine.slurm_options) {
     return refuse(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/image_name.h"
 #include "base/text.h"
 #include "model/limits.h"
 #include "model/partitions.h"
@@ -66,6 +67,10 @@ Result<> check_slurm_pool(const PoolConfig& pool) {
 Result<> check_local_pool(const PoolConfig& pool) {
   constexpr auto hint = "add engine: slurm, or remove it";
   if (!pool.partition.empty()) return fail_field("partition", "a local pool has none", hint);
+  if (pool.container_runtime == ContainerRuntime::pyxis) {
+    return fail_field("containerRuntime", "Pyxis is a part of Slurm",
+                      "use podman, docker or apptainer");
+  }
   if (!pool.work_dir.empty()) {
     return fail_field("workDir", "a local pool keeps its files in the server's home", hint);
   }
@@ -135,6 +140,28 @@ Result<> check_partition_of(const QueueConfig& queue, const Config& config) {
   if (reaches_slurm) return {};
   return fail_field("partition", "the queue reaches no Slurm pool",
                     "give it a pool with engine: slurm, or remove the key");
+}
+
+Result<> check_registries(const ContainerConfig& containers) {
+  const auto check = [](std::string_view field, const std::string& registry) -> Result<> {
+    if (is_registry_name(registry)) return {};
+    return fail_field(field, quote(registry) + " is not a registry",
+                      "give its host, and its port if it has one, such as nvcr.io or cache:5000");
+  };
+  for (const auto& [registry, mirror] : containers.mirrors) {
+    TRY(check("containers.mirrors", registry));
+    const std::string host = mirror.substr(0, mirror.find('/'));
+    const auto name = parse_image_name(mirror + "/image");
+    if (name && name->registry == canonical_registry(host)) continue;
+    return fail_field("containers.mirrors", quote(mirror) + " cannot be a mirror",
+                      "give a host with a dot or a port, and a path if it needs one, such as "
+                      "cache.example.org/ngc");
+  }
+  for (std::size_t i = 0; i < containers.insecure_registries.size(); ++i) {
+    TRY(check(formatted("containers.insecureRegistries[{}]", i),
+              containers.insecure_registries[i]));
+  }
+  return {};
 }
 
 Result<> check_slurm(const SlurmConfig& slurm) {

@@ -11,6 +11,7 @@ Result<> check_range(std::string_view field, Money amount, Money most, std::stri
 
 Result<> check_pool(const PoolConfig& pool);
 Result<> check_partition_of(const QueueConfig& queue, const Config& config);
+Result<> check_registries(const ContainerConfig& containers);
 Result<> check_slurm(const SlurmConfig& slurm);
 
 }  // namespace drover::config_checks

@@ -121,7 +121,8 @@ void Runner::obey(const Frame& order) {
 Result<> Runner::launch(std::string_view json) {
   if (pod_ || is_terminated_) return fail(ErrorCode::Conflict, "the runner is busy");
   auto launch = TRY(from_own_json<protocol::Launch>(json));
-  const os::CgroupPlan plan = plan_for(launch.limits);
+  os::CgroupPlan plan = plan_for(launch.limits);
+  plan.has_inner_cgroups = launch.setup.has_value();
   if (!cgroup_ || !cgroup_->is_reusable_for(plan)) {
     cgroup_.reset();
     const std::string name = base_.substr(base_.rfind('/') + 1);

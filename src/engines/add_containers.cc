@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "engines/pod_setup.h"
+#include "model/home.h"
+#include "os/file.h"
+
+namespace drover::engines {
+namespace {
+
+/// They would replace the image's own, with places or programs that only the host has.
+constexpr std::string_view hosts_variables = "PATH SHELL LANG DROVER_HOME DROVER_JOB_DIR";
+
+/// The runtime reads them from the launch too, so the spec's values go to the containers alone.
+constexpr std::string_view runtimes_variables = "PATH HOME TMPDIR SSL_CERT_FILE SSL_CERT_DIR";
+
+protocol::Pull pull_of(const WorkloadSpec& spec) {
+  if (spec.image_pull == ImagePull::always) return protocol::Pull::Always;
+  return spec.image_pull == ImagePull::never ? protocol::Pull::Never : protocol::Pull::Missing;
+}
+
+/// A password that was stored from a file, or with echo, ends with a line's end.
+std::string password_in(std::string secret) {
+  secret.erase(secret.find_last_not_of("\r\n") + 1);
+  return secret;
+}
+
+void set_common_parts(const AttemptView& attempt, std::size_t rank, const SetupPlace& place,
+                      protocol::Containers& containers) {
+  const PodRequest& request = attempt.request;
+  const WorkloadSpec& spec = *request.spec;
+  const Config& config = *request.config;
+  const Placement& placement = request.pods[rank];
+  const auto pool = std::ranges::find(config.pools, placement.pool, &PoolConfig::name);
+  if (pool != config.pools.end() && pool->container_runtime) {
+    containers.runtime = name_of(*pool->container_runtime);
+  }
+  containers.pull = pull_of(spec);
+  containers.mirrors = config.containers.mirrors;
+  containers.insecure_registries = config.containers.insecure_registries;
+  containers.shm_size = spec.shm_size;
+  for (const RegistryLogin& login : spec.registry_logins) {
+    containers.logins.push_back(
+        {login.registry, login.username, password_in(request.secrets.at(login.secret))});
+  }
+  for (const Gpu& gpu : place.gpus) {
+    containers.gpus.push_back({gpu.index, gpu.uuid, gpu.device_minor, gpu.placeholder});
+  }
+  if (place.is_on_slurm) {
+    containers.gpus_from_slurm = static_cast<int>(placement.resources.gpus.count / 1000);
+  }
+}
+
+/// Takes out of `env` what is not for a container, or only for a container; and gives the latter.
+Environment part_variables(const WorkloadSpec& spec, const os::Account& owner,
+                           const std::string& home, Environment& env) {
+  const auto is_asked_for = [&](const std::string& name) {
+    return spec.env.contains(name) || spec.secrets.contains(name) ||
+           spec.secret_files.contains(name);
+  };
+  std::erase_if(env, [&](const auto& entry) {
+    const std::string& name = entry.first;
+    return (is_among(name, hosts_variables) || name.starts_with("BASH_FUNC_")) &&
+           !is_asked_for(name);
+  });
+  // Root in a container is only its owner.
+  Environment own{
+      {"HOME", home}, {"OMPI_ALLOW_RUN_AS_ROOT", "1"}, {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
+  for (const std::string_view word : split(runtimes_variables, ' ')) {
+    const std::string name(word);
+    if (!is_asked_for(name)) continue;
+    own[name] = spec.env.contains(name) ? spec.env.at(name) : env[name];
+    env.erase(name);
+  }
+  env["HOME"] = owner.home;
+  return own;
+}
+
+std::vector<std::string> entries_of(Environment over, Environment under) {
+  over.merge(under);
+  std::vector<std::string> entries;
+  entries.reserve(over.size());
+  for (const auto& [name, value] : over) entries.push_back(formatted("{}={}", name, value));
+  return entries;
+}
+
+protocol::Container main_of(const WorkloadSpec& spec, const Member& member,
+                            const protocol::Launch& launch) {
+  protocol::Container container{.name = std::string(main_container), .image = spec.image};
+  if (member.duty == Duty::idles) {
+    container.idles = true;
+  } else if (!member.command.empty()) {
+    container.arguments = member.command.arguments;
+    container.text = member.command.text;
+  } else if (!spec.script.empty()) {
+    container.arguments = launch.arguments;
+  } else {
+    container.entry_arguments = spec.args;
+  }
+  return container;
+}
+
+}  // namespace
+
+void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPlace& place,
+                    Environment& env, protocol::Launch& launch) {
+  const WorkloadSpec& spec = *attempt.request.spec;
+  protocol::Containers& containers = launch.setup->containers;
+  set_common_parts(attempt, rank, place, containers);
+  if (spec.image.empty()) {
+    containers.provides_docker = true;
+    env["PATH"].insert(0, place.private_dir + "/bin:");
+    return;
+  }
+
+  const std::string home = formatted("{}{}", place.own_dir, protocol::container_home);
+  Environment shared = part_variables(spec, attempt.owner, home, env);
+  if (place.is_on_slurm) shared.try_emplace("TMPDIR", "/tmp");  // Slurm's may not be mounted.
+  containers.list.push_back(main_of(spec, attempt.members[rank], launch));
+  containers.list[0].environment = entries_of({}, shared);
+  for (const SideContainer& side : spec.containers) {
+    containers.list.push_back({.name = side.name,
+                               .image = side.image.empty() ? spec.image : side.image,
+                               .arguments = side.command.arguments,
+                               .text = side.command.text,
+                               .entry_arguments = side.args,
+                               .environment = entries_of(side.env, shared),
+                               .is_init = side.init,
+                               .log_path = Home::log_of_container(launch.log_path, side.name)});
+  }
+
+  const auto mount = [&](const std::string& path, bool read_only) {
+    containers.mounts.push_back({path, path, read_only});
+  };
+  mount(home, false);
+  mount(os::parent_of(attempt.checkpoint_file), false);
+  if (!launch.script.empty()) mount(launch.script_path, true);
+  if (!launch.secret_files.empty()) mount(launch.secrets_path, true);
+  mount(launch.work_dir, false);
+}
+
+}  // namespace drover::engines
