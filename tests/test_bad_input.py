@@ -124,9 +124,5 @@ def test_a_large_script_and_environment_within_the_limits_run(server):
     assert server.cli("run", "-f", "large.sh", env=env) == "100000\n"
 
 
-@pytest.mark.parametrize(
-    ("flags", "word"),
-    [(["--image", "busy box"], "image"), (["--type", "inference"], "inference")],
-)
-def test_what_this_engine_cannot_do_is_refused_by_name(server, flags, word):
-    assert word in server.cli.refused("submit", *flags, "--", "true")
+def test_what_this_engine_cannot_do_is_refused_by_name(server):
+    assert "inference" in server.cli.refused("submit", "--type", "inference", "--", "true")

@@ -220,6 +220,17 @@ def test_the_owners_own_login_and_own_images_work(container_server, registry, ac
     assert machine.run("podman", "run", "--rm", "--net=host", "mine", account="nobody")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_dockers_file_of_logins_may_come_from_windows(container_server, registry, encoding):
+    logins = {"auths": {registry.private: {"auth": registry.forms_of_key()[1]}}}
+    directory = container_server.machine.home_of("root") / ".docker"
+    directory.mkdir()
+    (directory / "config.json").write_text(json.dumps(logins, indent=1), encoding, newline="\r\n")
+
+    assert container_server.submit("cat /etc/image", image=PRIVATE).output() == "busybox\n"
+    assert "no such image" in failure_of(container_server.submit("true", image="busybox:none"))
+
+
 @pytest.fixture
 def gate(registry, cleanup):
     """A registry in front of the open one. One layer of python waits for `opened`."""

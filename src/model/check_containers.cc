@@ -102,7 +102,8 @@ Result<> check_logins(const std::vector<RegistryLogin>& logins) {
     if (username.empty() || username.size() > limits::name_length ||
         printable(username) != username || username.find(':') != std::string::npos) {
       return fail_field(field("username"),
-                        username.empty() ? "it is empty" : "it must be printable, with no colon",
+                        username.empty() ? "the user's name is empty"
+                                         : "a user's name must be printable, with no colon",
                         "for NGC it is '$oauthtoken', in single quotes in a shell");
     }
     TRY(check_secret_name(field("secret"), secret));

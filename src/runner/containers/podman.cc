@@ -87,6 +87,7 @@ class Podman final : public Frontend {
     std::ranges::move(words, std::back_inserter(call.arguments));
     for (const auto& [name, value] : variables()) set_variable(call.environment, name, value);
     set_variable(call.environment, "REGISTRY_AUTH_FILE", credentials_file(launch_));
+    set_variable(call.environment, "DOCKER_CONFIG", credentials_directory(launch_));
     set_variable(call.environment, "TMPDIR", downloads());
     return call;
   }

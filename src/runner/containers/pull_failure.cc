@@ -147,7 +147,7 @@ Failure explain_pull_failure(const protocol::Containers& containers, std::string
 std::string gist_of(std::string_view errors) {
   constexpr std::string_view prefixes[] = {
       "docker: ", "Error response from daemon: ", "Error: ", "ERROR: ", "FATAL: ", "[ERROR] "};
-  std::string_view gist = "it gave no reason";
+  std::string gist = "it gave no reason";
   bool is_marked = false;
   for (std::string_view line : split(errors, '\n')) {
     line = trim(line);
@@ -155,7 +155,11 @@ std::string gist_of(std::string_view errors) {
     for (const std::string_view prefix : prefixes) {
       if (line.starts_with(prefix)) line = trim(line.substr(prefix.size()));
     }
-    if (line.empty() || (is_marked && line.size() == whole)) continue;
+    if (line.empty()) continue;
+    if (is_marked && line.size() == whole) {
+      if (gist.ends_with(':')) gist += formatted(" {}", line);
+      continue;
+    }
     is_marked = line.size() < whole;
     gist = line;
   }
