@@ -145,6 +145,7 @@ Result<> write_setting(const std::string& path, std::string_view value) {
 Result<> replace_file(const std::string& path, std::string_view bytes, mode_t mode) {
   const std::string partial = path + ".partial";
   const Fd file = TRY(open_file(partial, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, mode));
+  ::fchmod(file.get(), mode);  // Whatever the umask.
   if (!write_all(file.get(), bytes) || ::fsync(file.get()) != 0 ||
       ::rename(partial.c_str(), path.c_str()) != 0) {
     const int reason = errno;

@@ -1,7 +1,5 @@
 #include "engines/local/runner_copy.h"
 
-#include <sys/stat.h>
-
 #include "engines/pod_setup.h"
 #include "os/file.h"
 
@@ -12,8 +10,6 @@ Result<std::string> RunnerCopy::path() {
   std::string path = formatted("{}/{}", home_.programs(), name_of_runner(program_));
   TRY(os::make_directory(home_.programs(), 0711));
   if (os::read_file(path).value_or("") != program_) TRY(os::replace_file(path, program_, 0755));
-  // The server's umask leaves the others nothing.
-  if (::chmod(path.c_str(), 0755) != 0) return fail_errno("cannot open up " + path);
   return path_ = std::move(path);
 }
 

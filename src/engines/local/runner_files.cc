@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include <cerrno>
@@ -28,9 +27,8 @@ Result<Fd> program_on_disk(const std::string& directory, std::string_view progra
     return fail(ErrorCode::Unsupported, "programs are not run from this disk");
   }
   const std::string path = directory + "/drover-runner";
-  if (os::read_file(path).value_or("") != program) TRY(os::replace_file(path, program, 0700));
   // A pod's owner runs it too, through /proc/self/exe.
-  if (::chmod(path.c_str(), 0755) != 0) return fail_errno("cannot let others run " + path);
+  if (os::read_file(path).value_or("") != program) TRY(os::replace_file(path, program, 0755));
   return os::open_file(path, O_RDONLY);
 }
 
