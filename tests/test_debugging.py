@@ -144,6 +144,12 @@ def test_a_hold_outlives_the_server_and_may_begin_without_it(anywhere):
     assert outcome(later.wait()) == ("Failed", "NonZeroExit", 4)
 
 
+def test_a_pod_with_a_set_up_reports_its_pid(server):
+    job = server.submit(f"echo $$; {FOREVER}", idleTimeout="1h").wait_for_log()
+
+    job.wait_for("Running", engineId=job.log().split()[0])
+
+
 def test_only_the_last_try_is_kept(server):
     job = server.submit("exit 3", retries=1, **LONG)
 

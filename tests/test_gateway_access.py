@@ -162,3 +162,17 @@ def test_tickets_and_the_use_of_tokens_are_audited(server, cli, job):
         assert entry["object"] == f"workloads/{job}"
         assert "connection=web" in entry["summary"]
     assert link.partition("ticket=")[2] not in cli("audit", "--csv") + server.output.read_text()
+
+
+def test_access_is_revoked_from_a_workload_that_would_no_longer_be_admitted(server, cli, bo):
+    cli("secret", "set", "key", stdin="value")
+    job = submit_application(server, secrets={"KEY": "key"}).wait_for_log()
+    job.wait_for("Running")
+    cli("share", job, "--user", "bo")
+    visitor = Visitor(url_of(job), bo.env["DROVER_TOKEN"])
+    assert visitor.status() == 200
+    cli("secret", "delete", "key")
+
+    cli("unshare", job)
+
+    assert visitor.status() == 403

@@ -140,6 +140,19 @@ Result<> check_no_cycle(const Call& call, const std::vector<Wait>& waits) {
   });
 }
 
+/// Access must be revocable even from a workload that would no longer be admitted.
+Result<> share(Call& call, WorkloadSpec spec) {
+  const Workload& workload = call.subject.workload;
+  TRY(validate(spec));
+  Terms terms;
+  warn_of_sharing(call, spec, terms);
+  store::StoredSpec stored = store::StoredSpec::of(std::move(spec));
+  call.services.secrets.seal_environment(stored);
+  return commit_and_reply(call, {{{workload.id}}}, [&](State& state) {
+    return with_warnings(state.amend(workload.id, workload.revision, std::move(stored)), terms);
+  });
+}
+
 Result<> update(Call& call) {
   TRY(refuse_if_external(call, Deed::update));
   TRY(refuse_one_run(call.subject, "updated"));
@@ -148,7 +161,7 @@ Result<> update(Call& call) {
   const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
   WorkloadSpec after = TRY(patched(call, before));
   TRY(control::check_update(before, after));
-  const bool holds_at_once = differ_only_in_sharing(before, after);
+  if (differ_only_in_sharing(before, after)) return share(call, std::move(after));
   Terms terms = TRY(admit_revision(call, before, after));
   TRY(vet_revision(call, after, terms));
   if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));
@@ -164,9 +177,8 @@ Result<> update(Call& call) {
   }
   loads.push_back({{workload.id}});
   return commit_and_reply(call, std::move(loads), [&](State& state) {
-    Result<Accepted> accepted = state.update(workload.id, workload.revision, std::move(submission));
-    if (accepted && holds_at_once) accepted->warnings.clear();  // They advise a restart.
-    return with_warnings(std::move(accepted), terms);
+    return with_warnings(state.update(workload.id, workload.revision, std::move(submission)),
+                         terms);
   });
 }
 

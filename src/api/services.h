@@ -9,6 +9,14 @@ namespace drover::oidc {
 class RelyingParty;
 }
 
+namespace drover::engines {
+class PortLinks;
+}
+
+namespace drover::gateway {
+class Gateway;
+}
+
 namespace drover::api {
 
 class AuditLog;
@@ -26,6 +34,8 @@ struct Services {
   const files::WorkDirs& work_dirs;
   const auth::Secrets& secrets;
   AuditLog& audit;
+  engines::PortLinks& port_links;
+  gateway::Gateway& gateway;
 
   /// All of the status but the caller and the counts.
   std::function<ServerStatus()> describe_server;

@@ -121,7 +121,7 @@ class LiveWorkload {
   /// An event for the workload as a whole.
   void warn(std::string reason, std::string message, Step step);
 
-  void revise(WorkloadHeader header, Step step);
+  void revise(WorkloadHeader header, std::string_view in_force, Step step);
   void set_waits(std::vector<Wait> waits);
 
   /// Lets go the runs that need wait no longer, and stops those that wait in vain. Says whether

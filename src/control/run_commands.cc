@@ -210,7 +210,7 @@ void LiveWorkload::warn(std::string reason, std::string message, Step step) {
        step.journal);
 }
 
-void LiveWorkload::revise(WorkloadHeader header, Step step) {
+void LiveWorkload::revise(WorkloadHeader header, std::string_view in_force, Step step) {
   header.id = record_.id;
   header.created_at = record_.created_at;
   header.revision = record_.revision + 1;
@@ -219,7 +219,7 @@ void LiveWorkload::revise(WorkloadHeader header, Step step) {
   note(nullptr,
        {.created_at = step.now,
         .reason = "Updated",
-        .message = formatted("Revision {} is in force from the next attempt", record_.revision)},
+        .message = formatted("Revision {} is in force {}", record_.revision, in_force)},
        step.journal);
 }
 

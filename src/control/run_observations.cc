@@ -95,6 +95,9 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
 }
 
 void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
+  if (!seen.engine_id.empty() && seen.engine_id != run.engine_id) {
+    touch(run.position).engine_id = seen.engine_id;
+  }
   const bool is_suspended = seen.reason == Reason::Suspended;
   const bool is_waiting = run.phase == Phase::Initializing || run.is_handed_over();
   if (run.started_at && !is_waiting && run.reason != Reason::Unreachable &&
@@ -104,7 +107,6 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
   touch(run.position);
   const bool had_started = run.started_at.has_value();
   if (!had_started) run.started_at = seen.started_at;
-  if (!seen.engine_id.empty()) run.engine_id = seen.engine_id;
   if (record_.array && !record_.started_at) record_.started_at = seen.started_at;
   const std::string message = "Started on " + nodes_of(run.pods);
   if (run.reason == Reason::Unreachable && seen.kind != Kind::unreachable) {

@@ -50,6 +50,9 @@ class State {
 
   Result<Accepted> submit(Submission submission);
   Result<Accepted> update(std::int64_t id, int base_revision, Submission submission);
+
+  /// An update that asks for nothing new, and so is not judged again.
+  Result<Accepted> amend(std::int64_t id, int base_revision, store::StoredSpec spec);
   Result<Accepted> stop(Target target, const std::string& by);
   Result<Accepted> resume(Target target);
   Result<Accepted> restart(Target target);

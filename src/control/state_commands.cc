@@ -7,6 +7,14 @@
 #include "control/state.h"
 
 namespace drover::control {
+namespace {
+
+Result<> check_revision(const Workload& workload, int expected) {
+  if (workload.revision == expected) return {};
+  return fail(ErrorCode::Conflict, "it was updated by another request meanwhile", "try again");
+}
+
+}  // namespace
 
 Result<LiveWorkload*> State::changeable(std::int64_t id) {
   LiveWorkload* workload = find(id);
@@ -115,15 +123,13 @@ Result<> State::replace_waits(LiveWorkload& workload, Submission& submission) {
 
 Result<Accepted> State::update(std::int64_t id, int base_revision, Submission submission) {
   LiveWorkload* workload = TRY(changeable(id));
-  if (workload->record().revision != base_revision) {
-    return fail(ErrorCode::Conflict, "it was updated by another request meanwhile", "try again");
-  }
+  TRY(check_revision(workload->record(), base_revision));
   std::vector<std::string> warnings = TRY(check_fit(submission));
   if (workload->is_active() && submission.header.queue != workload->record().queue) {
     TRY(check_may_queue(submission.header));
   }
   if (submission.replaces_waits) TRY(replace_waits(*workload, submission));
-  workload->revise(std::move(submission.header), step());
+  workload->revise(std::move(submission.header), "from the next attempt", step());
   journal_.changes.revisions.push_back(
       {id, workload->record().revision, std::move(submission.spec)});
   if (workload->record().runs.running > 0) {
@@ -140,6 +146,15 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
     warnings.emplace_back("it stays stopped until `drover resume` queues it again");
   }
   return enqueue(*workload, true, {{id}, std::move(warnings)});
+}
+
+Result<Accepted> State::amend(std::int64_t id, int base_revision, store::StoredSpec spec) {
+  LiveWorkload* workload = TRY(changeable(id));
+  TRY(check_revision(workload->record(), base_revision));
+  workload->revise(workload->record(), "at once", step());
+  journal_.changes.revisions.push_back({id, workload->record().revision, std::move(spec)});
+  mark(id);
+  return Accepted{{id}};
 }
 
 Result<Accepted> State::stop(Target target, const std::string& by) {
