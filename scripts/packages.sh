@@ -219,10 +219,21 @@ need_from_conda_forge() {
   local prefix=$PWD/$1
   [[ $(cat "$prefix/installed" 2>/dev/null) != "${*:2}" ]] || return 0
   if ! has micromamba; then
+    if [[ ${CI:-} == true ]]; then
+      say "The tests need $1, and so micromamba. Install it first."
+      return 1
+    fi
     say "There is no micromamba, so the tests that need $1 will be skipped."
     return
   fi
   rm -rf "$prefix"
+  # Root's tests run these programs as other accounts too, which may not reach this checkout.
+  if ((EUID == 0)) && ! setpriv --reuid=65534 --regid=65534 --clear-groups test -x "$PWD"; then
+    prefix=$(mktemp --directory)
+    chmod 755 "$prefix"
+    prefix+=/programs
+    mkdir -p build && ln -s "$prefix" "$1"
+  fi
   say "Installing ${*:2} into $1"
   conda_environment "$prefix" "${@:2}"
   echo "${*:2}" >"$prefix/installed"

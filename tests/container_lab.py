@@ -51,7 +51,7 @@ from harness import PATIENCE, Api, Cli, Server, becoming, is_alive, require, wai
 USER = "$oauthtoken"
 ACCOUNTS = ("root", "nobody", "daemon")
 REGISTRY = BUILD / "containers/docker-registry"
-APPTAINER = BUILD / "apptainer/bin"
+APPTAINER = (BUILD / "apptainer/bin").resolve()
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 PODMAN = ("podman", "runc", "newuidmap", "slirp4netns")
 

@@ -236,14 +236,14 @@ def test_an_idle_workspace_is_warned_then_stopped_and_keeps_its_files(anywhere):
 
 
 def test_work_and_visits_keep_a_workspace_up(server):
-    options = {"type": "workspace", "idleTimeout": "3s"}
+    options = {"type": "workspace", "idleTimeout": "10s"}
     busy = server.submit("while :; do :; done", **options)
     visited = server.submit(FOREVER, **options)
     visited.wait_for("Running")
     talk = "while :; do echo here; sleep 0.2; done"
 
     with server.cli.following("exec", visited, "--", "sh", "-c", talk):
-        unused = server.submit(FOREVER, type="workspace", idleTimeout="4s")
+        unused = server.submit(FOREVER, type="workspace", idleTimeout="12s")
         assert outcome(unused.wait())[:2] == ("Stopped", "Idle")
         assert busy.get()["phase"] == visited.get()["phase"] == "Running"
 
@@ -257,3 +257,10 @@ def test_use_takes_a_warning_back(server):
     server.cli("exec", job, "--", "echo", "here")
 
     wait_until(lambda: "Active" in reasons_of(job), "the warning's end")
+
+
+def test_a_workspace_does_not_hand_down_its_directory_of_commands(server):
+    path = "/tmp/drover-pod-0123/bin:/usr/bin:/bin"
+    job = server.submit("echo $PATH", origin={"env": {"PATH": path}})
+
+    assert job.output() == "/usr/bin:/bin\n"

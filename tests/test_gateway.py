@@ -314,6 +314,9 @@ def test_an_update_adds_a_fixed_port_at_once_and_removes_a_connection(server, cl
 
     assert signed_in(cli, job, "own").status() == 200
     assert "drover restart" in cli.refused("connect", job, "later")
+    assert [each["name"] for each in job.get()["connections"]] == ["web", "own", "later"]
+    assert is_listening(old)
+    server.api.succeed("PATCH", job.route, {"connections": [{"name": "own", "port": port}]})
     assert not is_listening(old)
     assert "--connection" in cli.refused("update", job, "--connection", "web=http", status=2)
 

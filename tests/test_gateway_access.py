@@ -95,7 +95,8 @@ def test_a_project_means_its_members_and_not_its_viewers(cli, job, bo):
     cli("project", "add-member", "default", "bo")
     assert "has not shared it" in bo.refused("connect", job)
     assert "belongs to" in bo.refused("share", job, "--user", "bo")
-    assert "no such user" in cli.attempt("share", job, "--user", "nobody-here").stderr
+    assert "there is no user" in cli.refused("share", job, "--user", "nobody-here")
+    assert "no project" in cli.refused("share", job, "--project", "nowhere")
 
 
 @pytest.mark.parametrize("end", ["token", "user"])
@@ -176,3 +177,24 @@ def test_access_is_revoked_from_a_workload_that_would_no_longer_be_admitted(serv
     cli("unshare", job)
 
     assert visitor.status() == 403
+
+
+def test_a_copy_of_anothers_workload_is_shared_with_nobody(server, cli, bo, accounts):
+    spec = {"connections": [{"name": "web", "users": ["bo"]}], "hold": True}
+    job = server.used_by("nobody").submit("true", **spec)
+
+    for flags in ([], ["--connection", "more"]):
+        copy = cli.json("copy", job, *flags)
+        assert [each["users"] for each in copy["connections"]][0] == []
+
+
+def test_one_user_cannot_take_all_the_ports(start_server):
+    first = free_ports(34)
+    server = start_server(gateway={"ports": f"{first}-{first + 33}"})
+    waiting = {"command": "true", "begin": "2100-01-01T00:00:00Z"}
+    connections = [{"name": f"app{number}"} for number in range(9)]
+
+    reports = [server.api.post("workloads", {**waiting, "connections": connections}) for _ in "ab"]
+
+    assert sum(bool(each["url"]) for report in reports for each in report["connections"]) == 17
+    assert "one user's limit" in reports[1]["warnings"][0]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import PATIENCE, Api, processes_using, require, wait_until
 
-TOOLS = Path(__file__).resolve().parent.parent / "build/workspace-tools"
+TOOLS = (Path(__file__).resolve().parent.parent / "build/workspace-tools").resolve()
 
 
 def tools_path():

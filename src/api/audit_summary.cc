@@ -14,7 +14,8 @@ constexpr std::size_t longest_summary = 600;
 
 /// A key that is not here has only its name entered, so a new field can give nothing away.
 constexpr std::string_view plain_keys =
-    "administrator administrators amount arguments array category connection container copyOf "
+    "administrator administrators amount arguments array category connection connections container "
+    "copyOf "
     "department "
     "email endsAt "
     "executable expiresIn from gracePeriod hold limit memberBudgets members monthlyBudget name "

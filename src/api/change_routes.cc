@@ -121,12 +121,15 @@ Result<std::string> fresh_name(const Call& call, std::string name) {
 Result<> copy(Call& call) {
   TRY(refuse_if_external(call, Deed::copy));
   TRY(refuse_one_run(call.subject, "copied"));
-  // A copy runs as whoever asks for it, and nobody else's environment may come along.
+  // A copy runs as whoever asks for it, and nobody else's environment or guests may come along.
   const bool is_own = call.caller.name == call.subject.workload.user;
   WorkloadSpec spec =
       TRY(spec_of_subject(call, is_own ? CapturedEnvironment::with : CapturedEnvironment::without));
   spec.name = TRY(fresh_name(call, spec.name));
   spec.hold = false;
+  for (Sharing& sharing : spec.connections) {
+    if (!is_own) sharing = {};
+  }
   return submit_spec(call, TRY(patched(call, spec)));
 }
 
@@ -141,11 +144,11 @@ Result<> check_no_cycle(const Call& call, const std::vector<Wait>& waits) {
 }
 
 /// Access must be revocable even from a workload that would no longer be admitted.
-Result<> share(Call& call, WorkloadSpec spec) {
+Result<> share(Call& call, const WorkloadSpec& before, WorkloadSpec spec) {
   const Workload& workload = call.subject.workload;
   TRY(validate(spec));
   Terms terms;
-  warn_of_sharing(call, spec, terms);
+  TRY(check_sharing(call, spec, &before, terms));
   store::StoredSpec stored = store::StoredSpec::of(std::move(spec));
   call.services.secrets.seal_environment(stored);
   return commit_and_reply(call, {{{workload.id}}}, [&](State& state) {
@@ -161,7 +164,7 @@ Result<> update(Call& call) {
   const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
   WorkloadSpec after = TRY(patched(call, before));
   TRY(control::check_update(before, after));
-  if (differ_only_in_sharing(before, after)) return share(call, std::move(after));
+  if (differ_only_in_sharing(before, after)) return share(call, before, std::move(after));
   Terms terms = TRY(admit_revision(call, before, after));
   TRY(vet_revision(call, after, terms));
   if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));

@@ -1,31 +1,43 @@
 #include "api/connections.h"
 
+#include <algorithm>
+
 #include "auth/people.h"
 #include "base/text.h"
 #include "gateway/gateway.h"
 
 namespace drover::api {
 
-void warn_of_sharing(const Call& call, const WorkloadSpec& spec, Terms& terms) {
-  for (const ConnectionSpec& connection : spec.connections) {
-    const auto warn = [&](const std::string& text) {
-      terms.warnings.push_back(formatted("connections: {} is {}", connection.name, text));
-    };
+Result<> check_sharing(const Call& call, const WorkloadSpec& spec, const WorkloadSpec* before,
+                       Terms& terms) {
+  const auto is_old = [&](auto list, const std::string& name) {
+    return before != nullptr && std::ranges::any_of(before->connections, [&](const Sharing& old) {
+             return std::ranges::count(old.*list, name) > 0;
+           });
+  };
+  for (std::size_t i = 0; i < spec.connections.size(); ++i) {
+    const ConnectionSpec& connection = spec.connections[i];
     if (connection.public_) {
-      warn("public, so anybody who can reach this server may use it without signing in");
+      terms.warnings.push_back(
+          formatted("connections: {} is public, so anybody who can reach this server may use it "
+                    "without signing in",
+                    connection.name));
     }
     for (const std::string& user : connection.users) {
-      if (!call.services.people.find(user)) {
-        warn(formatted("shared with {}, and there is no such user", quote(user)));
-      }
+      if (is_old(&Sharing::users, user) || call.services.people.find(user)) continue;
+      return fail_field(formatted("connections[{}].users", i), "there is no user " + quote(user),
+                        "check the name; they must have used this server before");
     }
     for (const std::string& project : connection.projects) {
-      if (!call.rights.knows(project) ||
-          call.services.control.organization()->project(project) == nullptr) {
-        warn(formatted("shared with {}, which is no project that you know", quote(project)));
-      }
+      if (is_old(&Sharing::projects, project) ||
+          (call.rights.knows(project) &&
+           call.services.control.organization()->project(project) != nullptr))
+        continue;
+      return fail_field(formatted("connections[{}].projects", i),
+                        "you know no project " + quote(project), "see `drover project list`");
     }
   }
+  return {};
 }
 
 bool differ_only_in_sharing(const WorkloadSpec& before, const WorkloadSpec& after) {

@@ -7,8 +7,10 @@
 
 namespace drover::api {
 
-/// Of a public one, and of names that it is shared with and that nobody has.
-void warn_of_sharing(const Call& call, const WorkloadSpec& spec, Terms& terms);
+/// Warns of a public one. Refuses a name that nobody has, since whoever took it would get in; but
+/// not one that the revision `before` had too, if there is one.
+Result<> check_sharing(const Call& call, const WorkloadSpec& spec, const WorkloadSpec* before,
+                       Terms& terms);
 
 /// Whether they have connections, and are the same but for who may open those.
 bool differ_only_in_sharing(const WorkloadSpec& before, const WorkloadSpec& after);

@@ -59,7 +59,6 @@ Result<Terms> with_services(const Call& call, const WorkloadSpec& spec, const st
   TRY(call.services.secrets.values_for(spec, user));
   TRY(check_sources(call, spec, user, terms));
   warn_of_notices(spec, call.services.control.config()->notices, terms);
-  warn_of_sharing(call, spec, terms);
   return terms;
 }
 
@@ -170,6 +169,7 @@ Result<Terms> admit(const Call& call, WorkloadSpec& spec) {
   Terms terms =
       TRY(control::admit(spec, owner, *control.config(), *control.organization(),
                          std::bind_front(&engines::Engine::capabilities, &call.services.engine)));
+  TRY(check_sharing(call, spec, nullptr, terms));
   return with_services(call, spec, owner.name, std::move(terms));
 }
 
@@ -188,6 +188,7 @@ Result<Terms> admit_revision(const Call& call, const WorkloadSpec& before, Workl
     TRY(refuse_new_secrets("registryLogins", logins_of(before), logins_of(after)));
     TRY(refuse_new_sources(before, after));
   }
+  TRY(check_sharing(call, after, &before, terms));
   return with_services(call, after, owner.name, std::move(terms));
 }
 

@@ -172,7 +172,6 @@ void conceal_private_parts(WorkloadSpec& spec) {
   spec.secret_files.clear();
   spec.notify.reset();
   spec.registry_logins.clear();
-  for (SideContainer& container : spec.containers) container.env.clear();
   spec.script.clear();
   if (spec.batch) spec.batch->variables.clear();
 }

@@ -1,20 +1,11 @@
 #include "cli/browser.h"
 
-#include <cstdlib>
-
+#include "base/environment.h"
 #include "base/html.h"
 #include "client/ssh/launch.h"
 #include "os/file.h"
 
 namespace drover::cli {
-namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-}  // namespace
 
 bool has_browser() {
   return !(variable("BROWSER") + variable("DISPLAY") + variable("WAYLAND_DISPLAY")).empty();

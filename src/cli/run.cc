@@ -56,9 +56,8 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
                              suggest(words[1], verbs));
   }
   constexpr std::string_view reserved =
-      "top metrics connect results credit usage "
-      "software hardware advise profile mcp completion";
-  if (std::ranges::count(split(reserved, ' '), words[0]) > 0) {
+      "top metrics results hardware advise profile mcp completion";
+  if (is_among(words[0], reserved)) {
     return invocation.misuse(formatted("this version of Drover has no {} command", words[0]),
                              "`drover help` lists the commands");
   }

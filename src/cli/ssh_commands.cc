@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -49,11 +50,6 @@ struct SshHostList {
   std::int64_t total = 0;
 };
 DROVER_RECORD(SshHostList, (), hosts, total)
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string absolute(const std::string& path) {
   std::error_code ignored;

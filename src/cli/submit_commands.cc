@@ -283,11 +283,36 @@ Result<int> dry_run_copy(Client& client, const PatchDraft& draft, const Invocati
   return dry_run(client, *spec, draft, invocation);
 }
 
+/// A patch replaces a list, and --connection is to add to the workload's.
+Result<> keep_connections(Client& client, const Invocation& invocation, bool is_copy,
+                          Value& patch) {
+  if (!invocation.has("--connection") || invocation.has("--file") || invocation.has("--software"))
+    return {};
+  const WorkloadReply stored = TRY(client.get(invocation.operands[0]));
+  std::vector<ConnectionSpec> all = stored->spec.connections;
+  // Whoever copies another's workload does not take over its guests.
+  if (is_copy && stored->user != TRY(client.status())->user) {
+    for (Sharing& sharing : all) sharing = {};
+  }
+  for (const auto& added : TRY(from_value<std::vector<ConnectionSpec>>(patch.at("connections")))) {
+    const auto old = std::ranges::find(all, added.name, &ConnectionSpec::name);
+    if (old == all.end()) {
+      all.push_back(added);
+    } else if (added.port) {
+      old->port = added.port;
+      old->socket = false;
+    }
+  }
+  patch.set("connections", to_value(all));
+  return {};
+}
+
 Result<int> copy(Invocation& invocation) {
   PatchDraft draft = TRY(draft_patch(invocation, client::has_slurm_pool));
   TRY(judge_patch_file(draft, invocation));
   Client client = TRY(Client::connect());
   TRY(add_argument_vector(client, invocation, draft.patch));
+  TRY(keep_connections(client, invocation, true, draft.patch));
   if (const Result<> resolved = resolve_paths(client, invocation, draft); !resolved) {
     return draft.blame(resolved.error(), invocation);
   }
@@ -305,6 +330,7 @@ Result<int> update(Invocation& invocation) {
   TRY(judge_patch_file(draft, invocation));
   Client client = TRY(Client::connect());
   TRY(add_argument_vector(client, invocation, draft.patch));
+  TRY(keep_connections(client, invocation, false, draft.patch));
   const WorkloadReply reply =
       TRY(reported(client.update(invocation.operands[0], draft.patch), draft, invocation));
   if (invocation.json()) return done(print_line(reply.json));

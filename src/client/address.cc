@@ -4,10 +4,10 @@
 
 #include <array>
 #include <climits>
-#include <cstdlib>
 #include <filesystem>
 #include <functional>
 
+#include "base/environment.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "base/unix_socket.h"
@@ -20,11 +20,6 @@
 
 namespace drover::client {
 namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 /// Empty if the file cannot be read.
 std::string start_of(const std::string& path) {

@@ -180,8 +180,8 @@ class LiveWorkload {
   std::map<std::int64_t, Run> runs_;
   std::set<std::int64_t> ready_;                              ///< Pending, with no back-off left.
   std::set<std::pair<TimePoint, std::int64_t>> backing_off_;  ///< Until when, and which.
-  std::set<std::int64_t> setting_up_;  ///< Those whose set-up has had its event.
-  std::set<std::int64_t> handed_over_;                        ///< Pending, with their engine.
+  std::set<std::int64_t> setting_up_;   ///< Those whose set-up has had its event.
+  std::set<std::int64_t> handed_over_;  ///< Pending, with their engine.
   std::set<std::int64_t> changed_runs_;
   bool has_new_header_ = false;
   bool has_changed_ = false;

@@ -4,6 +4,7 @@
 #include "engines/pod_setup.h"
 #include "model/home.h"
 #include "os/file.h"
+#include "protocol/private_dir.h"
 
 namespace drover::engines {
 namespace {
@@ -109,7 +110,8 @@ void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPla
   set_common_parts(attempt, rank, place, containers);
   if (spec.image.empty()) {
     containers.provides_docker = true;
-    env["PATH"].insert(0, place.private_dir + "/bin:");
+    const std::string job_dir = place.is_on_slurm ? os::parent_of(attempt.checkpoint_file) : "";
+    env["PATH"].insert(0, protocol::commands_dir(place.private_dir, job_dir) + ':');
     return;
   }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/text.h"
+#include "protocol/private_dir.h"
 
 namespace drover::engines {
 namespace {
@@ -12,7 +14,7 @@ Environment account_defaults(const os::Account& owner) {
           {"USER", owner.name},
           {"LOGNAME", owner.name},
           {"SHELL", owner.shell},
-          {"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
+          {"PATH", std::string(system_path)},
           {"PYTHONUNBUFFERED", "1"}};
 }
 
@@ -53,6 +55,12 @@ void set_command_variables(const AttemptView& attempt, Environment& env) {
 
 /// What a workload that submits another must not hand down to it.
 void forget_parent(Environment& env) {
+  std::vector<std::string> directories;
+  for (const std::string_view directory : split(env["PATH"], ':')) {
+    // Once that pod has ended, anybody could make it.
+    if (!protocol::is_commands_dir(directory)) directories.emplace_back(directory);
+  }
+  env["PATH"] = join(directories, ":");
   for (const char* name :
        {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE",
         "DROVER_JOB_GPUS_PER_STEP", "DROVER_RANK", "DROVER_WORLD_SIZE", "DROVER_HOSTS",

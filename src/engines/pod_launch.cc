@@ -112,7 +112,8 @@ void take_exit(const protocol::Exit& exit, Observation& seen) {
   seen.command_ended_at = exit.command_ended_at;
   seen.stopped_at = exit.stopped_at;
   seen.lost_output = exit.lost_output;
-  seen.did_work = exit.was_held;
+  seen.did_work = exit.was_held ||
+                  (seen.started_at && exit.finished_at - *seen.started_at > longest_free_launch);
   explain_exit(exit, seen);
   if (seen.started_at) {
     seen.exit_code = exit.exit_code;
@@ -154,7 +155,9 @@ protocol::Launch launch_of_pod(const AttemptView& attempt, std::size_t rank,
     set_program(attempt, member.command, script_path, launch);
     launch.redirections = redirections_for(request, rank, expand);
   }
-  if (!request.will_be_retried) launch.debug_time = spec.debug_on_failure;
+  // One that only serves the others may fail as they end, and that is no failure of the whole.
+  if (!request.will_be_retried && member.duty == Duty::works)
+    launch.debug_time = spec.debug_on_failure;
   for (const auto& [variable, name] : spec.secret_files) {
     launch.secret_files[variable] = request.secrets.at(name);
   }

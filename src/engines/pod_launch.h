@@ -10,6 +10,9 @@
 
 namespace drover::engines {
 
+/// A launch that failed is free, but only if it was this brief. Its owner could stage a failure.
+inline constexpr Duration longest_free_launch = 10s;
+
 /// The spec's directory, or else the workload's own: in its pools' workDir, or else in `home`.
 std::string work_dir_of(const PodRequest& request, const Home& home);
 

@@ -11,6 +11,7 @@ namespace drover::gateway {
 namespace {
 
 /// For the rest of a reply's head, once that has begun.
+constexpr int most_interim_replies = 100;
 constexpr Duration head_patience = 1min;
 
 /// Servers close an idle connection after two seconds or more. What cannot be sent twice must not
@@ -100,7 +101,10 @@ class Passage {
       TRY(switch_protocols(std::move(head.headers)));
       return true;
     }
-    if (head.status < 200) return true;
+    if (head.status < 200) {
+      if (++interim_replies_ <= most_interim_replies) return true;
+      return fail(ErrorCode::Unavailable, "it sends interim replies without end");
+    }
     keeps_alive_ = head.keep_alive && !request_.wants_upgrade;
     const std::size_t first = TRY(reader.read_body_some(inward_)).bytes;
     stage_ = Stage::body;
@@ -134,6 +138,7 @@ class Passage {
   bool has_more_to_send_;
   bool was_cut_short_ = false;
   bool keeps_alive_ = false;
+  int interim_replies_ = 0;
   short of_client_ = 0;
   short of_upstream_ = 0;
   std::array<char, 65536> outward_;

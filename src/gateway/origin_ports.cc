@@ -10,6 +10,7 @@ namespace {
 constexpr Duration longest_wake = 24h;  // For which an ended workload's port still answers.
 constexpr std::size_t most_wakes = 50;
 constexpr std::size_t most_tries_for_unused = 50;
+constexpr std::size_t least_share = 16;  // Of ports, for one user's live workloads.
 
 }  // namespace
 
@@ -114,6 +115,18 @@ Result<Fd> OriginPorts::bind(std::uint16_t port) const {
 /// A browser keeps a port's storage and service workers, so another user's port is the last resort.
 Result<Fd> OriginPorts::find_port(const std::string& user) {
   const std::vector<store::RestingPort> resting = TRY(store_.read(store::resting_ports));
+  const std::size_t all = front_.ports ? front_.ports->last - front_.ports->first + 1U : SIZE_MAX;
+  const std::size_t share = std::max(least_share, std::min(all, most_listeners_) / 2);
+  const auto is_held = [&](std::uint16_t port) {
+    return by_port_.at(port).user == user &&
+           std::ranges::count(resting, port, &store::RestingPort::port) == 0;
+  };
+  if (static_cast<std::size_t>(std::ranges::count_if(listening_, is_held)) >= share) {
+    return fail(
+        ErrorCode::Unavailable,
+        formatted("{} has {} of the gateway's ports, which is one user's limit", user, share),
+        "stop a workload that has a connection, or have gateway.domain set");
+  }
   const auto take_over = [&](bool is_own, bool may_resume) -> Fd {
     for (const auto& [port, ended_at] : resting) {
       const std::string& last_user = by_port_.at(port).user;

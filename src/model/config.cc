@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "model/config_checks.h"
-#include "model/gateway_config.h"
 #include "model/data_source.h"
+#include "model/gateway_config.h"
 #include "model/limits.h"
 #include "model/mail_address.h"
 #include "model/opening_hours.h"

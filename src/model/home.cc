@@ -3,21 +3,13 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/random.h"
 #include "base/text.h"
 
 namespace drover {
-namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-}  // namespace
 
 Result<Home> Home::of_this_account() {
   if (const std::string given = variable("DROVER_HOME"); !given.empty()) {

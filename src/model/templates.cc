@@ -31,6 +31,9 @@ void forget_person(Template& saved, const std::string& project) {
   std::vector<std::string> names;
   names.reserve(spec.env.size());
   for (const auto& variable : spec.env) names.push_back(printable(variable.first));
+  for (const SideContainer& container : spec.containers) {
+    for (const auto& variable : container.env) names.push_back(printable(variable.first));
+  }
   if (names.empty()) return;
   saved.warnings.push_back(formatted("env: the members of project {} can read the values of {}",
                                      project, join(names, ", ")));

@@ -19,7 +19,7 @@ struct CgroupPlan {
   std::string devices_parent;
   std::optional<Milli> cpus;
   std::optional<Bytes> memory;
-  std::vector<int> denied_gpus;  ///< The N of /dev/nvidiaN.
+  std::vector<int> denied_gpus;    ///< The N of /dev/nvidiaN.
   bool has_inner_cgroups = false;  ///< Its processes may make cgroups beneath its own.
 
   bool operator==(const CgroupPlan&) const = default;

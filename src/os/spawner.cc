@@ -99,8 +99,12 @@ Result<Parcel> exec_errand(const Parcel& request) {
   std::vector<char*> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name = to_lower(split(*entry, '=')[0]);
-    if (is_among(name, "path http_proxy https_proxy no_proxy docker_host"))
+    // Root's runners serve other accounts, which must not learn a proxy's password.
+    const bool is_secret = ::geteuid() == 0 && name.ends_with("_proxy") &&
+                           std::string_view(*entry).find('@') != std::string_view::npos;
+    if (!is_secret && is_among(name, "path http_proxy https_proxy no_proxy docker_host")) {
       variables.push_back(*entry);
+    }
   }
   variables.push_back(nullptr);
   ::fexecve(files[0].get(), vector.data(), variables.data());

@@ -14,6 +14,7 @@
 #include "runner/exec_command.h"
 #include "runner/exec_relay.h"
 #include "runner/ports/services.h"
+#include "runner/quoting.h"
 
 namespace drover::runner {
 namespace {
@@ -45,8 +46,7 @@ Result<ExecEnd> serve(os::Channel& client, const protocol::Launch& launch) {
 }
 
 ExecEnd end_for(const Error& error) {
-  return {ExecFailure{}.exit_code,
-          error.hint.empty() ? error.message : formatted("{}; {}", error.message, error.hint)};
+  return {ExecFailure{}.exit_code, one_line(error)};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "os/process_tree.h"
 #include "runner/child.h"
 #include "runner/containers/containers.h"
+#include "runner/quoting.h"
 #include "runner/redirection.h"
 #include "runner/setup.h"
 
@@ -32,9 +33,7 @@ void tell_failure(const PodChild& child, std::string_view message) {
 }
 
 [[noreturn]] void give_up(const PodChild& child, const Error& error) {
-  give_up(child, ExecFailure{.message = error.hint.empty()
-                                            ? error.message
-                                            : formatted("{}; {}", error.message, error.hint)});
+  give_up(child, ExecFailure{.message = one_line(error)});
 }
 
 void enter(const PodChild& child) {

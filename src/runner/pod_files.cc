@@ -104,7 +104,7 @@ Result<> PodFiles::make_private_dir() {
   if (::mkdir(path.c_str(), 0700) != 0) return fail_errno("cannot make " + path);
   private_dir_ = TRY(os::open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
   ::fchmod(private_dir_.get(), 0700);
-  // systemd-tmpfiles clears old files out of /tmp, but not from a directory that is locked.
+  // Neither systemd-tmpfiles nor a later pod clears out a directory that is locked.
   ::flock(private_dir_.get(), LOCK_SH | LOCK_NB);
   return give_to_owner(private_dir_.get());
 }

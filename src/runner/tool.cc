@@ -9,9 +9,11 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "os/process_tree.h"
+#include "protocol/private_dir.h"
 #include "runner/child.h"
 
 namespace drover::runner {
@@ -21,8 +23,6 @@ constexpr std::size_t most_errors = 64U << 10U;
 constexpr std::size_t most_output = 256U << 20U;
 constexpr int exit_poll_milliseconds = 50;
 
-constexpr std::string_view system_path =
-    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 constexpr std::string_view kept_variables =
     "HOME USER LOGNAME TMPDIR SSL_CERT_FILE SSL_CERT_DIR "
     "http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY";
@@ -32,13 +32,12 @@ bool is_entry_of(std::string_view entry, std::string_view name) {
 }
 
 std::string search_path(const protocol::Launch& launch) {
-  const char* own = std::getenv("PATH");
-  const std::string all = formatted("{}:{}:{}", own == nullptr ? "" : own, system_path,
+  const std::string all = formatted("{}:{}:{}", variable("PATH"), system_path,
                                     value_in(launch.environment, "PATH").value_or(""));
   std::vector<std::string> directories;
   for (const std::string_view directory : split(all, ':')) {
-    // A pod's private directory has Drover's own `docker`.
-    if (directory.starts_with('/') && !directory.starts_with(protocol::private_dir_prefix)) {
+    // Not Drover's own `docker`.
+    if (directory.starts_with('/') && !protocol::is_commands_dir(directory)) {
       directories.emplace_back(directory);
     }
   }

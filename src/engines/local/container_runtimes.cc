@@ -2,17 +2,14 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-
+#include "base/environment.h"
 #include "base/format.h"
 #include "base/text.h"
 
 namespace drover::engines::local {
 
 std::optional<std::string> find_installed(std::string_view program) {
-  const char* own = std::getenv("PATH");
-  const std::string directories = formatted(
-      "{}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", own == nullptr ? "" : own);
+  const std::string directories = formatted("{}:{}", variable("PATH"), system_path);
   for (const std::string_view directory : split(directories, ':')) {
     std::string path = formatted("{}/{}", directory, program);
     if (directory.starts_with('/') && ::access(path.c_str(), X_OK) == 0) {

@@ -106,6 +106,7 @@ bool kill_remains(const protocol::Claim& claim) {
   for (const pid_t pid : pids) {
     if (pid != ::getpid() && ::kill(pid, SIGKILL) == 0) is_gone = false;
   }
+  if (is_gone && !claim.private_dir.empty()) (void)os::remove_tree(claim.private_dir);
   return is_gone;
 }
 
@@ -113,7 +114,6 @@ void clear_away_runner(const std::string& base, const std::optional<protocol::Cl
   if (claim) {
     os::remove_cgroups(claim->cgroups);
     if (!claim->script_path.empty()) ::unlink(claim->script_path.c_str());
-    if (!claim->private_dir.empty()) (void)os::remove_tree(claim->private_dir);
   }
   protocol::remove_runner_files(base);
 }

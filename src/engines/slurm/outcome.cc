@@ -3,15 +3,13 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engines/pod_launch.h"
 #include "model/gang.h"
 
 namespace drover::engines::slurm {
 namespace {
 
 using Kind = Observation::Kind;
-
-/// A launch that failed is free. Its owner could forge that record, so only if it was this brief.
-constexpr Duration longest_free_launch = 10s;
 
 Reason reason_for(std::string_view reason) {
   const auto has = [&](std::string_view part) { return reason.find(part) != std::string::npos; };

@@ -9,6 +9,7 @@
 #include "runner/containers/cluster_runtime.h"
 #include "runner/containers/image_trial.h"
 #include "runner/containers/runscript.h"
+#include "runner/quoting.h"
 
 namespace drover::runner::containers {
 
@@ -38,12 +39,6 @@ bool is_directory(const std::string& path) {
 
 bool says(const ToolEnd& end, std::string_view words) {
   return end.errors.find(words) != std::string::npos;
-}
-
-std::string csv_field(std::string_view text) {
-  std::string field = "\"";
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  return field + '"';
 }
 
 Failure damaged(const Container& container, const std::string& path, const ToolEnd& end) {

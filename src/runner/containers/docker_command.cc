@@ -8,9 +8,11 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/mapping.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "protocol/private_dir.h"
 #include "runner/containers/containers.h"
 #include "runner/containers/devices.h"
 
@@ -18,7 +20,7 @@ namespace drover::runner::containers {
 namespace {
 
 using docker_command::Words;
-using docker_command::operator+;
+using docker_command::operator+;  // NOLINT(misc-unused-using-decls): it misses operators.
 
 // In the private directory.
 constexpr std::string_view launch_name = "docker-launch.json";
@@ -106,8 +108,7 @@ Result<int> dispatch(const docker_command::Client& client, const docker_command:
 Result<int> obey(const docker_command::Line& line) {
   const protocol::Launch launch = TRY(find_launch());
   if (!launch.setup) return fail(ErrorCode::Internal, "the workload's settings are damaged");
-  Words environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  Words environment = own_variables();
   // So that it finds the program and the daemon that the clean-up will.
   for (const char* name : {"PATH", "DOCKER_HOST"}) {
     ::unsetenv(name);
@@ -135,11 +136,21 @@ Result<> provide_docker(const protocol::Launch& launch) {
   TRY(os::write_all(file.get(), to_json(essentials_of(launch))));
   TRY(os::make_directory(private_file(launch, "bin"), 0700));
   // A link and not a script, since /tmp may be mounted noexec.
-  if (::symlink(launch.setup->runner_path.c_str(), private_file(launch, "bin/docker").c_str()) ==
-      0) {
-    return {};
+  const std::string link = private_file(launch, "bin/docker");
+  if (::symlink(launch.setup->runner_path.c_str(), link.c_str()) != 0) {
+    return fail_errno("cannot make the workload's docker command");
   }
-  return fail_errno("cannot make the workload's docker command");
+  const protocol::Setup& setup = *launch.setup;
+  if (setup.containers.job_dir.empty()) return {};
+  const std::string commands = protocol::commands_dir(setup.private_dir, setup.containers.job_dir);
+  TRY(os::make_directory(os::parent_of(commands), 0700));
+  TRY(os::make_directory(commands, 0700));
+  return os::replace_file(
+      commands + "/docker",
+      formatted("#!/bin/sh\n[ -O {0} ] && [ ! -h {0} ] && exec {1} \"$@\"\n"
+                "echo 'docker: it works only on the first node of the job' >&2\nexit {2}\n",
+                shell_quote(setup.private_dir), shell_quote(link), cannot_run),
+      0700);
 }
 
 void remove_dockers_containers(const protocol::Launch& launch) {

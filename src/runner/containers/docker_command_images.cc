@@ -52,7 +52,7 @@ Result<std::string> fetch(const Client& client, const std::string& image,
   const ImageName written = TRY(parse_image_name(image));
   const ImageName asked = TRY(name_to_pull(client.containers(), image));
   const bool is_podman = client.frontend.is_podman();
-  const std::string name = text_of(is_podman ? written : asked, arguments);
+  std::string name = text_of(is_podman ? written : asked, arguments);
   const Words words = Words{"pull"} + arguments.option_words() + Words{name};
   if (progress == STDOUT_FILENO && ::isatty(STDERR_FILENO) == 1) {
     // Only a terminal gets bars of progress, and then the client's words cannot be read here.

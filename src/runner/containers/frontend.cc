@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "runner/containers/devices.h"
+#include "runner/quoting.h"
 
 namespace drover::runner::containers {
 namespace {
@@ -18,10 +19,7 @@ constexpr std::string_view directory_label = "io.drover.directory";
 std::string field(std::string_view key, std::string_view value) {
   std::string text = formatted("{}={}", key, value);
   if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  for (auto at = text.find('"'); at != std::string::npos; at = text.find('"', at + 2)) {
-    text.insert(at, 1, '"');
-  }
-  return formatted("\"{}\"", text);
+  return csv_field(text);
 }
 
 }  // namespace

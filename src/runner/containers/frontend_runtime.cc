@@ -62,10 +62,6 @@ class FrontendRuntime final : public Runtime {
       facts = os::read_file(facts_file(*first)).value_or("");
     }
     if (!facts || facts->empty()) facts = TRY(obtain(container.image, tell));
-    if (container.name == containers_.list.back().name) {
-      // Containers see the private directory, and have no business with the owner's logins.
-      TRY(os::replace_file(credentials_file(launch_), "{}", 0600));
-    }
     return os::replace_file(facts_file(container), *facts, 0600);
   }
 

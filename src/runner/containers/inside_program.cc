@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "os/process_tree.h"
 #include "runner/child.h"
@@ -11,13 +12,11 @@
 namespace drover::runner::containers {
 namespace {
 
-constexpr std::string_view usual_path =
-    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 constexpr int not_found = 127;
 
 std::optional<std::string> find_shell() {
   const std::string directories =
-      formatted("/bin:{}:{}", usual_path, value_in(image_environment(), "PATH").value_or(""));
+      formatted("/bin:{}:{}", system_path, value_in(image_environment(), "PATH").value_or(""));
   for (const std::string_view name : {"bash", "sh"}) {
     for (const std::string_view directory : split(directories, ':')) {
       std::string path = formatted("{}/{}", directory, name);
@@ -30,9 +29,8 @@ std::optional<std::string> find_shell() {
 }  // namespace
 
 std::vector<std::string> image_environment() {
-  std::vector<std::string> environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
-  if (!value_in(environment, "PATH")) set_variable(environment, "PATH", usual_path);
+  std::vector<std::string> environment = own_variables();
+  if (!value_in(environment, "PATH")) set_variable(environment, "PATH", system_path);
   return environment;
 }
 

@@ -6,6 +6,7 @@
 #include "runner/containers/devices.h"
 #include "runner/containers/pull_failure.h"
 #include "runner/containers/registries.h"
+#include "runner/quoting.h"
 
 namespace drover::runner::containers {
 namespace {
@@ -22,12 +23,7 @@ std::string netrc_word(std::string_view text) {
   if (!text.starts_with('$') && text.find_first_of(" \t\r\n\"") == std::string_view::npos) {
     return std::string(text);
   }
-  std::string word = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') word += '\\';
-    word += c == '\n' ? 'n' : c;
-  }
-  return word + '"';
+  return curl_word(text);
 }
 
 /// The registry's host, and those that give out its tokens.
@@ -166,6 +162,7 @@ class Pyxis final : public ClusterRuntime {
     };
     tell(formatted("Pulling {}", image));
     const ToolEnd end = TRY(run_tool(std::move(call)));
+    TRY(os::remove_tree(launch().setup->private_dir + "/enroot"));
     if (end.exit_code != 0) return explain_pull_failure(containers(), image, end.errors);
     return {};
   }

@@ -6,12 +6,14 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/mapping.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "protocol/ranks.h"
 #include "runner/child.h"
 #include "runner/containers/cluster_runtime.h"
+#include "runner/containers/inside_program.h"
 
 namespace drover::runner::containers {
 
@@ -33,7 +35,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::string_view outside_option = "--mpi-rank";
-constexpr std::string_view inside_option = "--mpi-rank-inside";
+constexpr std::string_view within_option = "--mpi-rank-inside";
 constexpr int cannot_start = 126;
 
 /// Ranks in different user namespaces may not read each other's memory or descriptors.
@@ -46,19 +48,6 @@ constexpr std::array<std::array<const char*, 2>, 4> rank_defaults{{
 
 std::string launcher_path(const std::string& private_dir) {
   return private_dir + "/launcher";
-}
-
-Words own_environment() {
-  Words entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
-  return entries;
-}
-
-void lay_over(Words& environment, const Words& entries) {
-  for (const std::string_view entry : entries) {
-    const auto equals = entry.find('=');
-    set_variable(environment, entry.substr(0, equals), entry.substr(equals + 1));
-  }
 }
 
 Result<std::unique_ptr<ClusterRuntime>> runtime_for(const protocol::Launch& launch,
@@ -96,7 +85,7 @@ std::string keeping_option(const Words& environment) {
 }
 
 Failure become(RankStage stage, Words environment) {
-  lay_over(environment, stage.environment);
+  overlay(environment, stage.environment);
   ExecFailure failure = exec_program(std::move(stage.arguments), std::move(environment));
   return fail(failure.exit_code == cannot_start ? ErrorCode::Invalid : ErrorCode::NotFound,
               std::move(failure.message));
@@ -105,15 +94,15 @@ Failure become(RankStage stage, Words environment) {
 Result<> become_launcher(const std::string& private_dir) {
   RankStage stage =
       TRY(os::read_file(launcher_path(private_dir)).and_then(from_own_json<RankStage>));
-  return become(std::move(stage), own_environment());
+  return become(std::move(stage), own_variables());
 }
 
 /// The task's variables go in by a descriptor: Apptainer would hand them to a shell.
 Result<> become_container(const std::string& runner, const std::string& plan_path) {
   RankPlan plan = TRY(os::read_file(plan_path).and_then(from_own_json<RankPlan>));
-  Words variables = own_environment();
+  Words variables = own_variables();
   std::erase_if(variables, [](const std::string& entry) { return entry.starts_with("PATH="); });
-  lay_over(variables, plan.program.environment);
+  overlay(variables, plan.program.environment);
   const Fd letter(::memfd_create("rank", 0));
   if (!letter) return fail_errno("cannot make a file in memory");
   TRY(os::write_all(letter.get(), to_json(RankStage{plan.program.arguments, variables})));
@@ -123,7 +112,7 @@ Result<> become_container(const std::string& runner, const std::string& plan_pat
   if (sockets && !sockets->starts_with("/dev/shm/") && os::exists(*sockets)) {
     words.insert(words.end() - 1, apptainer_mount_option({*sockets, *sockets}));
   }
-  words.insert(words.end(), {runner, std::string(inside_option), std::to_string(letter.get())});
+  words.insert(words.end(), {runner, std::string(within_option), std::to_string(letter.get())});
   return become(std::move(plan.runtime), {});
 }
 
@@ -133,7 +122,7 @@ Result<> become_rank(std::string_view descriptor) {
   RankStage stage = TRY(os::read_at(letter.get(), 0, size).and_then(from_own_json<RankStage>));
   letter.reset();
   for (const auto& [name, value] : rank_defaults) ::setenv(name, value, 0);
-  return become(std::move(stage), own_environment());
+  return become(std::move(stage), own_variables());
 }
 
 }  // namespace
@@ -171,7 +160,7 @@ std::optional<int> run_for_ranks(const Words& words) {
   Result<> became;
   if (words[1] == protocol::launch_ranks_option) became = become_launcher(words[2]);
   if (words[1] == outside_option) became = become_container(words[0], words[2]);
-  if (words[1] == inside_option) became = become_rank(words[2]);
+  if (words[1] == within_option) became = become_rank(words[2]);
   if (became) return std::nullopt;
   (void)os::write_all(STDERR_FILENO, formatted("drover: {}\n", became.error().message));
   return became.error().code == ErrorCode::NotFound ? cannot_start + 1 : cannot_start;

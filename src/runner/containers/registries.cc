@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "runner/quoting.h"
 #include "runner/tool.h"
 
 namespace drover::runner::containers {
@@ -18,23 +19,6 @@ std::string mirror_of(const protocol::Containers& containers, std::string_view r
     if (canonical_registry(mirrored) == name) return mirror;
   }
   return name;
-}
-
-std::string to_base64(std::string_view bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    std::size_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i) {
-      bits = bits << 8U | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
-    }
-    for (std::size_t i = 0; i < 4; ++i) {
-      text += i <= group.size() ? digits[bits >> (18 - 6 * i) & 63U] : '=';
-    }
-  }
-  return text;
 }
 
 /// A key in such a file may be a URL, or name only a part of its registry.

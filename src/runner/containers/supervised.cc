@@ -14,6 +14,7 @@
 #include "os/process_tree.h"
 #include "runner/child.h"
 #include "runner/containers/pull_failure.h"
+#include "runner/quoting.h"
 #include "runner/session_leader.h"
 
 namespace drover::runner::containers {
@@ -43,8 +44,7 @@ Supervised::Supervised(const protocol::Launch& launch, const protocol::Container
   if (started) return;
   const Error& error = started.error();
   listener_.reset();
-  ending_ = not_started(error.hint.empty() ? error.message
-                                           : formatted("{}; {}", error.message, error.hint));
+  ending_ = not_started(one_line(error));
 }
 
 Result<> Supervised::make_plan(Runtime& runtime) {

@@ -3,8 +3,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include <boost/beast/core/detail/base64.hpp>
-
+#include "base/environment.h"
 #include "base/mapping.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -16,6 +15,7 @@
 #include "runner/ports/account_library.h"
 #include "runner/ports/services.h"
 #include "runner/ports/ssh_plan.h"
+#include "runner/quoting.h"
 #include "runner/session_environment.h"
 
 namespace drover::runner::ports {
@@ -39,14 +39,12 @@ LogLevel FATAL
 /// A P-256 key in the form of RFC 5915, without the public half, which sshd works out.
 std::string new_host_key() {
   using namespace std::string_literals;
-  namespace base64 = boost::beast::detail::base64;
   std::string secret = random_bytes(32);
   secret[0] =
       static_cast<char>(0x40U | (static_cast<unsigned char>(secret[0]) & 0x3fU));  // In range.
   const std::string bytes =
       "\x30\x31\x02\x01\x01\x04\x20"s + secret + "\xa0\x0a\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07";
-  std::string text(base64::encoded_size(bytes.size()), 0);
-  base64::encode(text.data(), bytes.data(), bytes.size());
+  std::string text = to_base64(bytes);
   return formatted("-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n",
                    text.insert(64, "\n"));
 }
@@ -88,7 +86,7 @@ Result<std::vector<std::string>> ssh_server_command(const exec_stream::ExecStart
 Result<int> keep_ssh_server(SshPlan plan) {
   ::prctl(PR_SET_NAME, "pod-ssh");
   plan.runner = HeldFiles::own("exe");
-  for (char** entry = environ; *entry != nullptr; ++entry) plan.environment.emplace_back(*entry);
+  plan.environment = own_variables();
 
   HeldFiles files;
   const std::string library = TRY(files.add(account_library()));

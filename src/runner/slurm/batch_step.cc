@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "os/process_tree.h"

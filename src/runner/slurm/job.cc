@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "base/environment.h"
 #include "base/mapping.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -80,11 +81,6 @@ std::string Job::base_of(std::size_t rank) const {
 
 std::string Job::environment_path(std::size_t rank) const {
   return base_of(rank) + ".environment";
-}
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
 }
 
 std::string node_name() {

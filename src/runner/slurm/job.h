@@ -29,9 +29,6 @@ struct Job {
   std::vector<std::string> hosts;
 };
 
-/// Empty if it is not set.
-std::string variable(const char* name);
-
 /// Slurm's name for this node.
 std::string node_name();
 

@@ -1,20 +1,11 @@
 #include "runner/sources/curl.h"
 
 #include "base/text.h"
+#include "runner/quoting.h"
 #include "runner/sources/kinds.h"
 
 namespace drover::runner::sources {
 namespace {
-
-/// As a value in curl's configuration.
-std::string in_quotes(std::string_view text) {
-  std::string word = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') word += '\\';
-    word += c == '\n' ? 'n' : c;
-  }
-  return word + '"';
-}
 
 std::string configuration_of(const std::vector<Curl::Download>& downloads) {
   std::string text;
@@ -23,9 +14,9 @@ std::string configuration_of(const std::vector<Curl::Download>& downloads) {
     text += formatted(
         "url = {}\noutput = {}\nwrite-out = \"{} %{{http_code}}\\n\"\ngloboff\npath-as-is\n"
         "connect-timeout = 30\nspeed-limit = 1\nspeed-time = 120\n",
-        in_quotes(downloads[i].request.url), in_quotes(downloads[i].file), i);
+        curl_word(downloads[i].request.url), curl_word(downloads[i].file), i);
     for (const std::string& header : downloads[i].request.headers) {
-      text += formatted("header = {}\n", in_quotes(header));
+      text += formatted("header = {}\n", curl_word(header));
     }
   }
   return text;

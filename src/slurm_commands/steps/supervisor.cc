@@ -96,7 +96,9 @@ class Supervisor {
     while (const auto order = srun_.next()) TRY(obey(*order));
     pass_input();
     const bool reads = srun_.unsent() < most_waiting;
-    std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}, {pmix_ ? pmix_->fd() : -1, POLLIN, 0}};
+    std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0},
+                                {endings_.fd(), POLLIN, 0},
+                                {pmix_ ? pmix_->fd() : -1, POLLIN, 0}};
     srun_.add_watched(watched);
     for (const Task& task : tasks_) task.add_watched(watched, reads);
     // Again and again, since a process may fork between the listing and the signal.
@@ -148,8 +150,8 @@ class Supervisor {
   /// A stop brings TERM to every process of the pod, parents first, so the tasks need none from
   /// here.
   void take_signals() {
-    while (const auto number = signals_.take()) {
-      if (number == SIGCHLD || is_terminating_) continue;
+    while (signals_.take()) {
+      if (is_terminating_) continue;
       srun_.send(frame::stopping);
       begin_terminating();
     }
@@ -165,6 +167,9 @@ class Supervisor {
 
   /// Reports the tasks that have ended. False once no process is left.
   bool reap() {
+    // Only before waitpid, or a task that ends just after it would never wake this process.
+    while (endings_.take()) {
+    }
     std::map<std::pair<int, bool>, std::vector<int>> ended;
     int status = 0;
     pid_t child = 0;
@@ -192,7 +197,8 @@ class Supervisor {
   Uplink& srun_;
   const Launch launch_;
   const Environment pod_ = formats::own_environment();
-  os::Signals signals_{SIGCHLD, SIGTERM, SIGHUP};
+  os::Signals signals_{SIGTERM, SIGHUP};
+  os::Signals endings_{SIGCHLD};
   rlimit usual_files_{};
   std::unique_ptr<Scratch> scratch_;
   std::unique_ptr<PmixServer> pmix_;
