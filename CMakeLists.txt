@@ -41,7 +41,7 @@ include(cmake/libraries.cmake)
 include(cmake/module.cmake)
 
 # One target for each folder of src/. USES lists the only other folders that it may include.
-drover_module(base LINKS ${JSON_LIBRARIES} ${YAML_LIBRARIES})
+drover_module(base LINKS ${JSON_LIBRARIES} ${YAML_LIBRARIES} ${SODIUM_LIBRARIES})
 drover_module(model LINKS ${TIME_ZONE_LIBRARIES})
 drover_module(formats USES model LINKS ${ARCHIVE_LIBRARIES} ${CSV_LIBRARIES})
 drover_module(scheduler USES model)
@@ -53,7 +53,8 @@ drover_module(protocol)
 drover_module(runner USES protocol os LINKS ${SODIUM_LIBRARIES})
 drover_module(store USES model LINKS ${SQLITE_LIBRARIES} ${SODIUM_LIBRARIES})
 drover_module(telemetry USES model LINKS ${CMAKE_DL_LIBS})
-drover_module(engines USES model protocol os)
+drover_module(kube USES net os)
+drover_module(engines USES model protocol os net kube LINKS ${ARCHIVE_LIBRARIES})
 drover_module(files USES model formats os)
 drover_module(control USES model scheduler billing store engines)
 drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIES}
@@ -62,11 +63,11 @@ drover_module(oidc USES model os net LINKS ${SODIUM_LIBRARIES})
 drover_module(notices USES model store os net)
 drover_module(assets USES model store auth)
 drover_module(gateway USES model store auth control engines net os)
-drover_module(api USES assets gateway model billing control auth oidc files store engines net os)
+drover_module(api USES assets gateway model formats billing control auth oidc files store engines net os)
 drover_module(client USES model net os protocol)
 drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
-drover_module(app USES model formats os net store telemetry engines files control auth oidc notices api
+drover_module(app USES model formats os net store telemetry kube engines files control auth oidc notices api
               assets gateway client cli slurm_commands)
 
 set_source_files_properties(src/slurm_commands/steps/pmix_library.cc

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "engines/remote_files.h"
 #include "model/capabilities.h"
 #include "model/config.h"
 #include "model/node.h"
@@ -37,7 +38,8 @@ struct PodRequest {
   bool preemptible = false;
   bool will_be_retried = false;          ///< If it fails. It is then not kept for debugging.
   std::shared_ptr<const Config> config;  ///< As it was when the attempt was handed over.
-  std::shared_ptr<const ResolvedSources> sources;  ///< Set if its spec names data sources.
+  std::shared_ptr<const ResolvedSources> sources;    ///< Set if its spec names data sources.
+  PodSecurity pod_security = PodSecurity::baseline;  ///< Its project's, as it is now.
 };
 
 /// An attempt whose start was committed, and whose exit was not.
@@ -53,6 +55,7 @@ struct KnownPod {
   int restarts = 0;
   bool is_external = false;
   bool withdrawing = false;
+  std::optional<KubernetesPlace> kubernetes;
 };
 
 /// A job that was submitted straight to the engine.
@@ -89,6 +92,7 @@ struct Observation {
     queued,     ///< It waits in the engine's own queue, for `reason`.
     preparing,  ///< Its images or data are on their way. `started_at` is set if that is charged.
     debugging,  ///< It has failed, as for an exit, and is kept `until` then.
+    event,      ///< Nothing has changed, but its owner may want to know `message`.
   };
   Kind kind = Kind::started;
   std::string key;
@@ -101,6 +105,8 @@ struct Observation {
   std::optional<TimePoint> expected_start;
   std::vector<Placement> room;     ///< What it was given, if the engine has a say in that.
   std::optional<TimePoint> until;  ///< With `started`, when it will be stopped if it stays idle.
+  std::string event;               ///< An event's reason, in the engine's word.
+  bool is_warning = false;         ///< Of an event.
 
   // Of an exit:
   TimePoint finished_at;
@@ -123,7 +129,7 @@ struct Observer {
 };
 
 /// Runs pods. Every call is thread-safe and safe to repeat, and takes effect in order. Only
-/// `configure`, `vet` and `exec` wait.
+/// `configure`, `vet`, `exec` and the last three wait.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -177,6 +183,23 @@ class Engine {
 
   /// What is wrong just now, in sentences for an administrator.
   [[nodiscard]] virtual std::vector<std::string> problems() const { return {}; }
+
+  // These are for a workload that has a KubernetesPlace.
+
+  /// Its working directory: through `running`, the key of an attempt that can be entered, if any.
+  virtual Result<std::unique_ptr<RemoteFiles>> files(const RemoteWorkload& /*workload*/,
+                                                     const std::string& /*running*/) {
+    return fail(ErrorCode::Unsupported, "its engine keeps no files of its own");
+  }
+
+  /// The engine's own objects for it, as they are now, without their managed fields. None holds a
+  /// secret, or a value of its `env`.
+  virtual Result<std::vector<Value>> objects(const RemoteWorkload& /*workload*/) {
+    return std::vector<Value>();
+  }
+
+  /// Removes all that the engine keeps of a workload that has no attempt left.
+  virtual Result<> clear(const RemoteWorkload& /*workload*/) { return {}; }
 };
 
 }  // namespace drover::engines

@@ -100,6 +100,19 @@ class Router final : public Engine {
     return all;
   }
 
+  Result<std::unique_ptr<RemoteFiles>> files(const RemoteWorkload& workload,
+                                             const std::string& running) override {
+    return engines_.at(EngineKind::kubernetes)->files(workload, running);
+  }
+
+  Result<std::vector<Value>> objects(const RemoteWorkload& workload) override {
+    return engines_.at(EngineKind::kubernetes)->objects(workload);
+  }
+
+  Result<> clear(const RemoteWorkload& workload) override {
+    return engines_.at(EngineKind::kubernetes)->clear(workload);
+  }
+
  private:
   void note_pools(const Config& config) {
     const std::scoped_lock lock(mutex_);

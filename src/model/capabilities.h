@@ -10,6 +10,8 @@ struct Capabilities {
   bool gpu_fractions = true;
   bool unlike_roles = true;  ///< Roles whose pods differ in size.
   bool slurm_options = false;
+  bool host_processes = true;  ///< Without them, it needs an image and no Unix account.
+  bool kubernetes_options = false;
   std::optional<Duration> longest_grace_period;
 };
 

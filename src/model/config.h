@@ -29,6 +29,9 @@ BOOST_DEFINE_ENUM_CLASS(PoolMode, dedicated, shared)
 
 BOOST_DEFINE_ENUM_CLASS(ContainerRuntime, podman, docker, apptainer, pyxis)
 
+/// The levels of Kubernetes' Pod Security Standards, from the strictest.
+BOOST_DEFINE_ENUM_CLASS(PodSecurity, restricted, baseline, privileged)
+
 struct PoolConfig {
   std::string name;
   EngineKind engine = EngineKind::local;
@@ -47,14 +50,27 @@ struct PoolConfig {
 
   std::optional<ContainerRuntime> container_runtime;  ///< By default, the one that is installed.
 
+  std::string kubeconfig;  ///< Empty for the cluster that the server runs in, or else kubectl's.
+  std::string context;     ///< Empty for that file's current one.
+  std::map<std::string, std::string> node_selector;
+  std::string helper_image = "busybox";  ///< It needs a shell, cat, gunzip, chmod and mkdir.
+  std::string sources_image;  ///< With git and curl, to fetch data; by default the workload's.
+  Fragment pod_template;
+  std::string gpu_resource = "nvidia.com/gpu";
+  std::string namespace_prefix = "drover-";
+  std::string storage_class;  ///< Of working directories. Without it they end with their pods.
+  Bytes storage_size = mebibytes(20LL * 1024);
+  bool shared_storage = false;     ///< Pods on several nodes can write to one volume of that class.
+  Duration start_timeout = 15min;  ///< For all of an attempt's pods to be up.
+
   [[nodiscard]] bool is_shared() const {
     return mode ? mode == PoolMode::shared : engine == EngineKind::slurm;
   }
-
-  static constexpr std::string_view reserved = "kubeconfig nodeSelector helperImage podTemplate";
 };
 DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_memory, price,
-              placement, min_run_time, partition, mode, work_dir, container_runtime)
+              placement, min_run_time, partition, mode, work_dir, container_runtime, kubeconfig,
+              context, node_selector, helper_image, sources_image, pod_template, gpu_resource,
+              namespace_prefix, storage_class, storage_size, shared_storage, start_timeout)
 
 /// How the server deals with the one Slurm cluster that its Slurm pools belong to.
 struct SlurmConfig {

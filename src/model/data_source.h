@@ -47,9 +47,9 @@ struct S3Source {
 };
 DROVER_RECORD(S3Source, (), endpoint, region, bucket, prefix, access_key_secret, secret_key_secret)
 
-BOOST_DEFINE_ENUM_CLASS(DataSourceKind, host_path, git, s3, secret_files, config_files)
+BOOST_DEFINE_ENUM_CLASS(DataSourceKind, host_path, git, s3, secret_files, config_files, pvc)
 
-/// It has one of the last five, which is its kind.
+/// It has one of the last six, which is its kind.
 struct DataSource {
   std::string name;
   std::string description;
@@ -61,6 +61,7 @@ struct DataSource {
   std::optional<S3Source> s3;
   std::map<std::string, std::string> secret_files;  ///< Each file's name, and its secret's.
   std::map<std::string, std::string> config_files;  ///< Each file's name, and its content.
+  std::string pvc;  ///< A PersistentVolumeClaim in the namespace of the workload's project.
 
   [[nodiscard]] DataSourceKind kind() const;
 
@@ -68,10 +69,9 @@ struct DataSource {
   [[nodiscard]] std::map<std::string, std::string> secrets() const;
 
   static constexpr bool sparse = true;
-  static constexpr std::string_view reserved = "pvc";
 };
 DROVER_RECORD(DataSource, (), name, description, mount_path, read_only, host_path, git, s3,
-              secret_files, config_files)
+              secret_files, config_files, pvc)
 
 /// One of the two is empty.
 struct DataSourceOwner {

@@ -133,11 +133,35 @@ std::vector<PodRole> roles_of(const WorkloadSpec& spec) {
   std::vector<PodRole> roles = spec.distributed ? spec.distributed->roles : std::vector<PodRole>{};
   if (roles.empty()) roles.push_back({.replicas = static_cast<int>(spec.pod_count())});
   for (PodRole& role : roles) {
-    if (role.command.empty()) role.command = spec.command;
+    if (role.command.empty() && role.args.empty()) role.command = spec.command;
     if (!role.resources) role.resources = spec.resources;
     role.resources->exclusive = spec.resources.exclusive;
   }
   return roles;
+}
+
+WorkloadSpec as_seen_by(WorkloadSpec spec, std::string_view role) {
+  const std::vector<PodRole> roles = roles_of(spec);
+  const auto own = std::ranges::find(roles, role, &PodRole::name);
+  if (own == roles.end()) return spec;
+  const auto take = [](auto& whole, const auto& given) {
+    if (!given.empty()) whole = given;
+  };
+  spec.command = own->command;
+  spec.resources = *own->resources;
+  take(spec.image, own->image);
+  take(spec.args, own->args);
+  take(spec.mounts, own->mounts);
+  take(spec.start_in, own->start_in);
+  take(spec.containers, own->containers);
+  take(spec.probes, own->probes);
+  take(spec.kubernetes.pod, own->kubernetes_pod);
+  for (const auto& [name, value] : own->env) {
+    spec.secrets.erase(name);
+    spec.env[name] = value;
+  }
+  for (const auto& [name, secret] : own->secrets) spec.secrets[name] = secret;
+  return spec;
 }
 
 Result<> check_distribution(const WorkloadSpec& spec) {

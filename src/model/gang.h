@@ -10,6 +10,9 @@ namespace drover {
 /// The spec's roles with their commands and resources filled in; one with no name if it has none.
 std::vector<PodRole> roles_of(const WorkloadSpec& spec);
 
+/// The spec with all that this role gives in place of the workload's own. Its `distributed` stays.
+WorkloadSpec as_seen_by(WorkloadSpec spec, std::string_view role);
+
 /// Refuses, by its field, what makes no sense in `distributed`.
 Result<> check_distribution(const WorkloadSpec& spec);
 

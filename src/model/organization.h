@@ -55,9 +55,11 @@ struct Project : Unit {
   std::vector<std::string> viewers;          ///< None is a member.
   std::optional<std::string> slurm_account;  ///< By default its name, if Slurm has that account.
   bool discovered = false;                   ///< It stands for an account, whose users are members.
+  std::optional<std::string> namespace_;     ///< One that exists; by default Drover makes its own.
+  PodSecurity pod_security = PodSecurity::baseline;
 };
 DROVER_RECORD(Project, (Unit), department, members, administrators, viewers, slurm_account,
-              discovered)
+              discovered, namespace_, pod_security)
 
 /// What a workload of one type is, unless it or its queue says otherwise.
 struct TypeDefaults {

@@ -19,9 +19,10 @@ BOOST_DEFINE_ENUM_CLASS(Reason,
                         Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
                         OutOfCredit, Lost, Idle,
                         // Failed, and Debugging
-                        NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure,
+                        NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure, Evicted,
+                        Unhealthy,
                         // Running, and Degraded
-                        Unreachable, Suspended)
+                        Unreachable, Suspended, PodsMissing, Unready)
 
 /// Stopped, Completed or Failed: nothing more happens until somebody asks.
 constexpr bool has_ended(Phase phase) {

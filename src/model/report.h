@@ -70,10 +70,11 @@ struct PodReport : Standing {
   int revision = 1;
   std::optional<TimePoint> checkpoint_at;  ///< When it last marked a checkpoint.
   std::optional<std::string> image;
-  std::vector<std::string> containers;  ///< Their names; none on the host.
+  std::vector<std::string> containers;     ///< Their names; none on the host.
+  std::optional<std::string> engine_name;  ///< Of its Pod on Kubernetes.
 };
 DROVER_RECORD(PodReport, (Standing), name, index, rank, role, pool, node, host, resources, gpus,
-              failed_first, revision, checkpoint_at, image, containers)
+              failed_first, revision, checkpoint_at, image, containers, engine_name)
 
 struct PodList {
   std::vector<PodReport> pods;
@@ -104,9 +105,10 @@ struct WorkloadIdentity {
   Category category = Category::Build;
   std::optional<EngineKind> engine;  ///< Its pool's, or until it has one, that of all it may use.
   bool external = false;             ///< It was submitted straight to the engine.
+  std::optional<std::string> namespace_;  ///< On Kubernetes.
 };
 DROVER_RECORD(WorkloadIdentity, (), id, index, engine_id, uuid, name, type, project, user, pool,
-              queue, priority, preemptible, category, engine, external)
+              queue, priority, preemptible, category, engine, external, namespace_)
 
 struct WorkloadReport : WorkloadIdentity, Standing {
   TimePoint created_at;
@@ -117,7 +119,7 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   double pending_seconds = 0;
   Money cost;                     ///< So far, before refunds.
   Resources resources;            ///< What the pods of one run hold, or else will count for.
-  std::optional<RunCounts> runs;  ///< Set for an array as a whole.
+  std::optional<RunCounts> runs;  ///< Set for an array as a whole, and for replicas.
   int revision = 1;
   std::string work_dir;
   WorkloadSpec spec;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/mapping.h"
+#include "base/fragment.h"
 #include "model/array.h"
 #include "model/notice.h"
 #include "model/resources.h"
@@ -43,15 +43,106 @@ struct ResourceRequest {
 
   Licenses licenses;  ///< For each run, however many pods it has.
 
+  bool burstable = false;          ///< `cpus` and `memory` are only counted, and are no limits.
+  std::optional<Milli> cpu_limit;  ///< In place of `cpus` as its limit.
+  std::optional<Bytes> memory_limit;
+
   static constexpr bool sparse = true;
 
   /// What the pod counts for: one CPU unless it says otherwise. A part of a card that is given by
   /// memory counts for nothing until the card is known.
   [[nodiscard]] Resources counted() const;
   [[nodiscard]] GpuSlice slice() const;
+
+  // What the pod is held to.
+  [[nodiscard]] std::optional<Milli> most_cpus() const {
+    return cpu_limit || burstable ? cpu_limit : cpus;
+  }
+  [[nodiscard]] std::optional<Bytes> most_memory() const {
+    return memory_limit || burstable ? memory_limit : memory;
+  }
 };
 DROVER_RECORD(ResourceRequest, (), gpus, cpus, memory, exclusive, gpu_fraction, gpu_memory,
-              licenses)
+              licenses, burstable, cpu_limit, memory_limit)
+
+/// A directory that lasts as long as its pod. It is empty but for these files.
+struct Volume {
+  std::string name;
+  std::map<std::string, std::string> files;         ///< Each file's path in it, and its content.
+  std::map<std::string, std::string> secret_files;  ///< Each file's path, and its secret's name.
+  bool executable = false;                          ///< Its files are.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(Volume, (), name, files, secret_files, executable)
+
+/// Where a container sees a volume, or one file or directory of it.
+struct VolumeMount {
+  std::string volume;
+  std::string path;
+  std::string sub_path;
+  bool read_only = false;
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(VolumeMount, (), volume, path, sub_path, read_only)
+
+/// A check of a pod: its `command` succeeds, or a GET of `path` does, or else `port` is open.
+struct Probe {
+  Command command;
+  std::string path;
+  std::optional<int> port;
+  std::optional<Duration> delay;    ///< Before the first check; by default none.
+  std::optional<Duration> period;   ///< By default 10s.
+  std::optional<Duration> timeout;  ///< By default 1s.
+  std::optional<int> failures;      ///< In a row, before it counts as failed; by default 3.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(Probe, (), command, path, port, delay, period, timeout, failures)
+
+/// The others begin once `startup` has passed. A pod that fails it, or `liveness`, is stopped.
+struct Probes {
+  std::optional<Probe> startup;
+  std::optional<Probe> readiness;
+  std::optional<Probe> liveness;
+
+  [[nodiscard]] bool empty() const { return !startup && !readiness && !liveness; }
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(Probes, (), startup, readiness, liveness)
+
+inline constexpr std::string_view main_container = "main";
+
+/// For `start_in`: the directory that the image itself names.
+inline constexpr std::string_view start_in_image = "image";
+
+/// A container beside a pod's main one. It is stopped when that has ended.
+struct SideContainer {
+  std::string name;
+  std::string image;  ///< By default the workload's.
+  Command command;
+  std::vector<std::string> args;
+  Environment env;
+  bool init = false;  ///< It must complete before the next container starts.
+  std::map<std::string, std::string> secrets;
+  std::vector<VolumeMount> mounts;
+  std::string start_in;
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(SideContainer, (), name, image, command, args, env, init, secrets, mounts, start_in)
+
+/// What only a Kubernetes pool can honour.
+struct KubernetesOptions {
+  std::string namespace_;          ///< That a manifest named. It must be its project's.
+  Fragment pod;                    ///< Merged into its pods' template: `metadata` and `spec`.
+  std::vector<Fragment> services;  ///< Whole Services, without selectors. They select its pods.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(KubernetesOptions, (), namespace_, pod, services)
 
 BOOST_DEFINE_ENUM_CLASS(Framework, pytorch, mpi, tensorflow, jax, xgboost)
 
@@ -62,9 +153,20 @@ struct PodRole {
   Command command;
   std::optional<ResourceRequest> resources;
 
+  std::string image;
+  std::vector<std::string> args;  ///< With these and no command, it runs its image's entry point.
+  Environment env;                ///< Over the workload's, as are `secrets`.
+  std::map<std::string, std::string> secrets;
+  std::vector<VolumeMount> mounts;
+  std::string start_in;
+  std::vector<SideContainer> containers;
+  Probes probes;
+  Fragment kubernetes_pod;  ///< In place of `kubernetes.pod`.
+
   static constexpr bool sparse = true;
 };
-DROVER_RECORD(PodRole, (), name, replicas, command, resources)
+DROVER_RECORD(PodRole, (), name, replicas, command, resources, image, args, env, secrets, mounts,
+              start_in, containers, probes, kubernetes_pod)
 
 struct Distribution {
   std::optional<Framework> framework;
@@ -154,27 +256,15 @@ struct Origin {
   std::optional<int> umask;
   Environment env;  ///< Stored apart from the spec, and never reported.
 
+  /// The values of the Secrets in its manifest, by NAME/KEY. They are kept as `env` is.
+  Environment secrets;
+
   static constexpr bool sparse = true;
 };
-DROVER_RECORD(Origin, (), directory, host, umask, env)
+DROVER_RECORD(Origin, (), directory, host, umask, env, secrets)
 
 /// When an image is fetched from its registry.
 BOOST_DEFINE_ENUM_CLASS(ImagePull, missing, always, never)
-
-inline constexpr std::string_view main_container = "main";
-
-/// A container beside a pod's main one. It is stopped when that has ended.
-struct SideContainer {
-  std::string name;
-  std::string image;  ///< By default the workload's.
-  Command command;
-  std::vector<std::string> args;
-  Environment env;
-  bool init = false;  ///< It must complete before the next container starts.
-
-  static constexpr bool sparse = true;
-};
-DROVER_RECORD(SideContainer, (), name, image, command, args, env, init)
 
 struct RegistryLogin {
   std::string registry;  ///< Its host, and its port if it has one.
@@ -202,6 +292,17 @@ struct ConnectionSpec : Sharing {
 };
 DROVER_RECORD(ConnectionSpec, (Sharing), name, port, socket, path)
 
+/// An inference workload's replicas. Each is a run, which is started again whenever it ends.
+struct Serving {
+  std::optional<int> min_replicas;  ///< By default 1.
+  std::optional<int> max_replicas;  ///< By default the same.
+  std::optional<int> port;          ///< By default each is given a free one, as $PORT.
+
+  static constexpr bool sparse = true;
+  static constexpr std::string_view reserved = "metric target";
+};
+DROVER_RECORD(Serving, (), min_replicas, max_replicas, port)
+
 /// What a user submits, whichever way it came. docs/spec.md describes each field.
 struct WorkloadSpec {
   std::string name;
@@ -220,6 +321,14 @@ struct WorkloadSpec {
   std::vector<SideContainer> containers;
   std::optional<Bytes> shm_size;
   std::optional<bool> docker;  ///< Whether a host workload finds Drover's `docker` on its PATH.
+  std::vector<Volume> volumes;
+  std::vector<VolumeMount> mounts;
+  std::string start_in;  ///< A path in the container, or "image"; by default the working directory.
+  Probes probes;
+
+  /// $(NAME) in a command, in `args` and in `env` is that variable's value, and $$ is $.
+  bool expand_variables = false;
+  std::optional<Serving> serving;
 
   ResourceRequest resources;
   std::optional<Distribution> distributed;
@@ -255,19 +364,21 @@ struct WorkloadSpec {
   Streams streams;
   std::optional<BatchOptions> batch;
   std::vector<std::string> slurm_options;  ///< For sbatch on a Slurm pool, such as "--qos=long".
+  KubernetesOptions kubernetes;
   Origin origin;
 
   [[nodiscard]] std::int64_t pod_count() const;
 
   static constexpr bool sparse = true;
-  static constexpr std::string_view reserved = "outputs serving sweep";
+  static constexpr std::string_view reserved = "outputs sweep";
 };
 DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, args, software, image,
-              image_pull, registry_logins, containers, shm_size, docker, resources, distributed,
-              time_limit, time_limit_signal, grace_period, retries, debug_on_failure, idle_timeout,
-              priority, preemptible, queue, pools, depends_on, depends_on_any, singleton, hold,
-              begin, array, notify, env, secrets, secret_files, inputs, work_dir, data_sources,
-              connections, streams, batch, slurm_options, origin)
+              image_pull, registry_logins, containers, shm_size, docker, volumes, mounts, start_in,
+              probes, expand_variables, serving, resources, distributed, time_limit,
+              time_limit_signal, grace_period, retries, debug_on_failure, idle_timeout, priority,
+              preemptible, queue, pools, depends_on, depends_on_any, singleton, hold, begin, array,
+              notify, env, secrets, secret_files, inputs, work_dir, data_sources, connections,
+              streams, batch, slurm_options, kubernetes, origin)
 
 inline constexpr Duration default_grace_period = 30s;
 

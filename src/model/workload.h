@@ -11,6 +11,9 @@
 
 namespace drover {
 
+/// The uid of a workload whose owner needs no Unix account. No process is ever given it.
+inline constexpr std::uint32_t no_account = UINT32_MAX;
+
 /// A Standing, and the time spent so far.
 struct Status : Standing {
   TimePoint since;          ///< When it entered its phase.
@@ -63,6 +66,7 @@ struct WorkloadHeader : Resources {
   /// Whether its pods get one piece of one node between them. On a cluster, each exclusive pod has
   /// a node.
   [[nodiscard]] bool is_one_piece() const {
+    if (handover.kubernetes) return false;
     return are_placed_together(groups, exclusive && handover.shared_dir.empty());
   }
   [[nodiscard]] const Resources& resources() const { return *this; }

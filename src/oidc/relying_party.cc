@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/base64.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "oidc/encoding.h"

@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "base/base64.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "net/openssl.h"

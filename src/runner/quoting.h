@@ -9,8 +9,6 @@
 
 namespace drover::runner {
 
-std::string to_base64(std::string_view bytes);
-
 /// One field of CSV, in quotes.
 std::string csv_field(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/base64.h"
 #include "base/environment.h"
 #include "base/mapping.h"
 #include "base/random.h"

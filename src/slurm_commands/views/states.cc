@@ -29,9 +29,11 @@ std::string_view end_for(std::optional<Reason> reason) {
   switch (*reason) {
     case Reason::NonZeroExit:
     case Reason::LaunchFailure:
+    case Reason::Unhealthy:
     case Reason::Lost: return "FAILED";
     case Reason::TimeLimit: return "TIMEOUT";
     case Reason::OutOfMemory: return "OUT_OF_MEMORY";
+    case Reason::Evicted:
     case Reason::NodeFailure: return "NODE_FAIL";
     case Reason::Preempted:
     case Reason::WindowEnded: return "PREEMPTED";
