@@ -40,6 +40,8 @@ packages_for() {
     end_to_end)
       echo python3-pytest python3-pytest-xdist python3-cryptography gcc libc6-dev bindfs mount
       echo util-linux iproute2 openssl git curl openssh-client libwrap0 rsync python3-websocket
+      # Left to itself bindfs brings the older fuse, which conflicts with podman's helpers.
+      is_installed fuse || echo fuse3
       [[ $1 != debian-13 ]] || echo libwtmpdb0
       echo openmpi-bin libopenmpi-dev lmod
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
@@ -88,7 +90,7 @@ apt_install() {
   local displaced
   displaced=$(apt-get --simulate install --no-install-recommends "$@" |
     sed -n 's/^Remv \([^ ]*\).*/\1/p' | xargs)
-  if [[ -n $displaced && -n ${remove_nothing:-} ]]; then
+  if [[ -n $displaced && -n ${remove_nothing:-} && ${CI:-} != true ]]; then
     say "They would take the place of $displaced, so they are left out and their tests skipped."
     return
   fi
