@@ -28,6 +28,8 @@ inline constexpr std::string_view sources_container = "drover-sources";
 inline constexpr std::string_view option = "--kubernetes";
 
 namespace part {
+/// Makes `work_dir`, so that every container's user may write there. For the install container.
+inline constexpr std::string_view prepare = "prepare";
 /// In place of the main container's command, which follows after "--"; none for a script or an idle
 /// pod. It writes the command's output to its own, and its Exit to the termination message.
 inline constexpr std::string_view main = "main";
@@ -58,10 +60,11 @@ struct RolePlan {
   std::vector<std::string> hosts;  ///< Of all the attempt's pods, by rank; none if it is alone.
 
   // Under MPI:
-  std::vector<int> slots;  ///< By rank.
-  std::string mpi_key;     ///< With which the launcher proves itself to the other pods.
+  std::vector<int> slots;     ///< By rank.
+  std::string mpi_key;        ///< With which the launcher proves itself to the other pods.
+  bool needs_mpirun = false;  ///< Its command names no launcher, and is to run as every rank.
 };
 DROVER_RECORD(RolePlan, (), version, launch, redirections, command_is_text, idles, has_gate,
-              needs_inputs, has_sources_container, hosts, slots, mpi_key)
+              needs_inputs, has_sources_container, hosts, slots, mpi_key, needs_mpirun)
 
 }  // namespace drover::protocol::kubernetes
