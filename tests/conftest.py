@@ -13,11 +13,12 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("container_lab", "harness", "slurm_pool")
+pytest.register_assert_rewrite("container_lab", "harness", "kubernetes_pool", "slurm_pool")
 
 import apptainer_lab  # noqa: E402
 import container_lab  # noqa: E402
 from harness import MountNamespace, Server, processes_using, require, wait_until  # noqa: E402
+from kubernetes_pool import Kube, KubernetesServer  # noqa: E402
 from slurm_lab.cluster import ADDRESSES, HEAD  # noqa: E402
 from slurm_pool import Lab, SlurmServer  # noqa: E402
 from slurm_shims import Slurm  # noqa: E402
@@ -169,6 +170,50 @@ def registry():
     """Two real registries, one of which wants a key. See container_lab.py."""
     with public_directory() as directory, container_lab.Registry(directory) as registry:
         yield registry
+
+
+@pytest.fixture(scope="session")
+def common_kube(registry):
+    with Kube(registry) as kube:
+        yield kube
+
+
+@pytest.fixture
+def kube(common_kube, cleanup):
+    """The Kubernetes cluster that tests take turns on. See kubernetes_pool.py."""
+    cleanup.callback(common_kube.reset)
+    return common_kube
+
+
+@pytest.fixture
+def new_kube(registry, cleanup):
+    """Starts a cluster for this test alone, with the settings that `Kube` takes."""
+    return lambda **settings: cleanup.enter_context(Kube(registry, **settings))
+
+
+@pytest.fixture
+def new_kubernetes_server(request, new_server):
+    """Makes servers on the head of `kube`, or of the common one, that have not been started."""
+
+    def make(kube=None, **options):
+        return new_server(KubernetesServer, kube=kube or request.getfixturevalue("kube"), **options)
+
+    return make
+
+
+@pytest.fixture
+def start_kubernetes_server(new_kubernetes_server):
+    """Starts a server with the settings that `KubernetesServer.configure` takes."""
+
+    def start(kube=None, account=None, **settings):
+        return new_kubernetes_server(kube, account=account).configure(**settings).start()
+
+    return start
+
+
+@pytest.fixture
+def kubernetes_server(start_kubernetes_server):
+    return start_kubernetes_server()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import platform
 import re
 import subprocess
@@ -17,6 +18,13 @@ from harness import require
 BUILD = Path(__file__).resolve().parent.parent / "build"
 PATH = "PATH=/usr/local/bin:/usr/bin:/bin"
 OCI = "application/vnd.oci.image"
+ACCOUNTS = {
+    "/etc/passwd": "root:x:0:0::/root:/bin/sh\napp:x:1000:1000::/tmp:/bin/sh\n",
+    "/etc/group": "root:x:0:\napp:x:1000:\n",
+}
+
+# Where lab/debian expects its runtime to have mounted this machine's /usr.
+LENT = "/lent"
 
 
 def digest(content):
@@ -93,8 +101,7 @@ def busybox():
     applets = subprocess.check_output([program, "--list"], text=True).split()
     files = {
         "/bin/busybox": program.read_bytes(),
-        "/etc/passwd": "root:x:0:0::/root:/bin/sh\napp:x:1000:1000::/tmp:/bin/sh\n",
-        "/etc/group": "root:x:0:\napp:x:1000:\n",
+        **ACCOUNTS,
         "/etc/image": "busybox\n",
     }
     links = {f"/bin/{name}": "busybox" for name in applets if name != "busybox"}
@@ -115,6 +122,20 @@ def python_layer():
     return Layer({**files, "/etc/image": "python\n"}, links)
 
 
+def debian():
+    """This machine's programs. It only links to them, since PyTorch takes a minute to pack."""
+    links = {f"/{name}": f"usr/{name}" for name in ("bin", "sbin", "lib", "lib64")}
+    links |= {
+        str(path): os.readlink(path)
+        for path in Path("/etc/alternatives").iterdir()
+        if path.is_symlink()
+    }
+    settings = [Path("/etc/ld.so.cache"), *Path("/etc/openmpi").glob("*")]
+    files = {**ACCOUNTS, **{str(path): path.read_bytes() for path in settings if path.is_file()}}
+    layer = Layer(files, {**links, "/usr": LENT}, {"/tmp": 0o1777, "/root": 0o700})
+    return Image([layer], {"Env": [PATH], "Cmd": ["bash"]})
+
+
 def standard_images():
     """By repository and tag."""
     base = busybox()
@@ -131,6 +152,7 @@ def standard_images():
             greeter, Entrypoint=["/greet"], Cmd=["world"], Env=[PATH, "GREETING=hello"]
         ),
         "lab/user:latest": base.derived(User="app", WorkingDir="/tmp"),
+        "lab/debian:latest": debian(),
         "lab/private:1": base,
         "nvidia/pytorch:24.01-py3": python.derived(
             banner,

@@ -24,6 +24,7 @@ The server's mirrors send nvcr.io to `registry.private`, which wants the key, an
     python                            The same with python3 and bash
     lab/greeter                       ENTRYPOINT /greet, CMD world, ENV GREETING=hello
     lab/user                          USER app, WORKDIR /tmp
+    lab/debian                        This machine's programs, after `machine.lend_programs()`
     nvcr.io/lab/private:1             As busybox
     nvcr.io/nvidia/pytorch:24.01-py3  As python, with no PyTorch but with the habits of NGC's
                                       images: a banner, /workspace and NVIDIA_VISIBLE_DEVICES=all
@@ -45,8 +46,9 @@ import signal
 import subprocess
 from pathlib import Path
 
-from container_images import BUILD, OCI, digest, standard_images
+from container_images import BUILD, LENT, OCI, digest, standard_images
 from harness import PATIENCE, Api, Cli, Server, becoming, is_alive, require, wait_until
+from lab_cgroups import Cgroups
 
 USER = "$oauthtoken"
 ACCOUNTS = ("root", "nobody", "daemon")
@@ -189,45 +191,18 @@ def hide(run, *programs):
             run("mount", "--bind", "/dev/null", path)
 
 
-def own_cgroups():
-    """By the mount point of each hierarchy, the directory of this process's cgroup."""
-    memberships = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().split()]
-    found = {}
-    for line in Path("/proc/self/mountinfo").read_text().splitlines():
-        fields = line.split()
-        (root, point), (kind, _, options) = fields[3:5], fields[-3:]
-        for _, controllers, path in memberships if kind in ("cgroup", "cgroup2") else []:
-            first = controllers.split(",")[0]
-            if first in options.split(",") if kind == "cgroup" else not first:
-                found[point] = Path(point) / Path(path).relative_to(root)
-    return found
-
-
 class Machine:
     """Must be closed. `prefix` is a command that runs another one there."""
 
     def __init__(self, directory):
-        self.directory, self.cgroups, self.holder = directory, {}, None
+        self.directory, self.cgroups, self.holder = directory, None, None
         directory.mkdir()
 
     def start(self):
-        for point, own in own_cgroups().items():
-            require(os.access(own, os.W_OK), "the right to make cgroups")
-            group = own / f"lab-{secrets.token_hex(4)}"
-            group.mkdir()
-            self.cgroups[point] = group
-            for name in ("cpuset.cpus", "cpuset.mems"):  # In version 1 they start empty.
-                if (own / "tasks").exists() and (own / name).exists():
-                    (group / name).write_text((own / name).read_text())
-        joining = [f"echo $$ > {group}/cgroup.procs" for group in self.cgroups.values()]
-        join = self.directory / "join"
-        join.write_text("\n".join(["#!/bin/sh -e", *joining, 'exec "$@"\n']))
-        join.chmod(0o755)
+        self.cgroups = Cgroups(self.directory / "join")
+        join = self.cgroups.join
         script = ["mount -t tmpfs -o mode=755 none /run", "mount -t tmpfs none /dev/shm"]
-        script.append("mkdir /run/group")
-        for point, group in self.cgroups.items():
-            script += [f"mount --bind {group} /run/group", f"umount --lazy {point}"]
-            script.append(f"mount --move /run/group {point}")
+        script += self.cgroups.mounting()
         script += ["echo made", "exec cat"]
         self.holder = subprocess.Popen(
             [join, "unshare", "--mount", "--cgroup", "sh", "-ec", "\n".join(script)],
@@ -235,7 +210,7 @@ class Machine:
             stdout=subprocess.PIPE,
         )
         require(self.holder.stdout.readline(), "the right to make namespaces")
-        self.prefix = [str(join), "nsenter", f"--target={self.holder.pid}", "--mount", "--cgroup"]
+        self.prefix = [join, "nsenter", f"--target={self.holder.pid}", "--mount", "--cgroup"]
         keep_state_in(self.directory, self.run)
         self.hide("docker")
         return self
@@ -267,6 +242,11 @@ class Machine:
     def hide(self, *programs):
         hide(self.run, *programs)
 
+    def lend_programs(self):
+        """Has podman give every container the mount that lab/debian needs."""
+        with (self.directory / "etc/containers/containers.conf").open("a") as settings:
+            settings.write(f'volumes = ["/usr:{LENT}:ro"]\n')
+
     def declare_gpus(self, count, uuids=()):
         """Each is /dev/null under another name, and is known by its index and by its UUID."""
 
@@ -282,11 +262,9 @@ class Machine:
     def processes(self):
         """By id, the command line of everything that runs there."""
         found = {}
-        for members in (path for top in self.cgroups.values() for path in listings_under(top)):
+        for pid in self.cgroups.members() if self.cgroups else []:
             with contextlib.suppress(OSError):
-                for pid in map(int, members.read_text().split()):
-                    with contextlib.suppress(OSError):
-                        found[pid] = Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
+                found[pid] = Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
         found.pop(self.holder.pid if self.holder else None, None)
         return {pid: words.replace("\0", " ") for pid, words in found.items() if is_alive(pid)}
 
@@ -304,8 +282,8 @@ class Machine:
             wait_until(self.is_emptied, self.processes)
             if self.holder:
                 self.holder.communicate()
-            for top in self.cgroups.values():
-                wait_until(lambda top=top: is_removed(top), f"the removal of {top}")
+            if self.cgroups:
+                self.cgroups.close()
 
     def is_emptied(self):
         left = self.processes()
@@ -313,17 +291,6 @@ class Machine:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         return not left
-
-
-def listings_under(cgroup):
-    return [Path(directory, "cgroup.procs") for directory, _, _ in os.walk(cgroup, topdown=False)]
-
-
-def is_removed(cgroup):
-    for listing in listings_under(cgroup):
-        with contextlib.suppress(OSError):
-            listing.parent.rmdir()
-    return not cgroup.exists()
 
 
 class ContainerServer(Server):

@@ -352,7 +352,9 @@ def test_the_next_pod_clears_up_after_a_runner_that_was_killed(user, owner):
 
     assert user.submit("echo next", image="busybox").output() == "next\n"
     assert containers_left(user.machine, owner) == ""
-    assert not [path for top in user.machine.cgroups.values() for path in top.rglob("libpod*")]
+    assert not [
+        path for top in user.machine.cgroups.groups.values() for path in top.rglob("libpod*")
+    ]
 
 
 def test_an_account_needs_no_home_subordinate_ids_or_session(container_server, accounts):

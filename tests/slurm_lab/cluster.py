@@ -3,13 +3,11 @@
 import contextlib
 import os
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 from harness import require, wait_until
-
-from .host import ENVIRONMENT, LAB, Host
+from lab_host import ENVIRONMENT, LAB, Host, require_namespaces
 
 ADDRESSES = {"lab": "10.0.0.10", "lab-1": "10.0.0.1", "lab-2": "10.0.0.2"}
 HEAD, *NODES = ADDRESSES
@@ -40,8 +38,7 @@ def require_slurm():
     require(os.geteuid() == 0, "root")
     missing = [name for name in PROGRAMS if not shutil.which(name, path=ENVIRONMENT["PATH"])]
     require(not missing, f"{', '.join(missing)}, which ./dev test --all installs")
-    trial = subprocess.run(["unshare", "--net", "--mount", "--pid", "--fork", "true"])
-    require(trial.returncode == 0, "the right to make namespaces")
+    require_namespaces()
 
 
 class Cluster:
@@ -116,19 +113,8 @@ class Cluster:
     def boot(self, name):
         """Makes a host, with the cluster's configuration and a network that leads nowhere else."""
         host = self.hosts[name] = Host(name, self.directory)
-        if name == HEAD:
-            host.run("ip", "link", "add", "eth0", "type", "bridge")
-        else:
-            # From outside, where both hosts have process ids. Neither end is ever outside.
-            ends = f"{name} netns {self.head.holder.pid} type veth"
-            ends += f" peer name eth0 netns {host.holder.pid}"
-            subprocess.run(["ip", "link", "add", *ends.split()], env=ENVIRONMENT, check=True)
-            self.head.run("ip", "link", "set", name, "master", "eth0", "up")
-        # A fixed hardware address, since the others remember it while a node is away.
+        host.join_network(self.head, ADDRESSES[name])
         script = f"""
-            ip link set eth0 address 02:00:00:00:00:{ADDRESSES[name].split(".")[-1]:0>2}
-            ip address add {ADDRESSES[name]}/24 dev eth0
-            ip link set eth0 up
             mount --bind {LAB}/etc /etc/slurm
             ln -s {LAB}/munge /run/munge
             mkdir /run/slurm /run/gpus

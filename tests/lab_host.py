@@ -5,7 +5,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import PATIENCE
+from harness import PATIENCE, require
 
 # Where every host sees the directory that it was given.
 LAB = Path("/run/lab")
@@ -30,6 +30,11 @@ INIT = f"""
 NAMESPACES = ["--uts", "--ipc", "--net", "--mount"]
 
 
+def require_namespaces():
+    trial = subprocess.run(["unshare", "--net", "--mount", "--pid", "--fork", "true"])
+    require(trial.returncode == 0, "the right to make namespaces")
+
+
 def entering(holder):
     return ["nsenter", f"--target={holder.pid}", *NAMESPACES]
 
@@ -37,15 +42,18 @@ def entering(holder):
 class Host:
     """`directory` must hold a file `hosts`. The network has only loopback until it is joined.
 
-    With `own_processes`, closing the host ends everything that was started on it.
+    With `own_processes`, closing the host ends everything that was started on it. With
+    `cgroups`, a `Cgroups`, all of that runs in them, and sees no others.
     """
 
-    def __init__(self, name, directory, own_processes=True):
+    def __init__(self, name, directory, own_processes=True, cgroups=None):
         self.name, self.directory = name, directory
         self.daemons = {}
         processes = ["--pid", "--kill-child", "--mount-proc"] if own_processes else []
+        joining, apart = ([cgroups.join], ["--cgroup"]) if cgroups else ([], [])
+        init = ["bash", "-c", INIT, "init", name, directory]
         self.holder = subprocess.Popen(
-            ["unshare", *NAMESPACES, *processes, "bash", "-c", INIT, "init", name, directory],
+            [*joining, "unshare", *NAMESPACES, *apart, *processes, *init],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=ENVIRONMENT,
@@ -55,23 +63,43 @@ class Host:
         if not self.holder.stdout.readline():
             self.close()
             raise RuntimeError(f"could not make the namespaces of {name}")
-        self.prefix = entering(self.holder)
+        self.prefix = [*joining, *entering(self.holder), *apart]
         if own_processes:
             self.prefix.append(f"--pid=/proc/{self.holder.pid}/ns/pid_for_children")
+        if cgroups:
+            self.run("sh", "-ec", "\n".join(cgroups.mounting()))
 
-    def attempt(self, *command):
+    def join_network(self, head, address):
+        """The head has the bridge, and so joins first."""
+        if self is head:
+            self.run("ip", "link", "add", "eth0", "type", "bridge")
+        else:
+            # From outside, where both hosts have process ids. Neither end is ever outside.
+            ends = f"{self.name} netns {head.holder.pid} type veth"
+            ends += f" peer name eth0 netns {self.holder.pid}"
+            subprocess.run(["ip", "link", "add", *ends.split()], env=ENVIRONMENT, check=True)
+            head.run("ip", "link", "set", self.name, "master", "eth0", "up")
+        # A fixed hardware address, since the others remember it while a node is away.
+        script = f"""
+            ip link set eth0 address 02:00:00:00:00:{address.split(".")[-1]:0>2}
+            ip address add {address}/24 dev eth0
+            ip link set eth0 up
+        """
+        self.run("sh", "-ec", script)
+
+    def attempt(self, *command, stdin=""):
         return subprocess.run(
             [*self.prefix, *command],
             env=ENVIRONMENT,
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
             text=True,
             timeout=PATIENCE,
         )
 
-    def run(self, *command):
+    def run(self, *command, stdin=""):
         """The output of a command that must succeed."""
-        result = self.attempt(*command)
+        result = self.attempt(*command, stdin=stdin)
         assert result.returncode == 0, f"{command} on {self.name}: {result.stdout}{result.stderr}"
         return result.stdout
 
@@ -88,19 +116,19 @@ class Host:
                 start_new_session=True,
             )
 
-    def stop(self, program):
-        """Asks a daemon to exit, and waits for that."""
+    def stop(self, program, number=signal.SIGTERM):
+        """Signals a daemon, and waits for it to exit."""
         daemon = self.daemons.pop(self.log_of(program))
         # It is the only child of nsenter, which passes no signal on.
         child = Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text()
-        os.kill(int(child), signal.SIGTERM)
+        os.kill(int(child), number)
         daemon.wait(PATIENCE)
 
     def runs(self, program):
         return self.log_of(program) in self.daemons
 
     def log_of(self, program):
-        return self.directory / f"{program}-{self.name}.log"
+        return self.directory / f"{Path(program).name}-{self.name}.log"
 
     def check_daemons(self):
         for log, daemon in self.daemons.items():
