@@ -8,6 +8,7 @@ slurm_clients=(submitit==1.5.4 dask-jobqueue==0.9.0 distributed==2026.8.0)
 apptainer=(apptainer==1.4.5)
 workspace_tools=(jupyterlab==4.6.4 tensorboard==2.20.0 code-server==4.114.0 'setuptools<81')
 s3_server=(seaweedfs==4.18)
+kubernetes=(kubernetes-server==1.34.3 kubernetes-client==1.34.3 etcd==3.4.16 coredns==1.8.4)
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -60,6 +61,7 @@ packages_for() {
       has runc || echo runc
       echo podman catatonit uidmap slirp4netns fuse-overlayfs squashfs-tools apache2-utils unzip
       ;;
+    kubernetes) echo containernetworking-plugins iptables ;;
     guest) echo qemu-system-x86 ;;
     lint)
       echo clang-format-19 clang-tidy-19 clang-tools-19 libclang-rt-19-dev shellcheck mypy
@@ -181,18 +183,21 @@ need_guest() {
   unpack_guest "$kernel"
 }
 
-# Puts OpenSSH's server in build/sshd. Installed, it would open this machine's port 22.
-need_sshd() {
-  [[ ! -d build/sshd ]] || return 0
+# unpack_whole_once PACKAGE DIRECTORY
+unpack_whole_once() {
+  [[ ! -d $2 ]] || return 0
   case $(system_name) in
     debian-12 | debian-13 | ubuntu-24.04) ;;
     *) return 0 ;;
   esac
-  unpack_whole openssh-server build/sshd && return
+  unpack_whole "$@" && return
   say "The package lists may be out of date; updating them"
   apt_as_root update
-  unpack_whole openssh-server build/sshd
+  unpack_whole "$@"
 }
+
+# Puts OpenSSH's server in build/sshd. Installed, it would open this machine's port 22.
+need_sshd() { unpack_whole_once openssh-server build/sshd; }
 
 # unpack_once PACKAGE PATTERN FILE
 unpack_once() {
@@ -245,6 +250,14 @@ need_conda_programs() {
   need_from_conda_forge build/apptainer "${apptainer[@]}"
   need_from_conda_forge build/workspace-tools "${workspace_tools[@]}"
   need_from_conda_forge build/s3 "${s3_server[@]}"
+}
+
+# Besides what need_containers gets. Installed, containerd would start a service, and would take the
+# place of Docker's own.
+need_kubernetes() {
+  remove_nothing=1 need kubernetes
+  unpack_whole_once containerd build/containerd
+  need_from_conda_forge build/kubernetes "${kubernetes[@]}"
 }
 
 # conda_environment PREFIX PACKAGE...
