@@ -67,9 +67,11 @@ class Client {
   /// that is not there is no error.
   Result<> remove(const std::string& path, const Value& options = {}) const;
 
-  /// Hands the body of a GET to `sink` as it arrives, for as long as that takes.
+  /// Hands the body of a GET to `sink` as it arrives, for as long as that takes. The first piece is
+  /// empty, and says that the request was accepted. A pause longer than `silence` is an error. A
+  /// 410, which says that a version has expired, is a Conflict.
   Result<> stream(const std::string& target, const std::function<Result<>(std::string_view)>& sink,
-                  const net::StopSignal& stop) const;
+                  const net::StopSignal& stop, std::optional<Duration> silence = {}) const;
 
   /// Starts a command with no terminal. The result is a stream socket with frames as in
   /// base/frame.h: on 0 its input, where an empty one ends that; on 1 and 2 its output and errors;

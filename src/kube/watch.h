@@ -19,11 +19,19 @@ struct WatchHandlers {
   std::function<void(Error)> on_trouble;
 };
 
+struct WatchTiming {
+  Duration renewal = 1min;  ///< The server is asked to end each watch within it.
+  Duration silence = 75s;   ///< After which a connection is taken for dead.
+  Duration first_pause = 200ms;
+  Duration longest_pause = 5s;
+};
+
 /// Follows a collection, by a paged list and then a watch with bookmarks, through expired versions
 /// and restarts of the API server.
 class Watch {
  public:
-  Watch(const Client& client, std::string path, Selection selection, WatchHandlers handlers);
+  Watch(const Client& client, std::string path, Selection selection, WatchHandlers handlers,
+        WatchTiming timing = {});
 
   /// No handler is called after it.
   ~Watch();

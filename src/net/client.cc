@@ -1,5 +1,6 @@
 #include "net/client.h"
 
+#include <algorithm>
 #include <array>
 
 #include "net/message_text.h"
@@ -14,10 +15,10 @@ Result<Stream> secure(Fd socket, const std::string& host, Deadline deadline,
   return stream;
 }
 
-Result<bool> ClientConnection::send(const ClientRequest& request) {
+Result<bool> ClientConnection::send(const ClientRequest& request, Deadline deadline) {
   bool cut_short = false;
   const auto put = [&](std::string_view bytes) -> Result<> {
-    cut_short = cut_short || !stream_.send_unless_answered(bytes).value_or(false);
+    cut_short = cut_short || !stream_.send_unless_answered(bytes, deadline).value_or(false);
     if (cut_short) return fail(ErrorCode::Unavailable, "the server takes no more");
     return {};
   };
@@ -42,7 +43,7 @@ Result<bool> ClientConnection::send(const ClientRequest& request) {
 
 Result<Head> ClientConnection::request(const ClientRequest& request, Deadline deadline) {
   keep_alive_ = false;
-  const bool whole = TRY(send(request));
+  const bool whole = TRY(send(request, request.streamed == nullptr ? deadline : never));
   Result<Head> head;
   do {
     head = reader_.read_response(deadline);
@@ -52,10 +53,12 @@ Result<Head> ClientConnection::request(const ClientRequest& request, Deadline de
   return head;
 }
 
-Result<> ClientConnection::read_body(const BodySink& sink, Deadline deadline) {
+Result<> ClientConnection::read_body(const BodySink& sink, Deadline deadline,
+                                     std::optional<Duration> silence) {
   std::array<char, 65536> buffer;
   for (;;) {
-    const auto count = reader_.read_body(buffer, deadline);
+    const auto count =
+        reader_.read_body(buffer, silence ? std::min(deadline, Clock::now() + *silence) : deadline);
     lost_ = !count && count.error().code == ErrorCode::Unavailable;
     if (TRY(count) == 0) return {};
     TRY(sink({buffer.data(), *count}));

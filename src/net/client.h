@@ -38,8 +38,10 @@ class ClientConnection {
   /// whole body, the rest is not sent. An error of the body's producer is returned as it is.
   Result<Head> request(const ClientRequest& request, Deadline deadline = never);
 
-  /// Hands the reply's body to `sink` as it arrives. A body that is cut short is an error.
-  Result<> read_body(const BodySink& sink, Deadline deadline = never);
+  /// Hands the reply's body to `sink` as it arrives. A body that is cut short is an error, and so
+  /// is one that pauses for longer than `silence`.
+  Result<> read_body(const BodySink& sink, Deadline deadline = never,
+                     std::optional<Duration> silence = {});
 
   /// Whether the last error was the connection's, rather than a producer's or a sink's.
   [[nodiscard]] bool was_lost() const { return lost_; }
@@ -49,7 +51,7 @@ class ClientConnection {
 
  private:
   /// False if the server cut the request short, by answering or by closing.
-  Result<bool> send(const ClientRequest& request);
+  Result<bool> send(const ClientRequest& request, Deadline deadline);
 
   Stream stream_;
   MessageReader reader_;

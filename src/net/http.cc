@@ -12,6 +12,8 @@ constexpr char lower(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
+}  // namespace
+
 Result<std::string> percent_decode(std::string_view text, char plus_means) {
   std::string decoded;
   decoded.reserve(text.size());
@@ -32,8 +34,6 @@ Result<std::string> percent_decode(std::string_view text, char plus_means) {
   }
   return decoded;
 }
-
-}  // namespace
 
 bool is_same_in_any_case(std::string_view one, std::string_view other) {
   return std::ranges::equal(one, other, {}, lower, lower);

@@ -29,6 +29,8 @@ using BodySource = std::function<Result<std::size_t>(std::span<char> buffer)>;
 /// Escapes all but letters, digits and "-._~", for a path's segment or a query's value.
 std::string percent_encode(std::string_view text);
 
+Result<std::string> percent_decode(std::string_view text, char plus_means = '+');
+
 /// "a=1&b=2", encoded.
 std::string encode_query(const Fields& parameters);
 

@@ -33,7 +33,8 @@
   each(EVP_PKEY_fromdata_init) each(EVP_PKEY_get_bits) each(OSSL_PARAM_BLD_free) \
   each(OSSL_PARAM_BLD_new) each(OSSL_PARAM_BLD_push_BN) each(OSSL_PARAM_BLD_push_octet_string) \
   each(OSSL_PARAM_BLD_push_utf8_string) each(OSSL_PARAM_BLD_to_param) each(OSSL_PARAM_free) \
-  each(i2d_ECDSA_SIG)
+  each(i2d_ECDSA_SIG) each(SSL_CTX_get_cert_store) each(SSL_CTX_set_cert_verify_callback) \
+  each(X509_STORE_add_cert)
 // clang-format on
 
 namespace drover::net {

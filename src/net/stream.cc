@@ -32,6 +32,13 @@ void StopSignal::raise() {
   ::eventfd_write(event_.get(), 1);
 }
 
+bool StopSignal::sleep(Duration length) const {
+  const Deadline end = Clock::now() + length;
+  pollfd watched{event_.get(), POLLIN};
+  while (!raised() && Clock::now() < end) ::poll(&watched, 1, milliseconds_until(end));
+  return !raised();
+}
+
 Result<short> Stream::await(short events, Deadline deadline, bool heed_stop) {
   const int stop = heed_stop && stop_ != nullptr ? stop_->descriptor() : -1;
   std::array<pollfd, 2> watched{{{socket_.get(), events}, {stop, POLLIN}}};
@@ -108,9 +115,10 @@ Result<> Stream::send(std::string_view bytes, Deadline deadline) {
   return {};
 }
 
-Result<bool> Stream::send_unless_answered(std::string_view bytes) {
+Result<bool> Stream::send_unless_answered(std::string_view bytes, Deadline deadline) {
   while (!bytes.empty()) {
-    const short events = TRY(await(POLLIN | POLLOUT, never, false));
+    const short events = TRY(await(POLLIN | POLLOUT, deadline, true));
+    if (events == 0) return fail(ErrorCode::Unavailable, "the server is stopping");
     // What TLS says for itself, such as a session ticket, is no answer.
     if ((events & POLLIN) != 0 && (!tls_ || tls_->is_readable())) return false;
     bytes.remove_prefix(TRY(send_some(bytes)).bytes);

@@ -24,6 +24,9 @@ class StopSignal {
   void raise();
   [[nodiscard]] bool raised() const { return raised_; }
 
+  /// Sleeps for that long. False if it is raised by then.
+  [[nodiscard]] bool sleep(Duration length) const;
+
   /// Readable once raised.
   [[nodiscard]] int descriptor() const { return event_.get(); }
 
@@ -55,7 +58,7 @@ class Stream {
   Result<> send(std::string_view bytes, Deadline deadline = never);
 
   /// Like `send`, but gives up with false as soon as the peer has something to say.
-  Result<bool> send_unless_answered(std::string_view bytes);
+  Result<bool> send_unless_answered(std::string_view bytes, Deadline deadline = never);
 
   /// These do not block. TlsSession says how to call them.
   Result<Step> receive_some(std::span<char> buffer);

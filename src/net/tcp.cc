@@ -38,12 +38,14 @@ void set_option(int socket, int level, int name, int value) {
 }
 
 /// 0, or an errno.
-int connect_within(int socket, const addrinfo& address, Duration patience) {
+int connect_within(int socket, const addrinfo& address, Duration patience, int stop) {
   if (::connect(socket, address.ai_addr, address.ai_addrlen) == 0) return 0;
   if (errno != EINPROGRESS) return errno;
-  pollfd watched{.fd = socket, .events = POLLOUT};
-  const auto ready = TEMP_FAILURE_RETRY(::poll(&watched, 1, static_cast<int>(patience.count())));
+  std::array<pollfd, 2> watched{{{socket, POLLOUT}, {stop, POLLIN}}};
+  const auto ready = TEMP_FAILURE_RETRY(
+      ::poll(watched.data(), watched.size(), static_cast<int>(patience.count())));
   if (ready <= 0) return ready == 0 ? ETIMEDOUT : errno;
+  if (watched[0].revents == 0) return ECANCELED;
   int error = 0;
   socklen_t size = sizeof error;
   return ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
@@ -71,12 +73,12 @@ Result<Fd> listen_tcp(const HostPort& address) {
   return fail_errno(doing, error);
 }
 
-Result<Fd> connect_tcp(const HostPort& address, Duration patience) {
+Result<Fd> connect_tcp(const HostPort& address, Duration patience, int stop) {
   const Addresses addresses = TRY(resolve(address));
   int error = EADDRNOTAVAIL;
   for (const addrinfo* each = addresses.get(); each != nullptr; each = each->ai_next) {
     Fd socket = open_socket(*each);
-    error = socket ? connect_within(socket.get(), *each, patience) : errno;
+    error = socket ? connect_within(socket.get(), *each, patience, stop) : errno;
     if (error != 0) continue;
     tune_tcp(socket.get());
     return socket;

@@ -8,8 +8,8 @@
 
 namespace drover::net {
 
-/// Tries each address of the host, for `patience` each.
-Result<Fd> connect_tcp(const HostPort& address, Duration patience);
+/// Tries each address of the host, for `patience` each. Gives up once `stop` is readable.
+Result<Fd> connect_tcp(const HostPort& address, Duration patience, int stop = -1);
 
 /// Makes a connected socket send small writes at once, and notice a peer that has vanished.
 void tune_tcp(int socket);

@@ -111,6 +111,11 @@ Result<TlsContext> TlsContext::make() {
 Result<TlsContext> TlsContext::for_server(std::string_view certificate, std::string_view key,
                                           TimePoint at) {
   TlsContext context = TRY(make());
+  TRY(context.present(certificate, key, at));
+  return context;
+}
+
+Result<> TlsContext::present(std::string_view certificate, std::string_view key, TimePoint at) {
   const OpenSsl& library = *TRY(load_openssl());
   const std::vector<Certificate> chain = TRY(read_chain(library, certificate));
   const Key private_key = TRY(read_key(library, key));
@@ -120,23 +125,46 @@ Result<TlsContext> TlsContext::for_server(std::string_view certificate, std::str
                "give the key that the certificate was made for, and put the server's own "
                "certificate first in its file");
   }
-  context.expiry_ = time_of(library, library.X509_get0_notAfter(own));
-  if (context.expiry_ < at) {
-    return bad("certificate", "expired at " + format_time(context.expiry_), "renew it");
+  expiry_ = time_of(library, library.X509_get0_notAfter(own));
+  if (expiry_ < at) {
+    return bad("certificate", "expired at " + format_time(expiry_), "renew it");
   }
   if (const TimePoint start = time_of(library, library.X509_get0_notBefore(own)); start > at) {
     return bad("certificate", "is not valid until " + format_time(start),
                "check this machine's clock");
   }
-  bool is_taken = library.SSL_CTX_use_certificate(context.handle(), own) == 1 &&
-                  library.SSL_CTX_use_PrivateKey(context.handle(), private_key.get()) == 1;
+  bool is_taken = library.SSL_CTX_use_certificate(handle(), own) == 1 &&
+                  library.SSL_CTX_use_PrivateKey(handle(), private_key.get()) == 1;
   for (std::size_t index = 1; is_taken && index < chain.size(); ++index) {
-    is_taken =
-        library.SSL_CTX_ctrl(context.handle(), SSL_CTRL_CHAIN_CERT, 1, chain[index].get()) == 1;
+    is_taken = library.SSL_CTX_ctrl(handle(), SSL_CTRL_CHAIN_CERT, 1, chain[index].get()) == 1;
   }
   if (!is_taken) {
     return bad("certificate", "is refused by OpenSSL: " + library.take_reason(),
                "get one with a P-256 key, or an RSA key of 2048 bits or more");
+  }
+  return {};
+}
+
+Result<TlsContext> TlsContext::for_client(const ClientTls& given, TimePoint at) {
+  TlsContext context = TRY(make());
+  const OpenSsl& library = *TRY(load_openssl());
+  library.SSL_CTX_set_verify(context.handle(), SSL_VERIFY_PEER, nullptr);
+  if (!given.certificate.empty()) TRY(context.present(given.certificate, given.key, at));
+  if (given.trusts_anybody) {
+    library.SSL_CTX_set_cert_verify_callback(
+        context.handle(), [](X509_STORE_CTX* /*chain*/, void* /*nothing*/) { return 1; }, nullptr);
+  } else if (given.authorities.empty()) {
+    trust_the_system(library, context.handle());
+  } else {
+    const auto authorities = read_chain(library, given.authorities);
+    if (!authorities) {
+      return bad("authorities", authorities.error().message, authorities.error().hint);
+    }
+    for (const Certificate& authority : *authorities) {
+      library.X509_STORE_add_cert(library.SSL_CTX_get_cert_store(context.handle()),
+                                  authority.get());
+    }
+    context.ca_file_ = given.authorities_name;
   }
   return context;
 }

@@ -9,6 +9,17 @@ struct ssl_ctx_st;
 
 namespace drover::net {
 
+/// A client's side of TLS, as PEM text.
+struct ClientTls {
+  std::string authorities;       ///< Empty for the system's.
+  std::string authorities_name;  ///< Where they came from, for messages.
+  bool trusts_anybody = false;
+  std::string certificate;  ///< Empty if it has none.
+  std::string key;
+
+  bool operator==(const ClientTls&) const = default;
+};
+
 /// What TLS connections are made from: a server's certificate, or the authorities that a client
 /// trusts. Cheap to copy, and thread-safe.
 class TlsContext {
@@ -23,7 +34,10 @@ class TlsContext {
   /// empty, else the system's.
   static Result<TlsContext> for_client(const std::string& ca_file);
 
-  /// When a server's certificate expires.
+  /// DROVER_CA_FILE has no say in it. Errors are as of `for_server`, or of the field "authorities".
+  static Result<TlsContext> for_client(const ClientTls& given, TimePoint at);
+
+  /// When its own certificate expires.
   [[nodiscard]] TimePoint expiry() const { return expiry_; }
 
   /// A client's file of authorities; empty if it trusts the system's.
@@ -34,6 +48,7 @@ class TlsContext {
  private:
   TlsContext() = default;
   static Result<TlsContext> make();
+  Result<> present(std::string_view certificate, std::string_view key, TimePoint at);
 
   std::shared_ptr<ssl_ctx_st> handle_;
   TimePoint expiry_;

@@ -28,6 +28,7 @@ using Socket =
 using Admission = std::function<Result<>(std::string_view message)>;
 
 constexpr Duration probe_interval = 1s;
+constexpr Duration handshake_tick = 200ms;
 
 void adopt(Socket& socket, Fd descriptor) {
   socket.assign(asio::generic::stream_protocol(AF_UNSPEC, 0), descriptor.get());
@@ -75,22 +76,46 @@ class WebSocket::Implementation {
   }
 
   Result<std::optional<Refusal>> connect(const std::string& host, const std::string& target,
-                                         const Fields& headers) {
+                                         const Fields& headers, Deadline deadline,
+                                         const StopSignal* stop) {
     peer_.set_option(websocket::stream_base::decorator([headers](websocket::request_type& request) {
-      for (const auto& [name, value] : headers) request.set(on_one_line(name), on_one_line(value));
+      for (const auto& [name, value] : headers) request.erase(on_one_line(name));
+      for (const auto& [name, value] : headers) {
+        request.insert(on_one_line(name), on_one_line(value));
+      }
     }));
     // Only the asynchronous handshake keeps the reply when it is a refusal.
     websocket::response_type response;
     error_code error;
     peer_.async_handshake(response, on_one_line(host), on_one_line(target),
                           [&](error_code outcome) { error = outcome; });
-    context_.run();
+    while (!context_.stopped()) {
+      if (Clock::now() > deadline || (stop != nullptr && stop->raised())) {
+        return websocket_failure("its handshake was not answered in time");
+      }
+      context_.run_for(handshake_tick);
+    }
     context_.restart();
     if (error == websocket::error::upgrade_declined) {
       return Refusal{static_cast<int>(response.result_int()), std::move(response.body())};
     }
     if (error) return websocket_failure(error.message());
     return std::nullopt;
+  }
+
+  void translate(Rewrite inward, Rewrite outward) {
+    inward_ = std::move(inward);
+    outward_ = std::move(outward);
+  }
+
+  void ping_every(Duration interval) {
+    ping_timer_.expires_after(interval);
+    ping_timer_.async_wait([this, interval](error_code cancelled) {
+      if (cancelled || closing_) return;
+      peer_.async_ping({}, [this, interval](error_code error) {
+        if (!error) ping_every(interval);
+      });
+    });
   }
 
   Result<> relay(Fd frames, const StopSignal& stop, const Admission& admit_first) {
@@ -122,7 +147,12 @@ class WebSocket::Implementation {
       if (error == websocket::error::closed) return end({});
       if (error) return end(websocket_failure(error.message()));
       if (size == 0) return read_message();
-      const std::string_view message(static_cast<const char*>(message_.data().data()), size);
+      std::string_view message(static_cast<const char*>(message_.data().data()), size);
+      if (inward_) {
+        inward_(rewritten_ = message);
+        if (rewritten_.empty()) return read_message();
+        message = rewritten_;
+      }
       if (const Admission admit = std::exchange(admit_first_, {})) {
         if (Result<> admitted = admit(message); !admitted) return end(std::move(admitted));
       }
@@ -163,6 +193,7 @@ class WebSocket::Implementation {
     if (!frame) return end(fail(frame.error()));
     if (!*frame) return read_frames();
     outgoing_ = (*frame)->channel + (*frame)->payload;
+    if (outward_) outward_(outgoing_);
     peer_.async_write(asio::buffer(outgoing_), [this](error_code error, std::size_t) {
       // After an error, it is for the reading side to end the relay.
       if (!error) forward_frame();
@@ -189,7 +220,11 @@ class WebSocket::Implementation {
   Socket frames_{context_};
   Socket stop_{context_};
   asio::steady_timer probe_timer_{context_};
+  asio::steady_timer ping_timer_{context_};
 
+  Rewrite inward_;
+  Rewrite outward_;
+  std::string rewritten_;
   Admission admit_first_;
   beast::flat_buffer message_;
   std::string incoming_;
@@ -221,14 +256,24 @@ Result<WebSocket> WebSocket::accept(Stream stream, const Fields& headers) {
 
 Result<std::variant<WebSocket, Refusal>> WebSocket::connect(Stream stream, const std::string& host,
                                                             const std::string& target,
-                                                            const Fields& headers) {
+                                                            const Fields& headers,
+                                                            Deadline deadline,
+                                                            const StopSignal* stop) {
   return guarded([&]() -> Result<std::variant<WebSocket, Refusal>> {
     auto implementation = std::make_unique<Implementation>();
     TRY(implementation->take(std::move(stream)));
-    auto refusal = TRY(implementation->connect(host, target, headers));
+    auto refusal = TRY(implementation->connect(host, target, headers, deadline, stop));
     if (refusal) return std::move(*refusal);
     return WebSocket(std::move(implementation));
   });
+}
+
+void WebSocket::translate(Rewrite inward, Rewrite outward) {
+  implementation_->translate(std::move(inward), std::move(outward));
+}
+
+void WebSocket::ping_every(Duration interval) {
+  implementation_->ping_every(interval);
 }
 
 Result<> WebSocket::relay(Fd frames, const StopSignal& stop, const Admission& admit_first) {

@@ -22,7 +22,18 @@ class WebSocket {
 
   static Result<std::variant<WebSocket, Refusal>> connect(Stream stream, const std::string& host,
                                                           const std::string& target,
-                                                          const Fields& headers);
+                                                          const Fields& headers,
+                                                          Deadline deadline = never,
+                                                          const StopSignal* stop = nullptr);
+
+  /// Changes a message. An inward one that is left empty is not passed on.
+  using Rewrite = std::function<void(std::string& message)>;
+
+  /// For a peer whose messages are not quite the frames'. Call these before `relay`.
+  void translate(Rewrite inward, Rewrite outward);
+
+  /// So that no proxy on the way takes the connection for idle.
+  void ping_every(Duration interval);
 
   WebSocket(WebSocket&&) noexcept;
   WebSocket& operator=(WebSocket&&) noexcept;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "os/file.h"
+#include "os/search_path.h"
 #include "slurm_commands/sbatch_parts.h"
 
 namespace drover::slurm_commands {
@@ -34,7 +35,7 @@ Result<> check_interpreter(const WorkloadSpec& spec) {
   const Environment& env = spec.env.contains("PATH") ? spec.env : spec.origin.env;
   if (!program.ends_with("/env") || name.empty() || name.starts_with('-') ||
       name.find_first_of("/=") != npos || !env.contains("PATH") ||
-      find_in_path(name, env.at("PATH"), X_OK)) {
+      os::find_in_path(name, env.at("PATH"), X_OK)) {
     return {};
   }
   return fail_field("script", formatted("its interpreter {} is not on PATH", quote(name)), hint);

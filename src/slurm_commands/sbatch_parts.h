@@ -25,10 +25,6 @@ Refusal read_script(const Words& operands, JobDraft& draft, const Messages& mess
 /// For --export-file, which takes the place of the whole environment.
 Refusal read_export_file(JobDraft& draft, const Messages& messages);
 
-/// The first file of that name in the directories of `path` that allows `access_mode`.
-std::optional<std::string> find_in_path(std::string_view name, std::string_view path,
-                                        int access_mode);
-
 // checks
 
 /// Refuses a job for this machine that could not even start.

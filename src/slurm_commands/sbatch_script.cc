@@ -9,6 +9,7 @@
 #include "formats/script/job_script.h"
 #include "model/limits.h"
 #include "os/file.h"
+#include "os/search_path.h"
 #include "slurm_commands/arguments.h"
 #include "slurm_commands/sbatch_parts.h"
 
@@ -40,7 +41,7 @@ Result<std::string> read_named(const std::string& path) {
 std::string path_of_script(const std::string& name) {
   const char* path = std::getenv("PATH");
   if (name.find('/') != npos || os::exists(name) || path == nullptr) return name;
-  return find_in_path(name, path, R_OK).value_or(name);
+  return os::find_in_path(name, path, R_OK).value_or(name);
 }
 
 Refusal check_text(const std::string& bytes, const Messages& messages) {
@@ -78,15 +79,6 @@ Refusal check_text(const std::string& bytes, const Messages& messages) {
 }
 
 }  // namespace
-
-std::optional<std::string> find_in_path(std::string_view name, std::string_view path,
-                                        int access_mode) {
-  for (const std::string_view directory : split(path, ':')) {
-    std::string file = formatted("{}/{}", directory.empty() ? "." : directory, name);
-    if (::access(file.c_str(), access_mode) == 0 && !os::exists(file + "/.")) return file;
-  }
-  return std::nullopt;
-}
 
 int refuse_words(const Words& words, const Error& cause, const Messages& messages) {
   using formats::sbatch::Argument;
