@@ -4,24 +4,21 @@
 
 #include <algorithm>
 
+#include "base/log_cap.h"
 #include "os/file.h"
 
 namespace drover::runner {
 namespace {
 
-constexpr std::size_t largest_tail = 1U << 20U;
 constexpr std::size_t largest_backlog = 4U << 20U;
-constexpr std::size_t room_for_note = 160;
 
 }  // namespace
 
 LogWriter::LogWriter(std::string path, Bytes cap)
     : path_(std::move(path)),
       cap_(cap),
-      tail_size_(std::min(largest_tail, static_cast<std::size_t>(cap.count) / 4)),
-      head_left_(static_cast<std::size_t>(cap.count) - tail_size_) {
-  head_left_ -= std::min(head_left_, room_for_note);
-}
+      tail_size_(static_cast<std::size_t>(LogCap{cap}.tail())),
+      head_left_(static_cast<std::size_t>(LogCap{cap}.head())) {}
 
 Result<int> LogWriter::open() {
   if (!file_) {
@@ -44,9 +41,7 @@ void LogWriter::keep_in_tail(std::string_view bytes) {
   tail_ += bytes;
   if (tail_.size() > 2 * tail_size_) tail_.erase(0, tail_.size() - tail_size_);
   if (was_whole && over_cap_ > static_cast<std::int64_t>(tail_size_)) {
-    write(formatted(
-        "\n[drover: log truncated at its cap of {}; the last {} follow when the pod ends]\n",
-        format_bytes_roughly(cap_), format_bytes_roughly({static_cast<std::int64_t>(tail_size_)})));
+    write(LogCap{cap_}.note());
   }
 }
 

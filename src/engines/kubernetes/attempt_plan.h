@@ -13,6 +13,8 @@ inline constexpr std::string_view server = "drover/server";      ///< Whose it i
 inline constexpr std::string_view workload = "drover/workload";  ///< Its uuid.
 // On those of an attempt:
 inline constexpr std::string_view attempt = "drover/attempt";  ///< AttemptPlan::name.
+// On its pods:
+inline constexpr std::string_view pool = "drover/pool";
 }  // namespace label
 
 /// A pod is made with this gate. Only the server opens it, and only once for each rank.
