@@ -8,6 +8,7 @@
 #include "api/steps.h"
 #include "base/text.h"
 #include "model/index_ranges.h"
+#include "model/serving.h"
 #include "model/slurm_job.h"
 #include "store/attempts.h"
 #include "store/listing.h"
@@ -83,8 +84,11 @@ Result<Wanted> by_filters(store::Database& database, const AttemptQuery& query,
 AttemptReport report_on_attempt(const Workload& workload, const Run& run) {
   AttemptReport report{run};
   report.workload = workload.id;
-  report.id = job_id_of(workload.id, run.position, workload.run_count());
-  if (workload.array) report.index = workload.array->index_at(run.position);
+  report.id = workload.id;
+  if (workload.array && !has_replicas(workload)) {
+    report.id = job_id_of(workload.id, run.position, workload.run_count());
+    report.index = workload.array->index_at(run.position);
+  }
   report.superseded = run.superseded;
   report.uid = workload.uid;
   report.queue = run.terms ? run.terms->queue : workload.queue;

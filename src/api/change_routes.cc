@@ -7,12 +7,14 @@
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
-#include "api/software_intake.h"
+#include "api/submitted.h"
+#include "api/vetting.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "control/dependencies.h"
 #include "files/disk.h"
 #include "model/limits.h"
+#include "model/serving.h"
 #include "store/expiry.h"
 
 namespace drover::api {
@@ -59,31 +61,37 @@ Result<Accepted> stage_and_commit(Call& call, WorkloadSpec spec, const control::
                       call.receipt});
 }
 
-Result<> submit_spec(Call& call, WorkloadSpec spec) {
+Result<> submit_spec(Call& call, WorkloadSpec spec, const Submitted& submitted = {}) {
   Terms terms = TRY(admit(call, spec));
   call.audit->name_project(spec.project);
   TRY(resolve_dependencies(call, spec));
   TRY(vet(call, spec, terms));
   TRY(files::room_for_new_work(call.services.home));
   const control::Owner owner = TRY(caller_as_owner(call));
-  const files::WorkPlace place{new_uuid(), owner.uid, terms.handover.shared_dir};
+  const files::WorkPlace place{new_uuid(), terms.handover.kubernetes ? no_account : owner.uid,
+                               terms.handover.shared_dir};
   const bool is_staged = files::WorkDirs::needs_staging(place, spec);
   Result<Accepted> accepted = stage_and_commit(call, std::move(spec), owner, place, terms);
   if (is_staged && accepted) call.services.work_dirs.keep(place.uuid);
   if (is_staged && !accepted) (void)call.services.work_dirs.remove(place);
-  return reply_with_workload(call, TRY(with_warnings(std::move(accepted), terms)), 201);
+  Accepted made = TRY(with_warnings(std::move(accepted), terms));
+  made.warnings = submitted.warnings_with(std::move(made.warnings));
+  return reply_with_workload(call, made, 201);
 }
 
 Result<> submit(Call& call) {
-  const Value& document = *TRY(call.document());
-  Result<WorkloadSpec> spec = read_spec(call, document);
-  Result<> done = spec ? submit_spec(call, std::move(*spec)) : fail(std::move(spec.error()));
-  if (!done && done.error().line == 0) done.error().line = line_of(document, done.error().field);
-  return done;
+  const Submitted submitted = TRY(Submitted::read(call));
+  Result<WorkloadSpec> spec = submitted.spec(call);
+  return submitted.locate(spec ? submit_spec(call, std::move(*spec), submitted)
+                               : fail(std::move(spec.error())));
 }
 
 Result<> refuse_one_run(const Subject& subject, std::string_view verb) {
   if (!subject.position) return {};
+  if (has_replicas(subject.workload)) {
+    return fail(ErrorCode::Invalid, formatted("one replica cannot be {}", verb),
+                formatted("name the whole workload, {}", subject.workload.id));
+  }
   return fail(ErrorCode::Invalid, formatted("one run of an array cannot be {}", verb),
               formatted("name the whole array, {}", subject.workload.id));
 }
@@ -169,8 +177,10 @@ Result<> update(Call& call) {
   TRY(vet_revision(call, after, terms));
   if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));
   const bool replaces_waits = !control::have_same_dependencies(before, after);
+  const bool only_scales = differ_only_in_replicas(before, after);
   control::Submission submission =
       control::submission_of(std::move(after), terms, owner_of_subject(call), workload.uuid);
+  submission.only_scales = only_scales;
   call.services.secrets.seal_environment(submission.spec);
   std::vector<store::Load> loads;
   if (replaces_waits) {
@@ -279,7 +289,8 @@ std::vector<Route> change_routes() {
   constexpr Content workload = json_of<WorkloadReport>;
   constexpr Content spec = json_of<WorkloadSpec>;
   return {
-      Route("POST", "/api/v1/workloads", member, submit, "submitWorkload", "Submit a workload")
+      Route("POST", "/api/v1/workloads", member, submit, "submitWorkload",
+            "Submit a workload, as a spec or a Kubernetes manifest")
           .takes(spec)
           .gives(workload, 201),
       Route("PATCH", "/api/v1/workloads/{id}", owner, update, "updateWorkload",

@@ -1,9 +1,11 @@
 #include "api/entry.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "api/external.h"
 #include "api/pods.h"
+#include "model/serving.h"
 
 namespace drover::api {
 namespace {
@@ -25,6 +27,15 @@ Result<Run> await_start(const Call& call, std::int64_t position) {
   }
 }
 
+/// Or else the first.
+Result<std::int64_t> first_running_replica(const Call& call) {
+  const std::vector<Run> live = TRY(call.services.store.read([&](store::Database& database) {
+    return store::list_live_pods(database, call.subject.workload, limits::replicas);
+  }));
+  const auto found = std::ranges::find_if(live, &Run::can_be_entered);
+  return found == live.end() ? 0 : found->position;
+}
+
 Failure refusal_for(const Subject& subject, const Run& run) {
   const std::string later = "try again when `drover get` shows it Running";
   if (run.is_handed_over()) {
@@ -44,10 +55,15 @@ Failure refusal_for(const Subject& subject, const Run& run) {
 
 Result<EnteredPod> find_pod_to_enter(Call& call, const std::string& pod) {
   TRY(refuse_if_external(call, Deed::exec));
+  if (has_replicas(call.subject.workload) && !call.subject.position && pod.empty()) {
+    call.subject.position = TRY(first_running_replica(call));
+  }
   const PodChoice choice = TRY(choose_pod(call.subject, pod, "a pod"));
   if (call.subject.workload.array) call.subject.position = choice.position;
   Run run = TRY(await_start(call, choice.position));
-  if (!run.can_be_entered()) return refusal_for(call.subject, run);
+  // Its owner may want to see why it is not ready.
+  const bool is_ailing = run.phase == Phase::Degraded && run.reason != Reason::Suspended;
+  if (!run.can_be_entered() && !is_ailing) return refusal_for(call.subject, run);
   if (choice.attempt && *choice.attempt != run.attempt) {
     return fail(ErrorCode::Conflict,
                 formatted("attempt {} is not the one that runs", *choice.attempt),

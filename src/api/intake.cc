@@ -3,14 +3,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "api/access.h"
 #include "api/connections.h"
 #include "api/software_intake.h"
+#include "api/vetting.h"
 #include "assets/data_sources.h"
 #include "auth/people.h"
 #include "base/text.h"
-#include "model/site.h"
+#include "model/partitions.h"
+#include "model/secret_uses.h"
 
 namespace drover::api {
 namespace {
@@ -29,9 +33,16 @@ void warn_of_notices(const WorkloadSpec& spec, const NoticeConfig& config, Terms
   }
 }
 
-bool has_work_dir(const std::string& pool, const Config& config) {
-  const auto found = std::ranges::find(config.pools, pool, &PoolConfig::name);
-  return found != config.pools.end() && !found->work_dir.empty();
+Result<> refuse_claims(const ResolvedSources& sources) {
+  for (std::size_t i = 0; i < sources.list.size(); ++i) {
+    if (sources.list[i].pvc.empty()) continue;
+    return fail_field(formatted("dataSources[{}]", i),
+                      formatted("{} is a PersistentVolumeClaim, which only Kubernetes can mount",
+                                sources.list[i].name),
+                      "give an image and a Kubernetes pool, or leave the source out",
+                      ErrorCode::Unsupported);
+  }
+  return {};
 }
 
 Result<> check_sources(const Call& call, const WorkloadSpec& spec, const std::string& user,
@@ -40,8 +51,9 @@ Result<> check_sources(const Call& call, const WorkloadSpec& spec, const std::st
   const auto config = call.services.control.config();
   const ResolvedSources sources = TRY(assets::DataSources(call.services.store, config->data_sources)
                                           .resolve(spec, user, call.services.secrets));
-  const auto is_shared = [&](const std::string& pool) { return has_work_dir(pool, *config); };
-  const bool can_mount = ::geteuid() == 0 && std::ranges::none_of(terms.pools, is_shared);
+  if (terms.handover.kubernetes) return {};
+  TRY(refuse_claims(sources));
+  const bool can_mount = ::geteuid() == 0 && !has_remote_pool(terms, *config);
   if (can_mount || !spec.image.empty()) return {};
   for (const DataSource& source : sources.list) {
     if (source.host_path.empty() || !source.read_only) continue;
@@ -56,7 +68,8 @@ Result<> check_sources(const Call& call, const WorkloadSpec& spec, const std::st
 /// What control::admit cannot judge.
 Result<Terms> with_services(const Call& call, const WorkloadSpec& spec, const std::string& user,
                             Terms terms) {
-  TRY(call.services.secrets.values_for(spec, user));
+  const Environment secrets = TRY(call.services.secrets.values_for(spec, user));
+  if (!terms.handover.kubernetes) TRY(check_secrets_are_found(spec, secrets));
   TRY(check_sources(call, spec, user, terms));
   warn_of_notices(spec, call.services.control.config()->notices, terms);
   return terms;
@@ -72,82 +85,78 @@ Result<> refuse_new_sources(const WorkloadSpec& before, const WorkloadSpec& afte
                     "ask its owner", ErrorCode::Forbidden);
 }
 
-Result<> refuse_new_secrets(std::string_view key, const Environment& before,
-                            const Environment& after) {
-  if (std::ranges::includes(before, after)) return {};
-  return fail_field(key, "only a workload's owner may give it a secret", "ask its owner",
-                    ErrorCode::Forbidden);
-}
-
-/// A password must not go to another registry either.
-Environment logins_of(const WorkloadSpec& spec) {
-  Environment logins;
-  for (const RegistryLogin& login : spec.registry_logins) logins[login.registry] = login.secret;
-  return logins;
-}
-
-/// Slurm takes such a job unless EnforcePartLimits is set, and a QOS may lift the limit.
-std::optional<std::string> warning_of_time(const WorkloadSpec& spec, const Handover& handover,
-                                           const std::string& pool_name, const Config& config) {
-  const auto pool = std::ranges::find(config.pools, pool_name, &PoolConfig::name);
-  if (!config.site || !has_work_dir(pool_name, config)) return std::nullopt;
-  const bool is_chosen = pool->is_shared() && !handover.partition.empty();
-  const Partition* partition =
-      config.site->partition(is_chosen ? handover.partition : pool->partition);
-  if (partition == nullptr || !partition->max_time || spec.time_limit <= partition->max_time) {
-    return std::nullopt;
-  }
-  return formatted(
-      "timeLimit: it is over the {} limit of partition {}, so Slurm will not start it unless its "
-      "QOS allows that",
-      format_duration(*partition->max_time), printable(partition->name));
-}
-
-Result<engines::Verdict> vet_as(std::uint32_t uid, const Call& call, const WorkloadSpec& spec,
-                                Terms& terms) {
-  const auto config = call.services.control.config();
-  engines::PodRequest request{.uid = uid,
-                              .spec = std::make_shared<const WorkloadSpec>(spec),
-                              .handover = terms.handover,
-                              .preemptible = terms.preemptible};
-  engines::Verdict sum;
-  std::vector<std::string> kept;
-  std::optional<Error> refusal;
-  const auto warn = [&](std::string warning) {
-    if (std::ranges::count(terms.warnings, warning) > 0) return;
-    terms.warnings.push_back(std::move(warning));
+/// One that it has must not go to another variable, file or registry either.
+Result<> refuse_new_secrets(const WorkloadSpec& before, const WorkloadSpec& after) {
+  const auto refuse = [](std::string_view field) {
+    return fail_field(field, "only a workload's owner may give it a secret", "ask its owner",
+                      ErrorCode::Forbidden);
   };
-  for (const std::string& name : terms.pools) {
-    request.pods = {{.pool = name}};
-    Result<engines::Verdict> verdict =
-        has_work_dir(name, *config) ? call.services.engine.vet(request) : engines::Verdict{};
-    if (!verdict) {
-      warn(formatted("pools: {} is left out: {}", name, verdict.error().message));
-      if (!refusal) refusal = std::move(verdict.error());
-      continue;
-    }
-    kept.push_back(name);
-    if (auto late = warning_of_time(spec, terms.handover, name, *config)) warn(std::move(*late));
-    for (std::string& warning : verdict->warnings) warn(std::move(warning));
-    if (const auto start = verdict->expected_start) {
-      sum.expected_start = std::min(sum.expected_start.value_or(*start), *start);
-    }
+  std::set<std::tuple<std::string, std::string, std::string>> old;
+  for (const SecretUse& use : secret_uses(before)) old.emplace(use.group, use.key, use.name);
+  for (const SecretUse& use : secret_uses(after)) {
+    if (!old.contains({use.group, use.key, use.name})) return refuse(use.group);
   }
-  if (kept.empty() && refusal) return fail(std::move(*refusal));
-  terms.pools = std::move(kept);
-  return sum;
+  // With an enclosed value gone, its name would mean a secret of the owner's.
+  if (before.origin.secrets != after.origin.secrets) return refuse("origin.secrets");
+  return {};
+}
+
+Result<Terms> admit_within(const Call& call, WorkloadSpec& spec, const control::Owner& owner,
+                           const control::Bounds& bounds) {
+  const control::Control& control = call.services.control;
+  return control::admit(spec, owner, *control.config(), *control.organization(),
+                        std::bind_front(&engines::Engine::capabilities, &call.services.engine),
+                        bounds);
+}
+
+Result<Terms> complete(const Call& call, WorkloadSpec& spec, const control::Owner& owner,
+                       Terms terms) {
+  TRY(check_sharing(call, spec, nullptr, terms));
+  return with_services(call, spec, owner.name, std::move(terms));
+}
+
+bool could_fit(const Call& call, const WorkloadSpec& spec, const control::Owner& owner,
+               const Terms& terms) {
+  const control::Submission submission = control::submission_of(spec, terms, owner, "");
+  return call.services.control.ask(
+      [&](const control::State& state) { return state.check_fit(submission).has_value(); });
+}
+
+/// control::admit chooses between Kubernetes and the other engines without knowing the nodes, the
+/// data sources or the secrets. If those rule its choice out, the other sort is tried.
+Result<Terms> admit_to_either_sort(const Call& call, WorkloadSpec& spec,
+                                   const control::Owner& owner) {
+  WorkloadSpec again = spec;
+  Terms first = TRY(admit_within(call, spec, owner, {}));
+  const control::Bounds other_sort{.on_kubernetes = !first.handover.kubernetes};
+  Result<Terms> terms = complete(call, spec, owner, std::move(first));
+  if (terms && could_fit(call, spec, owner, *terms)) return terms;
+  Result<Terms> second = admit_within(call, again, owner, other_sort).and_then([&](Terms admitted) {
+    return complete(call, again, owner, std::move(admitted));
+  });
+  if (!second || (terms && !could_fit(call, again, owner, *second))) return terms;
+  spec = std::move(again);
+  return second;
 }
 
 }  // namespace
 
 Result<control::Owner> caller_as_owner(const Call& call) {
-  return control::Owner{call.caller.name, TRY(call.services.people.runs_as(call.caller.name)),
-                        call.caller.administrator};
+  const std::string& name = call.caller.name;
+  Result<std::uint32_t> uid = call.services.people.runs_as(name);
+  if (uid) return control::Owner{name, *uid, call.caller.administrator};
+  // An account that cannot be looked up just now is no reason to run elsewhere.
+  if (uid.error().code == ErrorCode::Unavailable ||
+      std::ranges::none_of(call.services.control.config()->pools, is_of_kubernetes)) {
+    return fail(std::move(uid.error()));
+  }
+  return control::Owner{name, TRY(call.services.people.runs_as(name, no_account)),
+                        call.caller.administrator, std::move(uid.error())};
 }
 
 Result<> check_owners_account(const Call& call) {
   const Workload& workload = call.subject.workload;
-  if (TRY(call.services.people.runs_as(workload.user)) == workload.uid) return {};
+  if (TRY(call.services.people.runs_as(workload.user, workload.uid)) == workload.uid) return {};
   return fail(ErrorCode::Forbidden,
               formatted("workload {} has a Unix account that is no longer that of {}", workload.id,
                         workload.user),
@@ -164,13 +173,12 @@ control::Owner owner_of_subject(const Call& call) {
 }
 
 Result<Terms> admit(const Call& call, WorkloadSpec& spec) {
-  const control::Control& control = call.services.control;
   const control::Owner owner = TRY(caller_as_owner(call));
-  Terms terms =
-      TRY(control::admit(spec, owner, *control.config(), *control.organization(),
-                         std::bind_front(&engines::Engine::capabilities, &call.services.engine)));
-  TRY(check_sharing(call, spec, nullptr, terms));
-  return with_services(call, spec, owner.name, std::move(terms));
+  const auto config = call.services.control.config();
+  const auto count = std::ranges::count_if(config->pools, is_of_kubernetes);
+  if (count > 0 && count < std::ssize(config->pools))
+    return admit_to_either_sort(call, spec, owner);
+  return complete(call, spec, owner, TRY(admit_within(call, spec, owner, {})));
 }
 
 Result<Terms> admit_revision(const Call& call, const WorkloadSpec& before, WorkloadSpec& after) {
@@ -181,29 +189,13 @@ Result<Terms> admit_revision(const Call& call, const WorkloadSpec& before, Workl
   Terms terms =
       TRY(control::admit(after, owner, *config, organization,
                          std::bind_front(&engines::Engine::capabilities, &call.services.engine),
-                         call.subject.workload.handover.shared_dir));
+                         {.kept = call.subject.workload.handover}));
   if (call.caller.name != owner.name) {
-    TRY(refuse_new_secrets("secrets", before.secrets, after.secrets));
-    TRY(refuse_new_secrets("secretFiles", before.secret_files, after.secret_files));
-    TRY(refuse_new_secrets("registryLogins", logins_of(before), logins_of(after)));
+    TRY(refuse_new_secrets(before, after));
     TRY(refuse_new_sources(before, after));
   }
   TRY(check_sharing(call, after, &before, terms));
   return with_services(call, after, owner.name, std::move(terms));
-}
-
-Result<engines::Verdict> vet(const Call& call, const WorkloadSpec& spec, Terms& terms) {
-  if (terms.handover.shared_dir.empty()) return engines::Verdict{};
-  engines::Verdict verdict = TRY(vet_as(TRY(caller_as_owner(call)).uid, call, spec, terms));
-  const auto config = call.services.control.config();
-  const auto is_of_cluster = [&](const std::string& pool) { return has_work_dir(pool, *config); };
-  if (std::ranges::none_of(terms.pools, is_of_cluster)) terms.handover = {};
-  return verdict;
-}
-
-Result<engines::Verdict> vet_revision(const Call& call, const WorkloadSpec& spec, Terms& terms) {
-  if (terms.handover.shared_dir.empty()) return engines::Verdict{};
-  return vet_as(call.subject.workload.uid, call, spec, terms);
 }
 
 Error with_pools_left_out(Error refusal, const Terms& terms) {

@@ -6,7 +6,7 @@
 
 namespace drover::api {
 
-/// Refuses a caller who has no Unix account to run as.
+/// Refuses a caller who has no Unix account to run as, unless some pool needs none.
 Result<control::Owner> caller_as_owner(const Call& call);
 
 /// Refuses if the subject's owner could no longer run anything under its Unix account.
@@ -23,14 +23,6 @@ Result<Terms> admit(const Call& call, WorkloadSpec& spec);
 
 /// control::admit, for the next revision of the call's subject.
 Result<Terms> admit_revision(const Call& call, const WorkloadSpec& before, WorkloadSpec& after);
-
-/// Asks the engine whether it would take a new workload of the caller's that was admitted. A pool
-/// that would not leaves `terms`; if it was the last, its refusal is the result. All warnings go
-/// to `terms`, and none stays in the verdict. It may wait for the engine.
-Result<engines::Verdict> vet(const Call& call, const WorkloadSpec& spec, Terms& terms);
-
-/// The same for the next revision of the call's subject.
-Result<engines::Verdict> vet_revision(const Call& call, const WorkloadSpec& spec, Terms& terms);
 
 /// A refusal by the pools that were left, with why the others are out.
 Error with_pools_left_out(Error refusal, const Terms& terms);

@@ -39,11 +39,12 @@ Result<> check_may_drain(const Call& call) {
   const std::vector<PoolNodeReport> nodes = named_node(call);
   if (nodes.empty()) return check_node_exists(call);
   if (std::ranges::count(nodes, PoolMode::dedicated, &PoolNodeReport::mode) > 0) return {};
-  return fail(
-      ErrorCode::Conflict,
-      formatted("Drover cannot keep work off {}: pool {} is shared, so Slurm picks the nodes",
-                call.id, nodes[0].pool),
-      "drain it with Slurm's own scontrol, or submit with Slurm's --exclude");
+  const bool is_slurms = nodes[0].partition.has_value();
+  return fail(ErrorCode::Conflict,
+              formatted("Drover cannot keep work off {}: pool {} is shared, so {} picks the nodes",
+                        call.id, nodes[0].pool, is_slurms ? "Slurm" : "Kubernetes"),
+              is_slurms ? "drain it with Slurm's own scontrol, or submit with Slurm's --exclude"
+                        : "use `kubectl cordon`");
 }
 
 Result<> reply_with_node(Call& call) {

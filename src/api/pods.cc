@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/container_parts.h"
+#include "model/gang.h"
+#include "model/serving.h"
 
 namespace drover::api {
 namespace {
@@ -11,6 +14,16 @@ Failure no_such_pod(const Subject& subject, const std::string& pod) {
   return fail(ErrorCode::NotFound,
               formatted("workload {} has no pod {}", subject.reference(), quote(pod)),
               "`drover pods` shows their names");
+}
+
+/// The main one first; none for a pod on the host.
+std::vector<std::string> containers_of(const PodRole& role, const WorkloadSpec& spec) {
+  if (image_of(role, spec).empty()) return {};
+  const auto& sides = role.containers.empty() ? spec.containers : role.containers;
+  std::vector<std::string> names{std::string(main_container)};
+  names.reserve(sides.size() + 1);
+  for (const SideContainer& container : sides) names.push_back(container.name);
+  return names;
 }
 
 }  // namespace
@@ -27,18 +40,23 @@ int latest_attempt(const Run& run) {
   return has_begun ? run.attempt : run.attempt - 1;
 }
 
-std::vector<std::string> containers_of(const WorkloadSpec& spec) {
-  if (spec.image.empty()) return {};
-  std::vector<std::string> names{std::string(main_container)};
-  names.reserve(spec.containers.size() + 1);
-  for (const SideContainer& container : spec.containers) names.push_back(container.name);
-  return names;
-}
-
-Result<> check_container(const Subject& subject, const WorkloadSpec& spec,
-                         const std::string& name) {
-  const std::vector<std::string> names = containers_of(spec);
-  if (std::ranges::count(names, name) > 0) return {};
+Result<std::vector<std::size_t>> ranks_with_container(const Subject& subject,
+                                                      const WorkloadSpec& spec,
+                                                      const std::string& name) {
+  std::vector<std::size_t> ranks;
+  std::vector<std::string> names;
+  std::size_t rank = 0;
+  for (const PodRole& role : roles_of(spec)) {
+    const std::vector<std::string> own = containers_of(role, spec);
+    const bool has_it = std::ranges::count(own, name) > 0;
+    for (int i = 0; i < role.replicas; ++i, ++rank) {
+      if (has_it) ranks.push_back(rank);
+    }
+    for (const std::string& one : own) {
+      if (std::ranges::count(names, one) == 0) names.push_back(one);
+    }
+  }
+  if (!ranks.empty()) return ranks;
   return fail(ErrorCode::NotFound,
               formatted("workload {} has no container {}", subject.reference(), quote(name)),
               names.empty() ? "it runs on the host, so name none" : "it has " + join(names, ", "));
@@ -46,6 +64,8 @@ Result<> check_container(const Subject& subject, const WorkloadSpec& spec,
 
 std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run,
                                       const WorkloadSpec& spec) {
+  const std::vector<PodRole>& roles = given_roles(spec);
+  const PodRole no_role;
   std::vector<PodReport> reports;
   reports.reserve(run.pods.size());
   for (const PodRecord& record : run.pods) {
@@ -64,10 +84,13 @@ std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run,
     pod.resources = record.resources;
     pod.gpus = record.gpus;
     pod.failed_first = record.failed_first;
+    if (!record.engine_name.empty()) pod.engine_name = record.engine_name;
     pod.revision = run.revision;
     pod.checkpoint_at = run.checkpoint_at;
-    if (!spec.image.empty()) pod.image = spec.image;
-    pod.containers = containers_of(spec);
+    const auto named = std::ranges::find(roles, record.role, &PodRole::name);
+    const PodRole& role = named == roles.end() ? no_role : *named;
+    if (!image_of(role, spec).empty()) pod.image = image_of(role, spec);
+    pod.containers = containers_of(role, spec);
     reports.push_back(std::move(pod));
   }
   return reports;
@@ -77,6 +100,11 @@ Result<PodChoice> choose_pod(const Subject& subject, const std::string& pod,
                              std::string_view purpose) {
   const auto parts = split(pod, '-');
   const auto index = parse_integer(split(parts[0], '_').back());
+  if (has_replicas(subject.workload) && !subject.position && parse_integer(pod)) {
+    if (index < 0 || index >= subject.workload.run_count() || parts.size() > 1)
+      return no_such_pod(subject, pod);
+    return PodChoice{.position = index.value_or(0)};
+  }
   if (parts.size() != 3 || !index) {
     return PodChoice{.position = TRY(subject.single_position(purpose)), .pod = pod};
   }

@@ -40,6 +40,9 @@ Result<> reply_with_project(Call& call, OrganizationChange change, const std::st
   const Project before = found == nullptr ? Project{} : *found;
   warn_of_strangers(call, before.members, report.members, report.warnings);
   warn_of_strangers(call, before.viewers, report.viewers, report.warnings);
+  if (found != nullptr && before.namespace_ != report.namespace_) {
+    report.warnings.emplace_back("workloads that were submitted before stay in their namespace");
+  }
   return call.reply_json(to_value(report), status);
 }
 
@@ -92,7 +95,7 @@ Result<> check_name_is_unclaimed(const Call& call, const std::string& name) {
 /// Refuses a change that the next news from Slurm would undo.
 Result<> check_follows_account(const Project* before, const Project& after, const Config& config) {
   if (before == nullptr || !before->discovered || before->members == after.members ||
-      !has_shared_pool(config)) {
+      !has_shared_partition(config)) {
     return {};
   }
   const std::string account = account_of(after, config);
@@ -104,15 +107,22 @@ Result<> check_follows_account(const Project* before, const Project& after, cons
                         shell_quote(printable(account))));
 }
 
-Result<> check_keeps_account(const Project* before, const Project& after) {
-  if (after.slurm_account == (before == nullptr ? std::nullopt : before->slurm_account)) return {};
-  return fail_field("slurmAccount", "only the server's administrator may set it", "leave it out",
-                    ErrorCode::Forbidden);
+/// What a project is on a cluster gives rights there.
+Result<> check_keeps_standing(const Project& before, const Project& after) {
+  for (const auto& [field, is_kept] :
+       {std::pair{"slurmAccount", after.slurm_account == before.slurm_account},
+        {"namespace", after.namespace_ == before.namespace_},
+        {"podSecurity", after.pod_security == before.pod_security}}) {
+    if (is_kept) continue;
+    return fail_field(field, "only the server's administrator may set it", "leave it out",
+                      ErrorCode::Forbidden);
+  }
+  return {};
 }
 
 using Edit = std::function<Result<>(Organization&)>;
 
-/// `edit`, as far as the project's tie to a Slurm account allows it.
+/// `edit`, as far as the project's ties to clusters allow it.
 Edit minding_account(const Call& call, const std::string& name, Edit edit) {
   return [&call, name, edit = std::move(edit),
           config = call.services.control.config()](Organization& organization) -> Result<> {
@@ -120,7 +130,7 @@ Edit minding_account(const Call& call, const std::string& name, Edit edit) {
     const auto copy = found == nullptr ? nullptr : std::make_unique<Project>(*found);
     TRY(edit(organization));
     const Project& after = *organization.project(name);
-    if (!call.caller.administrator) TRY(check_keeps_account(copy.get(), after));
+    if (!call.caller.administrator) TRY(check_keeps_standing(copy ? *copy : Project{}, after));
     return check_follows_account(copy.get(), after, *config);
   };
 }
@@ -168,7 +178,7 @@ Result<> remove(Call& call) {
     report.warnings.push_back(formatted("the configuration still names {} in {}", call.id, key));
   }
   if (report.discovered && !report.members.empty() &&
-      has_shared_pool(*call.services.control.config())) {
+      has_shared_partition(*call.services.control.config())) {
     report.warnings.emplace_back("it will be discovered again while its Slurm account has users");
   }
   return call.reply_json(to_value(report));

@@ -7,6 +7,9 @@
 #include "api/logs.h"
 #include "api/pods.h"
 #include "billing/prices.h"
+#include "model/kubernetes_names.h"
+#include "model/partitions.h"
+#include "model/serving.h"
 #include "store/attempts.h"
 
 namespace drover::api {
@@ -23,7 +26,7 @@ std::optional<EngineKind> engine_of(const Config& config, const std::optional<st
   std::optional<EngineKind> engine;
   for (const PoolConfig& pool : config.pools) {
     const bool is_allowed =
-        allowed.empty() ? pool.work_dir.empty() : std::ranges::count(allowed, pool.name) > 0;
+        allowed.empty() ? !is_remote(pool) : std::ranges::count(allowed, pool.name) > 0;
     if (given ? pool.name != *given : !is_allowed) continue;
     if (engine && engine != pool.engine) return std::nullopt;
     engine = pool.engine;
@@ -57,6 +60,10 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   report.revision = workload.revision;
   report.spec = TRY(visible_spec(database, workload, call.caller));
   report.work_dir = call.services.work_dirs.path_of(files::WorkPlace::of(workload), report.spec);
+  if (const auto& place = workload.handover.kubernetes) {
+    report.namespace_ = place->namespace_;
+    report.work_dir = pod_work_dir;
+  }
 
   const auto pods_of = [&](const Run& run) -> Result<std::vector<PodReport>> {
     if (run.pods.empty() || run.revision == workload.revision) {
@@ -67,7 +74,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   };
   Status status = workload;
   if (workload.array && !subject.position) {
-    report.runs = workload.runs;
+    report.runs = counts_shown(workload);
     std::vector<Run> runs = TRY(store::list_live_pods(database, workload, workload.runs.running));
     std::ranges::move(TRY(store::list_handed_over(database, workload)), std::back_inserter(runs));
     for (const Run& run : runs) {
@@ -162,13 +169,27 @@ Money accruing(const Run& run) {
 
 void explain_as_following(Standing& run) {
   run.reason = Reason::EngineQueue;
-  run.message = "It follows the runs of its array that wait in Slurm";
+  run.message = "It follows the runs of its array that wait in the cluster's queue";
 }
 
 void conceal_private_parts(WorkloadSpec& spec) {
-  spec.env.clear();
-  for (SideContainer& container : spec.containers) container.env.clear();
-  spec.secrets.clear();
+  const auto conceal_variables = [](auto& pod) {
+    pod.env.clear();
+    pod.secrets.clear();
+    for (SideContainer& container : pod.containers) {
+      container.env.clear();
+      container.secrets.clear();
+    }
+  };
+  conceal_variables(spec);
+  if (spec.distributed) {
+    for (PodRole& role : spec.distributed->roles) {
+      conceal_variables(role);
+      role.kubernetes_pod = {};
+    }
+  }
+  for (Volume& volume : spec.volumes) volume = {.name = volume.name};
+  spec.kubernetes = {};
   spec.secret_files.clear();
   spec.notify.reset();
   spec.registry_logins.clear();

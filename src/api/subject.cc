@@ -1,6 +1,7 @@
 #include "api/subject.h"
 
 #include "base/text.h"
+#include "model/serving.h"
 
 namespace drover::api {
 namespace {
@@ -17,7 +18,7 @@ Result<std::optional<Subject>> by_number(store::Database& database, std::string_
   const auto index = parse_integer(parts.back());
   if (!id || !index || parts.size() > 2) return std::nullopt;
   std::optional<Workload> workload = TRY(store::find_workload_at_or_below(database, *id));
-  if (!workload || *id - workload->id >= workload->run_count()) return std::nullopt;
+  if (!workload || *id - workload->id >= id_count(*workload)) return std::nullopt;
   if (!scope.has(*workload)) return std::nullopt;
 
   if (parts.size() == 1) {
@@ -29,6 +30,10 @@ Result<std::optional<Subject>> by_number(store::Database& database, std::string_
   if (*id != workload->id) return std::nullopt;
   const auto position = workload->array ? workload->array->position_of(*index) : std::nullopt;
   if (position) return Subject{std::move(*workload), position};
+  if (has_replicas(*workload)) {
+    return fail(ErrorCode::NotFound, formatted("workload {} has no replica {}", *id, *index),
+                formatted("it has {}, counted from 0", runs_wanted(*workload)));
+  }
   return fail(
       ErrorCode::NotFound, formatted("workload {} has no run {}", *id, *index),
       workload->array ? "its runs are " + quote(workload->array->text()) : "it is not an array");
@@ -42,7 +47,7 @@ std::string Subject::reference() const {
 }
 
 Result<std::int64_t> Subject::single_position(std::string_view purpose) const {
-  if (position || !workload.array) return position.value_or(0);
+  if (position || !workload.array || has_replicas(workload)) return position.value_or(0);
   return fail(
       ErrorCode::Invalid,
       formatted("workload {} is an array, and each run has {} of its own", workload.id, purpose),
@@ -78,8 +83,11 @@ Result<Subject> load_subject(store::Database& database, Target target) {
 
 Result<bool> has_come_to_rest(store::Database& database, Target target) {
   const Subject subject = TRY(load_subject(database, target));
-  if (!target.position) return has_ended(subject.workload.phase);
-  return has_ended(TRY(store::current_run(database, subject.workload, *target.position)).phase);
+  Phase phase = subject.workload.phase;
+  if (target.position) {
+    phase = TRY(store::current_run(database, subject.workload, *target.position)).phase;
+  }
+  return has_ended(phase) || phase == Phase::Debugging;
 }
 
 }  // namespace drover::api

@@ -1,6 +1,9 @@
 #include "api/user_reports.h"
 
+#include <algorithm>
+
 #include "auth/people.h"
+#include "model/partitions.h"
 #include "model/roles.h"
 
 namespace drover::api {
@@ -36,7 +39,14 @@ Result<> reply_with_user(Call& call, const store::User& user, int status,
   UserReport report = report_on_user(call, user);
   report.warnings = std::move(warnings);
   if (const auto uid = people.runs_as(user.name); !uid && user.state == UserState::Active) {
-    report.warnings.push_back(formatted("{}; {}", uid.error().message, uid.error().hint));
+    const auto config = call.services.control.config();
+    const auto usable = std::ranges::count_if(config->pools, is_of_kubernetes);
+    if (usable == 0) {
+      report.warnings.push_back(formatted("{}; {}", uid.error().message, uid.error().hint));
+    } else if (usable < std::ssize(config->pools)) {
+      report.warnings.push_back(
+          formatted("{} can use only Kubernetes pools: {}", user.name, uid.error().message));
+    }
   }
   if (people.has_namesake(user)) {
     report.warnings.push_back(

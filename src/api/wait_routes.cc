@@ -4,7 +4,8 @@
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
-#include "api/software_intake.h"
+#include "api/submitted.h"
+#include "api/vetting.h"
 #include "base/text.h"
 #include "control/dependencies.h"
 #include "control/suggestions.h"
@@ -151,7 +152,7 @@ Result<std::optional<Wait>> judge_waits(const Call& call, control::Submission& s
   return *lost;
 }
 
-Result<> try_spec(Call& call, WorkloadSpec given) {
+Result<> try_spec(Call& call, WorkloadSpec given, const Submitted& submitted) {
   given.inputs.clear();
   const control::Owner owner = TRY(caller_as_owner(call));
   WorkloadSpec spec = given;
@@ -169,15 +170,15 @@ Result<> try_spec(Call& call, WorkloadSpec given) {
     inquiry.gate = {Reason::DependencyNeverSatisfied,
                     formatted("It waits for {}, which it did not", control::describe(*hopeless))};
   }
-  return reply_to(call, inquiry, given, submission.header, {.warnings = terms.warnings}, verdict);
+  return reply_to(call, inquiry, given, submission.header,
+                  {.warnings = submitted.warnings_with(terms.warnings)}, verdict);
 }
 
 Result<> dry_run(Call& call) {
-  const Value& document = *TRY(call.document());
-  Result<WorkloadSpec> spec = read_spec(call, document);
-  Result<> done = spec ? try_spec(call, std::move(*spec)) : fail(std::move(spec.error()));
-  if (!done && done.error().line == 0) done.error().line = line_of(document, done.error().field);
-  return done;
+  const Submitted submitted = TRY(Submitted::read(call));
+  Result<WorkloadSpec> spec = submitted.spec(call);
+  return submitted.locate(spec ? try_spec(call, std::move(*spec), submitted)
+                               : fail(std::move(spec.error())));
 }
 
 }  // namespace

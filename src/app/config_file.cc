@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "client/address.h"
@@ -40,6 +41,12 @@ std::string absolute(const std::string& path) {
   return std::filesystem::absolute(path, ignored).lexically_normal();
 }
 
+/// A path that the configuration at `file` gives.
+std::string path_beside(const std::string& file, const std::string& path) {
+  if (path.starts_with("~/")) return variable("HOME") + path.substr(1);
+  return absolute(std::filesystem::path(file).parent_path() / path);
+}
+
 }  // namespace
 
 ConfigFile::ConfigFile(const Home& home, const std::string& given)
@@ -57,6 +64,7 @@ Result<Config> ConfigFile::read() const {
   }
   for (PoolConfig& pool : config->pools) {
     if (pool.engine == EngineKind::slurm && pool.work_dir.empty()) pool.work_dir = shared_dir_;
+    if (!pool.kubeconfig.empty()) pool.kubeconfig = path_beside(path_, pool.kubeconfig);
   }
   return config;
 }

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "client/client.h"
 #include "files/disk.h"
+#include "model/partitions.h"
 #include "net/server.h"
 #include "oidc/provider.h"
 #include "os/file.h"
@@ -53,15 +54,14 @@ class Examination {
       check_stopped_server(config);
     }
     Config local = config;
-    const bool has_slurm = std::erase_if(local.pools, [](const PoolConfig& pool) {
-                             return pool.engine == EngineKind::slurm;
-                           }) > 0;
-    if (!has_slurm || !local.pools.empty()) check_machine(local, server.has_value());
+    std::erase_if(local.pools, is_remote);
+    const bool has_slurm = std::ranges::any_of(config.pools, is_of_cluster);
+    if (!local.pools.empty()) check_machine(local, server.has_value());
     if (has_slurm) {
       const std::vector<Finding> more = examine_slurm(config, home_, runner_program);
       findings_.insert(findings_.end(), more.begin(), more.end());
     }
-    if (config.ssh.enabled) check_sshd(config.ssh, has_slurm);
+    if (config.ssh.enabled) check_sshd(config.ssh, local.pools.size() < config.pools.size());
     for (const PoolConfig& pool : config.pools) {
       if (pool.work_dir.starts_with('/') && pool.work_dir != home_.shared()) {
         check_is_passable(pool.work_dir);

@@ -13,6 +13,8 @@ namespace {
 /// How long idempotency keys, unused uploads and forgotten snapshots are kept.
 constexpr Duration leftover_time = 24h;
 
+constexpr Duration longest_cluster_pause = 15s;
+
 /// Often enough that nothing outstays its time by more than half.
 Duration sweep_interval(const Retention& retention) {
   const Duration shortest = std::min({retention.deleted, retention.logs.value_or(longest_duration),
@@ -22,8 +24,9 @@ Duration sweep_interval(const Retention& retention) {
 
 }  // namespace
 
-Janitor::Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs)
-    : home_(std::move(home)), store_(store), work_dirs_(work_dirs) {
+Janitor::Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs,
+                 engines::Engine& engine)
+    : home_(std::move(home)), store_(store), work_dirs_(work_dirs), engine_(engine) {
   if (const Result<> cleared = clear_unfinished(); !cleared) log_warning(cleared.error().message);
   if (files::room_for_new_work(home_)) store_.keep_reserve();
 }
@@ -64,6 +67,7 @@ void Janitor::start(control::Control& control) {
 
 void Janitor::stop() {
   is_stopping_ = true;
+  cluster_loop_.stop();
   loop_.stop();
 }
 
@@ -71,9 +75,30 @@ void Janitor::clear(control::ClearFiles files) {
   loop_.post([this, files = std::move(files)] {
     if (is_stopping_) return;  // The next server will ask again.
     if (control_ == nullptr) return early_.push_back(files);
-    const Result<> removed = work_dirs_.remove({files.uuid, files.uid, files.shared_dir});
-    control_->finish_deletion(files.workload, removed ? "" : removed.error().message);
+    if (!files.handover.kubernetes) return clear_home(files, "");
+    cluster_loop_.post(
+        [this, files, place = *files.handover.kubernetes] { clear_cluster(files, place, 1s); });
   });
+}
+
+/// The workload stays Deleting while its cluster is away.
+void Janitor::clear_cluster(const control::ClearFiles& files, const KubernetesPlace& place,
+                            Duration pause) {
+  if (is_stopping_) return;
+  const Result<> cleared = engine_.clear({files.workload, files.uuid, place});
+  if (cleared || cleared.error().code != ErrorCode::Unavailable) {
+    return loop_.post([this, files, problem = cleared ? "" : cleared.error().message] {
+      if (!is_stopping_) clear_home(files, problem);
+    });
+  }
+  cluster_loop_.after(pause, [this, files, place, pause] {
+    clear_cluster(files, place, std::min(pause * 2, longest_cluster_pause));
+  });
+}
+
+void Janitor::clear_home(const control::ClearFiles& files, const std::string& problem) {
+  const Result<> removed = work_dirs_.remove({files.uuid, files.uid, files.handover.shared_dir});
+  control_->finish_deletion(files.workload, removed ? problem : removed.error().message);
 }
 
 void Janitor::sweep_soon() {

@@ -13,7 +13,8 @@ namespace drover::app {
 class Janitor {
  public:
   /// Clears away what a crash left of submissions under way, so make it before any can begin.
-  Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs);
+  Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs,
+          engines::Engine& engine);
   ~Janitor() { stop(); }
 
   /// Work that was asked for before this waits for it.
@@ -36,10 +37,14 @@ class Janitor {
   Result<> expire_leftovers();
   Result<> clear_unfinished();
   void keep_removing(const files::WorkPlace& place, Duration pause);
+  void clear_cluster(const control::ClearFiles& files, const KubernetesPlace& place,
+                     Duration pause);
+  void clear_home(const control::ClearFiles& files, const std::string& problem);
 
   Home home_;
   store::Store& store_;
   const files::WorkDirs& work_dirs_;
+  engines::Engine& engine_;
   std::atomic<bool> is_stopping_ = false;
 
   // Only for its thread.
@@ -47,6 +52,8 @@ class Janitor {
   std::vector<control::ClearFiles> early_;
   int round_ = 0;
   os::EventLoop loop_;
+
+  os::EventLoop cluster_loop_;  ///< So that a cluster which does not answer holds up nothing else.
 };
 
 }  // namespace drover::app

@@ -90,9 +90,9 @@ class Server {
     engines[EngineKind::slurm] =
         engines::slurm::make_slurm_engine(home_, runner_program, spawner_, accounts_);
     engine_ = engines::make_router(std::move(engines), config);
-    people_.emplace(*store_, accounts_);
+    people_.emplace(*store_, accounts_).configure(config);
     TRY(people_->load(::geteuid()));
-    janitor_.emplace(home_, *store_, work_dirs_);
+    janitor_.emplace(home_, *store_, work_dirs_, *engine_);
     control_.emplace(TRY(store_->read(store::load_live_state)), *store_, *engine_, config,
                      surroundings());
     janitor_->start(*control_);
@@ -241,6 +241,7 @@ class Server {
     relying_party_.configure(std::move(provider));
     url_ = url_for(config);
     notifier_->configure(config.notices);
+    people_->configure(config);
     gateway_->configure(config, bound_, tls_);
     control_->configure(std::move(config));
     janitor_->sweep_soon();

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "model/mail_address.h"
+#include "model/partitions.h"
+#include "model/workload.h"
 #include "store/tokens.h"
 
 namespace drover::auth {
@@ -59,6 +61,10 @@ Result<> People::load(std::uint32_t server_uid) {
   return {};
 }
 
+void People::configure(const Config& config) {
+  runs_nothing_here_ = std::ranges::all_of(config.pools, is_of_kubernetes);
+}
+
 std::optional<User> People::known(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   const auto found = users_.find(name);
@@ -86,7 +92,7 @@ Result<User> People::find(const std::string& name) {
 }
 
 bool People::is_administrator(const User& user) const {
-  return user.name == own_.name || (user.administrator && !is_personal());
+  return user.name == own_.name || (user.administrator && allows_administrators());
 }
 
 Result<User> People::of_socket(std::uint32_t uid, bool admits_local_accounts) {
@@ -136,6 +142,7 @@ Result<> People::check_standing(const User& user) {
 }
 
 bool People::is_privileged(std::uint32_t uid) {
+  if (uid == no_account) return false;
   if (uid == own_.identity.uid) return true;
   const auto account = accounts_.of_uid(uid);
   const auto user = account ? known(account->name) : std::nullopt;
@@ -167,6 +174,12 @@ Result<std::uint32_t> People::runs_as(const std::string& name) {
     return refusal(formatted("only an administrator may run anything as {}", *user.unix_account));
   }
   return *user.uid;
+}
+
+Result<std::uint32_t> People::runs_as(const std::string& name, std::uint32_t uid) {
+  if (uid != no_account) return runs_as(name);
+  TRY(check_standing(TRY(find(name))));
+  return uid;
 }
 
 Result<> People::check_name(const std::string& name) {
@@ -208,7 +221,7 @@ Result<> People::apply(const UserSettings& settings, User& user) {
   TRY(check_email(settings.email));
   user.email = settings.email;
   if (user.name == own_.name) return {};
-  if (settings.administrator && is_personal()) return personal_server();
+  if (settings.administrator && !allows_administrators()) return personal_server();
   user.administrator = settings.administrator;
   return {};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "os/account.h"
@@ -22,6 +23,9 @@ class People {
   /// Before any other call. The server's own account is always an active administrator.
   Result<> load(std::uint32_t server_uid);
 
+  /// A personal server has other administrators only while no pool would run work as its account.
+  void configure(const Config& config);
+
   /// A user, or the one that a Unix account of that name will be on first use.
   Result<User> find(const std::string& name);
 
@@ -38,6 +42,9 @@ class People {
 
   /// The uid that the user's workloads have, or why they can have none.
   Result<std::uint32_t> runs_as(const std::string& name);
+
+  /// The same for a workload that has `uid`. For one that needs no account, that is its own.
+  Result<std::uint32_t> runs_as(const std::string& name, std::uint32_t uid);
 
   /// Whether what runs under that uid is an administrator on the socket.
   bool is_privileged(std::uint32_t uid);
@@ -68,6 +75,7 @@ class People {
 
  private:
   [[nodiscard]] bool is_personal() const { return own_.identity.uid != 0; }
+  [[nodiscard]] bool allows_administrators() const { return !is_personal() || runs_nothing_here_; }
   Result<> check_name(const std::string& name);
   Result<> apply(const UserSettings& settings, User& user);
   Result<> map(User& user, const std::optional<std::string>& account_name);
@@ -76,6 +84,7 @@ class People {
   store::Store& store_;
   os::Accounts& accounts_;
   os::Account own_;
+  std::atomic<bool> runs_nothing_here_ = false;
 
   std::recursive_mutex changing_;  ///< Held from reading a user until their change is stored.
   mutable std::mutex mutex_;

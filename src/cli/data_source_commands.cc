@@ -23,7 +23,7 @@ std::string place_of(const DataSource& source) {
   names.reserve(source.secret_files.size() + source.config_files.size());
   for (const auto& [name, secret] : source.secret_files) names.push_back(name);
   for (const auto& [name, content] : source.config_files) names.push_back(name);
-  return source.host_path + join(names, ", ");
+  return source.host_path + source.pvc + join(names, ", ");
 }
 
 std::string secrets_text(const DataSource& source) {
@@ -153,9 +153,11 @@ std::vector<Command> data_source_commands() {
       {.name = "data-source create",
        .usage = "[NAME] [flags]",
        .summary = "Keep data ready for a project's or a department's workloads",
-       .details = "It is one of: a path of the nodes, a Git repository, an S3 bucket, secret files "
-                  "and config files. With no owner, it is the default project's. A workload names "
-                  "it with --data-source, and finds its path in DROVER_DATA_NAME.",
+       .details =
+           "It is one of: a path of the nodes, a Git repository, an S3 bucket, secret files, "
+           "config files and a claim on Kubernetes. With no owner, it is the default project's. A "
+           "workload names "
+           "it with --data-source, and finds its path in DROVER_DATA_NAME.",
        .examples = {"drover data-source create imagenet --host-path /mnt/imagenet --read-only",
                     "drover data-source create code -p vision --git https://example.org/code.git",
                     "drover data-source create -f scans.yaml"},

@@ -34,6 +34,7 @@ constexpr auto field_flags = std::to_array<FieldFlag>({
      "secretFiles"},
     {{"--config-file", "[NAME=]PATH", "A file with the present content of PATH; repeatable"},
      "configFiles"},
+    {{"--pvc", "CLAIM", "A PersistentVolumeClaim in the project's namespace on Kubernetes"}, "pvc"},
     {{"--mount-path", "PATH", "Where a container sees it; by default /data/NAME"}, "mountPath"},
     {{"--read-only", "", "Workloads may not change it"}, "readOnly"},
     {{"--description", "TEXT", "What it is"}, "description"},

@@ -36,6 +36,15 @@ Result<client::WorkloadReply> wait_until(
 
 Result<> for_each_run(const WorkloadReport& workload,
                       const std::function<Result<bool>(const std::string&)>& visit) {
+  if (workload.runs && workload.type == WorkloadType::inference) {
+    // A replica has no end after which the next could have its turn.
+    if (workload.runs->total > 1) {
+      note(formatted("following replica {0}_0 of {1}; `drover logs -f {0}_1` follows the next",
+                     workload.id, workload.runs->total));
+    }
+    TRY(visit(formatted("{}_0", workload.id)));
+    return {};
+  }
   if (!workload.runs || !workload.spec.array) {
     TRY(visit(client::reference_to(workload)));
     return {};

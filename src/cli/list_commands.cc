@@ -22,7 +22,9 @@ constexpr auto deleted_columns = "id,name,user,exitCode,time,deletedAt";
 
 std::string runs_text(Report workload) {
   if (!workload.runs) return "";
-  return formatted("{}/{}", workload.runs->completed, workload.runs->total);
+  const bool serves = workload.type == WorkloadType::inference;
+  return formatted("{}/{}", serves ? workload.runs->running : workload.runs->completed,
+                   workload.runs->total);
 }
 
 std::string cost_text(Report workload) {

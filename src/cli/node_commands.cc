@@ -25,6 +25,10 @@ Result<int> list_nodes(Invocation& invocation) {
       print_page(invocation, table_of(reply->nodes), page, reply->nodes.size(), reply->total));
 }
 
+std::string_view cluster_of(const PoolNodeReport& node) {
+  return node.partition ? "Slurm" : "Kubernetes";
+}
+
 Result<int> drain(Invocation& invocation) {
   const std::string& name = invocation.operands[0];
   auto client = TRY(Client::connect());
@@ -32,8 +36,10 @@ Result<int> drain(Invocation& invocation) {
   if (invocation.json()) return done(print_line(reply.json));
   Resources held;
   std::vector<std::string> others;
+  std::string_view cluster;
   for (const PoolNodeReport& node : reply->nodes) {
     held += node.allocated;
+    if (node.state) cluster = cluster_of(node);
     if (node.state && others.empty()) others.emplace_back("jobs that are submitted straight to it");
     if (node.mode == PoolMode::shared) others.push_back("those of shared pool " + node.pool);
   }
@@ -42,7 +48,7 @@ Result<int> drain(Invocation& invocation) {
                 held == Resources{} ? "Nothing runs there." : "What runs there goes on.")));
   if (others.empty()) return 0;
   return done(print_line(printable(
-      formatted("Slurm is not told, and may still put there {}.", join(others, ", and ")))));
+      formatted("{} is not told, and may still put there {}.", cluster, join(others, ", and ")))));
 }
 
 Result<int> undrain(Invocation& invocation) {
@@ -52,8 +58,9 @@ Result<int> undrain(Invocation& invocation) {
   if (invocation.json()) return done(print_line(reply.json));
   for (const PoolNodeReport& node : reply->nodes) {
     if (!node.outage) continue;
-    return done(print_line(printable(formatted(
-        "Node {} is not drained here, but Slurm starts nothing there: {}", name, *node.outage))));
+    return done(print_line(
+        printable(formatted("Node {} is not drained here, but {} starts nothing there: {}", name,
+                            cluster_of(node), *node.outage))));
   }
   return done(print_line(formatted("Node {} takes work again.", printable(name))));
 }
@@ -90,7 +97,7 @@ std::vector<Command> node_commands() {
        .usage = "NODE [flags]",
        .summary = "Start nothing more on a node",
        .details = "What runs there goes on. This holds in every dedicated pool that the node "
-                  "serves. In a shared pool Slurm picks the nodes, so drain it in Slurm.",
+                  "serves. In a shared pool the cluster picks the nodes, so drain it there.",
        .examples = {"drover node drain gpu1 --reason maintenance"},
        .flags = {{"--reason", "TEXT", "Why, for everybody to read"}},
        .least_operands = 1,

@@ -77,13 +77,14 @@ class PoolTables {
       prices_.add({pool.name, format_money_briefly(price.gpu_hour),
                    format_money_briefly(price.cpu_hour), format_money_briefly(price.memory_hour)});
     }
+    const bool is_machine = pool.engine == name_of(EngineKind::local);
     for (const NodeReport& node : pool.nodes) {
       if (node.drain) drains_.add({pool.name, node.name, drain_text(node)});
-      if (!pool.work_dir) add_machine(pool, node);
+      if (is_machine) add_machine(pool, node);
     }
-    if (!pool.work_dir) return;
-    clusters_.add({pool.name, name_of(pool.mode), pool.partition.value_or(""), *pool.work_dir,
-                   gpu_models(pool)});
+    if (is_machine) return;
+    clusters_.add({pool.name, name_of(pool.mode), pool.partition.value_or(""),
+                   pool.work_dir.value_or(""), gpu_models(pool)});
     add_states(pool);
     add_outages(pool);
   }

@@ -90,7 +90,8 @@ std::vector<Command> output_commands() {
       {.name = "logs",
        .usage = "W [flags]",
        .summary = "Print a workload's output",
-       .details = "For a whole array, prints each run's in index order.",
+       .details = "For a whole array, prints each run's in index order, and for an inference "
+                  "workload each replica's.",
        .examples = {"drover logs 12 -f", "drover logs resnet --previous --tail 50",
                     "drover logs 12_3"},
        .flags = {{"--follow", "", "Go on until the attempt ends", 'f'},

@@ -4,6 +4,7 @@
 #include "client/client.h"
 #include "client/port_forwarder.h"
 #include "model/pod_features.h"
+#include "model/serving.h"
 
 namespace drover::cli {
 namespace {
@@ -40,6 +41,9 @@ Result<Forward> parse_forward(Invocation& invocation, std::string_view text) {
   return forward;
 }
 
+/// Stands for a replica's port.
+constexpr std::string_view serving_name = "serving";
+
 Result<Destination> connection_named(const std::string& name, const WorkloadReport& workload) {
   std::vector<std::string> names;
   names.reserve(workload.spec.connections.size());
@@ -48,6 +52,13 @@ Result<Destination> connection_named(const std::string& name, const WorkloadRepo
     if (connection.name != name) continue;
     if (connection.port) return Destination{*connection.port};
     return Destination{.variable = variable_of(connection)};
+  }
+  if (workload.type == WorkloadType::inference) {
+    const std::optional<int> port = workload.spec.serving.value_or(Serving{}).port;
+    if (name == serving_name) {
+      return port ? Destination{*port} : Destination{.variable = std::string(port_variable)};
+    }
+    names.emplace_back(serving_name);
   }
   return fail(
       ErrorCode::NotFound,
@@ -99,7 +110,8 @@ std::vector<Command> port_commands() {
        .usage = "W [LOCAL:]REMOTE... [flags]",
        .summary = "Serve ports of a running workload here",
        .details = "REMOTE is a port on the pod's loopback, or the name of one of the workload's "
-                  "connections. LOCAL is by default the same port if that is free; 0 is any. It "
+                  "connections, or `serving` for a replica's port. LOCAL is by default the same "
+                  "port if that is free; 0 is any. It "
                   "prints where it listens, and runs until Ctrl-C.",
        .examples = {"drover port-forward 12 6006", "drover port-forward 12 8000:6006 0:5678"},
        .flags = {{"--pod", "POD", "That pod, by name or rank, rather than the first"},

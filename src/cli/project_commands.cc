@@ -43,9 +43,12 @@ Result<int> get(Invocation& invocation) {
     account =
         (account.empty() ? reply->name : account) + " (discovered; its users are the members)";
   }
+  const bool is_usual = reply->pod_security == PodSecurity::baseline && !reply->namespace_;
   return done(print_unit(reply.value,
                          {{"Department", reply->department.value_or("")},
                           {"Slurm account", account},
+                          {"Namespace", reply->namespace_.value_or("")},
+                          {"Pod security", is_usual ? "" : name_of(reply->pod_security)},
                           {"Members", members},
                           {"Administrators", join(reply->administrators, ", ")},
                           {"Viewers", join(reply->viewers, ", ")}},
@@ -58,7 +61,12 @@ std::vector<Command> project_commands() {
   const std::vector<Flag> flags =
       unit_flags({{"--department", "NAME", "The department it is in"},
                   {"--slurm-account", "NAME",
-                   "The Slurm account that its jobs run under; by default, its name"}});
+                   "The Slurm account that its jobs run under; by default, its name"},
+                  {"--namespace", "NAME",
+                   "An existing Kubernetes namespace for its pods; by default Drover makes one"},
+                  {"--pod-security", "LEVEL",
+                   "What its pods on Kubernetes may do: restricted, baseline (the default) or "
+                   "privileged"}});
   return {
       {.name = "project create",
        .usage = "NAME [flags]",
@@ -73,7 +81,8 @@ std::vector<Command> project_commands() {
        .run = Verbs::create},
       {.name = "project update",
        .usage = "NAME [flags]",
-       .summary = "Change a project's quotas, limits, weight, rank, department or Slurm account",
+       .summary =
+           "Change a project's quotas, limits, weight, rank, department or place on a cluster",
        .details = "The value `none` clears one.",
        .examples = {"drover project update vision --gpu-quota 6 --gpu-limit none"},
        .flags = flags,

@@ -171,7 +171,7 @@ Result<> add_dependency(const std::string& text, Value& field, TimePoint /*now*/
 
 constexpr SpecFlag table[] = {
     {{"--name", "NAME", "A name to call it by"}, "name", fill_with<std::string>},
-    {{"--type", "TYPE", "batch (the default), training or workspace"},
+    {{"--type", "TYPE", "batch (the default), training, workspace or inference"},
      "type",
      fill_with<WorkloadType>},
     {{"--project", "NAME", "The project that it belongs to", 'p'},
@@ -281,6 +281,12 @@ constexpr SpecFlag table[] = {
       "A web application for `drover connect`, by default on $DROVER_PORT_NAME; repeatable"},
      "connections",
      add_connection},
+    {{"--replicas", "N", "How many replicas an inference workload has (default 1)"},
+     "serving.minReplicas",
+     fill_with<int>},
+    {{"--serving-port", "PORT", "The port that they listen on; by default a free one, as $PORT"},
+     "serving.port",
+     fill_with<int>},
     {{"--debug-on-failure", "DURATION", "If it fails, keep it this long for `drover shell`"},
      "debugOnFailure",
      fill_with<Duration>},
@@ -311,6 +317,7 @@ Result<Value> patch_from_flags(Invocation& invocation, TimePoint now) {
     }
   }
   remove_other_gpu_parts(patch);
+  if (invocation.has("--replicas")) patch.at("serving").set("maxReplicas", {});
   return patch;
 }
 

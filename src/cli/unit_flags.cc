@@ -36,6 +36,8 @@ constexpr UnitFlag table[] = {
      value_or_none<Priority>},
     {{"--department"}, "department", value_or_none<std::string>},
     {{"--slurm-account"}, "slurmAccount", value_or_none<std::string>},
+    {{"--namespace"}, "namespace", value_or_none<std::string>},
+    {{"--pod-security"}, "podSecurity", value_or_none<PodSecurity>},
 };
 
 void put(Value& patch, std::string_view field, const Value& value) {

@@ -1,6 +1,25 @@
 #include "control/actor.h"
 
+#include "model/partitions.h"
+#include "model/pod_policy.h"
+#include "model/secret_uses.h"
+
 namespace drover::control {
+namespace {
+
+/// Its pool or its project may have changed since it was admitted.
+Result<> check_still_may_run(const engines::PodRequest& request) {
+  const PoolConfig* pool = pool_named(request.pods.at(0).pool, *request.config);
+  if (pool == nullptr) return {};
+  if (is_of_kubernetes(*pool) != request.handover.kubernetes.has_value()) {
+    return fail(ErrorCode::Conflict,
+                formatted("pool {} has another engine than when it was submitted", pool->name));
+  }
+  if (!request.handover.kubernetes) return {};
+  return check_pod_policy(*request.spec, request.pod_security, *pool);
+}
+
+}  // namespace
 
 void Actor::configure(std::shared_ptr<const Config> config) {
   const std::scoped_lock lock(mutex_);
@@ -44,12 +63,14 @@ Result<engines::PodRequest> Actor::complete(const StartPod& action) {
     const std::scoped_lock lock(mutex_);
     request.config = config_;
   }
+  TRY(check_still_may_run(request));
   request.log_cap = request.config->limits.log_size;
   if (!spec_->data_sources.empty()) {
     request.sources = TRY(surroundings_.resolve_sources(request.id, *spec_, *request.config));
   }
-  if (!spec_->secrets.empty() || !spec_->secret_files.empty() || !spec_->registry_logins.empty()) {
+  if (!secret_uses(*spec_).empty()) {
     request.secrets = TRY(surroundings_.read_secrets(request.id, *spec_));
+    if (!request.handover.kubernetes) TRY(check_secrets_are_found(*spec_, request.secrets));
   }
   return request;
 }

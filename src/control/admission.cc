@@ -5,11 +5,15 @@
 #include "base/text.h"
 #include "control/job_script.h"
 #include "control/jobs.h"
+#include "control/kubernetes_choice.h"
 #include "control/pool_choice.h"
+#include "control/queue_labels.h"
 #include "model/limits.h"
 #include "model/queue_defaults.h"
 #include "model/roles.h"
+#include "model/serving.h"
 #include "model/uneven_nodes.h"
+#include "model/pod_features.h"
 
 namespace drover::control {
 namespace {
@@ -47,15 +51,14 @@ void drop_licenses_of_script(WorkloadSpec& spec, const Config& config,
 }
 
 /// Sizes the spec for its pools. If its queue or a pool is unknown, its queue's rules refuse it.
-Result<Pools> settle_pools(WorkloadSpec& spec, const Config& config,
+Result<Pools> settle_pools(WorkloadSpec& spec, const Owner& owner, const Config& config,
                            const Organization& organization, const CapabilitiesOf& capabilities_of,
-                           const std::optional<std::string>& kept_dir,
-                           std::vector<std::string>& warnings) {
+                           const Bounds& bounds, std::vector<std::string>& warnings) {
   const QueueConfig* queue = queue_for(spec, config, organization);
   if (queue == nullptr) return Pools();
   Pools pools = pools_of(spec, *queue, config);
   if (spec.batch) settle_nodes(spec, pools, config, capabilities_of);
-  pools = TRY(choose_among(std::move(pools), spec, capabilities_of, kept_dir, warnings));
+  pools = TRY(choose_sort(pools, spec, owner, capabilities_of, bounds, warnings));
   if (!shared_dir_of(pools).empty()) {
     leave_licenses_to_cluster(spec, pools, config, warnings);
   } else if (spec.batch) {
@@ -78,6 +81,14 @@ void apply_time_caps(WorkloadSpec& spec, const ServerLimits& caps,
   if (spec.type != WorkloadType::workspace) return;
   if (!spec.idle_timeout) spec.idle_timeout = caps.idle_time;
   cut("idleTimeout", spec.idle_timeout, caps.idle_time);
+}
+
+void warn_of_fixed_port(const WorkloadSpec& spec, std::vector<std::string>& warnings) {
+  if (!spec.serving || !spec.serving->port || replicas_of(spec) == 1) return;
+  warnings.push_back(
+      formatted("serving.port: of the replicas on one node, only one can listen on {}; leave it "
+                "out, and each is given a free port as $PORT",
+                *spec.serving->port));
 }
 
 void size_header(const WorkloadSpec& spec, WorkloadHeader& header) {
@@ -109,7 +120,7 @@ Result<WorkloadSpec> merged(WorkloadSpec spec, const Value& patch) {
 
 Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config,
                     const Organization& organization, const CapabilitiesOf& capabilities_of,
-                    const std::optional<std::string>& kept_dir) {
+                    const Bounds& bounds) {
   TRY(validate(spec));
   if (!spec.work_dir.empty() && !spec.work_dir.starts_with('/')) {
     return fail_field("workDir", quote(spec.work_dir) + " is not an absolute path",
@@ -117,7 +128,9 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
   }
   std::vector<std::string> warnings;
   apply_time_caps(spec, config.limits, warnings);
-  if (spec.batch && !kept_dir) settle_project(spec, owner, config, organization, warnings);
+  settle_queue_labels(spec, owner, config, organization, warnings);
+  choose_project_by_namespace(spec, owner, config, organization);
+  if (spec.batch && !bounds.kept) settle_project(spec, owner, config, organization, warnings);
   if (parse_integer(spec.name))
     warnings.emplace_back("name: a number means an id first, so use the id to refer to it");
   if (spec.name.empty()) spec.name = name_for(spec);
@@ -126,14 +139,21 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
 
   if (spec.batch) settle_queue(spec, owner, config, warnings);
   TRY(check_partition_is_known(spec, config));
-  const Pools pools =
-      TRY(settle_pools(spec, config, organization, capabilities_of, kept_dir, warnings));
+  Pools pools =
+      TRY(settle_pools(spec, owner, config, organization, capabilities_of, bounds, warnings));
   Terms terms = TRY(apply_queue_rules(spec, owner.name, config, organization));
+  if (!pools.empty() && !capabilities_of(pools[0]->name).host_processes) {
+    terms.handover.kubernetes =
+        TRY(settle_place(spec, pools, config, organization, bounds, warnings));
+  } else {
+    drop_namespace(spec, config, organization, warnings);
+    warn_of_fixed_port(spec, warnings);
+  }
   if (!shared_dir_of(pools).empty()) {
     terms.handover = TRY(handover_of(spec, pools, config, organization, warnings));
   }
-  if (kept_dir) terms.handover.shared_dir = *kept_dir;
-  if (!terms.pools.empty() || !terms.handover.shared_dir.empty() || !spec.image.empty()) {
+  if (bounds.kept) terms.handover.shared_dir = bounds.kept->shared_dir;
+  if (!terms.pools.empty() || terms.handover.is_for_cluster() || has_images(spec)) {
     terms.pools.resize(pools.size());
     std::ranges::transform(pools, terms.pools.begin(), &PoolConfig::name);
   }
@@ -143,7 +163,7 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
 
 Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& owner,
                          std::string uuid) {
-  Submission submission{.hold = spec.hold, .limits_cpus = spec.resources.cpus.has_value()};
+  Submission submission{.hold = spec.hold, .limits_cpus = spec.resources.most_cpus().has_value()};
   WorkloadHeader& header = submission.header;
   header.handover = terms.handover;
   header.exclusive = spec.resources.exclusive;
@@ -153,7 +173,7 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.type = spec.type;
   header.project = spec.project;
   header.user = owner.name;
-  header.uid = owner.uid;
+  header.uid = terms.handover.kubernetes ? no_account : owner.uid;
   header.queue = spec.queue;
   header.priority = terms.priority;
   header.preemptible = terms.preemptible;
@@ -165,6 +185,7 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.time_limit = spec.time_limit;
   header.begin = spec.begin;
   header.array = spec.array;
+  if (has_replicas(header)) header.array = replica_slots(replicas_of(spec), replicas_of(spec));
   header.depends_on_any = spec.depends_on_any && !spec.depends_on.empty();
   header.outlasts_nodes = spec.batch && spec.batch->requeue == true;
   std::ranges::transform(spec.depends_on, std::back_inserter(submission.waits), wait_for);

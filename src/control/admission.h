@@ -12,6 +12,13 @@ struct Owner {
   std::string name;
   std::uint32_t uid = 0;
   bool administrator = false;
+  std::optional<Error> lack_of_account;  ///< Why their uid is `no_account`, if it is.
+};
+
+/// What is settled before a spec is looked at.
+struct Bounds {
+  std::optional<Handover> kept;  ///< An update's, since a workload's files cannot move.
+  std::optional<bool> on_kubernetes;
 };
 
 using CapabilitiesOf = std::function<Capabilities(const std::string& pool)>;
@@ -24,14 +31,15 @@ struct Submission {
   bool hold = false;
   bool limits_cpus = false;
   bool replaces_waits = false;  ///< For an update: its dependencies have changed.
+  bool only_scales = false;     ///< For an update: nothing but its number of replicas has.
 };
 
 /// Checks a spec against the configuration, the organization and the engine, and fills in its name,
 /// project and queue, and that queue's defaults. Whether it could ever fit is left to the control
-/// loop, which knows the nodes. An update gives the workload's shared_dir, which cannot change.
+/// loop, which knows the nodes.
 Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config,
                     const Organization& organization, const CapabilitiesOf& capabilities_of,
-                    const std::optional<std::string>& kept_dir = {});
+                    const Bounds& bounds = {});
 
 /// For a spec that was admitted, and whose dependencies name their workloads by id.
 Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& owner,

@@ -28,7 +28,7 @@ const QueueConfig* find_queue(const WorkloadSpec& spec, const Owner& owner, cons
 /// Whether the spec names its pools, and none of those can run anything in a partition at will.
 bool names_no_shared_pool(const WorkloadSpec& spec, const Config& config) {
   return !spec.pools.empty() && std::ranges::none_of(config.pools, [&](const PoolConfig& pool) {
-    return pool.is_shared() && std::ranges::count(spec.pools, pool.name) > 0;
+    return is_shared_partition(pool) && std::ranges::count(spec.pools, pool.name) > 0;
   });
 }
 

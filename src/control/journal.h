@@ -36,7 +36,7 @@ struct ClearFiles {
   std::int64_t workload = 0;
   std::string uuid;
   std::uint32_t uid = 0;
-  std::string shared_dir;
+  Handover handover;
 };
 
 using Action = std::variant<StartPod, StopPod, WithdrawPod, ReleasePod, FollowPod, BlockAccounts,

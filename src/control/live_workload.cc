@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "control/dependencies.h"
+#include "model/serving.h"
 
 namespace drover::control {
 namespace {
@@ -74,7 +75,8 @@ LiveWorkload::LiveWorkload(const WorkloadHeader& header, std::vector<Wait> waits
   note_phase(nullptr, record_, step.journal);
   record_.enter(Phase::Pending, {}, "Queued in " + header.queue, step.now);
   note_phase(nullptr, record_, step.journal);
-  if (!header.array) touch(0);
+  if (header.array && !has_replicas(header)) return;
+  for (std::int64_t position = 0; position < header.run_count(); ++position) touch(position);
 }
 
 void LiveWorkload::add_runs(const std::vector<Run>& runs) {
@@ -98,14 +100,18 @@ Run& LiveWorkload::touch(std::int64_t position) {
 }
 
 std::vector<Run*> LiveWorkload::runs_at(std::optional<std::int64_t> position) {
+  const std::int64_t wanted = runs_wanted(record_);
   if (position) {
+    if (*position >= wanted) return {};
     // One that has ended and was not loaded is not here, and nothing is to be done to it.
     if (!record_.untouched.contains(*position) && !runs_.contains(*position)) return {};
     return {&touch(*position)};
   }
   std::vector<Run*> all;
   all.reserve(runs_.size());
-  for (auto& [at, run] : runs_) all.push_back(&run);
+  for (auto& [at, run] : runs_) {
+    if (at < wanted) all.push_back(&run);
+  }
   return all;
 }
 
@@ -165,7 +171,7 @@ std::int64_t LiveWorkload::demand(TimePoint now) const {
   std::int64_t ready = record_.waits.empty()
                            ? record_.runs.pending - std::ssize(backing_off_) - handed_over
                            : std::ssize(ready_);
-  if (!record_.handover.shared_dir.empty()) ready = std::min(ready, most_handed_over - handed_over);
+  if (record_.handover.is_for_cluster()) ready = std::min(ready, most_handed_over - handed_over);
   if (!record_.array || !record_.array->parallel()) return ready;
   return std::min(ready, *record_.array->parallel() - record_.runs.running - handed_over);
 }
@@ -193,7 +199,9 @@ void LiveWorkload::wake(TimePoint now) {
 void LiveWorkload::sum_up(Step step) {
   if (!has_changed_) return;
   const bool is_deleting = record_.phase == Phase::Deleting;
-  if (record_.array) {
+  if (has_replicas(record_)) {
+    sum_up_replicas(step);
+  } else if (record_.array) {
     sum_up_array(step);
   } else {
     static_cast<Status&>(record_) = runs_.at(0);
@@ -202,7 +210,7 @@ void LiveWorkload::sum_up(Step step) {
   record_.phase = Phase::Deleting;
   if (!is_active() && !std::exchange(is_clearing_, true)) {
     step.journal.actions.emplace_back(
-        ClearFiles{record_.id, record_.uuid, record_.uid, record_.handover.shared_dir});
+        ClearFiles{record_.id, record_.uuid, record_.uid, record_.handover});
   }
 }
 
@@ -232,7 +240,11 @@ void LiveWorkload::sum_up_array(Step step) {
     record_.exit_code = worst->exit_code;
   }
   if (phase == Phase::Completed) record_.exit_code = 0;
+  enter_as_whole(phase, reason, std::move(message), step);
+}
 
+void LiveWorkload::enter_as_whole(Phase phase, std::optional<Reason> reason, std::string message,
+                                  Step step) {
   TimePoint at = step.now;
   if (has_ended(phase) && !record_.finished_at) {
     // Its last runs may have ended while the server was away.
@@ -251,6 +263,10 @@ void LiveWorkload::note(const Run* run, Event event, Journal& journal) {
   event.id = ++record_.event_count;
   event.attempt = run == nullptr ? record_.attempt : run->attempt;
   const bool is_of_one_run = run != nullptr && record_.array;
+  // The workload's events show those of all its replicas.
+  if (is_of_one_run && has_replicas(record_)) {
+    event.message.insert(0, formatted("Replica {}: ", run->position));
+  }
   journal.changes.events.push_back(
       {std::move(event), record_.id,
        is_of_one_run ? run->position : store::EventRow::whole_workload});
@@ -279,9 +295,10 @@ void LiveWorkload::flush(Journal& journal, bool keep_runs) {
     journal.changes.states.emplace_back(record_.id, record_);
   }
   has_changed_ = false;
+  const bool lets_go = record_.array && !has_replicas(record_) && !keep_runs;
   for (const std::int64_t position : std::exchange(changed_runs_, {})) {
     journal.changes.runs.push_back(runs_.at(position));
-    if (record_.array && !keep_runs && has_ended(runs_.at(position).phase)) runs_.erase(position);
+    if (lets_go && has_ended(runs_.at(position).phase)) runs_.erase(position);
   }
 }
 

@@ -34,6 +34,9 @@ struct WaitReview {
 /// "n[1-2]": the nodes that the pods are on.
 std::string nodes_of(const std::vector<PodRecord>& pods);
 
+/// How long a run waits after that many failures in a row.
+Duration back_off_after(int failures);
+
 /// Whether its engine has been asked to give it back, unless it has started. Its reason says what
 /// is to follow.
 bool is_being_withdrawn(const Run& run);
@@ -133,7 +136,7 @@ class LiveWorkload {
 
   void sum_up(Step step);
 
-  /// Adds what has changed to the journal. Unless `keep_runs`, ended runs leave memory.
+  /// Adds what has changed to the journal. Unless `keep_runs`, an array's ended runs leave memory.
   void flush(Journal& journal, bool keep_runs);
 
  private:
@@ -172,7 +175,15 @@ class LiveWorkload {
   void on_trouble(Run& run, const engines::Observation& seen, Step step);
   [[nodiscard]] std::string describe_exit(const Run& run, const engines::Observation& seen) const;
 
+  [[nodiscard]] bool should_revive(const Run& run) const;
+  void revive(Run& run, Step step);
+  void retire_replicas(std::int64_t wanted, Step step);
+  void add_replicas(std::int64_t had, Step step);
+  [[nodiscard]] Standing standing_of_replicas() const;
+  void sum_up_replicas(Step step);
+
   void sum_up_array(Step step);
+  void enter_as_whole(Phase phase, std::optional<Reason> reason, std::string message, Step step);
   void note(const Run* run, Event event, Journal& journal);
   void note_phase(const Run* run, const Status& status, Journal& journal);
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "control/job_script.h"
+#include "model/gang.h"
 #include "model/mpi_launch.h"
 #include "model/partitions.h"
 #include "model/reorganizing.h"
@@ -83,6 +84,15 @@ Result<> check_settings(const Pools& pools, const WorkloadSpec& spec,
         "gracePeriod: on Slurm it has only {} of its {}, since the cluster's KillWait ends it then",
         format_duration(*longest_grace), format_duration(*spec.grace_period)));
   }
+  const auto may_burst = [](const PodRole& role) {
+    const ResourceRequest& pod = *role.resources;
+    return pod.most_cpus() != pod.cpus || pod.most_memory() != pod.memory;
+  };
+  if (without_options.size() < pools.size() && std::ranges::any_of(roles_of(spec), may_burst)) {
+    warnings.emplace_back(
+        "resources: on Slurm a pod is held to its cpus and memory, and cannot burst; ask for as "
+        "much as it may need");
+  }
   if (spec.slurm_options.empty() || spec.batch || without_options.empty()) return {};
   if (without_options.size() == pools.size()) {
     return fail_field("slurmOptions",
@@ -125,14 +135,16 @@ Result<Pools> choose_among(Pools pools, const WorkloadSpec& spec,
                 [&](const PoolConfig& pool) { return check_dir_is_kept(pool, *kept_dir); }));
   }
   TRY(keep_if(pools, spec, [&](const PoolConfig& pool) {
-    return check_capabilities(
-        spec, capabilities_of(pool.name),
-        formatted("pool {}, with the {} engine,", pool.name, name_of(pool.engine)));
+    return check_capabilities(spec, capabilities_of(pool.name), subject_for(pool));
   }));
   if (runs_ranks_in_image(spec)) TRY(keep_if(pools, spec, check_holds_ranks));
   keep_to_one_dir(pools, spec, warnings);
   TRY(check_settings(pools, spec, capabilities_of, warnings));
   return pools;
+}
+
+std::string subject_for(const PoolConfig& pool) {
+  return formatted("pool {}, with the {} engine,", pool.name, name_of(pool.engine));
 }
 
 std::string shared_dir_of(const Pools& pools) {
@@ -172,7 +184,7 @@ void leave_licenses_to_cluster(WorkloadSpec& spec, const Pools& pools, const Con
 
 Result<> check_partition_is_known(const WorkloadSpec& spec, const Config& config) {
   if (spec.queue.empty() || queue_named(spec.queue, config) != nullptr) return {};
-  const bool is_shared = has_shared_pool(config);
+  const bool is_shared = has_shared_partition(config);
   if (!config.site &&
       (is_shared || (spec.batch && std::ranges::any_of(config.pools, is_of_cluster)))) {
     return fail_field("queue",

@@ -12,12 +12,15 @@ using Pools = std::vector<const PoolConfig*>;
 /// partition's name keeps to the pools of that partition. Unknown names are left out.
 Pools pools_of(const WorkloadSpec& spec, const QueueConfig& queue, const Config& config);
 
-/// Those that can run the spec and share a directory, or why there is none. `kept_dir` is as for
-/// `admit`.
+/// Those that can run the spec and share a directory, or why there is none. An update gives the
+/// workload's shared_dir, which cannot change.
 Result<Pools> choose_among(Pools pools, const WorkloadSpec& spec,
                            const CapabilitiesOf& capabilities_of,
                            const std::optional<std::string>& kept_dir,
                            std::vector<std::string>& warnings);
+
+/// "pool a, with the local engine,", to begin a refusal.
+std::string subject_for(const PoolConfig& pool);
 
 /// The first workDir among them, if any.
 std::string shared_dir_of(const Pools& pools);

@@ -2,6 +2,7 @@
 
 #include "billing/prices.h"
 #include "control/jobs.h"
+#include "model/serving.h"
 
 namespace drover::control {
 
@@ -23,7 +24,7 @@ Quote quote_for(const WorkloadHeader& header, const Config& config,
 
 std::optional<Money> most_cost(const WorkloadHeader& header, Duration grace_period, Money hourly) {
   if (hourly == Money{}) return Money{};
-  if (!header.time_limit) return std::nullopt;
+  if (!header.time_limit || has_replicas(header)) return std::nullopt;
   return billing::cost_of(hourly, *header.time_limit + grace_period,
                           header.run_count() * (header.retries + 1));
 }

@@ -1,7 +1,10 @@
 // What users and the scheduler ask of a LiveWorkload.
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "control/live_workload.h"
+#include "model/serving.h"
 
 namespace drover::control {
 namespace {
@@ -96,7 +99,8 @@ engines::KnownPod LiveWorkload::known_pod(const Run& run) const {
           .engine_id = run.engine_id,
           .restarts = run.restarts,
           .is_external = record_.external,
-          .withdrawing = is_being_withdrawn(run)};
+          .withdrawing = is_being_withdrawn(run),
+          .kubernetes = record_.handover.kubernetes};
 }
 
 void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
@@ -128,7 +132,7 @@ Result<> LiveWorkload::resume(std::optional<std::int64_t> position, Step step) {
   Phase phase = record_.phase;
   for (Run* run : runs_at(position)) {
     if (position) phase = run->phase;
-    if (run->phase == Phase::Stopped || run->phase == Phase::Failed) {
+    if (has_ended(run->phase) && (run->phase != Phase::Completed || has_replicas(record_))) {
       run_again(*run, step);
     } else if (run->phase == Phase::Stopping) {
       ask_to_stop(*run, Reason::Restarting, "It will be queued again once it has stopped", step);
@@ -214,6 +218,12 @@ void LiveWorkload::revise(WorkloadHeader header, std::string_view in_force, Step
   header.id = record_.id;
   header.created_at = record_.created_at;
   header.revision = record_.revision + 1;
+  const std::int64_t had = runs_wanted(record_);
+  if (has_replicas(header)) {
+    const std::int64_t wanted = runs_wanted(header);
+    header.array = replica_slots(std::max(wanted, record_.run_count()), wanted);
+    retire_replicas(wanted, step);
+  }
   static_cast<WorkloadHeader&>(record_) = std::move(header);
   has_new_header_ = true;
   note(nullptr,
@@ -221,6 +231,7 @@ void LiveWorkload::revise(WorkloadHeader header, std::string_view in_force, Step
         .reason = "Updated",
         .message = formatted("Revision {} is in force {}", record_.revision, in_force)},
        step.journal);
+  if (runs_wanted(record_) > had) add_replicas(had, step);
 }
 
 void LiveWorkload::begin_deletion(const std::string& message, Step step) {

@@ -15,13 +15,21 @@ using Kind = Observation::Kind;
 /// Bounded, since it may be the job that takes its node down.
 constexpr int node_failures_outlasted = 5;
 
-Duration back_off_after(int failures) {
-  return std::min<Duration>(1s * (1 << std::min(failures - 1, 10)), 5min);
-}
+constexpr std::size_t longest_event_reason = 64;
+constexpr std::size_t longest_event_message = 1024;
 
 bool is_own_end(std::optional<Reason> reason) {
   return !reason || reason == Reason::NonZeroExit || reason == Reason::TimeLimit ||
-         reason == Reason::OutOfMemory;
+         reason == Reason::OutOfMemory || reason == Reason::Evicted || reason == Reason::Unhealthy;
+}
+
+bool degrades(std::optional<Reason> reason) {
+  return reason == Reason::Suspended || reason == Reason::PodsMissing || reason == Reason::Unready;
+}
+
+/// Whoever may write an event in a cluster chooses its words.
+std::string shortened(std::string_view text, std::size_t most) {
+  return printable(text.substr(0, most)) + (text.size() > most ? "..." : "");
 }
 
 Observation as_held(Observation exit, const HeldFailure& failure) {
@@ -33,6 +41,10 @@ Observation as_held(Observation exit, const HeldFailure& failure) {
 }
 
 }  // namespace
+
+Duration back_off_after(int failures) {
+  return std::min<Duration>(1s * (1 << std::min(failures - 1, 10)), 5min);
+}
 
 const Run* LiveWorkload::subject_of(std::int64_t position, const Observation& seen) const {
   const auto entry = runs_.find(position);
@@ -48,6 +60,15 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
   if (seen.kind == Kind::checkpointed) {
     if (seen.checkpoint_at > run.checkpoint_at) touch(position).checkpoint_at = seen.checkpoint_at;
     return {.checkpoint_at = run.checkpoint_at};
+  }
+  if (seen.kind == Kind::event) {
+    note(&run,
+         {.created_at = step.now,
+          .type = seen.is_warning ? EventType::Warning : EventType::Normal,
+          .reason = shortened(seen.event, longest_event_reason),
+          .message = shortened(seen.message, longest_event_message)},
+         step.journal);
+    return {};
   }
 
   for (std::size_t rank = 0; rank < std::min(seen.pods.size(), run.pods.size()); ++rank) {
@@ -98,12 +119,12 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
   if (!seen.engine_id.empty() && seen.engine_id != run.engine_id) {
     touch(run.position).engine_id = seen.engine_id;
   }
-  const bool is_suspended = seen.reason == Reason::Suspended;
+  const bool is_degraded = seen.kind == Kind::started && degrades(seen.reason);
   const bool is_waiting = run.phase == Phase::Initializing || run.is_handed_over();
-  if (run.started_at && !is_waiting && run.reason != Reason::Unreachable &&
-      is_suspended == (run.phase == Phase::Degraded)) {
-    return;
-  }
+  const bool is_as_before = run.phase == Phase::Degraded
+                                ? run.reason == seen.reason && run.message == seen.message
+                                : !is_degraded;
+  if (run.started_at && !is_waiting && run.reason != Reason::Unreachable && is_as_before) return;
   touch(run.position);
   const bool had_started = run.started_at.has_value();
   if (!had_started) run.started_at = seen.started_at;
@@ -132,10 +153,13 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
       move(run, Phase::Running, {}, message, at, step.journal);
     }
   }
-  if (run.phase == Phase::Running && is_suspended) {
-    move(run, Phase::Degraded, Reason::Suspended, seen.message, step.now, step.journal);
-  } else if (run.phase == Phase::Degraded && seen.kind == Kind::started && !is_suspended) {
-    move(run, Phase::Running, {}, "Resumed on " + nodes_of(run.pods), step.now, step.journal);
+  if (run.phase == Phase::Degraded && is_degraded && run.reason == seen.reason) {
+    run.message = seen.message;
+  } else if ((run.phase == Phase::Running || run.phase == Phase::Degraded) && is_degraded) {
+    move(run, Phase::Degraded, seen.reason, seen.message, step.now, step.journal);
+  } else if (run.phase == Phase::Degraded && seen.kind == Kind::started) {
+    const char* lead = run.reason == Reason::Suspended ? "Resumed on " : "Ready on ";
+    move(run, Phase::Running, {}, lead + nodes_of(run.pods), step.now, step.journal);
   }
 }
 
@@ -216,10 +240,9 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
 
   if (intent == Reason::Restarting) return run_again(run, step);
   if (intent == Reason::Held) return restart_held(run.position, "Held until it is released", step);
-  if (run.phase == Phase::Failed && (!intent || was_evicted) &&
-      run.failures < retries_after(run.reason)) {
-    retry(run, step);
-  }
+  if (intent && !was_evicted) return;
+  if (should_revive(run)) return revive(run, step);
+  if (run.phase == Phase::Failed && run.failures < retries_after(run.reason)) retry(run, step);
 }
 
 /// Only the attempt is Stopped. The run goes straight back to Pending, and uses up no retry.

@@ -25,7 +25,7 @@ State::State(store::LiveState stored, HandleOf handle_of, TimePoint now)
       if (!run.is_with_engine()) continue;
       occupy(workload.record(), run);
       // A cluster may take long to say that it ended days ago.
-      if (workload.record().handover.shared_dir.empty() && !workload.record().external)
+      if (!workload.record().handover.is_for_cluster() && !workload.record().external)
         meter(workload.record(), run);
       credit_watch_.await(workload.record().project, {id, position}, now_);
       if (workload.record().external) external_ids_.insert(run.engine_id);
@@ -123,7 +123,8 @@ void State::observe(const engines::Observation& seen) {
   if (news.checkpoint_at) {
     scheduler_.mark_checkpoint(allocations_.ticket_of(id, position), *news.checkpoint_at);
   }
-  if (seen.kind != engines::Observation::Kind::checkpointed) {
+  if (seen.kind != engines::Observation::Kind::checkpointed &&
+      seen.kind != engines::Observation::Kind::event) {
     credit_watch_.hear_of(workload->record().project, {id, position});
   }
   if (news.keeps_room) {
@@ -156,6 +157,7 @@ Journal State::advance(bool may_start) {
   review_credit();
   settle();
   if (may_start) carry_out(scheduler_.decide());
+  add_pod_security();
   billing::Postings postings = accountant_.take_postings();
   journal_.changes.ledger = std::move(postings.ledger);
   journal_.changes.usage = std::move(postings.usage);
@@ -168,6 +170,16 @@ Journal State::advance(bool may_start) {
     if (has_ended(workload.record().phase) && !pins_.contains(id)) forget(id);
   }
   return std::exchange(journal_, {});
+}
+
+void State::add_pod_security() {
+  for (Action& action : journal_.actions) {
+    auto* start = std::get_if<StartPod>(&action);
+    if (start == nullptr || !start->request.handover.kubernetes) continue;
+    const Project* project =
+        organization_->project(workloads_.at(start->request.id).record().project);
+    if (project != nullptr) start->request.pod_security = project->pod_security;
+  }
 }
 
 void State::carry_out(scheduler::Decisions decisions) {

@@ -105,6 +105,9 @@ class State {
   [[nodiscard]] const billing::Accountant& accountant() const { return accountant_; }
   [[nodiscard]] TimePoint time() const { return now_; }
 
+  /// Refuses what can never fit, and warns of each limit that will not be enforced.
+  [[nodiscard]] Result<std::vector<std::string>> check_fit(const Submission& submission) const;
+
   /// Nothing unless the workload has a pending run.
   [[nodiscard]] std::optional<Inquiry> inquire(std::int64_t id) const;
 
@@ -123,7 +126,6 @@ class State {
   void mark(std::int64_t id);
   LiveWorkload& add(std::int64_t id, LiveWorkload workload);
   void forget(std::int64_t id);
-  [[nodiscard]] Result<std::vector<std::string>> check_fit(const Submission& submission) const;
   [[nodiscard]] Result<> check_may_queue(const WorkloadHeader& header) const;
   [[nodiscard]] std::vector<const LiveWorkload*> active_beside(const WorkloadHeader& header) const;
   [[nodiscard]] QueueCounts queue_counts_beside(const WorkloadHeader& header) const;
@@ -147,6 +149,7 @@ class State {
   void reseat(LiveWorkload& workload, std::int64_t position, const engines::Observation& seen);
 
   void settle();
+  void add_pod_security();
   void carry_out(scheduler::Decisions decisions);
   void note_stopping(const LiveWorkload& workload);
   void review_waits(LiveWorkload& workload, std::optional<std::int64_t> changed);

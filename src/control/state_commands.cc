@@ -5,6 +5,7 @@
 #include "control/dependencies.h"
 #include "control/jobs.h"
 #include "control/state.h"
+#include "model/serving.h"
 
 namespace drover::control {
 namespace {
@@ -92,7 +93,7 @@ Result<Accepted> State::submit(Submission submission) {
   std::vector<std::string> warnings = TRY(check_fit(submission));
   WorkloadHeader& header = submission.header;
   TRY(check_may_queue(header));
-  header.id = std::exchange(next_id_, next_id_ + header.run_count());
+  header.id = std::exchange(next_id_, next_id_ + id_count(header));
   header.created_at = now_;
   LiveWorkload& workload = add(header.id, {header, std::move(submission.waits), step()});
   journal_.changes.revisions.push_back({header.id, 1, std::move(submission.spec)});
@@ -129,9 +130,12 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
     TRY(check_may_queue(submission.header));
   }
   if (submission.replaces_waits) TRY(replace_waits(*workload, submission));
-  workload->revise(std::move(submission.header), "from the next attempt", step());
+  workload->revise(std::move(submission.header),
+                   submission.only_scales ? "at once" : "from the next attempt", step());
+  note_stopping(*workload);
   journal_.changes.revisions.push_back(
       {id, workload->record().revision, std::move(submission.spec)});
+  if (submission.only_scales) return enqueue(*workload, true, {{id}, std::move(warnings)});
   if (workload->record().runs.running > 0) {
     warnings.emplace_back(
         "what is running keeps the old spec; `drover restart` applies the new one");

@@ -57,7 +57,6 @@ Failure refuse_pods(const WorkloadHeader& header, scheduler::Request one,
 
 }  // namespace
 
-/// Refuses what can never fit, and warns of each limit that will not be enforced.
 Result<std::vector<std::string>> State::check_fit(const Submission& submission) const {
   const WorkloadHeader& header = submission.header;
   const scheduler::Job job = job_of(header);

@@ -49,7 +49,7 @@ Result<Accepted> State::release(Target target) {
   if (!has_run(*workload, target, is_held)) {
     for (const auto& [position, run] : workload->runs()) {
       if (target.position.value_or(position) != position || !run.is_handed_over() ||
-          run.engine_id.empty()) {
+          run.engine_id.empty() || workload->record().handover.kubernetes) {
         continue;
       }
       return refuse(target, "held by Drover",

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "model/partitions.h"
 
 namespace drover::control {
 namespace {
@@ -229,7 +230,7 @@ void offer_other_places(const scheduler::Job& job, const Config& config, Adviser
   }
   for (const PoolConfig& pool : config.pools) {
     const std::vector<std::string>& own = job.request.pools;
-    if (own.empty() ? pool.work_dir.empty() : std::ranges::count(own, pool.name) > 0) continue;
+    if (own.empty() ? !is_remote(pool) : std::ranges::count(own, pool.name) > 0) continue;
     adviser.offer(change_of("Use pool " + pool.name, "--pool " + pool.name, "pools",
                             to_value(std::vector{pool.name})));
   }

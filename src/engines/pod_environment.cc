@@ -65,7 +65,7 @@ void forget_parent(Environment& env) {
        {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE",
         "DROVER_JOB_GPUS_PER_STEP", "DROVER_RANK", "DROVER_WORLD_SIZE", "DROVER_HOSTS",
         "DROVER_PORT", "DROVER_MASTER_ADDR", "DROVER_MASTER_PORT", "DROVER_ROLE",
-        "DROVER_ROLE_INDEX", "DROVER_SLURM_COMMANDS"}) {
+        "DROVER_ROLE_INDEX", "DROVER_REPLICA", "DROVER_SLURM_COMMANDS"}) {
     env.erase(name);
   }
   std::erase_if(env, [](const auto& entry) { return entry.first.starts_with("DROVER_DATA_"); });
@@ -130,6 +130,8 @@ Environment workload_environment(const AttemptView& attempt, const PodView& view
   env["DROVER_PROJECT"] = env["RUNAI_PROJECT"] = spec.project;
   env["DROVER_ID"] = std::to_string(request.id);
   env["DROVER_ATTEMPT"] = std::to_string(request.attempt);
+  if (spec.type == WorkloadType::inference)
+    env["DROVER_REPLICA"] = std::to_string(request.position);
   if (spec.array) {
     env["DROVER_ARRAY_INDEX"] = std::to_string(spec.array->index_at(request.position));
   }

@@ -138,7 +138,8 @@ protocol::Launch launch_of_pod(const AttemptView& attempt, std::size_t rank,
   const Member& member = attempt.members[rank];
   const os::Identity& owner = attempt.owner.identity;
   const bool has_own_directory = spec.work_dir.empty();
-  const bool copies_log = has_own_directory && !spec.array && rank == 0;
+  const bool copies_log =
+      has_own_directory && !spec.array && spec.type != WorkloadType::inference && rank == 0;
   protocol::Launch launch{.key = key_of_pod(request.key, rank),
                           .uid = owner.uid,
                           .gid = owner.gid,

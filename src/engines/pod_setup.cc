@@ -6,8 +6,22 @@
 #include "model/home.h"
 #include "model/mpi_launch.h"
 #include "model/pod_features.h"
+#include "model/serving.h"
 
 namespace drover::engines {
+namespace {
+
+void add_serving_port(const WorkloadSpec& spec, Environment& env, protocol::Setup& setup) {
+  const std::string variable(port_variable);
+  if (spec.env.contains(variable) || spec.secrets.contains(variable)) return;
+  if (spec.serving && spec.serving->port) {
+    env[variable] = std::to_string(*spec.serving->port);
+  } else {
+    setup.listeners.push_back({variable, false});
+  }
+}
+
+}  // namespace
 
 std::string new_private_dir() {
   return std::string(protocol::private_dir_prefix) + to_hex(random_bytes(8));
@@ -33,6 +47,7 @@ void add_setup(const AttemptView& attempt, std::size_t rank, const SetupPlace& p
       setup.listeners.push_back({variable_of(connection), connection.socket});
     }
   }
+  if (spec.type == WorkloadType::inference) add_serving_port(spec, env, setup);
   if (rank == 0) launch.idle_time = spec.idle_timeout;
   if (attempt.request.sources) add_sources(attempt, rank, place, env, launch);
   if (place.is_on_slurm) {

@@ -18,6 +18,10 @@ namespace {
 
 constexpr std::uint32_t no_group = 65534;
 
+/// Holds the inputs of workloads that have no account. Distributions give it to none, whereas
+/// `nobody` may be what some user's work runs as.
+constexpr std::uint32_t stager = 65533;
+
 /// What the mark of an unfinished directory holds, if that is in a pool's workDir.
 struct Mark {
   std::uint32_t uid = 0;
@@ -44,8 +48,14 @@ Result<> put_input(const OwnersHands& hands, const std::string& root, Uploads::U
 
 }  // namespace
 
+Result<os::Identity> WorkDirs::identity_of(std::uint32_t uid) const {
+  if (uid != no_account) return TRY(accounts_.of_uid(uid)).identity;
+  if (::geteuid() == 0) return os::Identity{stager, no_group};
+  return TRY(accounts_.of_uid(::geteuid())).identity;
+}
+
 Result<OwnersHands> WorkDirs::hands_of(std::uint32_t uid) const {
-  return OwnersHands(spawner_, TRY(accounts_.of_uid(uid)).identity);
+  return OwnersHands(spawner_, TRY(identity_of(uid)));
 }
 
 std::string WorkDirs::mark_of(const std::string& uuid) const {
@@ -53,16 +63,15 @@ std::string WorkDirs::mark_of(const std::string& uuid) const {
 }
 
 os::Identity WorkDirs::identity_for_clearing(std::uint32_t uid) const {
-  const Result<os::Account> account = accounts_.of_uid(uid);
-  return account ? account->identity : os::Identity{uid, no_group};
+  return identity_of(uid).value_or(os::Identity{uid, no_group});
 }
 
 Result<> WorkDirs::make(const WorkPlace& place) const {
-  const os::Identity owner = TRY(accounts_.of_uid(place.uid)).identity;
+  const os::Identity owner = TRY(identity_of(place.uid));
   if (place.is_shared()) return upkeep_of(place, spawner_, owner).make_directory();
   const std::string path = own_path(place);
   TRY(os::make_directory(path, 0700));
-  if (place.uid != ::geteuid() && ::lchown(path.c_str(), owner.uid, owner.gid) != 0) {
+  if (owner.uid != ::geteuid() && ::lchown(path.c_str(), owner.uid, owner.gid) != 0) {
     return fail_errno("cannot give " + path + " to its owner");
   }
   return os::sync_directory(home_.work());
@@ -70,7 +79,7 @@ Result<> WorkDirs::make(const WorkPlace& place) const {
 
 Result<bool> WorkDirs::is_made(const WorkPlace& place) const {
   if (!place.is_shared()) return os::exists(own_path(place));
-  return upkeep_of(place, spawner_, TRY(accounts_.of_uid(place.uid)).identity).has_directory();
+  return upkeep_of(place, spawner_, TRY(identity_of(place.uid))).has_directory();
 }
 
 Result<> WorkDirs::mark(const WorkPlace& place) const {
@@ -85,7 +94,7 @@ Result<> WorkDirs::mark(const WorkPlace& place) const {
 Result<std::optional<std::string>> WorkDirs::stage(const WorkPlace& place, const std::string& user,
                                                    const std::vector<std::string>& inputs,
                                                    Bytes limit) const {
-  const os::Identity owner = TRY(accounts_.of_uid(place.uid)).identity;
+  const os::Identity owner = TRY(identity_of(place.uid));
   const OwnersHands hands(spawner_, owner);
   const Bytes room = place.is_shared() ? limit : TRY(room_for_new_work(home_));
   formats::UnpackBudget budget{std::min(limit, room), limits::archive_entries};
@@ -175,7 +184,7 @@ Result<Fd> WorkDirs::open_log(const WorkPlace& place, const LogName& name) const
   };
   Result<Fd> here = os::open_file(path_in(home_), O_RDONLY);
   if (here || !place.is_shared() || here.error().code != ErrorCode::NotFound) return here;
-  return upkeep_of(place, spawner_, TRY(accounts_.of_uid(place.uid)).identity)
+  return upkeep_of(place, spawner_, TRY(identity_of(place.uid)))
       .open_log(path_in(place.shared_home()));
 }
 
@@ -193,6 +202,7 @@ Result<> WorkDirs::expire_logs(const WorkPlace& place, TimePoint cutoff) const {
 }
 
 Result<std::string> WorkDirs::check(const WorkloadSpec& spec, const WorkPlace& place) const {
+  if (place.uid == no_account) return spec.work_dir;  // Its paths are not this machine's.
   const auto check_one = [&](std::string_view field, const std::string& directory,
                              const std::string& file) -> Result<std::string> {
     Result<std::string> real = TRY(hands_of(place.uid)).check_directory(directory, file);

@@ -93,6 +93,9 @@ class WorkDirs {
   Result<> mark(const WorkPlace& place) const;
   Result<> remove_directory(const WorkPlace& place) const;
 
+  /// For `no_account`, one that has no rights to speak of, or else the server's own.
+  [[nodiscard]] Result<os::Identity> identity_of(std::uint32_t uid) const;
+
   /// Also for an account that has gone.
   [[nodiscard]] os::Identity identity_for_clearing(std::uint32_t uid) const;
 

@@ -46,7 +46,7 @@ Result<> check_access(const auth::Caller& caller, const WorkloadHeader& workload
   const auto owner = people.known(workload.user);
   const bool only_views = !(owner && people.is_administrator(*owner)) &&
                           rights_of(workload.user, organization, people).only_views();
-  if (!only_views && people.runs_as(workload.user) == workload.uid) return {};
+  if (!only_views && people.runs_as(workload.user, workload.uid) == workload.uid) return {};
   return fail(ErrorCode::Forbidden,
               formatted("the owner of workload {} may no longer run it", workload.id),
               "ask an administrator");

@@ -3,9 +3,10 @@
 
 #include "base/image_name.h"
 #include "base/text.h"
+#include "model/container_parts.h"
 #include "model/limits.h"
 #include "model/pod_features.h"
-#include "model/secret.h"
+#include "model/secret_uses.h"
 
 namespace drover {
 namespace {
@@ -14,12 +15,6 @@ constexpr std::size_t most_containers = 16;
 constexpr std::size_t most_logins = 16;
 constexpr std::size_t longest_name = 30;
 constexpr std::size_t longest_path = 4095;
-
-Result<> check_count(std::string_view field, std::size_t count, std::size_t most) {
-  if (count <= most) return {};
-  return fail_field(field, formatted("{} entries are over the limit of {}", count, most),
-                    "give fewer", ErrorCode::TooLarge);
-}
 
 Result<> check_image(std::string_view field, std::string_view image) {
   if (is_image_file(image)) {
@@ -42,27 +37,17 @@ Result<> check_word(std::string_view field, std::string_view word) {
                     ErrorCode::TooLarge);
 }
 
-Result<> check_side(const SideContainer& side, const std::string& place) {
-  const std::string& name = side.name;
-  if (name.empty() || name.size() > longest_name || name[0] < 'a' ||
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
-    return fail_field(
-        place + "name", quote(name) + " cannot be a container's name",
-        formatted("give up to {} lower-case letters, digits and -, a letter first", longest_name));
-  }
-  if (!side.image.empty()) TRY(check_image(place + "image", side.image));
-  if (!side.command.empty() && !side.args.empty()) {
+/// Of a role or a side container.
+Result<> check_part(const ContainerPart& part) {
+  const std::string& place = part.place;
+  if (!part.image.empty()) TRY(check_image(place + "image", part.image));
+  if (!part.command.empty() && !part.args.empty()) {
     return fail_field(place + "args", "these are for the image's entry point, which does not run",
                       "put them in the command");
   }
-  const std::string command = place + "command";
-  if (!side.command.arguments.empty() && side.command.arguments[0].empty()) {
-    return fail_field(command, "the program's name is empty", "name a program");
-  }
-  TRY(check_word(command, side.command.text));
-  for (const std::string& word : side.command.arguments) TRY(check_word(command, word));
-  for (const std::string& word : side.args) TRY(check_word(place + "args", word));
-  for (const auto& [variable, value] : side.env) {
+  TRY(check_command(place + "command", part.command));
+  for (const std::string& word : part.args) TRY(check_word(place + "args", word));
+  for (const auto& [variable, value] : part.env) {
     if (variable.empty() || variable.find('=') != std::string::npos) {
       return fail_field(place + "env", quote(variable) + " cannot be a variable's name",
                         "give a name that is not empty and has no =");
@@ -72,14 +57,20 @@ Result<> check_side(const SideContainer& side, const std::string& place) {
   return {};
 }
 
-Result<> check_sides(const std::vector<SideContainer>& sides) {
-  TRY(check_count("containers", sides.size(), most_containers));
+Result<> check_names(const std::vector<SideContainer>& sides, const std::string& place) {
+  TRY(check_count(place + "containers", sides.size(), most_containers));
   std::set<std::string_view> names{main_container};
   for (std::size_t i = 0; i < sides.size(); ++i) {
-    TRY(check_side(sides[i], formatted("containers[{}].", i)));
-    if (names.insert(sides[i].name).second) continue;
-    return fail_field(formatted("containers[{}].name", i),
-                      "another container is named " + sides[i].name,
+    const std::string field = formatted("{}containers[{}].name", place, i);
+    const std::string& name = sides[i].name;
+    if (name.empty() || name.size() > longest_name || name[0] < 'a' ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+      return fail_field(
+          field, quote(name) + " cannot be a container's name",
+          formatted("give up to {} lower-case letters, digits and -, a letter first", longest_name));
+    }
+    if (names.insert(name).second) continue;
+    return fail_field(field, "another container is named " + name,
                       "give each its own name; the workload's own container is main");
   }
   return {};
@@ -106,28 +97,56 @@ Result<> check_logins(const std::vector<RegistryLogin>& logins) {
                                          : "a user's name must be printable, with no colon",
                         "for NGC it is '$oauthtoken', in single quotes in a shell");
     }
-    TRY(check_secret_name(field("secret"), secret));
+    TRY(check_secret_reference(field("secret"), secret));
   }
   return {};
 }
 
-/// An entry of the catalogue may still bring an image.
-Result<> check_without_image(const WorkloadSpec& spec) {
-  if (!spec.software.empty()) return {};
-  const std::pair<std::string_view, bool> fields[] = {
-      {"containers", !spec.containers.empty()},
-      {"imagePull", spec.image_pull.has_value()},
-      {"shmSize", spec.shm_size && !wants_docker(spec)},
-      {"registryLogins", !spec.registry_logins.empty() && !wants_docker(spec)}};
+Result<> refuse_idle(const std::string& place,
+                     std::initializer_list<std::pair<std::string_view, bool>> fields) {
   for (const auto& [field, is_idle] : fields) {
     if (!is_idle) continue;
-    return fail_field(field, "it is for a workload that runs in a container",
+    return fail_field(formatted("{}{}", place, field),
+                      "it is for a workload that runs in a container",
                       "give an image, or remove it");
   }
   return {};
 }
 
+template <class Pod>
+Result<> check_on_host(const std::string& place, const Pod& pod) {
+  return refuse_idle(place, {{"containers", !pod.containers.empty()},
+                             {"mounts", !pod.mounts.empty()},
+                             {"startIn", !pod.start_in.empty()}});
+}
+
+/// An entry of the catalogue may still bring an image.
+Result<> check_without_image(const WorkloadSpec& spec) {
+  if (!spec.software.empty()) return {};
+  const std::vector<PodRole>& roles = given_roles(spec);
+  if (roles.empty()) TRY(check_on_host("", spec));
+  for (std::size_t i = 0; i < roles.size(); ++i) {
+    if (!roles[i].image.empty()) continue;
+    TRY(check_on_host("", spec));
+    TRY(check_on_host(place_of_role(i), roles[i]));
+    TRY(refuse_idle(place_of_role(i), {{"args", !roles[i].args.empty() && spec.script.empty()}}));
+  }
+  if (has_images(spec)) return {};
+  return refuse_idle("", {{"imagePull", spec.image_pull.has_value()},
+                          {"volumes", !spec.volumes.empty()},
+                          {"shmSize", spec.shm_size && !wants_docker(spec)},
+                          {"registryLogins", !spec.registry_logins.empty() && !wants_docker(spec)}});
+}
+
 }  // namespace
+
+Result<> check_command(std::string_view field, const Command& command) {
+  if (!command.arguments.empty() && command.arguments[0].empty()) {
+    return fail_field(field, "the program's name is empty", "name a program");
+  }
+  for (const std::string& word : command.arguments) TRY(check_word(field, word));
+  return check_word(field, command.text);
+}
 
 Result<> check_containers(const WorkloadSpec& spec) {
   TRY(spec.image.empty() ? check_without_image(spec) : check_image("image", spec.image));
@@ -135,14 +154,17 @@ Result<> check_containers(const WorkloadSpec& spec) {
     return fail_field("docker", "a container cannot start others",
                       "remove it, or remove the image to run on the host");
   }
-  if (!spec.image.empty() && spec.work_dir == "/") {
-    return fail_field("workDir", "a container cannot have the host's / as its working directory",
-                      "submit from another directory, or give --work-dir");
-  }
   if (spec.shm_size && *spec.shm_size < mebibytes(1)) {
     return fail_field("shmSize", "it is under 1Mi", "leave it out for the pod's memory");
   }
-  TRY(check_sides(spec.containers));
+  TRY(check_names(spec.containers, ""));
+  const std::vector<PodRole>& roles = given_roles(spec);
+  for (std::size_t i = 0; i < roles.size(); ++i) {
+    TRY(check_names(roles[i].containers, place_of_role(i)));
+  }
+  for (const ContainerPart& part : container_parts(spec)) {
+    if (!part.place.empty()) TRY(check_part(part));
+  }
   return check_logins(spec.registry_logins);
 }
 

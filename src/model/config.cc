@@ -248,6 +248,9 @@ Result<> check(const Config& config) {
   for (std::size_t i = 0; i < config.pools.size(); ++i) {
     TRY(within("pools", i, config_checks::check_pool(config.pools[i])));
   }
+  for (std::size_t i = 0; i < config.pools.size(); ++i) {
+    TRY(within("pools", i, config_checks::check_prefix_is_apart(config.pools[i], config)));
+  }
   for (std::size_t i = 0; i < config.queues.size(); ++i) {
     TRY(within("queues", i, check_queue(config.queues[i], config)));
   }

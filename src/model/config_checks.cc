@@ -99,12 +99,9 @@ Result<> check_range(std::string_view field, Money amount, Money most, std::stri
 }
 
 Result<> check_pool(const PoolConfig& pool) {
-  if (pool.engine == EngineKind::kubernetes) {
-    return fail_field("engine",
-                      formatted("this version of Drover has no {} engine", name_of(pool.engine)),
-                      "use local or slurm", ErrorCode::Unsupported);
-  }
-  TRY(pool.engine == EngineKind::slurm ? check_slurm_pool(pool) : check_local_pool(pool));
+  TRY(check_kubernetes_keys(pool));
+  if (pool.engine == EngineKind::slurm) TRY(check_slurm_pool(pool));
+  if (pool.engine == EngineKind::local) TRY(check_local_pool(pool));
   if (pool.cpus && *pool.cpus < whole(1)) {
     return fail_field("cpus", "a pool needs at least one CPU", "leave it out to use all");
   }

@@ -10,6 +10,8 @@ Result<> check_name(std::string_view field, const std::string& name, std::string
 Result<> check_range(std::string_view field, Money amount, Money most, std::string hint);
 
 Result<> check_pool(const PoolConfig& pool);
+Result<> check_kubernetes_keys(const PoolConfig& pool);
+Result<> check_prefix_is_apart(const PoolConfig& pool, const Config& config);
 Result<> check_partition_of(const QueueConfig& queue, const Config& config);
 Result<> check_registries(const ContainerConfig& containers);
 Result<> check_slurm(const SlurmConfig& slurm);

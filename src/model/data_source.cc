@@ -9,6 +9,7 @@ namespace drover {
 DataSourceKind DataSource::kind() const {
   if (git) return DataSourceKind::git;
   if (s3) return DataSourceKind::s3;
+  if (!pvc.empty()) return DataSourceKind::pvc;
   if (!secret_files.empty()) return DataSourceKind::secret_files;
   return config_files.empty() ? DataSourceKind::host_path : DataSourceKind::config_files;
 }

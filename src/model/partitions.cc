@@ -10,8 +10,25 @@ bool is_of_cluster(const PoolConfig& pool) {
   return pool.engine == EngineKind::slurm;
 }
 
-bool has_shared_pool(const Config& config) {
-  return std::ranges::any_of(config.pools, &PoolConfig::is_shared);
+bool is_of_kubernetes(const PoolConfig& pool) {
+  return pool.engine == EngineKind::kubernetes;
+}
+
+bool is_remote(const PoolConfig& pool) {
+  return !pool.work_dir.empty() || is_of_kubernetes(pool);
+}
+
+bool is_shared_partition(const PoolConfig& pool) {
+  return is_of_cluster(pool) && pool.is_shared();
+}
+
+bool has_shared_partition(const Config& config) {
+  return std::ranges::any_of(config.pools, is_shared_partition);
+}
+
+const PoolConfig* pool_named(std::string_view name, const Config& config) {
+  const auto found = std::ranges::find(config.pools, name, &PoolConfig::name);
+  return found == config.pools.end() ? nullptr : &*found;
 }
 
 const QueueConfig* queue_named(std::string_view name, const Config& config) {
@@ -36,7 +53,7 @@ std::string partition_of(const PoolConfig& pool, const Config& config) {
 
 std::string partition_of(const QueueConfig& queue, const PoolConfig& pool, const Config& config) {
   if (!reaches(queue, pool.name)) return "";
-  if (pool.is_shared() && !queue.partition.empty()) return queue.partition;
+  if (is_shared_partition(pool) && !queue.partition.empty()) return queue.partition;
   return partition_of(pool, config);
 }
 

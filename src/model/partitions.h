@@ -9,8 +9,19 @@ namespace drover {
 /// The account that all others are under.
 inline constexpr std::string_view root_account = "root";
 
+/// Whether its cluster has partitions and accounts, as Slurm's does.
 bool is_of_cluster(const PoolConfig& pool);
-bool has_shared_pool(const Config& config);
+bool is_of_kubernetes(const PoolConfig& pool);
+
+/// Whether its nodes are a cluster's of either kind. Only work that names it goes there.
+bool is_remote(const PoolConfig& pool);
+
+/// Whether it hands work to a partition's own queue.
+bool is_shared_partition(const PoolConfig& pool);
+bool has_shared_partition(const Config& config);
+
+/// Null if there is none.
+const PoolConfig* pool_named(std::string_view name, const Config& config);
 
 /// Null if there is none.
 const QueueConfig* queue_named(std::string_view name, const Config& config);
@@ -20,7 +31,7 @@ bool reaches(const QueueConfig& queue, const std::string& pool);
 /// Whether it has any limit, default or price factor of its own.
 bool has_rules(const QueueConfig& queue);
 
-/// Empty for a local pool, and for one of the default partition until the site is known.
+/// Empty for a pool that has none, and for one of the default partition until the site is known.
 std::string partition_of(const PoolConfig& pool, const Config& config);
 
 /// Where a queue's work runs in that pool. Empty too if the queue does not reach it.

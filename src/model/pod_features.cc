@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "model/container_parts.h"
+
 namespace drover {
 namespace {
 
@@ -26,9 +28,19 @@ bool mentions_docker(const Command& command) {
 
 }  // namespace
 
+bool has_images(const WorkloadSpec& spec) {
+  const auto has_one = [](const PodRole& role) { return !role.image.empty(); };
+  return !spec.image.empty() || std::ranges::any_of(given_roles(spec), has_one);
+}
+
+bool has_probes(const WorkloadSpec& spec) {
+  const auto has_one = [](const PodRole& role) { return !role.probes.empty(); };
+  return !spec.probes.empty() || std::ranges::any_of(given_roles(spec), has_one);
+}
+
 bool needs_setup(const WorkloadSpec& spec) {
-  return !spec.image.empty() || !spec.data_sources.empty() || !spec.connections.empty() ||
-         spec.idle_timeout || wants_docker(spec);
+  return has_images(spec) || has_probes(spec) || !spec.data_sources.empty() || !spec.connections.empty() ||
+         spec.idle_timeout || spec.type == WorkloadType::inference || wants_docker(spec);
 }
 
 bool wants_docker(const WorkloadSpec& spec) {
@@ -46,6 +58,12 @@ std::string variable_part(std::string_view name) {
     return std::isalnum(c) != 0 ? static_cast<char>(std::toupper(c)) : '_';
   });
   return part;
+}
+
+Result<> check_count(std::string_view field, std::size_t count, std::size_t most) {
+  if (count <= most) return {};
+  return fail_field(field, formatted("{} entries are over the limit of {}", count, most),
+                    "give fewer", ErrorCode::TooLarge);
 }
 
 std::string variable_of(const ConnectionSpec& connection) {

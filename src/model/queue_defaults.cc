@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/partitions.h"
+
 namespace drover {
 namespace {
 
@@ -20,7 +22,7 @@ std::optional<Milli> gpus_of_pod(const ResourceRequest& pod, const WorkloadSpec&
   std::optional<Bytes> card;
   for (const PoolConfig& pool : config.pools) {
     if (pool.gpus == 0 || (!names.empty() && std::ranges::count(names, pool.name) == 0)) continue;
-    if (!pool.work_dir.empty()) continue;  // A cluster gives only whole cards.
+    if (is_remote(pool)) continue;  // A cluster gives only whole cards.
     if (!pool.gpu_memory) return std::nullopt;
     card = std::min(card.value_or(*pool.gpu_memory), *pool.gpu_memory);
   }
@@ -34,6 +36,10 @@ Milli cpus_for(Milli gpus, Milli each) {
   return {in_proportion(gpus, each.count, 10, whole(1'000'000).count)};
 }
 
+Milli most_cpus_for(Milli gpus, Milli each) {
+  return std::max(cpus_for(gpus, each), whole(1));
+}
+
 Bytes memory_for(Milli gpus, Bytes each) {
   return {in_proportion(gpus, each.count, mebibytes(1).count, 1LL << 60)};
 }
@@ -42,13 +48,22 @@ void fill_queue_defaults(WorkloadSpec& spec, const QueueConfig& queue, const Con
   if (!spec.time_limit) spec.time_limit = queue.max_time;
   if (spec.resources.exclusive) return;
   const auto fill = [&](ResourceRequest& pod) {
-    const Milli gpus = gpus_of_pod(pod, spec, queue, config).value_or(Milli{});
+    const std::optional<Milli> known = gpus_of_pod(pod, spec, queue, config);
+    const Milli gpus = known.value_or(whole(pod.slice().cards));
     if (gpus == Milli{}) return;
-    if (!pod.cpus && queue.default_cpus_per_gpu) {
-      pod.cpus = cpus_for(gpus, *queue.default_cpus_per_gpu);
+    if (known && !pod.cpus && queue.default_cpus_per_gpu) {
+      const Milli usual = cpus_for(gpus, *queue.default_cpus_per_gpu);
+      pod.cpus = std::min(usual, pod.cpu_limit.value_or(usual));
     }
-    if (!pod.memory && queue.default_memory_per_gpu) {
-      pod.memory = memory_for(gpus, *queue.default_memory_per_gpu);
+    if (known && !pod.memory && queue.default_memory_per_gpu) {
+      const Bytes usual = memory_for(gpus, *queue.default_memory_per_gpu);
+      pod.memory = std::min(usual, pod.memory_limit.value_or(usual));
+    }
+    if (pod.burstable && !pod.cpu_limit && queue.max_cpus_per_gpu) {
+      pod.cpu_limit = most_cpus_for(gpus, *queue.max_cpus_per_gpu);
+    }
+    if (pod.burstable && !pod.memory_limit && queue.max_memory_per_gpu) {
+      pod.memory_limit = memory_for(gpus, *queue.max_memory_per_gpu);
     }
   };
   fill(spec.resources);
@@ -64,6 +79,8 @@ WorkloadSpec without_queue_defaults(WorkloadSpec spec, const Config& config) {
   WorkloadSpec filled{.resources = spec.resources, .pools = spec.pools};
   filled.resources.cpus.reset();
   filled.resources.memory.reset();
+  filled.resources.cpu_limit.reset();
+  filled.resources.memory_limit.reset();
   fill_queue_defaults(filled, *queue, config);
 
   const bool script_gave_time = spec.batch && spec.batch->time_limit_seconds;
@@ -74,6 +91,10 @@ WorkloadSpec without_queue_defaults(WorkloadSpec spec, const Config& config) {
     spec.resources.cpus.reset();
   }
   if (spec.resources.memory == filled.resources.memory) spec.resources.memory.reset();
+  if (spec.resources.cpu_limit == filled.resources.cpu_limit) spec.resources.cpu_limit.reset();
+  if (spec.resources.memory_limit == filled.resources.memory_limit) {
+    spec.resources.memory_limit.reset();
+  }
   return spec;
 }
 

@@ -8,6 +8,8 @@
 #include "base/path_rules.h"
 #include "base/text.h"
 #include "model/data_source.h"
+#include "model/kubernetes_names.h"
+#include "model/pod_policy.h"
 #include "model/secret.h"
 
 namespace drover {
@@ -108,6 +110,9 @@ Result<> check_s3(const S3Source& s3) {
                       s3.bucket.empty() ? "it is missing" : "it is not a bucket's name",
                       "give the name alone, and a folder in it as s3.prefix");
   }
+  if (s3.prefix.starts_with('/')) {
+    return fail_field("s3.prefix", "the keys in a bucket do not begin with a slash", "remove it");
+  }
   if (!is_line(s3.prefix)) {
     return fail_field("s3.prefix", "it is too long, or has a control character",
                       "give a folder of the bucket, such as train/images");
@@ -157,6 +162,18 @@ Result<> check_mount_path(const std::string& path) {
                     "choose another, such as /data/NAME");
 }
 
+Result<> check_claim(const std::string& name) {
+  if (!is_dns_subdomain(name)) {
+    return fail_field("pvc", quote(name) + " cannot be a claim's name",
+                      "give one of those that `kubectl get pvc` lists in the project's namespace");
+  }
+  if (!name.starts_with(own_object_prefix)) return {};
+  return fail_field("pvc",
+                    formatted("claims whose names begin with {} hold workloads' own directories",
+                              own_object_prefix),
+                    "make a claim of another name");
+}
+
 Result<> check_kind(const DataSource& source) {
   std::vector<std::string> kinds;
   if (!source.host_path.empty()) kinds.emplace_back("hostPath");
@@ -164,9 +181,10 @@ Result<> check_kind(const DataSource& source) {
   if (source.s3) kinds.emplace_back("s3");
   if (!source.secret_files.empty()) kinds.emplace_back("secretFiles");
   if (!source.config_files.empty()) kinds.emplace_back("configFiles");
+  if (!source.pvc.empty()) kinds.emplace_back("pvc");
   if (kinds.empty()) {
     return fail(ErrorCode::Invalid, "the data source does not say where its data is",
-                "give one of hostPath, git, s3, secretFiles and configFiles");
+                "give one of hostPath, git, s3, secretFiles, configFiles and pvc");
   }
   if (kinds.size() == 1) return {};
   return fail_field(kinds[1], "a data source is of one kind, and this has " + join(kinds, " and "),
@@ -182,6 +200,7 @@ Result<> check(const DataSource& source) {
   TRY(check_kind(source));
   if (!source.mount_path.empty()) TRY(check_mount_path(source.mount_path));
   if (!source.host_path.empty()) TRY(check_path("hostPath", source.host_path));
+  if (!source.pvc.empty()) TRY(check_claim(source.pvc));
   if (source.git) TRY(check_git(*source.git));
   if (source.s3) TRY(check_s3(*source.s3));
   TRY(check_files("secretFiles", source.secret_files));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/kubernetes_names.h"
 #include "model/limits.h"
 #include "model/roles.h"
 
@@ -154,6 +155,9 @@ Result<Project> patched_project(const Project& before, const Value& patch,
   TRY(settle_unit(project, before, config));
   TRY(settle_roles(project));
   TRY(check_account(project, before));
+  if (before.name.empty() || project.namespace_ != before.namespace_) {
+    TRY(check_namespace(project, organization, config));
+  }
   if (project.department && organization.department(*project.department) == nullptr) {
     const Error error =
         no_such("department", *project.department, names_in(organization.departments)).value();

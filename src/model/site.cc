@@ -30,10 +30,10 @@ bool is_spoken_for(const std::string& partition, const Config& config) {
 /// The shared pool whose partition it is, or else the first. There must be one.
 const PoolConfig& pool_for(const std::string& partition, const Config& config) {
   const auto own = std::ranges::find_if(config.pools, [&](const PoolConfig& pool) {
-    return pool.is_shared() && partition_of(pool, config) == partition;
+    return is_shared_partition(pool) && partition_of(pool, config) == partition;
   });
   if (own != config.pools.end()) return *own;
-  return *std::ranges::find_if(config.pools, &PoolConfig::is_shared);
+  return *std::ranges::find_if(config.pools, is_shared_partition);
 }
 
 /// The account's own name, or if that cannot be a project's or is taken, one like it.
@@ -77,10 +77,10 @@ bool set_members(Project& project, const std::vector<std::string>& users) {
 
 Config with_site(Config config, std::shared_ptr<const Site> site) {
   config.site = std::move(site);
-  if (!config.site || !has_shared_pool(config)) return config;
+  if (!config.site || !has_shared_partition(config)) return config;
   for (QueueConfig& queue : config.queues) {
     const auto is_shared = [&](const PoolConfig& pool) {
-      return pool.is_shared() && reaches(queue, pool.name);
+      return is_shared_partition(pool) && reaches(queue, pool.name);
     };
     if (queue.partition.empty() && config.site->partition(queue.name) != nullptr &&
         !is_dedicated(queue.name, config) && std::ranges::any_of(config.pools, is_shared)) {
@@ -105,7 +105,7 @@ Config with_site(Config config, std::shared_ptr<const Site> site) {
 
 bool adopt_accounts(Organization& organization, const Config& config) {
   // With no accounts at all, it is slurmdbd that has gone, and not they.
-  if (!config.site || config.site->accounts.empty() || !has_shared_pool(config)) return false;
+  if (!config.site || config.site->accounts.empty() || !has_shared_partition(config)) return false;
   const auto& accounts = config.site->accounts;
   const std::vector<std::string> nobody;
   bool has_changed = false;

@@ -1,15 +1,12 @@
 #include "model/spec.h"
 
-#include <algorithm>
-#include <cctype>
-
 #include "base/text.h"
+#include "model/container_parts.h"
 #include "model/gang.h"
 #include "model/limits.h"
 #include "model/mail_address.h"
-#include "model/mpi_launch.h"
 #include "model/pod_features.h"
-#include "model/secret.h"
+#include "model/serving.h"
 #include "model/signal_names.h"
 #include "model/slurm_options.h"
 
@@ -39,12 +36,6 @@ Result<> check_name(std::string_view field, std::string_view name) {
   return {};
 }
 
-Result<> check_count(std::string_view field, std::size_t count, std::size_t most) {
-  if (count <= most) return {};
-  return fail_field(field, formatted("{} entries are over the limit of {}", count, most),
-                    "give fewer", ErrorCode::TooLarge);
-}
-
 /// The field of a role, if the spec has roles and that one gives it; or else the spec's own.
 std::string field_of(std::string_view key, std::size_t role, bool is_its_own) {
   return is_its_own ? formatted("distributed.roles[{}].{}", role, key) : std::string(key);
@@ -57,7 +48,7 @@ Result<> check_commands(const WorkloadSpec& spec) {
     const Command& command = roles[i].command;
     const std::string field = field_of("command", i, !roles[i].name.empty());
     if (trim(command.text).empty() && command.arguments.empty() && spec.script.empty() &&
-        spec.image.empty() && spec.software.empty()) {
+        image_of(roles[i], spec).empty() && spec.software.empty()) {
       return fail_field(field, "there is nothing to run",
                         "give a command, as in: drover submit -- python train.py");
     }
@@ -74,7 +65,7 @@ Result<> check_program(const WorkloadSpec& spec) {
     return fail_field("command", "a workload runs a command or a script, not both", "remove one");
   }
   if (spec.script.empty()) {
-    if (spec.args.empty() || (spec.command.empty() && !(spec.image + spec.software).empty()))
+    if (spec.args.empty() || (spec.command.empty() && (has_images(spec) || !spec.software.empty())))
       return {};
     return fail_field("args", "these are for a script or an image's entry point, and neither runs",
                       "put them in the command");
@@ -110,13 +101,13 @@ Result<> check_arguments(const WorkloadSpec& spec) {
     }
     return {};
   };
-  const auto check_command = [&](std::string_view field, const Command& command) -> Result<> {
+  const auto check_words = [&](std::string_view field, const Command& command) -> Result<> {
     for (const auto& argument : command.arguments) TRY(check(field, argument));
     return check(field, command.text);
   };
-  TRY(check_command("command", spec.command));
+  TRY(check_words("command", spec.command));
   for (std::size_t i = 0; spec.distributed && i < spec.distributed->roles.size(); ++i) {
-    TRY(check_command(field_of("command", i, true), spec.distributed->roles[i].command));
+    TRY(check_words(field_of("command", i, true), spec.distributed->roles[i].command));
   }
   for (const auto& argument : spec.args) TRY(check("args", argument));
   TRY(check("workDir", spec.work_dir));
@@ -139,35 +130,6 @@ Result<> check_arguments(const WorkloadSpec& spec) {
                       "pass large values in a file", ErrorCode::TooLarge);
   }
   return {};
-}
-
-/// It may name a file too, so it is one that a shell would take.
-Result<> check_secret_variable(std::string_view field, std::string_view name) {
-  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (!name.empty() && name.size() <= limits::name_length && (name[0] < '0' || name[0] > '9') &&
-      std::ranges::all_of(name, is_allowed)) {
-    return {};
-  }
-  return fail_field(field, quote(name) + " cannot be a variable's name",
-                    "use letters, digits and _, as in HF_TOKEN: my-hf-token");
-}
-
-Result<> check_secrets(const WorkloadSpec& spec) {
-  const auto check = [&](std::string_view key, const Environment& references,
-                         const Environment& others) -> Result<> {
-    TRY(check_count(key, references.size(), limits::secret_references));
-    for (const auto& [variable, name] : references) {
-      TRY(check_secret_variable(key, variable));
-      const std::string field = formatted("{}.{}", key, variable);
-      TRY(check_secret_name(field, name));
-      if (!spec.env.contains(variable) && !others.contains(variable)) continue;
-      return fail_field(field, "the variable is set twice",
-                        "keep it in only one of env, secrets and secretFiles");
-    }
-    return {};
-  };
-  TRY(check("secrets", spec.secrets, {}));
-  return check("secretFiles", spec.secret_files, spec.secrets);
 }
 
 Result<> check_gpus(const ResourceRequest& resources) {
@@ -221,6 +183,20 @@ Result<> check_licenses(const Licenses& licenses) {
   return {};
 }
 
+Result<> check_limits(const ResourceRequest& resources) {
+  if (resources.cpu_limit && *resources.cpu_limit < resources.cpus.value_or(Milli{10})) {
+    return fail_field("resources.cpuLimit",
+                      resources.cpus ? "it is less than cpus" : "it is less than 0.01 CPUs",
+                      "raise it, or leave it out");
+  }
+  if (resources.memory_limit && *resources.memory_limit < resources.memory.value_or(mebibytes(1))) {
+    return fail_field("resources.memoryLimit",
+                      resources.memory ? "it is less than memory" : "it is less than 1Mi",
+                      "raise it, or leave it out");
+  }
+  return {};
+}
+
 Result<> check_request(const ResourceRequest& resources) {
   if (resources.cpus && *resources.cpus < Milli{10}) {
     return fail_field("resources.cpus", "a pod needs at least 0.01 CPUs",
@@ -230,6 +206,7 @@ Result<> check_request(const ResourceRequest& resources) {
     return fail_field("resources.memory", "a pod needs at least 1Mi",
                       "give more, or leave it out for no limit");
   }
+  TRY(check_limits(resources));
   TRY(check_gpus(resources));
   return check_licenses(resources.licenses);
 }
@@ -300,7 +277,9 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_secrets(spec));
   TRY(check_slurm_options(spec));
   TRY(check_containers(spec));
-  TRY(check_launch_in_image(spec));
+  TRY(check_volumes(spec));
+  TRY(check_probes(spec));
+  TRY(check_serving(spec));
   TRY(check_connections(spec));
   TRY(check_data_sources(spec));
   if (spec.notify && !spec.notify->email.empty()) {

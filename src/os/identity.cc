@@ -7,6 +7,10 @@ namespace drover::os {
 
 Result<> become(const Identity& identity) {
   if (identity.uid == ::geteuid()) return {};
+  // The kernel takes these to mean "leave it as it is".
+  if (identity.uid == UINT32_MAX || identity.gid == UINT32_MAX) {
+    return fail(ErrorCode::Forbidden, "nothing can run without a Unix account");
+  }
   if (::setgroups(identity.groups.size(), identity.groups.data()) != 0 ||
       ::setresgid(identity.gid, identity.gid, identity.gid) != 0 ||
       ::setresuid(identity.uid, identity.uid, identity.uid) != 0) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/partitions.h"
+
 namespace drover::scheduler {
 namespace {
 
@@ -66,7 +68,7 @@ Cluster::Cluster(std::vector<Node> nodes, const std::vector<PoolConfig>& pools,
     pool.strategies = configured.placement;
     pool.min_run_time = configured.min_run_time;
     pool.is_shared = configured.is_shared();
-    pool.has_work_dir = !configured.work_dir.empty();
+    pool.is_of_cluster = drover::is_remote(configured);
     if (pool.is_remote() || std::ranges::find(nodes_, pool.name, &Node::pool) != nodes_.end()) {
       pools_.push_back(std::move(pool));
     }
@@ -139,7 +141,7 @@ std::optional<std::size_t> Cluster::find_pool(std::string_view name) const {
 Few<std::size_t, 2> Cluster::pools_for(const Request& request) const {
   Few<std::size_t, 2> found;
   for (std::size_t pool = 0; request.pools.empty() && pool < pools_.size(); ++pool) {
-    if (!pools_[pool].has_work_dir) found.push_back(pool);
+    if (!pools_[pool].is_of_cluster) found.push_back(pool);
   }
   for (const std::string& name : request.pools) {
     if (const auto pool = find_pool(name)) found.push_back(*pool);

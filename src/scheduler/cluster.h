@@ -68,13 +68,13 @@ struct Pool : PoolKind {
   Strategies strategies;
   Duration min_run_time{};
   bool is_shared = false;  ///< It never lacks room, and nothing stays on its hosts.
-  bool has_work_dir = false;
+  bool is_of_cluster = false;
 
   /// Such a pool is there even with no node, and its nodes have nothing to do with other pools'.
-  [[nodiscard]] bool is_remote() const { return is_shared || has_work_dir; }
+  [[nodiscard]] bool is_remote() const { return is_shared || is_of_cluster; }
 
   /// Whether nothing can be placed or refused, since its engine has yet to tell of its nodes.
-  [[nodiscard]] bool is_unknown() const { return has_work_dir && !is_shared && hosts.empty(); }
+  [[nodiscard]] bool is_unknown() const { return is_of_cluster && !is_shared && hosts.empty(); }
 
   [[nodiscard]] bool packs(const Request& request) const {
     return (request.gpus.cards > 0 ? strategies.gpu : strategies.cpu) == Strategy::pack;

@@ -78,6 +78,7 @@ Result<Setup> read_parts(Value document) {
   for (PoolConfig& pool : setup.config.pools) {
     pool.mode = PoolMode::dedicated;  // Only Drover's own decisions can be replayed.
     pool.work_dir.clear();
+    if (pool.engine == EngineKind::kubernetes) pool.engine = EngineKind::local;
   }
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (counts[i]) setup.nodes[setup.config.pools[i].name] = *counts[i];

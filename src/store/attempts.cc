@@ -16,7 +16,7 @@ Result<std::vector<Run>> list_attempts(Database& database, std::int64_t workload
 }
 
 Result<std::vector<Run>> list_handed_over(Database& database, const Workload& workload) {
-  if (workload.handover.shared_dir.empty() || workload.runs.pending == 0) return {};
+  if (!workload.handover.is_for_cluster() || workload.runs.pending == 0) return {};
   return select<Run>(database,
                      "FROM runs WHERE workload = ? AND phase = 'Pending' AND pods != '[]' "
                      "AND NOT superseded ORDER BY position",

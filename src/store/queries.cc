@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/serving.h"
 #include "store/accounting.h"
 #include "store/columns.h"
 
@@ -190,13 +191,17 @@ Result<std::vector<Run>> list_live_pods(Database& database, const Workload& work
 
 Result<Page<Event>> list_events(Database& database, Target target, const EventFilter& filter,
                                 Window window) {
+  Cells cells{target.workload, filter.phases_only, filter.search};
+  const bool is_of_all_runs =
+      !target.position && !filter.phases_only &&
+      has_replicas(TRY(find_workload(database, target.workload)).value_or(Workload{}));
+  if (!is_of_all_runs) cells.emplace_back(target.position.value_or(EventRow::whole_workload));
   return select_page<Event>(
       database,
-      "FROM events WHERE workload = ? AND position = ? AND (NOT ? OR phase IS NOT NULL) "
-      "AND instr(lower(type || ' ' || reason || ' ' || message), lower(?))",
-      {target.workload, target.position.value_or(EventRow::whole_workload), filter.phases_only,
-       filter.search},
-      "id", window);
+      formatted("FROM events WHERE workload = ? AND (NOT ? OR phase IS NOT NULL) "
+                "AND instr(lower(type || ' ' || reason || ' ' || message), lower(?)){}",
+                is_of_all_runs ? "" : " AND position = ?"),
+      std::move(cells), "id", window);
 }
 
 Result<std::optional<Receipt>> find_receipt(Database& database, const std::string& user,
@@ -209,6 +214,11 @@ Result<std::optional<LoadedWorkload>> load_workload(Database& database, const Lo
   std::optional<Workload> workload = TRY(find_workload(database, load.target.workload));
   if (!workload) return std::nullopt;
   LoadedWorkload loaded{std::move(*workload)};
+  if (has_replicas(loaded.workload)) {
+    loaded.runs = TRY(select<Run>(database, "FROM runs WHERE workload = ? AND NOT superseded",
+                                  {loaded.workload.id}));
+    return loaded;
+  }
   if (!load.with_runs && loaded.workload.array) return loaded;
   Target target = load.target;
   if (load.index && loaded.workload.array) {
@@ -238,7 +248,8 @@ Result<LiveState> load_live_state(Database& database) {
   const std::string its_runs =
       formatted("FROM runs WHERE workload = ? AND NOT superseded AND (? OR {})", is_live);
   for (Workload& workload : TRY(select_workloads(database, formatted("WHERE {}", is_live), {}))) {
-    auto runs = TRY(select<Run>(database, its_runs, {workload.id, !workload.array}));
+    auto runs = TRY(
+        select<Run>(database, its_runs, {workload.id, !workload.array || has_replicas(workload)}));
     state.workloads.push_back({std::move(workload), std::move(runs)});
   }
   return state;
