@@ -56,6 +56,16 @@ Result<Cgroup> Cgroup::create(const CgroupPlan& plan, const std::string& name) {
   return cgroup;
 }
 
+Cgroup Cgroup::of_own_container() {
+  const OwnCgroups own = find_own_cgroups();
+  const auto v1 = own.v1.find("memory");
+  const std::string events =
+      v1 == own.v1.end() ? own.v2 + "/memory.events" : v1->second + "/memory.oom_control";
+  Cgroup cgroup{CgroupPlan{}};
+  if (auto file = open_file(events, O_RDONLY)) cgroup.memory_events_ = std::move(*file);
+  return cgroup;
+}
+
 Cgroup::~Cgroup() {
   remove_cgroups(directories_);
 }

@@ -29,6 +29,10 @@ struct CgroupPlan {
 class Cgroup {
  public:
   static Result<Cgroup> create(const CgroupPlan& plan, const std::string& name);
+
+  /// That of the container which this process runs in, for `out_of_memory_kills` alone.
+  static Cgroup of_own_container();
+
   Cgroup(Cgroup&&) = default;
   Cgroup& operator=(Cgroup&&) = delete;
   ~Cgroup();

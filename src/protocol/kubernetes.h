@@ -37,6 +37,9 @@ inline constexpr std::string_view main = "main";
 /// resolve. Then it fetches the sources, unless a container of their own does.
 inline constexpr std::string_view setup = "setup";
 inline constexpr std::string_view sources = "sources";
+/// In place of another container's command: [--text] [--stay] -- WORD... With --text the one word
+/// is for the image's shell. With --stay, a success is followed by waiting for the pod to end.
+inline constexpr std::string_view side = "side";
 /// Is the whole of a pod that only lets the server reach a volume. It ends when it is left unused.
 inline constexpr std::string_view visit = "visit";
 // The parts that the server starts by exec are pod_access.h's own business.

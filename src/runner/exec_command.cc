@@ -11,6 +11,8 @@
 #include "os/terminal.h"
 #include "runner/child.h"
 #include "runner/containers/inside_entry.h"
+#include "runner/containers/inside_program.h"
+#include "runner/kubernetes/container.h"
 #include "runner/ports/services.h"
 #include "runner/session_environment.h"
 #include "runner/session_leader.h"
@@ -46,6 +48,9 @@ class HostCommand : public ExecCommand {
  public:
   Result<> start(ExecStart request, const protocol::Launch& launch) {
     LeaderCall call{std::move(request.command), launch.environment};
+    if (call.arguments.empty() && kubernetes::is_on_kubernetes(launch)) {
+      call.arguments = TRY(containers::arguments_for({}));
+    }
     if (call.arguments.empty()) call.arguments = {usable_shell(launch.shell)};
     if (!request.term.empty()) set_variable(call.environment, "TERM", request.term);
     keep_no_history(call.environment);

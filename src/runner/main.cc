@@ -5,6 +5,7 @@
 #include "runner/containers/containers.h"
 #include "runner/containers/image_trial.h"
 #include "runner/containers/ranks.h"
+#include "runner/kubernetes/parts.h"
 #include "runner/ports/services.h"
 #include "runner/runner.h"
 #include "runner/slurm/batch_step.h"
@@ -36,9 +37,9 @@ Result<int> run_under_slurm(const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
   using namespace drover;
   const std::vector<std::string> words(argv, argv + argc);
-  for (const auto play : {runner::containers::run_as_docker, runner::containers::run_inside,
-                          runner::containers::run_image_trial, runner::containers::run_for_ranks,
-                          runner::ports::run_in_ssh_session}) {
+  for (const auto play : {runner::kubernetes::run_part, runner::containers::run_as_docker,
+                          runner::containers::run_inside, runner::containers::run_image_trial,
+                          runner::containers::run_for_ranks, runner::ports::run_in_ssh_session}) {
     if (const auto status = play(words)) return *status;
   }
   // Not "drover-...", so that `pkill drover` ends the server and no workload.

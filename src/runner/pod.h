@@ -23,6 +23,9 @@ class Pod {
   /// Makes the files that the pod needs. After an error it has not started, and may be tried again.
   static Result<std::unique_ptr<Pod>> prepare(protocol::Launch launch, const os::Cgroup& cgroup);
 
+  /// As PodOutput::echo_to.
+  void echo_to(int fd) { output_.echo_to(fd); }
+
   /// Starts the set-up, or else the command. Call it once the claim is written.
   void start();
 

@@ -39,6 +39,11 @@ void PodOutput::add_watched(std::vector<pollfd>& watched) const {
   }
 }
 
+void PodOutput::append(LogWriter& log, std::string_view bytes) const {
+  if (echo_ >= 0 && &log == &streams_.front().log) (void)os::write_all(echo_, bytes);
+  log.append(bytes);
+}
+
 bool PodOutput::read() {
   bool had_any = false;
   std::array<char, 64U << 10U> buffer;
@@ -46,14 +51,14 @@ bool PodOutput::read() {
     const auto bytes = pipe.read ? os::read_some(pipe.read.get(), buffer) : std::nullopt;
     if (!bytes) continue;
     if (bytes->empty()) pipe.read.reset();
-    log.append(*bytes);
+    append(log, *bytes);
     had_any = true;
   }
   return had_any;
 }
 
 void PodOutput::say(std::string_view message) {
-  streams_.front().log.append(formatted("drover: {}\n", message));
+  append(streams_.front().log, formatted("drover: {}\n", message));
 }
 
 void PodOutput::close() {

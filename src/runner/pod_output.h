@@ -20,6 +20,9 @@ class PodOutput {
   [[nodiscard]] std::vector<int> inlets() const;
   void close_inlets();
 
+  /// Writes all of the pod's own output there too, whatever the log's cap, and waits if it must.
+  void echo_to(int fd) { echo_ = fd; }
+
   void add_watched(std::vector<pollfd>& watched) const;
 
   /// Reads each once, so that endless output cannot hold up a stop. False if there was nothing.
@@ -42,8 +45,10 @@ class PodOutput {
   };
 
   Result<> add(const std::string& path, Bytes cap, const PodFiles& files);
+  void append(LogWriter& log, std::string_view bytes) const;
 
   std::list<Stream> streams_;
+  int echo_ = -1;
 };
 
 }  // namespace drover::runner

@@ -4,6 +4,7 @@
 
 #include "engines/kubernetes/provision.h"
 #include "protocol/kubernetes.h"
+#include "protocol/kubernetes_access.h"
 
 namespace drover::engines::kubernetes {
 
@@ -27,14 +28,13 @@ Result<> send_inputs(const SharedClient& client, const PodName& pod, const std::
 Result<> open_gate(const SharedClient& client, const PodName& pod);
 
 /// What a pod's runner says between its start and its exit. Its workload could forge all of it.
-struct PodNews {
-  protocol::Progress progress;
-  std::optional<TimePoint> checkpoint_at;
-};
+using PodNews = protocol::kubernetes::News;
 
-/// Tells the news as it is now, and after each change, until the main container ends or `stop`.
+/// Tells the news as it is now, and after each change, until the container ends or `stop`. A
+/// set-up container tells how far it has come.
 Result<> follow_news(const SharedClient& client, const PodName& pod,
-                     const std::function<void(PodNews)>& tell, const net::StopSignal& stop);
+                     const std::function<void(PodNews)>& tell, const net::StopSignal& stop,
+                     std::string_view container = main_container);
 
 /// The working directory, through a pod whose main container runs.
 std::unique_ptr<RemoteFiles> files_in(SharedClient client, PodName pod);

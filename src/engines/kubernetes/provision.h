@@ -17,6 +17,9 @@ struct Cluster {
 /// runner there.
 Result<> prepare_namespace(const Cluster& cluster, const KubernetesPlace& place, PodSecurity level);
 
+/// Only puts the runner there.
+Result<> provide_runner(const Cluster& cluster, const std::string& name_space);
+
 /// Removes this server's runners from a namespace, but for those that its pods or Deployments use.
 /// It must not overlap with `prepare_namespace` and the making of what needed that.
 Result<> remove_unused_runners(const Cluster& cluster, const std::string& name_space);

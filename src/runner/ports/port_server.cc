@@ -15,6 +15,7 @@
 #include "os/signals.h"
 #include "protocol/multiplexer.h"
 #include "runner/activity.h"
+#include "runner/kubernetes/container.h"
 #include "runner/ports/listeners.h"
 #include "runner/ports/services.h"
 #include "runner/tool.h"
@@ -125,15 +126,20 @@ class PortServer {
     ucred peer{};
     socklen_t size = sizeof peer;
     ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-    if (is_stranger(peer.uid, own_name_)) return refusal(quote(path) + " is another account's");
+    if (is_foreign(peer.uid)) return refusal(quote(path) + " is another account's");
     carry(id, std::move(socket));
     return {};
+  }
+
+  /// A pod of Kubernetes has a network of its own, and its containers may have different users.
+  [[nodiscard]] bool is_foreign(std::uint32_t uid) const {
+    return !kubernetes::is_on_kubernetes(launch_) && is_stranger(uid, own_name_);
   }
 
   /// Notes it in the attempt, if so.
   bool leads_to_stranger(Attempt& attempt) const {
     const auto uid = owner_of_listener(attempt.family, attempt.port);
-    if (!uid || !is_stranger(*uid, own_name_)) return false;
+    if (!uid || !is_foreign(*uid)) return false;
     attempt.stranger = uid;
     return true;
   }

@@ -13,6 +13,7 @@
 #include "os/sshd.h"
 #include "runner/child.h"
 #include "runner/exec_command.h"
+#include "runner/kubernetes/container.h"
 #include "runner/ports/account_library.h"
 #include "runner/ports/services.h"
 #include "runner/ports/ssh_plan.h"
@@ -69,11 +70,22 @@ class HeldFiles {
   std::vector<Fd> files_;
 };
 
+Result<std::string> choose_sshd(const exec_stream::ExecStart& request,
+                                const protocol::Launch& launch) {
+  if (!kubernetes::is_on_kubernetes(launch)) {
+    return os::find_sshd(request.command.empty() ? "" : request.command[0]);
+  }
+  if (Result<std::string> sshd = os::find_sshd("")) return sshd;
+  return fail(ErrorCode::Unsupported,
+              "on Kubernetes, SSH needs OpenSSH's sshd in the image, and this one has none",
+              "install openssh-server in it, or use `drover shell`, `cp` and `port-forward`");
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> ssh_server_command(const exec_stream::ExecStart& request,
                                                     const protocol::Launch& launch) {
-  const std::string sshd = TRY(os::find_sshd(request.command.empty() ? "" : request.command[0]));
+  const std::string sshd = TRY(choose_sshd(request, launch));
   const bool is_on_host = !launch.has_containers() && request.container.empty();
   const std::string container = is_on_host ? "" : TRY(choose_container(request.container, launch));
   const SshPlan plan{.sshd = sshd,

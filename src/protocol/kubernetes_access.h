@@ -1,0 +1,76 @@
+#pragma once
+
+// The parts of the runner that a server starts in a Kubernetes pod by exec. Their standard input
+// and output carry frames, and they end when that input does. The rules of messages.h hold here
+// too.
+
+#include <optional>
+#include <string>
+
+#include "protocol/messages.h"
+
+namespace drover::protocol::kubernetes {
+
+namespace part {
+inline constexpr std::string_view session = "session";  ///< TOKEN. It speaks base/exec_stream.h.
+inline constexpr std::string_view hang_up = "hang-up";  ///< TOKEN. Ends that session.
+inline constexpr std::string_view signal = "signal";    ///< NUMBER RECIPIENTS
+inline constexpr std::string_view gate = "gate";
+inline constexpr std::string_view news = "news";  ///< It answers with News, again and again.
+inline constexpr std::string_view files = "files";
+inline constexpr std::string_view inputs = "inputs";
+}  // namespace part
+
+namespace frame {
+// From the pod: one of these as it begins, and one for each request.
+inline constexpr char answer = 'A';
+inline constexpr char refusal = 'N';  ///< A Refusal.
+
+// To part::files, each with a FileRequest. The file that was last measured or read stays open.
+inline constexpr char list = 'L';  ///< The answer is a list of os::DirectoryEntry.
+inline constexpr char size = 'S';  ///< The answer is a decimal number.
+inline constexpr char read = 'R';
+inline constexpr char put = 'P';  ///< Its content follows.
+
+// To part::inputs, if its first answer was `wanted`. Only the last of them is answered.
+inline constexpr char entry = 'E';  ///< An InputEntry. A file's content follows.
+inline constexpr char done = 'F';
+
+inline constexpr char content = 'D';  ///< An empty one is the end of the file.
+}  // namespace frame
+
+inline constexpr std::string_view wanted = "wanted";
+inline constexpr std::int64_t largest_read = 4 << 20;
+inline constexpr std::size_t most_listed = 200'000;
+
+struct Refusal {
+  ErrorCode code = ErrorCode::Invalid;
+  std::string message;
+  std::string hint;
+};
+DROVER_RECORD(Refusal, (), code, message, hint)
+
+struct FileRequest {
+  std::string path;
+  std::int64_t offset = 0;
+  std::int64_t most = 0;
+  bool executable = false;
+};
+DROVER_RECORD(FileRequest, (), path, offset, most, executable)
+
+/// A directory comes before what is in it.
+struct InputEntry {
+  std::string path;
+  std::uint32_t mode = 0;  ///< With its type, as stat gives it.
+  TimePoint modified_at;
+  std::string target;  ///< Of a link.
+};
+DROVER_RECORD(InputEntry, (), path, mode, modified_at, target)
+
+struct News {
+  Progress progress;
+  std::optional<TimePoint> checkpoint_at;
+};
+DROVER_RECORD(News, (), progress, checkpoint_at)
+
+}  // namespace drover::protocol::kubernetes

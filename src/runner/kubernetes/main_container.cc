@@ -1,0 +1,174 @@
+// The first process of a pod's main container.
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "base/exec_stream.h"
+#include "base/mapping.h"
+#include "base/path_rules.h"
+#include "os/signals.h"
+#include "runner/containers/inside_program.h"
+#include "runner/containers/supervisor_signal.h"
+#include "runner/exec_session.h"
+#include "runner/kubernetes/container.h"
+#include "runner/kubernetes/mpi.h"
+#include "runner/kubernetes/parts.h"
+#include "runner/pod.h"
+#include "runner/tool.h"
+
+namespace drover::runner::kubernetes {
+namespace {
+
+/// For the last of a session's output, and of a file that is being followed, to reach the server.
+constexpr Duration callers_time = 1500ms;
+constexpr Duration callers_interval = 20ms;
+
+/// Removes what an earlier container of this pod left. False if there was none.
+Result<bool> clear_earlier_run(const protocol::Launch& launch) {
+  const std::string mark = private_path("started");
+  if (!os::exists(mark)) {
+    TRY(os::open_file(mark, O_WRONLY | O_CREAT));
+    return false;
+  }
+  ::unlink(std::string(contract::checkpoint_file).c_str());
+  if (launch.setup) TRY(os::remove_tree(launch.setup->private_dir));
+  return true;
+}
+
+Result<std::vector<std::string>> arguments_of(const contract::RolePlan& plan,
+                                              std::vector<std::string> command) {
+  if (plan.idles) return std::vector<std::string>();
+  if (command.empty()) command = plan.launch.arguments;
+  if (command.empty()) return fail(ErrorCode::Invalid, "the pod was given no command");
+  if (plan.command_is_text) command = TRY(containers::arguments_for({.text = command.front()}));
+  return command;
+}
+
+Result<protocol::Launch> launch_of(const contract::RolePlan& plan,
+                                   std::vector<std::string> command) {
+  const std::size_t rank = own_rank();
+  protocol::Launch launch = launch_here(plan.launch);
+  launch.arguments = TRY(arguments_of(plan, std::move(command)));
+  (void)make_work_dir();
+  set_variable(launch.environment, "PWD", launch.work_dir);
+  if (const auto home = value_in(launch.environment, "HOME");
+      home && is_plain_path(*home) && lies_within(*home, contract::own_dir)) {
+    (void)os::make_directory(*home, 0755);
+  }
+
+  // Kubernetes has done these.
+  launch.secrets_path.clear();
+  launch.host_name.clear();
+  if (launch.setup) {
+    launch.setup->sources.clear();
+    launch.setup->time_limit = 1h;
+  }
+  launch.log_path = "/dev/null";
+  launch.door_path = private_path(door_name);
+  if (rank > 0) launch.idle_time.reset();
+  // The copy is made along with the directory, wherever the command begins.
+  launch.make_work_dir = rank == 0 && !launch.log_copy.empty() &&
+                         os::open_file(launch.work_dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  launch.log_copy = formatted("{}/{}", contract::work_dir, launch.log_copy);
+  if (rank < plan.redirections.size()) launch.redirections = plan.redirections[rank];
+  if (plan.idles) launch.redirections = {};
+  if (TRY(clear_earlier_run(launch))) launch.redirections.append = true;
+  if (!plan.slots.empty()) TRY(prepare_for_mpi(plan, launch));
+  return launch;
+}
+
+class MainContainer {
+ public:
+  Result<> start(const contract::RolePlan& plan, std::vector<std::string> command) {
+    publish({});
+    pod_ = TRY(Pod::prepare(TRY(launch_of(plan, std::move(command))), cgroup_));
+    if (plan.hosts.size() > 1 && !plan.mpi_key.empty()) TRY(mpi_door_.open(plan));
+    pod_->echo_to(STDOUT_FILENO);
+    pod_->start();
+    return {};
+  }
+
+  int run() {
+    while (pod_->exit() == nullptr) {
+      wait_for_anything();
+      while (const auto arrived = containers::take_signal(signals_.fd())) obey(*arrived);
+      pod_->advance();
+      if (const auto progress = pod_->take_progress()) {
+        has_begun_ = has_begun_ || progress->ready_at.has_value();
+        publish(*progress);
+        // Whatever ends the container now, this is what it failed of.
+        if (progress->failure) record_exit(*progress->failure);
+      }
+      if (has_begun_) answer_doors();
+    }
+    record_exit(*pod_->exit());
+    const auto due = Clock::now() + callers_time;
+    while (!shut_out_callers() && Clock::now() < due) std::this_thread::sleep_for(callers_interval);
+    return pod_->exit()->exit_code;
+  }
+
+ private:
+  void wait_for_anything() const {
+    std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}};
+    pod_->add_watched(watched);
+    mpi_door_.add_watched(watched);
+    const auto due =
+        std::min(pod_->deadline().value_or(Clock::time_point::max()), Clock::now() + 1h);
+    const auto timeout = std::max(std::chrono::ceil<Duration>(due - Clock::now()), 0ms);
+    ::poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
+  }
+
+  void obey(const containers::ArrivedSignal& arrived) {
+    if (arrived.number == SIGCHLD && !arrived.to) return;
+    // The kubelet sends the image's STOPSIGNAL, and has no pid here. A signal from within, as of
+    // `kill 1` or `pkill -f`, was meant for the command.
+    const bool is_from_outside = arrived.sender == 0 || ::getpid() != 1;
+    const bool is_stop =
+        arrived.number == SIGTERM || arrived.number == SIGINT || arrived.number == SIGQUIT;
+    if (!arrived.to && is_from_outside && is_stop) return pod_->stop(protocol::Cause::Terminated);
+    pod_->signal(
+        {.number = arrived.number, .to = arrived.to.value_or(protocol::Recipients::Command)});
+  }
+
+  void answer_doors() {
+    if (pod_->door() >= 0) let_in(Fd(::accept4(pod_->door(), nullptr, nullptr, SOCK_CLOEXEC)));
+    for (Fd& caller : mpi_door_.take_proven()) let_in(std::move(caller));
+  }
+
+  void let_in(Fd caller) const {
+    if (!caller) return;
+    os::Channel client(std::move(caller));
+    std::string refusal = "the pod is not running";
+    if (pod_->accepts_exec()) {
+      const pid_t child = ::fork();
+      if (child == 0) serve_exec(std::move(client), pod_->launch(), cgroup_);
+      if (child > 0) return;
+      refusal = fail_errno("cannot start a process").value().message;
+    }
+    client.send(exec_stream::end, to_json(exec_stream::ExecEnd{1, refusal}));
+  }
+
+  os::Signals signals_{SIGCHLD, SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGRTMIN};
+  os::Cgroup cgroup_ = os::Cgroup::of_own_container();
+  std::unique_ptr<Pod> pod_;
+  MpiDoor mpi_door_;
+  bool has_begun_ = false;
+};
+
+}  // namespace
+
+int run_main(std::vector<std::string> command) {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  MainContainer container;
+  const Result<> started = read_plan().and_then(
+      [&](const contract::RolePlan& plan) { return container.start(plan, std::move(command)); });
+  if (started) return container.run();
+  return give_up(started.error(), started.error().code == ErrorCode::NotFound ? 127 : 126);
+}
+
+}  // namespace drover::runner::kubernetes
