@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/cluster_directory.h"
 #include "api/intake.h"
 #include "api/logs.h"
 #include "api/route.h"
@@ -49,6 +50,13 @@ std::string path_of(const Call& call) {
   return path == "." ? "" : path;
 }
 
+Result<std::vector<FileEntry>> list_entries(Call& call, const Directory& directory,
+                                            const std::string& path) {
+  if (call.subject.workload.handover.kubernetes) return ClusterDirectory(call).list(path);
+  if (path.empty() && TRY(is_unmade(call, directory))) return std::vector<FileEntry>();
+  return directory.hands.list(directory.root, path);
+}
+
 Result<> list_files(Call& call) {
   const Directory directory = TRY(directory_of(call));
   const store::Window window = TRY(call.window());
@@ -57,8 +65,8 @@ Result<> list_files(Call& call) {
   if (path.empty() || names_the_log(call, path)) log = TRY(log_as_entry(call));
 
   std::vector<FileEntry> entries;
-  const bool is_only_the_log = path.empty() ? TRY(is_unmade(call, directory)) : log.has_value();
-  if (!is_only_the_log) entries = TRY(directory.hands.list(directory.root, path));
+  const bool is_only_the_log = log && !path.empty();
+  if (!is_only_the_log) entries = TRY(list_entries(call, directory, path));
   if (log) {
     std::erase_if(entries, [&](const FileEntry& entry) { return entry.name == log->name; });
     entries.insert(std::ranges::lower_bound(entries, log->name, {}, &FileEntry::name), *log);
@@ -80,8 +88,11 @@ Result<> read_file(Call& call) {
   const Workload& workload = call.subject.workload;
   const bool is_on_a_cluster = workload.external || !workload.handover.shared_dir.empty();
   auto file = is_on_a_cluster ? files::GrowingFile::written_afar(open) : files::GrowingFile(open);
+  const bool is_followed = TRY(call.flag("follow")) && !TRY(is_finished());
+  ClusterDirectory in_cluster(call);
+  if (workload.handover.kubernetes) file = in_cluster.growing_file(path, is_followed);
   // A file that is followed may be one that the workload has yet to write.
-  if (!TRY(call.flag("follow")) || TRY(is_finished())) TRY(file.open());
+  if (!is_followed) TRY(file.open());
   return send_file(call, std::move(file), raw_bytes.type, {}, is_finished);
 }
 
@@ -113,6 +124,13 @@ Result<> write_file(Call& call) {
   Result<files::Uploads::Upload> content = uploads.open(call.caller.name, input);
   uploads.remove(call.caller.name, input);
 
+  if (call.subject.workload.handover.kubernetes) {
+    ClusterDirectory in_cluster(call);
+    TRY(in_cluster.put(path, TRY(std::move(content)).file, executable));
+    const std::vector<FileEntry> written = TRY(in_cluster.list(path));
+    if (written.empty()) return fail(ErrorCode::Conflict, "the workload has removed the file");
+    return call.reply_json(to_value(written.front()));
+  }
   if (TRY(is_unmade(call, directory))) {
     TRY(call.services.work_dirs.make(files::WorkPlace::of(call.subject.workload)));
   }

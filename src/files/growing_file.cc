@@ -10,6 +10,7 @@ namespace drover::files {
 namespace {
 
 constexpr std::int64_t block_size = 64 << 10;
+constexpr std::int64_t remote_piece = 4 << 20;  ///< Each costs a round trip.
 constexpr std::int64_t longest_tail = 16 << 20;
 constexpr Duration pause_for_each_file = 125ms;
 constexpr Duration pause_for_few_files = 1s;
@@ -31,6 +32,12 @@ GrowingFile GrowingFile::written_afar(Opener open, std::size_t count) {
   return file;
 }
 
+GrowingFile GrowingFile::elsewhere(Remote remote) {
+  GrowingFile file(Opener{});
+  file.remote_ = std::move(remote);
+  return file;
+}
+
 void GrowingFile::catch_up() {
   if (!reopening_) return;
   reopening_->due = {};
@@ -39,6 +46,7 @@ void GrowingFile::catch_up() {
 
 Result<> GrowingFile::open() {
   using Clock = std::chrono::steady_clock;
+  if (remote_) return remote_->size().map([](std::int64_t /*size*/) {});
   if (!reopening_) {
     if (!file_) file_ = TRY(open_());
     return {};
@@ -55,10 +63,15 @@ Result<> GrowingFile::open() {
 }
 
 Result<std::int64_t> GrowingFile::size() {
-  const Result<> opened = open();
-  if (opened) return os::size_of(file_.get());
-  if (opened.error().code == ErrorCode::NotFound) return 0;
-  return fail(opened.error());
+  Result<std::int64_t> found =
+      remote_ ? remote_->size() : open().and_then([&] { return os::size_of(file_.get()); });
+  if (!found && found.error().code == ErrorCode::NotFound) return 0;
+  return found;
+}
+
+Result<std::string> GrowingFile::read_at(std::int64_t offset, std::int64_t most) const {
+  if (remote_) return remote_->read(offset, most);
+  return os::read_at(file_.get(), offset, static_cast<std::size_t>(most));
 }
 
 std::optional<TimePoint> GrowingFile::modified_at() const {
@@ -73,8 +86,7 @@ Result<> GrowingFile::seek_last_lines(std::int64_t lines) {
   char following = 0;
   for (offset_ = end; offset_ > earliest && lines > 0;) {
     const std::int64_t start = std::max(earliest, offset_ - block_size);
-    const std::string block =
-        TRY(os::read_at(file_.get(), start, static_cast<std::size_t>(offset_ - start)));
+    const std::string block = TRY(read_at(start, offset_ - start));
     for (offset_ = start + std::ssize(block); offset_ > start; --offset_) {
       const char c = block[static_cast<std::size_t>(offset_ - start - 1)];
       const bool ends_line = c == '\n' || (c == '\r' && following != '\n');
@@ -90,9 +102,8 @@ Result<std::string> GrowingFile::read(std::int64_t most) {
   if (end < largest_size_) offset_ = 0;
   largest_size_ = end;
   if (offset_ >= end) return "";
-  std::string bytes =
-      TRY(os::read_at(file_.get(), offset_,
-                      static_cast<std::size_t>(std::min({most, end - offset_, 4 * block_size}))));
+  std::string bytes = TRY(
+      read_at(offset_, std::min({most, end - offset_, remote_ ? remote_piece : 4 * block_size})));
   offset_ += std::ssize(bytes);
   return bytes;
 }

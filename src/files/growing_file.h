@@ -22,6 +22,13 @@ class GrowingFile {
   /// such writes only on opening a file again, so that is done, but seldom: it takes a process.
   static GrowingFile written_afar(Opener open, std::size_t count = 1);
 
+  /// A file that cannot be opened here. `size` gives NotFound while there is no such file.
+  struct Remote {
+    std::function<Result<std::int64_t>()> size;
+    std::function<Result<std::string>(std::int64_t offset, std::int64_t most)> read;
+  };
+  static GrowingFile elsewhere(Remote remote);
+
   /// Has the next read see all that another host has written and synced by now.
   void catch_up();
 
@@ -52,7 +59,10 @@ class GrowingFile {
     Result<> outcome;  ///< Of the last try.
   };
 
+  Result<std::string> read_at(std::int64_t offset, std::int64_t most) const;
+
   Opener open_;
+  std::optional<Remote> remote_;
   std::optional<Reopening> reopening_;
   Fd file_;
   std::int64_t offset_ = 0;
