@@ -35,6 +35,52 @@ TEST(SetUp, IsNoRunTimeUnlessItsEngineSaysSo) {
   EXPECT_EQ(s.get(on_cluster).since, s.now);
 }
 
+TEST(SetUp, BeginsWhenAnEngineHasPlacedWhatWaitedInItsQueue) {
+  Scenario s;
+  const auto id = s.submit();
+  s.observe({id}, {.kind = Kind::queued, .message = "No node", .reason = Reason::EngineQueue});
+  EXPECT_EQ(s.get(id).phase, Phase::Pending);
+
+  s.observe({id},
+            {.kind = Kind::preparing, .message = "Pulling", .room = s.run({id}).placements()});
+
+  EXPECT_EQ(s.get(id).phase, Phase::Initializing);
+  EXPECT_EQ(s.get(id).message, "Pulling");
+  EXPECT_FALSE(s.get(id).started_at);
+}
+
+TEST(Degraded, FollowsItsEngineAndIsEnteredOnceForEachReason) {
+  Scenario s;
+  const auto id = s.submit();
+  const auto ail = [&](Reason reason, const char* message) {
+    s.observe({id}, {.message = message, .started_at = s.now, .reason = reason});
+  };
+  ail(Reason::Unready, "Pod 0");
+  s.restart_server();
+  ail(Reason::Unready, "Pod 1");
+  EXPECT_EQ(s.get(id).message, "Pod 1");
+  ail(Reason::PodsMissing, "A node is silent");
+  EXPECT_EQ(s.get(id).reason, Reason::PodsMissing);
+
+  s.observe({id}, {.started_at = s.now});
+
+  EXPECT_FALSE(s.get(id).reason);
+  EXPECT_THAT(s.history(id), ElementsAre("Creating", "Pending", "Initializing", "Running",
+                                         "Degraded", "Degraded", "Running"));
+}
+
+TEST(EngineEvent, ChangesNothingButTheListOfEvents) {
+  Scenario s;
+  const auto id = s.submit();
+  const Workload before = s.get(id);
+
+  s.observe({id}, {.kind = Kind::event, .message = "Pulling it", .event = "Pulling"});
+
+  EXPECT_EQ(s.get(id).message, before.message);
+  EXPECT_EQ(s.get(id).phase, before.phase);
+  EXPECT_EQ(s.get(id).event_count, before.event_count + 1);
+}
+
 TEST(Hold, EndsAsTheFailureThoughItsEngineCallsThatCancelled) {
   Scenario s;
   const auto id = s.submit();

@@ -8,6 +8,10 @@ namespace drover::control {
 using engines::Observation;
 
 void LiveWorkload::on_preparing(Run& run, const Observation& seen, Step step) {
+  if (run.is_handed_over() && !seen.room.empty() && !is_being_withdrawn(run)) {
+    move(run, Phase::Initializing, {}, "Setting up on " + nodes_of(run.pods), step.now,
+         step.journal);
+  }
   if (run.phase != Phase::Initializing || seen.message.empty() || run.message == seen.message) {
     return;
   }

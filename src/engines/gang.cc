@@ -16,8 +16,8 @@ TimePoint moment_of_end(const Observation& exit) {
   return exit.command_ended_at.value_or(exit.finished_at);
 }
 
-std::string said_of_pod(std::size_t rank, const std::string& message) {
-  return formatted("Pod {}: {}", rank, message);
+std::string said_of_pod(std::size_t rank, std::size_t size, const std::string& message) {
+  return size == 1 ? message : formatted("Pod {}: {}", rank, message);
 }
 
 }  // namespace
@@ -121,6 +121,7 @@ std::optional<Observation> Gang::report() const {
   Observation whole{.kind = Kind::exited, .key = key_};
   std::optional<std::size_t> troubled;
   std::optional<std::size_t> held;
+  std::optional<std::size_t> ailing;
   for (std::size_t rank = 0; rank < size(); ++rank) {
     if (!latest_[rank]) return std::nullopt;
     const Observation& seen = *latest_[rank];
@@ -133,6 +134,7 @@ std::optional<Observation> Gang::report() const {
         (!held || moment_of_end(seen) < moment_of_end(*latest_[*held]))) {
       held = rank;
     }
+    if (seen.kind == Kind::started && seen.reason && !ailing) ailing = rank;
     if (seen.started_at) {
       whole.started_at = std::min(whole.started_at.value_or(*seen.started_at), *seen.started_at);
     }
@@ -148,11 +150,14 @@ std::optional<Observation> Gang::report() const {
   } else if (troubled) {
     const Observation& seen = *latest_[*troubled];
     whole.kind = seen.kind;
-    if (!seen.message.empty()) whole.message = said_of_pod(*troubled, seen.message);
+    if (!seen.message.empty()) whole.message = said_of_pod(*troubled, size(), seen.message);
     if (whole.kind != Kind::unreachable) whole.started_at.reset();
   } else if (whole.kind == Kind::exited) {
     measure(whole);
     describe_exit(whole);
+  } else if (ailing) {
+    whole.reason = latest_[*ailing]->reason;
+    whole.message = said_of_pod(*ailing, size(), latest_[*ailing]->message);
   }
   return whole;
 }
