@@ -10,6 +10,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "client/client.h"
+#include "engines/kubernetes/server_name.h"
 #include "formats/archive.h"
 #include "os/file.h"
 #include "store/store.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr auto database_entry = "drover.db";
 constexpr auto config_entry = "config.yaml";
 constexpr auto key_entry = "vault.key";
+constexpr auto name_entry = "kubernetes-name";
 
 /// The home's directories that an archive holds, by their names in it.
 std::vector<formats::PackedPath> directories_of(const Home& home, bool with_work_dirs) {
@@ -97,6 +99,9 @@ Result<> restore_through(const std::string& scratch, const Home& home, const std
     TRY(move_file(unpacked(config_entry), home.config()));
   }
   if (os::exists(unpacked(key_entry))) TRY(restore_key(home, unpacked(key_entry)));
+  if (os::exists(unpacked(name_entry))) {
+    TRY(move_file(unpacked(name_entry), engines::kubernetes::server_name_path(home)));
+  }
   if (::syncfs(directory.get()) != 0) return fail_errno("cannot write " + home.root());
   TRY(store::Store::replace(home.database(), unpacked(database_entry)));
   return os::sync_directory(home.store());
@@ -118,6 +123,8 @@ Result<> backup(const std::string& file, bool with_work_dirs) {
   std::error_code no_key;
   const std::string key = std::filesystem::canonical(auth::Vault::key_path(home), no_key);
   if (!no_key) paths.push_back({key, key_entry});
+  const std::string name = engines::kubernetes::server_name_path(home);
+  if (os::exists(name)) paths.push_back({name, name_entry});
   const auto server = client::Client({.socket = home.socket()}).status();
   std::error_code absent;
   const std::string config =
