@@ -4,7 +4,7 @@
 #include "auth/throttle.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "formats/manifest/manifest.h"
 #include "gateway/gateway.h"
 #include "model/limits.h"
 
@@ -94,7 +94,8 @@ Result<const Value*> Call::document() {
   const std::string type =
       net::find_header(exchange.request().headers, "Content-Type").value_or("");
   const bool is_yaml = type.find("yaml") != std::string::npos;
-  return &document_.emplace(TRY(is_yaml ? parse_yaml(content) : parse_json(content)));
+  return &document_.emplace(
+      TRY(is_yaml ? formats::manifest::parse_documents(content) : parse_json(content)));
 }
 
 files::Uploads::Source Call::body_source() {

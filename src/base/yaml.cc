@@ -85,7 +85,7 @@ class Reader {
     }
   }
 
-  Value document;
+  std::vector<Value> documents;
 
  private:
   Result<> on_scalar(const yaml_event_t& event, int line) {
@@ -134,13 +134,7 @@ class Reader {
 
   Result<> end_document() {
     Value next = builder_.take();
-    if (next.kind == Value::Kind::null) return {};
-    if (document.kind != Value::Kind::null) {
-      return fail({.message = "the file holds more than one YAML document",
-                   .hint = "put each in a file of its own",
-                   .line = next.line});
-    }
-    document = std::move(next);
+    if (next.kind != Value::Kind::null) documents.push_back(std::move(next));
     return {};
   }
 
@@ -222,7 +216,7 @@ int append_output(void* target, unsigned char* data, std::size_t size) {
 
 }  // namespace
 
-Result<Value> parse_yaml(std::string_view bytes) {
+Result<std::vector<Value>> parse_yaml_documents(std::string_view bytes) {
   const std::string text = decode_text(bytes).text;
   yaml_parser_t parser;
   yaml_parser_initialize(&parser);
@@ -238,7 +232,20 @@ Result<Value> parse_yaml(std::string_view bytes) {
     yaml_event_delete(&event);
     if (!handled) return fail(handled.error());
   }
-  return std::move(reader.document);
+  return std::move(reader.documents);
+}
+
+Result<Value> only_document(std::vector<Value> documents) {
+  if (documents.size() > 1) {
+    return fail({.message = "the file holds more than one YAML document",
+                 .hint = "put each in a file of its own",
+                 .line = documents[1].line});
+  }
+  return documents.empty() ? Value() : std::move(documents[0]);
+}
+
+Result<Value> parse_yaml(std::string_view bytes) {
+  return only_document(TRY(parse_yaml_documents(bytes)));
 }
 
 std::string write_yaml(const Value& value) {

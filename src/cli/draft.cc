@@ -8,10 +8,10 @@
 #include "base/encoding.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "cli/console.h"
 #include "cli/spec_flags.h"
 #include "client/address.h"
+#include "formats/manifest/manifest.h"
 #include "model/limits.h"
 #include "model/uneven_nodes.h"
 
@@ -64,7 +64,14 @@ Result<formats::SpecFile> read_patch_file(const std::string& path,
     }
     return file;
   }
-  Result<Value> document = parse_yaml(bytes);
+  Result<Value> document = formats::manifest::parse_documents(bytes);
+  if (document && formats::manifest::is_manifest(*document)) {
+    auto file = TRY(formats::read_spec_file(name, bytes, {}));
+    patch = to_value(file.spec);
+    // What the workload keeps, whatever its file says.
+    for (const char* key : {"project", "hold", "inputs", "workDir"}) patch.erase(key);
+    return file;
+  }
   if (document && document->kind != Value::Kind::map) {
     document = fail(ErrorCode::Invalid, "the file is not a map of the fields to change",
                     "write it as `timeLimit: 4h`");
@@ -87,6 +94,46 @@ void add_to_slurm_options(formats::SpecFile& script, const std::vector<std::stri
   script.warnings.push_back(
       {.code = ErrorCode::Unsupported,
        .message = "--slurm-option has no effect here: it is for a Slurm pool"});
+}
+
+formats::Surroundings own_surroundings(const std::function<bool()>& has_slurm_pool) {
+  return {.now = now(), .env = formats::own_environment(), .has_slurm_pool = has_slurm_pool};
+}
+
+/// Applies the flags, whose patch is given, and the argument vector; and validates the result.
+Result<SpecDraft> completed(SpecDraft draft, Value patch, Invocation& invocation) {
+  set_argument_vector(patch, invocation.argument_vector, !draft.spec.script.empty());
+  draft.has_type |= invocation.has("--type");
+
+  Origin origin = std::exchange(draft.spec.origin, {});
+  even_out_nodes(draft.spec, patch);
+  Value merged = to_value(draft.spec);
+  merge_patch(merged, patch);
+  draft.spec = TRY(from_value<WorkloadSpec>(merged));
+  if (draft.is_job_script) draft.spec.origin.env = std::move(origin.env);
+  draft.spec.origin.secrets = std::move(origin.secrets);
+  if (draft.spec.batch && draft.spec.array && draft.spec.streams.output == "slurm-%j.out" &&
+      invocation.has("--array")) {
+    draft.spec.streams.output = "slurm-%A_%a.out";
+  }
+
+  if (const Result<> valid = validate(draft.spec); !valid) {
+    if (flag_that_gave(valid.error().field, invocation)) invocation.note_misuse();
+    return draft.blame(valid.error(), invocation);
+  }
+  return draft;
+}
+
+Result<SpecDraft> draft_from(formats::SpecFile file, const std::string& path,
+                             std::string_view bytes, Value patch, Invocation& invocation) {
+  SpecDraft draft;
+  draft.input_directory = input_directory_for(invocation, path);
+  draft.is_job_script = is_job_script(file, bytes);
+  draft.has_type = draft.is_job_script || file.lines.find("type") != nullptr;
+  draft.spec = std::move(file.spec);
+  if (draft.is_job_script) add_to_slurm_options(file, draft.spec.slurm_options, patch);
+  draft.file = std::move(file);
+  return completed(std::move(draft), std::move(patch), invocation);
 }
 
 }  // namespace
@@ -139,16 +186,12 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
   if (saved != nullptr) {
     draft.spec = *saved;
     draft.has_type = saved->type != WorkloadType::batch || !invocation.has("--software");
+    if (invocation.has("--input")) draft.spec.work_dir.clear();
   } else if (!path.empty()) {
     const std::string bytes = TRY(read_file(path));
-    draft.file = TRY(formats::read_spec_file(
-        name_of_file(path), bytes,
-        {.now = now(), .env = formats::own_environment(), .has_slurm_pool = has_slurm_pool}));
-    draft.input_directory = input_directory_for(invocation, path);
-    draft.is_job_script = is_job_script(*draft.file, bytes);
-    draft.has_type = draft.is_job_script || draft.file->lines.find("type") != nullptr;
-    draft.spec = std::move(draft.file->spec);
-    if (draft.is_job_script) add_to_slurm_options(*draft.file, draft.spec.slurm_options, patch);
+    auto file =
+        TRY(formats::read_spec_file(name_of_file(path), bytes, own_surroundings(has_slurm_pool)));
+    return draft_from(std::move(file), path, bytes, std::move(patch), invocation);
   } else if (invocation.argument_vector.empty() && !invocation.has("--image") &&
              !invocation.has("--software")) {
     return invocation.misuse("there is nothing to run",
@@ -156,26 +199,22 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
   } else if (!invocation.argument_vector.empty()) {
     TRY(check_is_program(invocation.argument_vector[0], invocation));
   }
-  set_argument_vector(patch, invocation.argument_vector, !draft.spec.script.empty());
-  draft.has_type |= invocation.has("--type");
-  if (saved != nullptr && invocation.has("--input")) draft.spec.work_dir.clear();
+  return completed(std::move(draft), std::move(patch), invocation);
+}
 
-  Origin origin = std::exchange(draft.spec.origin, {});
-  even_out_nodes(draft.spec, patch);
-  Value merged = to_value(draft.spec);
-  merge_patch(merged, patch);
-  draft.spec = TRY(from_value<WorkloadSpec>(merged));
-  if (draft.is_job_script) draft.spec.origin.env = std::move(origin.env);
-  if (draft.spec.batch && draft.spec.array && draft.spec.streams.output == "slurm-%j.out" &&
-      invocation.has("--array")) {
-    draft.spec.streams.output = "slurm-%A_%a.out";
+Result<std::vector<SpecDraft>> draft_specs(Invocation& invocation, const std::string& path,
+                                           const std::function<bool()>& has_slurm_pool) {
+  if (path.empty()) return std::vector{TRY(draft_spec(invocation, path))};
+  const Value patch = TRY(patch_from_flags(invocation, now()));
+  const std::string bytes = TRY(read_file(path));
+  auto files =
+      TRY(formats::read_spec_files(name_of_file(path), bytes, own_surroundings(has_slurm_pool)));
+  std::vector<SpecDraft> drafts;
+  drafts.reserve(files.size());
+  for (formats::SpecFile& file : files) {
+    drafts.push_back(TRY(draft_from(std::move(file), path, bytes, patch, invocation)));
   }
-
-  if (const Result<> valid = validate(draft.spec); !valid) {
-    if (flag_that_gave(valid.error().field, invocation)) invocation.note_misuse();
-    return draft.blame(valid.error(), invocation);
-  }
-  return draft;
+  return drafts;
 }
 
 Result<PatchDraft> draft_patch(Invocation& invocation,
@@ -199,6 +238,11 @@ Result<PatchDraft> draft_patch(Invocation& invocation,
 
 Result<> settle_origin(SpecDraft& draft, bool on_this_machine) {
   WorkloadSpec& spec = draft.spec;
+  if (draft.is_manifest()) {
+    if (on_this_machine && !spec.work_dir.empty())
+      spec.work_dir = TRY(absolute_path(spec.work_dir));
+    return {};
+  }
   if (!draft.is_job_script) {
     spec.origin.env = formats::own_environment();
   } else if (draft.file->name != name_of_file("-")) {

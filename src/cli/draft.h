@@ -15,6 +15,8 @@ struct Source {
   /// What relative inputs are relative to; empty for the current directory.
   std::string input_directory;
 
+  [[nodiscard]] bool is_manifest() const { return file && file->is_manifest; }
+
   /// Points `error` at the flag or the file's line that gave its field.
   [[nodiscard]] Failure blame(Error error, const Invocation& invocation) const;
 };
@@ -39,6 +41,10 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
                              const std::function<bool()>& has_slurm_pool = {},
                              const WorkloadSpec* saved = nullptr);
 
+/// The same for each workload of a file that may have several.
+Result<std::vector<SpecDraft>> draft_specs(Invocation& invocation, const std::string& path,
+                                           const std::function<bool()>& has_slurm_pool = {});
+
 /// The merge patch of --file and the flags.
 Result<PatchDraft> draft_patch(Invocation& invocation,
                                const std::function<bool()>& has_slurm_pool = {});
@@ -47,7 +53,7 @@ Result<PatchDraft> draft_patch(Invocation& invocation,
 void set_argument_vector(Value& patch, const std::vector<std::string>& words, bool is_script);
 
 /// On the server's machine and with no inputs, a workload gets the caller's directory, environment
-/// and umask. Anywhere else it gets none of them.
+/// and umask. Anywhere else, or from a manifest, it gets none of them.
 Result<> settle_origin(SpecDraft& draft, bool on_this_machine);
 
 using formats::absolute_path;

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "base/yaml.h"
 #include "cli/attendant.h"
+#include "cli/check_report.h"
 #include "cli/commands.h"
 #include "cli/directory_upload.h"
 #include "cli/display.h"
@@ -11,8 +11,7 @@
 #include "cli/wait_display.h"
 #include "client/catalogue.h"
 #include "client/destination.h"
-#include "model/capabilities.h"
-#include "model/gang.h"
+#include "formats/manifest/manifest.h"
 
 namespace drover::cli {
 namespace {
@@ -81,9 +80,11 @@ struct Submission {
   Client client;
   SpecDraft draft;
 
-  Result<WorkloadReply> send(const Invocation& invocation) {
-    return reported(client.submit(draft.spec, invocation.value("--idempotency-key")), draft,
-                    invocation);
+  /// `position` is its place among its file's workloads, each of which needs a key of its own.
+  Result<WorkloadReply> send(const Invocation& invocation, std::size_t position = 0) {
+    std::string key = invocation.value("--idempotency-key");
+    if (!key.empty() && position > 0) key += formatted("/{}", position);
+    return reported(client.submit(draft.spec, key), draft, invocation);
   }
 };
 
@@ -112,8 +113,7 @@ Result<> settle_type(Client& client, SpecDraft& draft) {
   return fail_field("software", entry.error().message, entry.error().hint);
 }
 
-Result<Submission> prepare(Invocation& invocation) {
-  SpecDraft draft = TRY(draft_submission(invocation));
+Result<Submission> prepare(Invocation& invocation, SpecDraft draft) {
   TRY(judge_file(draft, [&] { return client::goes_to_slurm(draft.spec); }));
   Client client = TRY(Client::connect());
   if (const Result<> typed = settle_type(client, draft); !typed) {
@@ -123,18 +123,41 @@ Result<Submission> prepare(Invocation& invocation) {
   auto inputs = send_inputs(client, invocation, draft.spec.inputs, draft.input_directory);
   if (!inputs) return draft.blame(inputs.error(), invocation);
   draft.spec.inputs = std::move(*inputs);
-  if (client.address().socket.empty() && draft.spec.inputs.empty() && draft.spec.work_dir.empty()) {
+  if (client.address().socket.empty() && draft.spec.inputs.empty() && draft.spec.work_dir.empty() &&
+      !draft.is_manifest()) {
     draft.spec.inputs = TRY(upload_current_directory(client, invocation));
   }
   return Submission{std::move(client), std::move(draft)};
 }
 
-Result<int> submit(Invocation& invocation) {
-  Submission submission = TRY(prepare(invocation));
-  if (is_dry_run(invocation)) {
-    return dry_run(submission.client, submission.draft.spec, submission.draft, invocation);
+/// None of a file's workloads is submitted if one of them would be refused.
+Result<> try_all(std::vector<Submission>& submissions, const Invocation& invocation) {
+  for (auto& [client, draft] : submissions) {
+    if (const auto tried = client.dry_run(draft.spec); !tried) {
+      return draft.blame(tried.error(), invocation);
+    }
   }
-  return done(print_id(invocation, TRY(submission.send(invocation))));
+  return {};
+}
+
+Result<int> submit(Invocation& invocation) {
+  std::vector<SpecDraft> drafts =
+      invocation.has("--template")
+          ? std::vector{TRY(draft_submission(invocation))}
+          : TRY(draft_specs(invocation, invocation.value("--file"), client::has_slurm_pool));
+  std::vector<Submission> submissions;
+  submissions.reserve(drafts.size());
+  for (SpecDraft& draft : drafts) submissions.push_back(TRY(prepare(invocation, std::move(draft))));
+  if (submissions.size() > 1 && !is_dry_run(invocation)) TRY(try_all(submissions, invocation));
+  for (std::size_t i = 0; i < submissions.size(); ++i) {
+    Submission& each = submissions[i];
+    if (is_dry_run(invocation)) {
+      TRY(dry_run(each.client, each.draft.spec, each.draft, invocation));
+    } else {
+      TRY(print_id(invocation, TRY(each.send(invocation, i))));
+    }
+  }
+  return 0;
 }
 
 /// Passes on the output of each attempt of one run, and returns the run as it ended.
@@ -168,7 +191,7 @@ int exit_status_of(const WorkloadReport& workload) {
 
 Result<int> run_to_end(Invocation& invocation) {
   if (is_dry_run(invocation)) return submit(invocation);
-  Submission submission = TRY(prepare(invocation));
+  Submission submission = TRY(prepare(invocation, TRY(draft_submission(invocation))));
   Client& client = submission.client;
   Attendant attendant(client.address());
   const WorkloadReply submitted = TRY(submission.send(invocation));
@@ -196,49 +219,14 @@ Result<int> check(Invocation& invocation) {
   if (invocation.operands.empty() == !invocation.has("--file")) {
     return invocation.misuse("check needs one file", "write: drover check FILE");
   }
-  SpecDraft draft =
-      TRY(draft_spec(invocation, invocation.operands.empty() ? invocation.value("--file")
-                                                             : invocation.operands[0]));
-  WorkloadSpec& spec = draft.spec;
-  spec.origin = {};
-  const std::int64_t pods = spec.pod_count();
-  Milli gpus;
-  for (const PodRole& role : roles_of(spec)) {
-    // What part of a card some memory is depends on the card, so it counts as all of one here.
-    const GpuSlice slice = role.resources->slice();
-    const Milli share = slice.memory > Bytes{} ? whole(1) : slice.share;
-    gpus.count += slice.cards * share.count * role.replicas;
+  std::vector<SpecDraft> drafts =
+      TRY(draft_specs(invocation, invocation.operands.empty() ? invocation.value("--file")
+                                                              : invocation.operands[0]));
+  for (SpecDraft& draft : drafts) {
+    if (&draft != drafts.data() && !invocation.json()) TRY(print_line("---"));
+    TRY(print_check_report(draft, invocation));
   }
-  std::vector<Error> warnings = draft.file ? draft.file->warnings : std::vector<Error>{};
-  for (const Result<>& obstacle :
-       {check_capabilities(spec, {}), check_inputs(spec.inputs, draft.input_directory)}) {
-    if (!obstacle) warnings.push_back(draft.blame(obstacle.error(), invocation).value());
-  }
-  if (!spec.software.empty()) {
-    const Failure unknown =
-        fail_field("software", "what its entry adds is not shown, since only a server has that",
-                   "`drover submit --dry-run` checks the two together");
-    warnings.push_back(draft.blame(unknown.value(), invocation).value());
-  }
-  if (invocation.json()) {
-    Value texts = Value::list();
-    for (const Error& each : warnings) texts.items.push_back(Value::of(describe(each)));
-    return done(print_line(write_json(
-        Value::map()
-            .add("spec", to_value(spec))
-            .add("totals", Value::map().add("pods", to_value(pods)).add("gpus", to_value(gpus)))
-            .add("warnings", std::move(texts))
-            .add("batch", to_value(spec.batch)))));
-  }
-  for (const Error& each : warnings) warn(each);
-  Value shown = to_value(spec);
-  shown.erase("script");
-  shown.erase("batch");
-  if (!spec.software.empty() && !draft.has_type) shown.erase("type");
-  return done(print(
-      formatted("# Asks for {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
-                spec.array ? formatted(" for each of {}", count_of(spec.array->size(), "run")) : "",
-                write_yaml(shown))));
+  return 0;
 }
 
 /// Puts in the argument vector, whose meaning depends on what the workload runs.
@@ -307,12 +295,20 @@ Result<> keep_connections(Client& client, const Invocation& invocation, bool is_
   return {};
 }
 
+/// A manifest says all of what it has fields for, so what it leaves out is removed.
+Result<> complete_manifest(Client& client, const Invocation& invocation, PatchDraft& draft) {
+  if (!draft.is_manifest()) return {};
+  formats::manifest::make_replacement(draft.patch, TRY(client.get(invocation.operands[0]))->spec);
+  return {};
+}
+
 Result<int> copy(Invocation& invocation) {
   PatchDraft draft = TRY(draft_patch(invocation, client::has_slurm_pool));
   TRY(judge_patch_file(draft, invocation));
   Client client = TRY(Client::connect());
   TRY(add_argument_vector(client, invocation, draft.patch));
   TRY(keep_connections(client, invocation, true, draft.patch));
+  TRY(complete_manifest(client, invocation, draft));
   if (const Result<> resolved = resolve_paths(client, invocation, draft); !resolved) {
     return draft.blame(resolved.error(), invocation);
   }
@@ -331,6 +327,7 @@ Result<int> update(Invocation& invocation) {
   Client client = TRY(Client::connect());
   TRY(add_argument_vector(client, invocation, draft.patch));
   TRY(keep_connections(client, invocation, false, draft.patch));
+  TRY(complete_manifest(client, invocation, draft));
   const WorkloadReply reply =
       TRY(reported(client.update(invocation.operands[0], draft.patch), draft, invocation));
   if (invocation.json()) return done(print_line(reply.json));
@@ -351,7 +348,7 @@ std::vector<Flag> with_spec_flags(std::string_view file_help, bool submits) {
 
 std::vector<Flag> submission_flags() {
   std::vector<Flag> flags =
-      with_spec_flags("Drover YAML or a job script; - for standard input", true);
+      with_spec_flags("Drover YAML, a job script or a manifest; - for standard input", true);
   flags.insert(flags.begin() + 1,
                {"--template", "NAME", "Begin with one of `drover template list`"});
   for (const Flag& flag : directory_upload_flags()) flags.push_back(flag);
@@ -361,7 +358,7 @@ std::vector<Flag> submission_flags() {
 }  // namespace
 
 std::vector<Command> submit_commands() {
-  constexpr auto patch_file = "YAML with the fields to change; null removes one";
+  constexpr auto patch_file = "A manifest, or YAML with the fields to change; null removes one";
   return {
       {.name = "submit",
        .usage = "[flags] -- COMMAND... | -f FILE [flags] [-- ARGUMENT...]",
@@ -387,7 +384,7 @@ std::vector<Command> submit_commands() {
        .run = run_to_end},
       {.name = "check",
        .usage = "FILE [flags]",
-       .summary = "Show how a spec or job script is read; needs no server",
+       .summary = "Show how a spec, job script or manifest is read; needs no server",
        .examples = {"drover check job.sbatch", "drover check train.yaml --gpus 4 --json"},
        .flags = with_spec_flags("", false),
        .most_operands = 1,

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "base/yaml.h"
+#include "formats/manifest/manifest.h"
+#include "formats/manifest/places.h"
 #include "formats/script/job_script.h"
 #include "model/limits.h"
 
@@ -45,15 +46,8 @@ Failure missing_interpreter(std::string_view text) {
                .line = 1});
 }
 
-Failure manifest_at(int line) {
-  return fail({.code = ErrorCode::Unsupported,
-               .message = "this is a Kubernetes manifest, which this version does not read",
-               .hint = what_to_submit,
-               .line = line});
-}
-
 Result<Value> parse_document(std::string_view text) {
-  Result<Value> document = parse_yaml(text);
+  Result<Value> document = manifest::parse_documents(text);
   // libyaml refuses a little of JSON, such as surrogate pairs and very long keys.
   if (!document && trim(text).starts_with('{')) {
     if (Result<Value> json = parse_json(text)) return json;
@@ -61,13 +55,10 @@ Result<Value> parse_document(std::string_view text) {
   return document;
 }
 
-Result<SpecFile> read_document(std::string_view text) {
+Result<std::vector<SpecFile>> read_document(std::string_view text) {
   Result<Value> document = parse_document(text);
-  if (!document) {  // Manifests often have several documents, or templates to fill in.
-    if (const int line = line_beginning(text, "apiVersion:")) return manifest_at(line);
-    return fail(document.error());
-  }
-  if (const Value* version = document->find("apiVersion")) return manifest_at(version->line);
+  if (!document) return fail(document.error());
+  if (manifest::is_manifest(*document)) return manifest::read_manifest(std::move(*document));
   if (document->kind == Value::Kind::null) {
     return fail(ErrorCode::Invalid, "the file holds only comments", what_to_submit);
   }
@@ -76,14 +67,14 @@ Result<SpecFile> read_document(std::string_view text) {
                  .hint = what_to_submit,
                  .line = document->line});
   }
-  SpecFile file;
-  file.spec = TRY(from_value<WorkloadSpec>(*document));
-  file.lines = std::move(*document);
-  return file;
+  std::vector<SpecFile> files(1);
+  files[0].spec = TRY(from_value<WorkloadSpec>(*document));
+  files[0].lines = std::move(*document);
+  return files;
 }
 
-Result<SpecFile> read_by_content(std::string_view name, std::string_view bytes,
-                                 const Surroundings& surroundings) {
+Result<std::vector<SpecFile>> read_by_content(std::string_view name, std::string_view bytes,
+                                              const Surroundings& surroundings) {
   if (std::ssize(bytes) > limits::spec_file.count) {
     return fail(ErrorCode::TooLarge,
                 "the file is over the limit of " + format_bytes(limits::spec_file),
@@ -91,15 +82,16 @@ Result<SpecFile> read_by_content(std::string_view name, std::string_view bytes,
   }
   const DecodedText decoded = decode_text(bytes);
   const std::string& text = decoded.text;
-  if (text.starts_with("#!")) return read_job_script(name, decoded, surroundings);
+  if (text.starts_with("#!")) return std::vector{TRY(read_job_script(name, decoded, surroundings))};
   if (trim(text).empty()) return fail(ErrorCode::Invalid, "the file is empty", what_to_submit);
   if (text.find('\0') != std::string::npos) {
     return fail(ErrorCode::Invalid, "this is a binary file, not a spec or a job script",
                 "to run a program, give it as the command: drover submit -- ./program");
   }
-  Result<SpecFile> file = read_document(text);
-  if (!file && looks_like_script(name, text)) return missing_interpreter(text);
-  return file;
+  Result<std::vector<SpecFile>> files = read_document(text);
+  if (files || line_beginning(text, "apiVersion:") > 0) return files;
+  if (looks_like_script(name, text)) return missing_interpreter(text);
+  return files;
 }
 
 bool is_local_only(const Error& warning) {
@@ -109,7 +101,10 @@ bool is_local_only(const Error& warning) {
 }  // namespace
 
 Error SpecFile::locate(Error error) const {
-  if (const int line = line_of(lines, error.field); line > 0) {
+  if (places) {
+    error = places->trace(lines, std::move(error));
+    if (error.line > 0) error.file = name;
+  } else if (const int line = line_of(lines, error.field); line > 0) {
     error.file = name;
     error.line = line;
   }
@@ -125,17 +120,30 @@ void SpecFile::assume_slurm_pool() {
   std::erase_if(warnings, is_local_only);
 }
 
+Result<std::vector<SpecFile>> read_spec_files(std::string_view name, std::string_view bytes,
+                                              const Surroundings& surroundings) {
+  Result<std::vector<SpecFile>> files = read_by_content(name, bytes, surroundings);
+  if (!files) {
+    files.error().file = name;
+    return files;
+  }
+  for (SpecFile& file : *files) {
+    file.name = name;
+    for (Error& warning : file.warnings) warning.file = name;
+    if (file.local_refusal) file.local_refusal->file = name;
+  }
+  return files;
+}
+
 Result<SpecFile> read_spec_file(std::string_view name, std::string_view bytes,
                                 const Surroundings& surroundings) {
-  Result<SpecFile> file = read_by_content(name, bytes, surroundings);
-  if (!file) {
-    file.error().file = name;
-    return file;
-  }
-  file->name = name;
-  for (Error& warning : file->warnings) warning.file = name;
-  if (file->local_refusal) file->local_refusal->file = name;
-  return file;
+  std::vector<SpecFile> files = TRY(read_spec_files(name, bytes, surroundings));
+  if (files.size() == 1) return std::move(files[0]);
+  return fail(files[1].locate(
+      {.message = formatted("the file has {} workloads, and this command takes one", files.size()),
+       .hint = "put it in a file of its own; `drover submit -f` takes them all",
+       .field = "type",
+       .file = std::string(name)}));
 }
 
 }  // namespace drover::formats

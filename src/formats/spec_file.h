@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@
 #include "model/spec.h"
 
 namespace drover::formats {
+namespace manifest {
+class Places;
+}
 
 /// A file that a user submits, read into a spec.
 struct SpecFile {
@@ -23,7 +27,14 @@ struct SpecFile {
   /// Where each field came from, as a tree of the spec's keys; see line_of.
   Value lines;
 
-  /// `error` with this file's name and its field's line, if the file gave that field.
+  /// Set if the file names its fields otherwise. `lines` then holds the numbers of these places.
+  std::shared_ptr<const manifest::Places> places;
+
+  /// A Kubernetes manifest takes nothing from the process that submits it.
+  bool is_manifest = false;
+
+  /// `error` with this file's name and its field's line, if the file gave that field. The field is
+  /// named as the file names it.
   [[nodiscard]] Error locate(Error error) const;
 
   /// Whether it has a warning or a refusal that is not true on a Slurm pool.
@@ -43,8 +54,13 @@ struct Surroundings {
   std::function<bool()> has_slurm_pool;
 };
 
-/// Reads Drover YAML (or JSON), or a job script, telling them apart by content. A job script sets
-/// `spec.batch`, and puts what its --export passes on in `spec.origin.env`.
+/// Reads Drover YAML (or JSON), a manifest or a job script, telling them apart by content. A job
+/// script sets `spec.batch`, and puts what its --export passes on in `spec.origin.env`. Only a
+/// manifest may give more than one.
+Result<std::vector<SpecFile>> read_spec_files(std::string_view name, std::string_view bytes,
+                                              const Surroundings& surroundings);
+
+/// The same, but it refuses a file of several workloads.
 Result<SpecFile> read_spec_file(std::string_view name, std::string_view bytes,
                                 const Surroundings& surroundings);
 

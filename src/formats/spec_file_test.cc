@@ -49,8 +49,9 @@ TEST(SpecFile, SaysWhyAFileCannotBeRead) {
       {"python train.py", "job:1: this is neither"},
       {"#!/bin/sh\n\n\0"s, "job:3: the script holds a NUL"},
       {"name: a\ncomand: b", "job:2: comand: unknown field\n  hint: did you mean command?"},
-      {"apiVersion: batch/v1\nkind: Job", "job:1: this is a Kubernetes manifest"},
-      {"---\napiVersion: v1\n---\napiVersion: v1", "job:2: this is a Kubernetes manifest"},
+      {"apiVersion: batch/v1\nkind: Job", "job:2: kind: it has no spec"},
+      {"---\napiVersion: v1\n---\napiVersion: v1", "job:2: this document lacks"},
+      {"command: a\n---\ncommand: b", "job:3: the file holds more than one YAML document"},
       {"#!" + std::string(limits::script.count, 'x'), "job: the script is over the limit"},
       {std::string(limits::spec_file.count + 1, 'x'), "job: the file is over the limit"}};
   for (const auto& [bytes, start] : cases) EXPECT_THAT(error_of(read(bytes)), StartsWith(start));
