@@ -19,6 +19,7 @@
 #include "base/log.h"
 #include "base/unix_socket.h"
 #include "base/version.h"
+#include "engines/kubernetes/kubernetes_engine.h"
 #include "engines/local/local_engine.h"
 #include "engines/port_links.h"
 #include "engines/router.h"
@@ -89,6 +90,8 @@ class Server {
         home_, std::move(found.machine), runner_program, spawner_, accounts_));
     engines[EngineKind::slurm] =
         engines::slurm::make_slurm_engine(home_, runner_program, spawner_, accounts_);
+    engines[EngineKind::kubernetes] =
+        engines::kubernetes::make_kubernetes_engine(home_, runner_program, spawner_);
     engine_ = engines::make_router(std::move(engines), config);
     people_.emplace(*store_, accounts_).configure(config);
     TRY(people_->load(::geteuid()));

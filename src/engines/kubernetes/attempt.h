@@ -43,6 +43,9 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
     SeenPod pod;
     Events events;  ///< Good only during a review.
     std::optional<Force> stopped_by;
+    bool has_seen_node = false;
+    std::optional<TimePoint> node_heard_at;  ///< If it is silent, or was until just now.
+    Clock::time_point node_silent_at;
     bool is_lost = false;
     bool is_released = false;
     std::set<std::string> followed;  ///< The containers whose logs are.

@@ -15,8 +15,8 @@ using Kind = Observation::Kind;
 /// A runner keeps its own time limit, but its workload could hinder it.
 constexpr Duration runner_lateness = 30s;
 
-/// How long a stop waits for a silent node, whatever the pod tolerates.
-constexpr Duration longest_awaited_silence = 5min;
+/// For a node that is back to say what became of its pods.
+constexpr Duration time_to_report = 1min;
 
 constexpr std::size_t longest_progress = 300;
 
@@ -73,11 +73,18 @@ void Attempt::look_at(std::size_t rank) {
   if (const auto start = start_of_work(own.pod); start && !seat.started_at) {
     seat.started_at = std::min(*start, now());
   }
+  if (const std::optional<Silence> silence = desk_.mirror.silence_of(seat.node)) {
+    own.node_heard_at = silence->last_heard;
+    own.node_silent_at = Clock::now();
+  } else if (Clock::now() - own.node_silent_at > time_to_report) {
+    own.node_heard_at.reset();
+  }
   follow_logs(rank);
   listen(rank);
   if (seat.ending) return;
 
-  seat.ending = ending_of_pod(own.pod, own.events, seat.started_at, heard_at_);
+  seat.ending =
+      ending_of_pod(own.pod, own.events, seat.started_at, own.node_heard_at.value_or(heard_at_));
   if (!seat.ending) return;
   PodEnding& ending = *seat.ending;
   // A pod may have been collected, with its node, while no server ran.
@@ -120,12 +127,13 @@ void Attempt::judge_node(std::size_t rank) {
   Rank& own = ranks_[rank];
   const bool has_told_end = seat.ending && (seat.ending->exit_code || !own.pod.is_gone);
   if (seat.node.empty() || (own.pod.is_over() && has_told_end && !own.pod.disruption)) return;
-  const bool is_gone = desk_.survey.health_of(seat.node) == Survey::Health::gone;
+  // The watch of nodes may not have shown a new one yet.
+  const bool is_listed = desk_.survey.health_of(seat.node) != Survey::Health::gone;
+  const bool is_given_up = own.pod.deleted_at || own.pod.is_gone;
+  own.has_seen_node = own.has_seen_node || is_listed;
+  const bool is_gone = !is_listed && (own.has_seen_node || is_given_up);
   const std::optional<Silence> silence = desk_.mirror.silence_of(seat.node);
-  const bool is_given_up =
-      silence && (own.pod.deleted_at || own.pod.is_gone ||
-                  (notes_.is_ending && now() - silence->since > longest_awaited_silence));
-  if (!is_gone && !is_given_up) return;
+  if (!is_gone && (!silence || !is_given_up)) return;
   own.is_lost = true;
   if (seat.ending && seat.ending->exit_code) return;
   const TimePoint heard =

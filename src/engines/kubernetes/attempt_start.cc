@@ -6,6 +6,7 @@
 #include "engines/kubernetes/attempt.h"
 #include "engines/kubernetes/start_trouble.h"
 #include "protocol/kubernetes.h"
+#include "protocol/registries.h"
 
 namespace drover::engines::kubernetes {
 namespace {
@@ -44,7 +45,7 @@ void Attempt::make() {
   plan_ = objects->plan;
   const protocol::Containers registries{.mirrors = request_->config->containers.mirrors};
   for (const RegistryLogin& login : request_->spec->registry_logins) {
-    notes_.logins[login.registry] = login.username;
+    notes_.logins[protocol::registry_to_ask(registries, login.registry)] = login.username;
   }
   if (!save()) return;
   send(
@@ -57,6 +58,10 @@ void Attempt::make() {
       [this](const Result<>& made) {
         if (made) return take_plan(plan_);
         const Error& error = made.error();
+        if (error.code == ErrorCode::Unavailable && has_timed_out()) {
+          return give_up(Reason::Requeued,
+                         "Its objects could not be made in time: " + error.message);
+        }
         if (error.code == ErrorCode::Unavailable) {
           return tell({.kind = Kind::delayed, .message = error.message});
         }

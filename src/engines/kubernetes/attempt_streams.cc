@@ -123,7 +123,7 @@ void Attempt::listen(std::size_t rank) {
             self.review_soon();
           });
         };
-        (void)follow_news(client, pod, pass_on, *stop);
+        (void)follow_news(client, pod, pass_on, *stop, container);
         back([rank, stop](Attempt& self) {
           if (stop->raised()) return;
           self.ranks_.at(rank).listener.reset();

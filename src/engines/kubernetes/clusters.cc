@@ -124,7 +124,7 @@ void Clusters::house() {
     }
   }
   for (const auto& [source, link] : links_) {
-    if (has_recovered_) link->begin_sweeping();
+    if (has_recovered_ && homeless_.empty()) link->begin_sweeping();
   }
 }
 
