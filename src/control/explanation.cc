@@ -35,7 +35,10 @@ std::string gpus_lacking(const GpuSlice& asked, const scheduler::NotFree& shorta
 }
 
 std::string describe_shortage(const scheduler::Request& asked, const scheduler::NotFree& shortage) {
-  if (shortage.has_most_pods) return "The node runs as many pods as the server has open files for";
+  if (shortage.has_most_pods) {
+    return shortage.is_of_cluster ? "The node runs as many pods as its cluster allows"
+                                  : "The node runs as many pods as the server has open files for";
+  }
   if (shortage.pods_fitting == asked.pods) return "It is about to start";
   if (asked.pods > 1 && shortage.takes_one_pod) {
     return formatted(

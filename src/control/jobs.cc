@@ -17,21 +17,28 @@ scheduler::Job job_of(const WorkloadHeader& header) {
   const Resources& each = is_one_piece ? header.resources() : header.groups[0].each;
   std::int64_t pods = 0;
   for (const PodGroup& group : header.groups) pods += group.count;
-  return {.id = header.id,
-          .project = header.project,
-          .user = header.user,
-          .queue = header.queue,
-          .priority = header.priority,
-          .preemptible = header.preemptible,
-          .request = {.gpus = header.slice,
-                      .cpus = each.cpus,
-                      .memory = each.memory,
-                      .exclusive = header.exclusive,
-                      .pods = is_one_piece ? 1 : pods,
-                      .pools = header.pools,
-                      .licenses = header.licenses},
-          .time_limit = header.time_limit,
-          .since = header.created_at};
+  scheduler::Job job{.id = header.id,
+                     .project = header.project,
+                     .user = header.user,
+                     .queue = header.queue,
+                     .priority = header.priority,
+                     .preemptible = header.preemptible,
+                     .request = {.gpus = header.slice,
+                                 .cpus = each.cpus,
+                                 .memory = each.memory,
+                                 .exclusive = header.exclusive,
+                                 .pods = is_one_piece ? 1 : pods,
+                                 .pools = header.pools,
+                                 .licenses = header.licenses},
+                     .time_limit = header.time_limit,
+                     .since = header.created_at};
+  if (!is_one_piece && are_placed_together(header.groups, false)) {
+    std::vector<scheduler::Role> roles;
+    roles.reserve(header.groups.size());
+    for (const PodGroup& group : header.groups) roles.push_back({group.count, group.each});
+    job.request.set_roles(std::move(roles));
+  }
+  return job;
 }
 
 scheduler::Job job_of(const Workload& workload, TimePoint now) {

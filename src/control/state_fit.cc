@@ -28,7 +28,8 @@ Failure refuse_pods(const WorkloadHeader& header, scheduler::Request one,
   std::int64_t pods = 0;
   for (const PodGroup& group : header.groups) {
     pods += group.count;
-    if (is_one_piece) one.gpus = ResourceRequest{.gpus = group.each.gpus}.slice();
+    if (is_one_piece || !one.roles.empty())
+      one.gpus = ResourceRequest{.gpus = group.each.gpus}.slice();
     one.cpus = group.each.cpus;
     one.memory = group.each.memory;
     if (whole(one.gpus.cards) > most.gpus || one.gpus.memory > verdict.largest_card ||
@@ -47,6 +48,14 @@ Failure refuse_pods(const WorkloadHeader& header, scheduler::Request one,
                       formatted("pass --nodes {} or less", *nodes));
   }
   const Resources& total = header.resources();
+  if (header.handover.kubernetes) {
+    return fail_field(
+        "distributed.nodes",
+        formatted("{} pods can never fit together: in all they ask for {}, and the nodes of no "
+                  "pool have room for all of them",
+                  pods, list_amounts(total, total)),
+        "ask for fewer pods, or for less in each; `drover node list` shows the nodes");
+  }
   return fail_field(
       "distributed.nodes",
       formatted(

@@ -269,9 +269,10 @@ std::vector<Suggestion> suggest_changes(const Inquiry& inquiry,
     adviser.offer(
         resource_change("exclusive", "no node of its own", "--exclusive=false", to_value(false)));
   }
-  offer_smaller_requests(job.request, adviser);
+  const bool has_one_size = job.request.roles.empty();
+  if (has_one_size) offer_smaller_requests(job.request, adviser);
   const auto* shortage = std::get_if<scheduler::NotFree>(&*obstacle);
-  if (shortage != nullptr && adviser.take().empty())
+  if (has_one_size && shortage != nullptr && adviser.take().empty())
     offer_what_is_free(job.request, *shortage, adviser);
   offer_other_places(job, config, adviser);
   const bool is_closed = std::holds_alternative<scheduler::Closed>(*obstacle);

@@ -73,6 +73,7 @@ class Books {
       NodeUse& use = uses_[pod.node];
       use.resources += pod.resources;
       ++use.pods;
+      use.has_exclusive = use.has_exclusive || holding.job.request.exclusive;
       for (const Gpu& gpu : node_of(pod).gpus) {
         if (std::ranges::count(pod.gpus, gpu.index) == 0) continue;
         use.cards[gpu.index] +=
@@ -93,7 +94,7 @@ class Books {
     held += node.foreign;
     return held.cpus > node.cpus || (pod.resources.memory > Bytes{} && held.memory > node.memory) ||
            (node.picks_gpus && pod.resources.gpus > Milli{} && held.gpus > node.capacity().gpus) ||
-           use.pods > node.most_pods ||
+           use.pods > node.most_pods || (use.has_exclusive && use.pods > 1) ||
            std::ranges::any_of(pod.gpus, [&](int card) { return use.cards.at(card) > 1 + slack; });
   }
 
@@ -107,6 +108,7 @@ class Books {
   [[nodiscard]] bool fits(const Request& request, const std::string& pool,
                           Reach reach = Reach::usable) const {
     if (pool_of(site_, pool).is_shared()) return true;
+    if (!request.roles.empty()) return Books(*this).seats(pods_of(request), 0, pool, reach);
     std::int64_t pods = 0;
     for (const Node& node : site_.nodes) {
       if (node.pool != pool) continue;
@@ -141,6 +143,11 @@ class Books {
 
   /// Before it is placed, a run counts as on the pool's smallest card and largest node.
   [[nodiscard]] Amount most_counted(const Request& request, const std::string& pool) const {
+    if (!request.roles.empty()) {
+      Amount sum{};
+      for (const Request& one : pods_of(request)) add_to(sum, most_counted(one, pool));
+      return sum;
+    }
     Amount pod{request.gpus.cards * request.gpus.share.count, request.cpus.count,
                request.memory.count};
     for (const Node& node : site_.nodes) {
@@ -243,6 +250,7 @@ class Books {
   struct NodeUse {
     Resources resources;
     std::int64_t pods = 0;
+    bool has_exclusive = false;
     std::array<double, 16> cards{};  ///< The part of each, by its index.
   };
 
@@ -255,11 +263,35 @@ class Books {
     return static_cast<double>(slice.memory.count) / static_cast<double>(gpu.memory.count);
   }
 
+  /// Tries every node for the last pod, and so on. Like pods take nodes in order, from `first`.
+  bool seats(std::vector<Request> pods, std::size_t first, const std::string& pool, Reach reach) {
+    if (pods.empty()) return true;
+    const Request pod = pods.back();
+    pods.pop_back();
+    for (std::size_t i = first; i < site_.nodes.size(); ++i) {
+      const Node& node = site_.nodes[i];
+      if (node.pool != pool || !node.mixes_roles || (reach != Reach::all && !takes_work(node)) ||
+          !fits_on(node, pod, 1, reach)) {
+        continue;
+      }
+      NodeUse& use = uses_[node.name];
+      const NodeUse before = use;
+      use.resources += {whole(pod.gpus.cards), pod.cpus, pod.memory};
+      ++use.pods;
+      const bool is_seated = seats(pods, !pods.empty() && pods.back() == pod ? i : 0, pool, reach);
+      use = before;
+      if (is_seated) return true;
+    }
+    return false;
+  }
+
   [[nodiscard]] bool fits_on(const Node& node, const Request& request, std::int64_t pods,
                              Reach reach) const {
     NodeUse use = uses_.contains(node.name) ? uses_.at(node.name) : NodeUse{};
     if (reach == Reach::usable) use.resources += node.foreign;
-    if (request.exclusive && use.resources != Resources{}) return false;
+    const bool is_shared =
+        node.mixes_roles ? use.resources.gpus > Milli{} : use.resources != Resources{};
+    if (use.has_exclusive || (request.exclusive && is_shared)) return false;
     if (use.pods + pods > (request.exclusive ? 1 : node.most_pods) ||
         request.cpus.count * pods > (node.cpus - use.resources.cpus).count ||
         request.memory.count * pods > std::max(node.memory - use.resources.memory, {}).count) {

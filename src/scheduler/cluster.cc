@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/partitions.h"
+#include "scheduler/layout.h"
 
 namespace drover::scheduler {
 namespace {
@@ -24,7 +25,9 @@ std::int64_t cards_for(Milli gpus) {
 }
 
 Host host_of(const Node& node, const Resources& foreign) {
-  Host host{.takes_one_pod = node.takes_one_pod, .picks_gpus = node.picks_gpus};
+  Host host{.takes_one_pod = node.takes_one_pod,
+            .picks_gpus = node.picks_gpus,
+            .mixes_roles = node.mixes_roles && node.picks_gpus};
   host.usable = host.whole = {node.cpus.count, node.memory.count, std::min(node.most_pods, vast)};
   host.usable.cpus -= std::min(foreign.cpus, node.cpus).count;
   host.usable.memory -= std::min(foreign.memory, node.memory).count;
@@ -48,6 +51,14 @@ Host host_of(const Node& node, const Resources& foreign) {
 }  // namespace
 
 Amount PoolKind::amount_for(const Request& request) const {
+  if (!request.roles.empty()) {
+    Amount sum{};
+    for (std::size_t role = 0; role < request.roles.size(); ++role) {
+      add_to(sum, amount_for(request.of_role(role)));
+      for (std::int64_t& part : sum) part = std::min(part, vast);
+    }
+    return sum;
+  }
   const GpuSlice& gpus = request.gpus;
   const bool is_by_memory = gpus.memory > Bytes{} && smallest_card > Bytes{};
   const std::int64_t share =
@@ -108,6 +119,7 @@ bool Cluster::has_hardware_of(const std::vector<Node>& nodes) const {
     theirs.state = own.state;
     theirs.outage = own.outage;
     theirs.foreign = own.foreign;
+    if (own.mixes_roles) theirs.most_pods = own.most_pods;  // Others' pods come and go.
     return theirs == own;
   });
 }
@@ -152,6 +164,7 @@ Few<std::size_t, 2> Cluster::pools_for(const Request& request) const {
 std::int64_t Cluster::pods_fitting(const Request& request, std::size_t pool, State state) const {
   if (pools_[pool].is_shared) return request.pods;
   double pods = 0;
+  std::vector<Opening> openings;
   for (const std::size_t number : pools_[pool].hosts) {
     const Host& host = hosts_[number];
     if (host.is_drained && state != State::whole) continue;
@@ -159,9 +172,14 @@ std::int64_t Cluster::pods_fitting(const Request& request, std::size_t pool, Sta
     const Room& room = state == State::free     ? host.free
                        : state == State::usable ? host.usable
                                                 : host.whole;
+    if (!request.roles.empty()) {
+      openings.push_back({number, room});
+      continue;
+    }
     if (room.fits(need)) pods += host.takes_one_pod ? 1 : std::floor(room.pods_fitting(need));
     if (pods >= static_cast<double>(request.pods)) return request.pods;
   }
+  if (!openings.empty()) return std::ssize(lay_out(*this, request, pool, std::move(openings)));
   return static_cast<std::int64_t>(pods);
 }
 
@@ -197,6 +215,14 @@ Placement Cluster::placement_of(const Slot& slot, const Request& request) const 
 
 std::vector<Placement> Cluster::placements_without_nodes(const Request& request,
                                                          std::size_t pool) const {
+  if (!request.roles.empty()) {
+    std::vector<Placement> all;
+    for (std::size_t role = 0; role < request.roles.size(); ++role) {
+      const std::vector<Placement> own = placements_without_nodes(request.of_role(role), pool);
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    return all;
+  }
   Request one = request;
   one.pods = 1;
   const Placement pod{pools_[pool].name, "", to_resources(pools_[pool].amount_for(one))};

@@ -21,6 +21,7 @@ struct Host {
   bool is_drained = false;  ///< By Drover, or by an outage.
   bool takes_one_pod = false;
   bool picks_gpus = false;
+  bool mixes_roles = false;
   std::vector<Stay> stays;  ///< The first to end is first.
   Room usable;              ///< With no pod: all but what foreign work and processes have.
   Room whole;
@@ -34,19 +35,27 @@ struct Host {
     return now < foreign_settles_at ? whole : usable;
   }
 
-  /// Every pod has some CPU, so one that needs all of a node's CPUs is alone there.
+  /// Every pod has some CPU, so one that needs all of a node's CPUs is alone there. Where roles
+  /// mix, the cluster's own services have a pod on each node, so it needs only all that they leave.
   [[nodiscard]] Need need_of(const Request& request) const {
     Need need{request.gpus, request.cpus.count, request.memory.count};
     if (request.exclusive) {
-      need = {{std::max(request.gpus.cards, usable_cards), drover::whole(1)},
-              std::max(request.cpus.count, whole.cpus),
-              std::max(request.memory.count, whole.memory)};
+      const Room& all = mixes_roles ? usable : whole;
+      const std::int64_t cards = mixes_roles ? whole.unnumbered_gpus : usable_cards;
+      need = {{std::max(request.gpus.cards, cards), drover::whole(1)},
+              std::max(request.cpus.count, all.cpus),
+              std::max(request.memory.count, all.memory)};
     }
     if (picks_gpus) {
       need.unnumbered_gpus = need.gpus.is_whole() ? need.gpus.cards : INT64_MAX;
       need.gpus = {};
     }
     return need;
+  }
+
+  /// `role` does not matter if the request has none.
+  [[nodiscard]] Need need_of(const Request& request, std::size_t role) const {
+    return request.roles.empty() ? need_of(request) : need_of(request.of_role(role));
   }
 };
 

@@ -242,7 +242,10 @@ class Drill {
                         : never;
     const Run& run = runs[start.ticket] = {{job, start.pods}, now, ends};
     const Books books = books_of([](const Run&) { return true; });
-    for (const Placement& pod : run.pods) check_pod(run, pod, books);
+    const std::vector<Request> asked = pods_of(job.request);
+    for (std::size_t rank = 0; rank < asked.size(); ++rank) {
+      check_pod(run, run.pods[rank], asked[rank], books);
+    }
     for (const auto& [name, capacity] : books.bounds_on(job, run.pool())) {
       require(
           books.charge(name, job, run.pool(), run.amount()) == 0 || books.used(name) <= capacity,
@@ -250,14 +253,14 @@ class Drill {
     }
   }
 
-  void check_pod(const Run& run, const Placement& pod, const Books& books) const {
+  void check_pod(const Run& run, const Placement& pod, const Request& request,
+                 const Books& books) const {
     const std::int64_t id = run.job.id;
-    const Request& request = run.job.request;
-    require(pod.pool == run.pool() && may_use(site, request, pod.pool),
+    require(pod.pool == run.pool() && may_use(site, run.job.request, pod.pool),
             "a gang is in one of its pools", id);
     if (pool_of(site, pod.pool).is_shared()) {
       require(pod.node.empty() && pod.gpus.empty() &&
-                  run.amount() == books.most_counted(request, pod.pool),
+                  to_amount(pod.resources) == books.most_counted(request, pod.pool),
               "a shared pool is given what was asked for, and no node", id);
       return;
     }
@@ -266,6 +269,7 @@ class Drill {
     require(books.takes_work(node), "a node that is drained or down takes nothing", id);
     require(!node.takes_one_pod || std::ranges::count(run.pods, pod.node, &Placement::node) == 1,
             "a cluster's node takes one pod of a run", id);
+    require(node.mixes_roles || run.job.request.roles.empty(), "roles mix only where they may", id);
     require(!node.picks_gpus || pod.gpus.empty(), "a cluster's cards have no numbers", id);
     require(!books.is_overfull(pod), "no node or card is over-allocated", id);
     std::int64_t cards = node.picks_gpus ? pod.resources.gpus.count / 1000 : 0;
@@ -278,7 +282,7 @@ class Drill {
                 pod.resources.memory >= request.memory,
             "a pod gets what it asked for", id);
     if (request.exclusive) {
-      require(books.pods_on(pod.node) == 1 && pod.resources.cpus == node.cpus,
+      require(books.pods_on(pod.node) == 1 && (node.mixes_roles || pod.resources.cpus == node.cpus),
               "an exclusive pod has its node", id);
     } else {
       require((node.picks_gpus ? cards : std::ssize(pod.gpus)) == request.gpus.cards &&

@@ -19,6 +19,7 @@ struct Holder {
   Traits traits;
   Licenses licenses;
   std::vector<Placement> pods;
+  bool is_exclusive = false;
   Stage stage = Stage::running;
   TimePoint started;
   TimePoint saved;                  ///< Its work up to here survives a preemption.

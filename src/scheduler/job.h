@@ -11,6 +11,18 @@
 
 namespace drover::scheduler {
 
+/// Some of a run's pods that are alike. Their GPUs are whole ones.
+struct Role {
+  std::int64_t count = 1;
+  Resources each;
+
+  auto operator<=>(const Role&) const = default;
+};
+
+inline GpuSlice whole_cards(Milli gpus) {
+  return gpus > Milli{} ? GpuSlice{gpus.count / 1000, whole(1)} : GpuSlice{};
+}
+
 /// What one run needs, and where it may go.
 struct Request {
   // For each pod:
@@ -23,7 +35,16 @@ struct Request {
   std::vector<std::string> pools;  ///< In order of preference; empty for any with no workDir.
   Licenses licenses;
 
+  /// By rank, and only if they differ. What is asked for each pod is then the least that any asks.
+  std::vector<Role> roles;
+
   auto operator<=>(const Request&) const = default;
+
+  /// Sets `pods` and what each asks too.
+  void set_roles(std::vector<Role> all);
+
+  /// The pods of one of `roles`, with no pools or licences.
+  [[nodiscard]] Request of_role(std::size_t role) const;
 };
 
 /// A workload, as far as the scheduler cares.

@@ -55,7 +55,8 @@ NotFree shortage_in(const World& world, const Line& line, const Option& option) 
       .pods_fitting = cluster.pods_fitting(request, option.pool, Cluster::State::free),
       .protected_until = protection_end(world, line, option),
       .foreign = cluster.nodes()[nearest].foreign,
-      .takes_one_pod = best.takes_one_pod};
+      .takes_one_pod = best.takes_one_pod || (best.mixes_roles && request.exclusive),
+      .is_of_cluster = best.picks_gpus};
   for (const Card& card : free.cards) {
     shortage.cards_with_room += card.free >= card.part_for(request.gpus) ? 1 : 0;
     shortage.whole_gpus_free += card.free == card.size ? 1 : 0;
@@ -146,7 +147,8 @@ std::optional<TooLarge> never_fits(const Cluster& cluster, const Request& reques
   for (const std::size_t pool : cluster.pools_for(request)) {
     if (cluster.may_hold(request, pool)) return std::nullopt;
     verdict.has_nodes = true;
-    if (cluster.hosts()[cluster.pools()[pool].hosts[0]].takes_one_pod) {
+    const Host& first = cluster.hosts()[cluster.pools()[pool].hosts[0]];
+    if (first.takes_one_pod || (first.mixes_roles && request.exclusive)) {
       verdict.nodes_fitting = std::max(verdict.nodes_fitting.value_or(0),
                                        cluster.pods_fitting(request, pool, Cluster::State::whole));
     }

@@ -58,6 +58,7 @@ struct NotFree {
 
   Resources foreign;  ///< The nearest node's.
   bool takes_one_pod = false;
+  bool is_of_cluster = false;
 };
 
 /// Another job comes first. What is free may be kept for it.

@@ -1,22 +1,9 @@
 #include "scheduler/placer.h"
 
+#include "scheduler/layout.h"
+#include "scheduler/preference.h"
+
 namespace drover::scheduler {
-namespace {
-
-/// The lowest is chosen. The last is the host.
-using Preference = std::tuple<bool, std::int64_t, std::int64_t, std::size_t>;
-
-Preference preference_for(const Room& room, const Need& need, bool packs, std::size_t host) {
-  const bool needs_gpus = need.gpus.cards > 0 || need.unnumbered_gpus > 0;
-  if (!packs) return {false, needs_gpus ? -room.free_gpus().count : 0, -room.cpus, host};
-  const bool breaks_a_card =
-      !need.gpus.is_whole() && std::ranges::none_of(room.cards, [&](const Card& card) {
-        return card.free < card.size && card.free >= card.part_for(need.gpus);
-      });
-  return {breaks_a_card, room.free_gpus().count, room.cpus, host};
-}
-
-}  // namespace
 
 const std::vector<std::size_t>& Placer::open_hosts(const Request& request, std::size_t pool) {
   if (!open_[pool]) {
@@ -62,6 +49,7 @@ std::vector<Slot> Placer::place(const Line& line, std::size_t pool, const Asker&
 
 std::vector<Slot> Placer::search(const Request& request, std::size_t pool, const Asker& asker,
                                  bool& has_met_reservation) {
+  if (!request.roles.empty()) return search_for_roles(request, pool, asker, has_met_reservation);
   const std::vector<Host>& hosts = world_.cluster().hosts();
   const bool packs = world_.cluster().pools()[pool].packs(request);
   std::vector<Preference> choices;
@@ -92,6 +80,21 @@ std::vector<Slot> Placer::search(const Request& request, std::size_t pool, const
     std::ranges::push_heap(choices, std::greater());
   }
   return slots;
+}
+
+std::vector<Slot> Placer::search_for_roles(const Request& request, std::size_t pool,
+                                           const Asker& asker, bool& has_met_reservation) {
+  const Cluster& cluster = world_.cluster();
+  std::vector<Opening> openings;
+  for (const std::size_t number : open_hosts(request, pool)) {
+    const Host& host = cluster.hosts()[number];
+    if (!host.free.fits(host.need_of(request))) continue;
+    has_met_reservation = has_met_reservation || reservations_.touches(number);
+    openings.push_back({number, reservations_.room_for(world_, number, asker)});
+  }
+  const Layout layout = lay_out(cluster, request, pool, std::move(openings));
+  if (std::ssize(layout) < request.pods) return {};
+  return slots_for(cluster, request, layout);
 }
 
 }  // namespace drover::scheduler

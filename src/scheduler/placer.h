@@ -12,7 +12,7 @@ class Placer {
   Placer(const World& world, const Reservations& reservations)
       : world_(world), reservations_(reservations), open_(world.cluster().pools().size()) {}
 
-  /// A slot for every pod, packed or spread as the pool says; or none.
+  /// A slot for every pod, by rank, packed or spread as the pool says; or none.
   std::vector<Slot> place(const Line& line, std::size_t pool, const Asker& asker);
 
   /// Whether an earlier call has shown that such a request finds no room there, if it is to end
@@ -32,6 +32,8 @@ class Placer {
 
   std::vector<Slot> search(const Request& request, std::size_t pool, const Asker& asker,
                            bool& has_met_reservation);
+  std::vector<Slot> search_for_roles(const Request& request, std::size_t pool, const Asker& asker,
+                                     bool& has_met_reservation);
   [[nodiscard]] std::size_t memo_of(std::size_t shape, std::size_t pool, bool is_deserved) const;
 
   const World& world_;

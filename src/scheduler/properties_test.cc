@@ -20,7 +20,7 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
 }
 
 void print(std::ostream& out, const Job& job) {
-  const auto& [gpus, cpus, memory, exclusive, pods, pools, licenses] = job.request;
+  const auto& [gpus, cpus, memory, exclusive, pods, pools, licenses, roles] = job.request;
   out << "job " << job.id << " of " << job.project << "/" << job.user << " in " << job.queue
       << ", priority " << static_cast<int>(job.priority) << (job.preemptible ? " preemptible" : "")
       << ", limit " << format_duration(job.time_limit.value_or(0s)) << ": " << pods << " x ("
@@ -28,6 +28,7 @@ void print(std::ostream& out, const Job& job) {
       << (gpus.memory > Bytes{} ? format_bytes(gpus.memory) : format_milli(gpus.share)) << " GPU, "
       << format_milli(cpus) << " CPU, " << format_bytes(memory) << (exclusive ? ", exclusive" : "")
       << ") " << testing::PrintToString(pools) << testing::PrintToString(licenses);
+  for (const auto& [count, each] : roles) out << " " << count << " x " << to_json(each);
 }
 
 std::string picture_of(const Drill& drill) {
@@ -39,7 +40,8 @@ std::string picture_of(const Drill& drill) {
         << " pods" << (drill.site.organization.drain_of(node.name) != nullptr ? ", drained;" : ";");
     if (node.picks_gpus) {
       out << " " << write_json(to_value(pool_of(drill.site, node.pool).mode)) << " " << node.outage
-          << " foreign " << write_json(to_value(node.foreign)) << ";";
+          << (node.mixes_roles ? " mixing" : "") << " foreign "
+          << write_json(to_value(node.foreign)) << ";";
     }
     for (const Gpu& gpu : node.gpus) {
       out << " " << format_bytes(gpu.memory) << (gpu.foreign_process ? "(foreign)" : "");

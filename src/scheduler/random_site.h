@@ -68,10 +68,13 @@ inline void shuffle_health(Dice& dice, Node& node) {
                   whole(dice.between(1, 4)), gibibytes(dice.pick({0, 8}))};
 }
 
-inline Node random_cluster_node(Dice& dice, const std::string& pool, const std::string& name) {
+inline Node random_cluster_node(Dice& dice, const std::string& pool, const std::string& name,
+                                bool mixes_roles) {
   Node node = random_node(dice, pool, name);
   for (Gpu& gpu : node.gpus) gpu = {.index = gpu.index};
-  node.takes_one_pod = node.picks_gpus = true;
+  node.picks_gpus = true;
+  node.mixes_roles = mixes_roles;
+  node.takes_one_pod = !mixes_roles;
   shuffle_health(dice, node);
   return node;
 }
@@ -134,14 +137,16 @@ inline Site random_site(Dice& dice) {
   for (int pools = dice.pick({1, 1, 2, 3}); pools-- > 0;) {
     const std::string pool = "pool" + std::to_string(pools);
     PoolConfig& configured = site.config.pools.emplace_back(PoolConfig{pool});
-    const bool is_cluster = dice.chance(40);
+    const bool is_cluster = dice.chance(55);
+    const bool mixes_roles = dice.chance(55);
     if (is_cluster) {
       configured.work_dir = "/shared";
       configured.mode = dice.chance(25) ? PoolMode::shared : PoolMode::dedicated;
     }
     for (int nodes = dice.between(1, 4); nodes-- > 0;) {
       const std::string name = "node" + std::to_string(site.nodes.size());
-      site.nodes.push_back((is_cluster ? random_cluster_node : random_node)(dice, pool, name));
+      site.nodes.push_back(is_cluster ? random_cluster_node(dice, pool, name, mixes_roles)
+                                      : random_node(dice, pool, name));
     }
   }
   shuffle_rules(dice, site);
@@ -157,6 +162,17 @@ inline GpuSlice random_gpus(Dice& dice) {
   return {cards, {}, mebibytes(dice.pick({2000, 8192, 10'000, 30'000}))};
 }
 
+inline std::vector<Role> random_roles(Dice& dice) {
+  std::vector<Role> roles(dice.pick({2U, 2U, 3U}));
+  for (Role& role : roles) {
+    role = {dice.pick({1, 1, 2, 3}),
+            {whole(dice.pick({0, 0, 1, 1, 2, 4})),
+             {dice.pick({500, 1000, 2000, 3000, 8000})},
+             gibibytes(dice.pick({0, 0, 8, 32}))}};
+  }
+  return roles;
+}
+
 inline Request random_request(Dice& dice, const Site& site) {
   Request request{.gpus = random_gpus(dice),
                   .cpus = {dice.pick({500, 1000, 1000, 2000, 4000, 8000})},
@@ -164,6 +180,9 @@ inline Request random_request(Dice& dice, const Site& site) {
                   .exclusive = dice.chance(5),
                   .pods = dice.pick({1, 1, 1, 1, 1, 2, 3, 4})};
   request.exclusive &= request.gpus.is_whole();
+  if (std::ranges::any_of(site.nodes, &Node::mixes_roles) && dice.chance(30)) {
+    request.set_roles(random_roles(dice));
+  }
   const bool has_cluster = std::ranges::any_of(site.nodes, &Node::picks_gpus);
   if (dice.chance(has_cluster ? 90 : 35)) {
     for (const PoolConfig& pool : site.config.pools) {
@@ -174,6 +193,18 @@ inline Request random_request(Dice& dice, const Site& site) {
   if (dice.chance(10)) request.licenses["fluent"] = dice.between(1, 3);
   if (dice.chance(5)) request.licenses["ansys"] = dice.between(1, 2);
   return request;
+}
+
+/// What each of its pods asks for, by rank.
+inline std::vector<Request> pods_of(const Request& request) {
+  Request one{request.gpus, request.cpus, request.memory, request.exclusive};
+  std::vector<Request> pods(request.roles.empty() ? static_cast<std::size_t>(request.pods) : 0,
+                            one);
+  for (const auto& [count, each] : request.roles) {
+    one = {{each.gpus.count / 1000, whole(1)}, each.cpus, each.memory, request.exclusive};
+    pods.insert(pods.end(), static_cast<std::size_t>(count), one);
+  }
+  return pods;
 }
 
 /// Without an id and an age.

@@ -1,5 +1,7 @@
 #include "scheduler/reservations.h"
 
+#include "scheduler/outlook.h"
+
 namespace drover::scheduler {
 namespace {
 
@@ -39,47 +41,18 @@ TimePoint guessed_start(const World& world, const Host& host, const Need& need, 
   return time;
 }
 
+Need need_of_all(const Host& host, const Request& request, const Reservations::Roles& pods) {
+  Need sum;
+  for (const std::size_t role : pods) {
+    const Need need = host.need_of(request, role);
+    sum.cpus += need.cpus;
+    sum.memory += need.memory;
+    sum.unnumbered_gpus += need.unnumbered_gpus;
+  }
+  return sum;
+}
+
 }  // namespace
-
-/// A host's room from now on, as time limits free it.
-class Reservations::Outlook {
- public:
-  Outlook(const Host& host, TimePoint now) : room(host.free), time(now) {
-    for (const Stay& stay : host.stays) stays_.push_back(&stay);
-  }
-
-  void add(const Stay& stay) {
-    room.take(stay.slot);
-    stays_.insert(std::ranges::upper_bound(stays_, stay.end, {}, &Stay::end), &stay);
-  }
-
-  /// Goes on to the next end, unless that is after `latest`, or there is none.
-  bool advance(TimePoint latest = never) {
-    if (next_ == stays_.size() || stays_[next_]->end == never || stays_[next_]->end > latest) {
-      return false;
-    }
-    time = std::max(time, stays_[next_]->end);
-    room.give_back(stays_[next_++]->slot);
-    return true;
-  }
-
-  Room room;
-  TimePoint time;
-
- private:
-  Few<const Stay*, 16> stays_;
-  std::size_t next_ = 0;
-};
-
-/// A place for one pod. The lower, the better. A reservation that waits for runs without a limit
-/// goes where least is missing and not by guesses, so that it stays where room has been gathered.
-struct Reservations::Chance {
-  double missing = 0;  ///< In pods, once all that has a limit has ended.
-  TimePoint time;
-  std::size_t host = 0;
-
-  auto operator<=>(const Chance&) const = default;
-};
 
 Reservations::Outlook Reservations::outlook_on(const World& world, std::size_t host) const {
   Outlook outlook(world.cluster().hosts()[host], world.now());
@@ -95,6 +68,7 @@ Reservations::Outlook Reservations::outlook_on(const World& world, std::size_t h
 std::vector<Reservations::Chance> Reservations::best_chances(const World& world,
                                                              const Request& request,
                                                              std::size_t pool) const {
+  if (!request.roles.empty()) return chances_of_roles(world, request, pool);
   std::vector<Chance> best;
   const auto is_full = [&] { return std::ssize(best) == request.pods; };
   const auto offer = [&](const Chance& chance) {
@@ -159,15 +133,19 @@ std::optional<std::size_t> Reservations::keep_room(
   }
   if (chosen == nullptr) return std::nullopt;
 
-  std::map<std::size_t, std::int64_t> pods_on;
-  for (const Chance& chance : chances) ++pods_on[chance.host];
+  std::map<std::size_t, Roles> pods_on;
+  for (const Chance& chance : chances) pods_on[chance.host].push_back(chance.role);
   Reservation reservation{chosen->second, chances[0].time, chances[0].missing == 0};
   if (!reservation.is_firm) {
     reservation.start = world.now();
     for (const auto& [number, pods] : pods_on) {
       const Host& host = world.cluster().hosts()[number];
-      reservation.start =
-          std::max(reservation.start, guessed_start(world, host, host.need_of(request), pods));
+      // Unlike pods are taken as one that needs what they all do.
+      const TimePoint start =
+          request.roles.empty()
+              ? guessed_start(world, host, host.need_of(request), std::ssize(pods))
+              : guessed_start(world, host, need_of_all(host, request, pods), 1);
+      reservation.start = std::max(reservation.start, start);
       if (!touches(number)) continue;
       const Reservation& ahead = all_[on_hosts_.at(number).back().reservation];
       reservation.start = std::max(reservation.start, ahead.start);
@@ -186,17 +164,17 @@ std::optional<std::size_t> Reservations::keep_room(
 }
 
 void Reservations::keep_on_host(const World& world, const Line& line, std::size_t host,
-                                std::int64_t pods) {
+                                const Roles& pods) {
   const Reservation& reservation = last();
   const Host& own = world.cluster().hosts()[host];
-  const Need need = own.need_of(world.request_of(line));
   const TimePoint end =
       reservation.is_firm && line.traits.limit ? reservation.start + *line.traits.limit : never;
   Outlook outlook = outlook_on(world, host);
   while (reservation.is_firm && outlook.advance(reservation.start)) {
   }
   KeptRoom kept{all_.size() - 1, std::move(outlook.room)};
-  for (; pods > 0; --pods) {
+  for (const std::size_t role : pods) {
+    const Need need = own.need_of(world.request_of(line), role);
     // A firm one takes cards that are busy now, which leaves the idle ones to others.
     Slot slot = kept.spare.slot_for(host, need, reservation.is_firm ? own.free : kept.spare, true);
     kept.spare.take(slot);

@@ -37,6 +37,9 @@ struct Reservation {
 /// The reservations of one pass, on nodes and on caps.
 class Reservations {
  public:
+  /// Of each of some pods.
+  using Roles = Few<std::size_t, 2>;
+
   /// Keeps room where the line's first run will fit soonest, among these options. Gives the pool,
   /// or nothing if no node will do even when empty.
   std::optional<std::size_t> keep_room(const World& world, const Line& line,
@@ -86,7 +89,9 @@ class Reservations {
   [[nodiscard]] Outlook outlook_on(const World& world, std::size_t host) const;
   [[nodiscard]] std::vector<Chance> best_chances(const World& world, const Request& request,
                                                  std::size_t pool) const;
-  void keep_on_host(const World& world, const Line& line, std::size_t host, std::int64_t pods);
+  [[nodiscard]] std::vector<Chance> chances_of_roles(const World& world, const Request& request,
+                                                     std::size_t pool) const;
+  void keep_on_host(const World& world, const Line& line, std::size_t host, const Roles& pods);
   void keep_of_cap(const World& world, const Charge& charge);
 
   std::vector<Reservation> all_;

@@ -40,6 +40,10 @@ struct Work : Job {
   Work& share(std::int64_t thousandths) { return set(request.gpus.share, Milli{thousandths}); }
   Work& gpu_memory(Bytes size) { return set(request.gpus, GpuSlice{request.gpus.cards, {}, size}); }
   Work& licenses(Licenses counts) { return set(request.licenses, std::move(counts)); }
+  Work& roles(std::vector<Role> all) {
+    request.set_roles(std::move(all));
+    return *this;
+  }
   Work& exclusive() { return set(request.exclusive, true); }
 
  private:

@@ -52,7 +52,7 @@ Trial::Trial(const World& world, const Reservations& reservations, const Line& l
     : world_(world),
       reservations_(reservations),
       line_(line),
-      request_(world.request_of(line)),
+      request_(&world.request_of(line)),
       option_(option),
       asker_(asker),
       right_(right),
@@ -150,6 +150,12 @@ bool Trial::is_met(const Charge& charge) const {
   return free >= charge.amount;
 }
 
+/// Whether the victims so far give the run its right, and all its charges.
+bool Trial::is_allowed() const {
+  return has_right() &&
+         std::ranges::all_of(option_.charges, [&](const Charge& charge) { return is_met(charge); });
+}
+
 /// The cheapest first.
 template <class Condition>
 bool Trial::choose_until(std::vector<Ticket> tickets, const Condition& is_enough) {
@@ -166,6 +172,10 @@ bool Trial::choose_until(std::vector<Ticket> tickets, const Condition& is_enough
   return false;
 }
 
+void Trial::choose_all(std::vector<Ticket> tickets) {
+  choose_until(std::move(tickets), [] { return false; });
+}
+
 std::optional<Plan> Trial::run(const std::vector<std::size_t>& open_hosts) {
   effort_ = 20;
   if (!has_right() &&
@@ -180,6 +190,7 @@ std::optional<Plan> Trial::run(const std::vector<std::size_t>& open_hosts) {
   }
   if (!world_.cluster().pools()[option_.pool].is_shared) {
     gather_candidates();
+    if (!request_->roles.empty()) return plan_for_roles(open_hosts);
     if (!place_pods(open_hosts)) return std::nullopt;
   }
   spare_the_needless();
@@ -209,11 +220,11 @@ bool Trial::place_pods(const std::vector<std::size_t>& open_hosts) {
   }
   for (const std::size_t number : open_hosts) {
     const Host& host = world_.cluster().hosts()[number];
-    if (host.free.fits(host.need_of(request_))) invite(number);
+    if (host.free.fits(host.need_of(*request_))) invite(number);
   }
   invite_hosts_of(victims_);
 
-  for (std::int64_t placed = 0; placed < request_.pods;) {
+  for (std::int64_t placed = 0; placed < request_->pods;) {
     if (bids.empty()) return false;
     const auto [bid, host] = bids.top();
     bids.pop();
@@ -227,7 +238,7 @@ bool Trial::place_pods(const std::vector<std::size_t>& open_hosts) {
     for (const Ticket ticket : offer->victims) choose(ticket, true);
     victims_.insert(victims_.end(), offer->victims.begin(), offer->victims.end());
     ++pods_on_[host];
-    if (++placed == request_.pods) break;
+    if (++placed == request_->pods) break;
     invite(host);
     invite_hosts_of(offer->victims);
   }
@@ -241,8 +252,9 @@ std::optional<Room> Trial::room_left_on(std::size_t host, std::vector<Slot>* slo
   for (const Stay& stay : own.stays) {
     if (is_chosen_[stay.ticket]) room.give_back(stay.slot);
   }
+  for (auto [pod, end] = seated_.equal_range(host); pod != end; ++pod) room.take(pod->second);
   const auto given = pods_on_.find(host);
-  const Need need = own.need_of(request_);
+  const Need need = own.need_of(*request_);
   for (std::int64_t pod = 0; given != pods_on_.end() && pod < given->second; ++pod) {
     if (!room.fits(need)) return std::nullopt;
     const Slot slot = room.slot_for(host, need, room, true);
@@ -266,7 +278,7 @@ std::optional<Trial::Offer> Trial::cheapest_on(std::size_t host, int spare_steps
   if (!room) return std::nullopt;
   const auto candidates = std::ranges::equal_range(candidates_, host, {}, &Candidate::host);
   effort_ += std::ssize(candidates);
-  Search search{own, own.need_of(request_), candidates, *room, spare_steps};
+  Search search{own, own.need_of(*request_), candidates, *room, spare_steps};
   for (const Stay& stay : own.stays) {
     if (!is_chosen_[stay.ticket] &&
         std::ranges::find(candidates, stay.ticket, &Candidate::ticket) != candidates.end()) {
@@ -316,7 +328,7 @@ std::optional<std::size_t> Trial::host_with_room(std::size_t other_than) const {
   const auto takes_one_more = [&](std::size_t host) {
     if (host == other_than || !may_take_a_pod(host)) return false;
     const std::optional<Room> room = room_left_on(host);
-    return room && room->fits(cluster.hosts()[host].need_of(request_));
+    return room && room->fits(cluster.hosts()[host].need_of(*request_));
   };
   for (const auto& [host, pods] : pods_on_) {
     if (takes_one_more(host)) return host;
@@ -350,9 +362,7 @@ void Trial::spare_the_needless() {
     choose(ticket, false);
     const auto pods_before = pods_on_;
     const auto has_room = [&](std::size_t host) { return move_pods_off(host); };
-    if (has_right() && std::ranges::all_of(world_.holders()[ticket].hosts, has_room) &&
-        std::ranges::all_of(option_.charges,
-                            [&](const Charge& charge) { return is_met(charge); })) {
+    if (is_allowed() && std::ranges::all_of(world_.holders()[ticket].hosts, has_room)) {
       victims_.erase(victims_.begin() + static_cast<std::ptrdiff_t>(i));
     } else {
       pods_on_ = pods_before;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scheduler/layout.h"
 #include "scheduler/preemption.h"
 
 namespace drover::scheduler {
@@ -47,8 +48,10 @@ class Trial {
 
   [[nodiscard]] bool has_right() const;
   [[nodiscard]] bool is_met(const Charge& charge) const;
+  [[nodiscard]] bool is_allowed() const;
   template <class Condition>
   bool choose_until(std::vector<Ticket> tickets, const Condition& is_enough);
+  void choose_all(std::vector<Ticket> tickets);
 
   bool place_pods(const std::vector<std::size_t>& open_hosts);
   std::optional<Room> room_left_on(std::size_t host, std::vector<Slot>* slots = nullptr) const;
@@ -59,10 +62,14 @@ class Trial {
   bool move_pods_off(std::size_t host);
   void spare_the_needless();
 
+  std::optional<Plan> plan_for_roles(const std::vector<std::size_t>& open_hosts);
+  std::optional<Layout> place_role_by_role(const std::vector<std::size_t>& open_hosts);
+  std::optional<Layout> layout_on(std::vector<std::size_t> hosts);
+
   const World& world_;
   const Reservations& reservations_;
   const Line& line_;
-  const Request& request_;
+  const Request* request_;  ///< Or those of its pods that are being placed.
   const Option& option_;
   const Asker& asker_;
   const Right right_;
@@ -73,6 +80,7 @@ class Trial {
   std::vector<Amount> project_change_;
   std::map<std::size_t, Amount> department_change_;
   std::map<std::size_t, std::int64_t> pods_on_;
+  std::multimap<std::size_t, Slot> seated_;  ///< The pods of earlier roles, by host.
   std::int64_t effort_ = 0;
 };
 

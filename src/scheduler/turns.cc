@@ -10,6 +10,7 @@ bool covers(const Request& larger, const Request& smaller) {
          larger.memory >= smaller.memory && larger.pods >= smaller.pods &&
          larger.gpus.share >= smaller.gpus.share && larger.gpus.memory >= smaller.gpus.memory &&
          (larger.exclusive || !smaller.exclusive) && larger.pools == smaller.pools &&
+         larger.roles == smaller.roles &&
          (smaller.licenses.empty() || larger.licenses == smaller.licenses) &&
          // A pool that is named may be a cluster's, which has room for whole GPUs alone.
          (larger.pools.empty() || smaller.gpus.is_whole() || !larger.gpus.is_whole());

@@ -20,6 +20,7 @@ Ticket World::occupy(const Job& job, std::vector<Placement> pods, TimePoint star
                     .traits = traits,
                     .licenses = job.request.licenses,
                     .pods = std::move(pods),
+                    .is_exclusive = job.request.exclusive,
                     .started = started,
                     .saved = started,
                     .unmetered_since = std::max(started, users_[traits.user].remembered_at)});
@@ -35,6 +36,7 @@ Ticket World::admit(std::size_t line, std::size_t pool, const std::vector<Slot>&
   Holder holder{.job = job,
                 .traits = own.traits,
                 .licenses = request.licenses,
+                .is_exclusive = request.exclusive,
                 .stage = awaited.empty() ? Stage::running : Stage::promised,
                 .started = now_,
                 .saved = now_,
@@ -138,6 +140,10 @@ void World::attach(Ticket ticket) {
     for (Slot& slot : cluster_.slots_of(pod)) {
       if (slot.pods > 0) holder.pool = cluster_.find_pool(cluster_.nodes()[slot.host].pool);
       if (std::ranges::count(holder.hosts, slot.host) == 0) holder.hosts.push_back(slot.host);
+      // It stays alone there when others' pods have left more than it was given.
+      if (const Host& host = cluster_.hosts()[slot.host]; holder.is_exclusive && host.mixes_roles) {
+        slot.cpus = std::max(slot.cpus, host.usable.cpus);
+      }
       cluster_.add({holder.end, ticket, std::move(slot)});
     }
   }
