@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/gang.h"
 #include "model/pod_security.h"
+#include "model/secret_uses.h"
 
 namespace drover {
 namespace {
@@ -172,46 +173,16 @@ Result<> check_service(const FragmentPart& service, PodSecurity level) {
   return beyond_level(addresses.field, "taking an address's traffic", level);
 }
 
-using Secrets = std::map<std::string, std::string>;
-
-/// One that is named NAME/KEY may be read from the namespace.
-Result<> check_secrets(const std::string& field, const Secrets& secrets) {
-  for (const auto& [use, name] : secrets) {
-    if (name.find('/') == std::string::npos) continue;
-    TRY(check_name(formatted("{}.{}", field, printable(use)), name));
-  }
-  return {};
-}
-
-Result<> check_secrets(const std::string& place, const std::vector<SideContainer>& sides) {
-  for (std::size_t i = 0; i < sides.size(); ++i) {
-    TRY(check_secrets(formatted("{}containers[{}].secrets", place, i), sides[i].secrets));
-  }
-  return {};
-}
-
-Result<> check_secrets(const WorkloadSpec& spec) {
-  TRY(check_secrets("secrets", spec.secrets));
-  TRY(check_secrets("secretFiles", spec.secret_files));
-  TRY(check_secrets("", spec.containers));
-  for (std::size_t i = 0; i < spec.volumes.size(); ++i) {
-    TRY(check_secrets(formatted("volumes[{}].secretFiles", i), spec.volumes[i].secret_files));
-  }
-  for (std::size_t i = 0; spec.distributed && i < spec.distributed->roles.size(); ++i) {
-    const PodRole& role = spec.distributed->roles[i];
-    const std::string place = formatted("distributed.roles[{}].", i);
-    TRY(check_secrets(place + "secrets", role.secrets));
-    TRY(check_secrets(place, role.containers));
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<> check_pod_policy(const WorkloadSpec& spec, PodSecurity level, const PoolConfig& pool) {
   for (const FragmentPart& pod : pod_fragments_of(spec)) TRY(check_pod(spec, pod, level, pool));
   for (const FragmentPart& service : service_fragments_of(spec)) TRY(check_service(service, level));
-  return check_secrets(spec);
+  // One that is named NAME/KEY may be read from the namespace.
+  for (const SecretUse& use : secret_uses(spec)) {
+    if (is_key_of_secret(use.name)) TRY(check_name(use.field, use.name));
+  }
+  return {};
 }
 
 }  // namespace drover

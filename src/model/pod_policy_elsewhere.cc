@@ -13,7 +13,8 @@ class Sorter {
 
   Result<> sort_pod(const FragmentPart& pod) {
     TRY(check_shape_of_pod(pod));
-    for (const FragmentPart& part : pod.at("metadata").items()) ignore(part.field);
+    const FragmentPart notes = pod.at("metadata.annotations");
+    if (!notes.items().empty()) ignore(notes.field);
     for (const FragmentPart& part : pod.at("spec").items()) {
       if (part.key() == "resourceClaims" && !part.items().empty()) {
         return refuse(part, "ask for GPUs with resources.gpus");

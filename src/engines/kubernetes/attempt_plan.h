@@ -13,8 +13,13 @@ inline constexpr std::string_view server = "drover/server";      ///< Whose it i
 inline constexpr std::string_view workload = "drover/workload";  ///< Its uuid.
 // On those of an attempt:
 inline constexpr std::string_view attempt = "drover/attempt";  ///< AttemptPlan::name.
-// On its pods:
+inline constexpr std::string_view id = "drover/id";            ///< Its workload's.
+inline constexpr std::string_view name = "drover/name";        ///< As much as a label can hold.
 inline constexpr std::string_view pool = "drover/pool";
+// On an attempt's Jobs and pods, if they have one:
+inline constexpr std::string_view role = "drover/role";
+// On the parts of a runner, with label::server:
+inline constexpr std::string_view runner = "drover/runner";
 }  // namespace label
 
 /// A pod is made with this gate. Only the server opens it, and only once for each rank.
@@ -40,9 +45,10 @@ struct PlannedPod {
       false;               ///< Its main container is the runner's, and not the image's entry point.
   bool has_setup = false;  ///< It has the set-up container.
   bool has_later_news = false;  ///< It may be held or found idle.
+  bool is_pinned = true;        ///< Otherwise it only prefers the node of its placement.
 };
 DROVER_RECORD(PlannedPod, (), owner, index, host, placement, duty, annotations, containers,
-              has_runner, has_setup, has_later_news)
+              has_runner, has_setup, has_later_news, is_pinned)
 
 struct AttemptPlan {
   int version = 1;

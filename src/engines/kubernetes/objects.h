@@ -43,7 +43,8 @@ Result<AttemptObjects> objects_of(const PodRequest& request, const PoolConfig& p
 std::string name_of_attempt(const std::string& key);
 
 /// A pod that only mounts the workload's volume, and runs part::visit in its main container.
-NewObject visitor_for(const RemoteWorkload& workload, const PoolConfig& pool, const Maker& maker);
+NewObject visitor_for(const RemoteWorkload& workload, const PoolConfig& pool, const Maker& maker,
+                      PodSecurity level);
 
 /// The strategic merge patch that lets a gated pod go: to its node if it has one, with its
 /// annotations. It fails on a pod that has changed since.

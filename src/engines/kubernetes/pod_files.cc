@@ -240,8 +240,9 @@ Result<std::unique_ptr<RemoteFiles>> files_of(const Cluster& cluster,
                 "`drover logs` has its output; to keep files, use a pool with a storageClass, or "
                 "write to a data source");
   }
+  const PodSecurity level = TRY(level_of_namespace(cluster, workload.place.namespace_));
   return Visit(cluster, workload.place.namespace_,
-               visitor_for(workload, pool, cluster.maker).object)
+               visitor_for(workload, pool, cluster.maker, level).object)
       .begin();
 }
 

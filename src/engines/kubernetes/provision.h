@@ -20,6 +20,9 @@ Result<> prepare_namespace(const Cluster& cluster, const KubernetesPlace& place,
 /// Only puts the runner there.
 Result<> provide_runner(const Cluster& cluster, const std::string& name_space);
 
+/// The level that a namespace enforces; baseline if it names none.
+Result<PodSecurity> level_of_namespace(const Cluster& cluster, const std::string& name_space);
+
 /// Removes this server's runners from a namespace, but for those that its pods or Deployments use.
 /// It must not overlap with `prepare_namespace` and the making of what needed that.
 Result<> remove_unused_runners(const Cluster& cluster, const std::string& name_space);

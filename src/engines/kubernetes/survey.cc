@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engines/kubernetes/architecture.h"
 #include "engines/kubernetes/attempt_plan.h"
 #include "engines/kubernetes/node_rules.h"
 
@@ -11,14 +12,6 @@ namespace {
 
 /// Time-slicing multiplies a node's GPUs, and other resources count in far smaller units.
 constexpr std::int64_t most_gpus = 4096;
-
-#if defined(__aarch64__)
-constexpr std::string_view own_architecture = "arm64";
-#elif defined(__x86_64__)
-constexpr std::string_view own_architecture = "amd64";
-#else
-constexpr std::string_view own_architecture;
-#endif
 
 struct NodeRecord {
   Labels labels;

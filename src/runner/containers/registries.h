@@ -2,20 +2,13 @@
 
 // Where a pod's images come from, and with which keys, under any runtime.
 
-#include "base/image_name.h"
 #include "protocol/messages.h"
+#include "protocol/registries.h"
 
 namespace drover::runner::containers {
 
-/// The mirror of a registry, or else the registry itself.
-std::string registry_to_ask(const protocol::Containers& containers, std::string_view registry);
-
-/// An image that is no file, with `registry_to_ask` in place of its registry.
-Result<ImageName> name_to_pull(const protocol::Containers& containers, std::string_view image);
-
-// Each of these takes the registry that is asked.
+/// Takes the registry that is asked.
 bool is_insecure(const protocol::Containers& containers, std::string_view registry);
-const protocol::Login* login_for(const protocol::Containers& containers, std::string_view registry);
 
 /// The private directory's `docker`, for DOCKER_CONFIG.
 std::string credentials_directory(const protocol::Launch& launch);

@@ -1,0 +1,44 @@
+#include "engines/kubernetes/objects/literals.h"
+
+#include <algorithm>
+
+namespace drover::engines::kubernetes {
+
+Value map_of(std::initializer_list<Entry> entries) {
+  Value map = Value::map();
+  for (const Entry& entry : entries) map.add(entry.key, entry.literal.value);
+  return map;
+}
+
+Value list_of(std::initializer_list<Literal> items) {
+  Value list = Value::list();
+  list.items.reserve(items.size());
+  for (const Literal& item : items) list.items.push_back(item.value);
+  return list;
+}
+
+void put(Value& document, std::string_view path, Literal literal) {
+  Value& place = make_at(document, path);
+  literal.value.key = place.key;
+  place = std::move(literal.value);
+}
+
+void append(Value& document, std::string_view path, Literal literal) {
+  Value& list = make_at(document, path);
+  list.kind = Value::Kind::list;
+  literal.value.key.clear();
+  list.items.push_back(std::move(literal.value));
+}
+
+const Value* named(const Value& list, std::string_view name) {
+  const auto found = std::ranges::find_if(
+      list.items, [&](const Value& item) { return value_at(item, "name").text == name; });
+  return found == list.items.end() ? nullptr : &*found;
+}
+
+std::int64_t whole_seconds(Duration duration) {
+  return std::min<std::int64_t>(std::chrono::ceil<std::chrono::seconds>(duration).count(),
+                                INT32_MAX);
+}
+
+}  // namespace drover::engines::kubernetes
