@@ -8,7 +8,6 @@
 #include "api/reports.h"
 #include "api/route.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "model/slurm_job.h"
 #include "store/listing.h"
 
@@ -200,14 +199,6 @@ Result<> runs(Call& call) {
   return call.reply_json(to_value(found));
 }
 
-Result<> yaml(Call& call) {
-  WorkloadSpec spec = TRY(call.services.store.read([&](store::Database& database) {
-    return visible_spec(database, call.subject.workload, call.caller);
-  }));
-  spec.origin = {};
-  return call.reply(200, "application/yaml", write_yaml(to_value(spec)));
-}
-
 }  // namespace
 
 std::vector<Route> view_routes() {
@@ -256,9 +247,6 @@ std::vector<Route> view_routes() {
           .takes({{"phase", "string", "Only the runs in this phase"}})
           .paged()
           .gives(json_of<RunList>),
-      Route("GET", "/api/v1/workloads/{id}/yaml", workload_viewer, yaml, "getYaml",
-            "Give its spec as YAML")
-          .gives({"application/yaml"}),
   };
 }
 

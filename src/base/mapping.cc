@@ -258,6 +258,7 @@ Result<> Record::read(const Value& value, void* record, const Place& place) cons
 
 Value Record::schema(Value& definitions) const {
   if (definitions.find(name) == nullptr) {
+    definitions.set(name, Value::map());  // So that a record may contain its like.
     Value properties = Value::map();
     for (const Member& member : members) properties.add(member.key, member.schema(definitions));
     definitions.set(name, schema_of_type("object").add("properties", std::move(properties)));

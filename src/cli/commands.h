@@ -9,6 +9,7 @@ namespace drover::cli {
 std::vector<Command> submit_commands();
 std::vector<Command> list_commands();
 std::vector<Command> inspect_commands();
+std::vector<Command> structure_commands();
 std::vector<Command> step_commands();
 std::vector<Command> output_commands();
 std::vector<Command> cp_commands();

@@ -53,7 +53,8 @@ std::vector<Section> all_sections() {
   std::vector<Section> sections;
   sections.push_back(section("Submit", {submit_commands}));
   sections.push_back(section("Software and templates", {software_commands, template_commands}));
-  sections.push_back(section("Look", {list_commands, inspect_commands, step_commands}));
+  sections.push_back(
+      section("Look", {list_commands, inspect_commands, structure_commands, step_commands}));
   sections.push_back(section("Output and files", {output_commands, cp_commands}));
   sections.push_back(
       section("Control", {life_cycle_commands, exec_commands, port_commands, ssh_commands}));

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "client/asking.h"
+#include "model/structure_report.h"
 
 namespace drover::client {
 namespace {
@@ -121,8 +122,15 @@ Result<Reply<RunList>> Client::runs(std::string_view workload, const std::string
       {.path = path_of(workload, "/runs"), .query = given({{"phase", phase}}, page)});
 }
 
-Result<std::string> Client::yaml(std::string_view workload) {
-  return transport_.fetch({.path = path_of(workload, "/yaml")});
+Result<std::string> Client::yaml(std::string_view workload, const std::string& element,
+                                 bool objects) {
+  return transport_.fetch(
+      {.path = path_of(workload, "/yaml"),
+       .query = given({{"element", element}, {"objects", objects ? "true" : ""}})});
+}
+
+Result<Reply<Structure>> Client::structure(std::string_view workload) {
+  return ask<Structure>({.path = path_of(workload, "/structure")});
 }
 
 Result<> Client::read_log(std::string_view workload, const LogQuery& query,

@@ -18,6 +18,10 @@ struct AttemptList;
 struct AttemptQuery;
 }  // namespace drover
 
+namespace drover {
+struct Structure;
+}
+
 namespace drover::client {
 
 /// A reply, and the JSON that it was read from.
@@ -108,7 +112,9 @@ class Client {
   Result<Reply<AttemptList>> attempts(const AttemptQuery& query);
   Result<Reply<StepList>> steps(std::string_view workload, Page page,
                                 std::optional<std::int64_t> attempt = {});
-  Result<std::string> yaml(std::string_view workload);
+  Result<std::string> yaml(std::string_view workload, const std::string& element = {},
+                           bool objects = false);
+  Result<Reply<Structure>> structure(std::string_view workload);
 
   Result<> read_log(std::string_view workload, const LogQuery& query, const net::BodySink& sink);
   Result<Reply<FileList>> files(std::string_view workload, const std::string& path, Page page);
