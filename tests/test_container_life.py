@@ -282,3 +282,11 @@ def test_a_failed_pod_keeps_its_containers_for_debugging(container_server):
     assert "sleep 1000" in cli("exec", job, "-c", "helper", "--", "ps")
     cli("stop", job)
     assert outcome(job.wait()) == ("Failed", "NonZeroExit", 6)
+
+
+def test_exec_waits_for_a_container_that_has_not_started_yet(container_server):
+    first = {"name": "first", "init": True, "command": "sleep 2"}
+    job = container_server.submit(FOREVER, image="busybox", containers=[first])
+    job.wait_for("Running")
+
+    assert container_server.cli("exec", job, "--", "echo", "inside") == "inside\n"

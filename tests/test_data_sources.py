@@ -108,6 +108,7 @@ def test_a_bad_definition_is_refused_by_its_field(start_server, data, sandbox):
         ("git.tokenSecret", {"git": {"url": url, "tokenSecret": "hunter2"}}),
         ("s3", {"git": {"url": url}, "s3": {"bucket": "b"}}),
         ("s3.endpoint", {"s3": {"bucket": "b", "endpoint": "https://example.org/b"}}),
+        ("s3.prefix", {"s3": {"bucket": "b", "prefix": "/train/"}}),
         ("s3.secretKeySecret", {"s3": {"bucket": "b", "accessKeySecret": "a"}}),
         ("configFiles", {"configFiles": {"../x": "y"}}),
         ("name", {"name": "Big_Data", "git": {"url": url}}),

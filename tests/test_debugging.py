@@ -1,5 +1,6 @@
 """debugOnFailure and idleTimeout, on both engines, on the host and in containers."""
 
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
@@ -194,6 +195,12 @@ def test_run_and_wait_return_at_the_failure(server):
     assert (ran.returncode, ran.stdout) == (3, "out\n")
     assert "drover shell 1" in ran.stderr
     assert server.cli.attempt("wait", "1").returncode == 1
+
+    job = server.submit(f"{UNTIL_RELEASED}; exit 3", debugOnFailure="1h").wait_for_log()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(job.get, "wait", timeout="1h")
+        job.release()
+        assert waiting.result()["phase"] == "Debugging"
 
 
 def test_an_administrator_caps_the_times(start_server):

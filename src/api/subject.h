@@ -25,7 +25,7 @@ Result<Subject> find_subject(store::Database& database, const std::string& refer
 
 Result<Subject> load_subject(store::Database& database, Target target);
 
-/// Whether it has completed, failed or stopped.
+/// Whether it has completed, failed or stopped, or is kept for debugging.
 Result<bool> has_come_to_rest(store::Database& database, Target target);
 
 }  // namespace drover::api

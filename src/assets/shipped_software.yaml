@@ -9,7 +9,8 @@
   command: |
     set -e
     docker pull nvcr.io/nvidia/pytorch:25.12-py3
-    docker run --rm --gpus all -v "$PWD:/work" -w /work nvcr.io/nvidia/pytorch:25.12-py3 \
+    docker run --rm ${CUDA_VISIBLE_DEVICES:+--gpus all} -v "$PWD:/work" -w /work \
+      nvcr.io/nvidia/pytorch:25.12-py3 \
       python -c 'import torch; print("PyTorch", torch.__version__, "GPUs:", torch.cuda.device_count())'
   credentials: &ngc
     - variable: NGC_CLI_API_KEY

@@ -34,6 +34,9 @@ Refusal Application::absence(bool in_detail) const {
     hint = formatted("its owner can start it again with `drover {} {}`",
                      workload.phase == Phase::Completed ? "restart" : "resume", id);
   }
+  if (workload.phase == Phase::Failed) {
+    hint = formatted("`drover logs {}` may say why; {}", id, hint);
+  }
   return {{ErrorCode::Unavailable, std::move(message), std::move(hint)},
           !has_ended(workload.phase)};
 }
