@@ -117,20 +117,32 @@ Result<Crew> crew_of(const Call& call, std::int64_t position, int attempt) {
   });
 }
 
-/// The query's `container`, as a LogName has it.
-Result<std::string> choose_container(const Call& call, std::int64_t position, int attempt) {
+struct ContainerChoice {
+  std::string name;      ///< As a LogName has it.
+  std::size_t rank = 0;  ///< Of the pod that was chosen, or else of the first that has it.
+};
+
+/// By the query's `container`.
+Result<ContainerChoice> choose_container(const Call& call, const PodChoice& choice, int attempt,
+                                         const Crew& crew) {
   std::string name = call.text("container");
-  if (name.empty()) return name;
+  const std::size_t rank = TRY(rank_of(call.subject, choice, crew.known, crew.count));
+  if (name.empty()) return ContainerChoice{.rank = rank};
   const Workload& workload = call.subject.workload;
-  TRY(call.services.store.read([&](store::Database& database) -> Result<> {
-    const Run run =
-        TRY(store::find_attempt(database, workload.id, position, attempt)).value_or(Run{});
-    const int revision = run.pods.empty() ? workload.revision : run.revision;
-    return check_container(call.subject, TRY(store::load_spec(database, workload.id, revision)),
-                           name);
-  }));
+  const WorkloadSpec spec =
+      TRY(call.services.store.read([&](store::Database& database) -> Result<WorkloadSpec> {
+        const Run run = TRY(store::find_attempt(database, workload.id, choice.position, attempt))
+                            .value_or(Run{});
+        return store::load_spec(database, workload.id,
+                                run.pods.empty() ? workload.revision : run.revision);
+      }));
+  const std::vector<std::size_t> ranks = TRY(ranks_with_container(call.subject, spec, name));
+  if (!choice.pod.empty() && !std::ranges::binary_search(ranks, rank)) {
+    return fail(ErrorCode::NotFound, formatted("pod {} has no container {}", rank, quote(name)),
+                formatted("pod {} has; `drover pods` shows each one's", ranks[0]));
+  }
   if (name == main_container) name.clear();
-  return name;
+  return ContainerChoice{std::move(name), choice.pod.empty() ? ranks[0] : rank};
 }
 
 /// Moves each file to where the query asks, and gives the offsets as the `offsets` parameter would.
@@ -203,12 +215,13 @@ Result<> send_log(Call& call) {
   const int attempt =
       TRY(choose_attempt(call, TRY(read_run(call, choice.position)), choice.attempt));
   const Crew crew = TRY(crew_of(call, choice.position, attempt));
-  const std::string container = TRY(choose_container(call, choice.position, attempt));
+  const ContainerChoice container = TRY(choose_container(call, choice, attempt, crew));
   const auto log_of = [&](std::size_t rank, std::size_t count) {
     return call.services.work_dirs.growing_log(files::WorkPlace::of(call.subject.workload),
-                                               {choice.position, attempt, rank, container}, count);
+                                               {choice.position, attempt, rank, container.name},
+                                               count);
   };
-  files::GrowingFile log = log_of(TRY(rank_of(call.subject, choice, crew.known, crew.count)), 1);
+  files::GrowingFile log = log_of(container.rank, 1);
   TRY(refuse_if_removed(call, log));
   const net::Fields headers{{"Drover-Attempt", std::to_string(attempt)}};
   const auto is_finished = [&]() -> Result<bool> {

@@ -16,11 +16,10 @@ int latest_attempt(const Run& run);
 std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run,
                                       const WorkloadSpec& spec);
 
-/// The names of each pod's containers, the main one first; none for a pod on the host.
-std::vector<std::string> containers_of(const WorkloadSpec& spec);
-
-/// NotFound, with the names that there are, unless the spec has that container.
-Result<> check_container(const Subject& subject, const WorkloadSpec& spec, const std::string& name);
+/// Of the pods that have that container. If none has, it is NotFound with the names that there are.
+Result<std::vector<std::size_t>> ranks_with_container(const Subject& subject,
+                                                      const WorkloadSpec& spec,
+                                                      const std::string& name);
 
 /// What the `pod` parameter asks for. Without one, it is the subject's run.
 struct PodChoice {

@@ -9,6 +9,8 @@
 #include "base/encoding.h"
 #include "base/path_rules.h"
 #include "base/text.h"
+#include "model/container_parts.h"
+#include "model/pod_features.h"
 #include "model/reorganizing.h"
 #include "model/roles.h"
 #include "store/data_sources.h"
@@ -57,6 +59,7 @@ struct Resolver {
   const std::string& user;
   bool is_member = false;
   bool has_containers = false;
+  std::vector<ContainerPart> containers;
   ResolvedSources sources;
   std::int64_t size = 0;
 
@@ -91,6 +94,14 @@ struct Resolver {
                     formatted("its mount path {} overlaps {}, that of {}", source.mount_path,
                               other.mount_path, other.name),
                     "leave one out, or give one another with `drover data-source update`");
+      }
+    }
+    for (const ContainerPart& container : containers) {
+      for (const VolumeMount& mount : container.mounts) {
+        if (without_last_slashes(mount.path) != source.mount_path) continue;
+        return fail(ErrorCode::Invalid,
+                    formatted("volume {} is mounted at {} too", mount.volume, source.mount_path),
+                    "mount the volume elsewhere");
       }
     }
     return {};
@@ -132,7 +143,8 @@ Result<ResolvedSources> DataSources::resolve(const WorkloadSpec& spec, const std
                       .project = *project,
                       .user = user,
                       .is_member = may_use(organization, *project, user),
-                      .has_containers = !spec.image.empty()};
+                      .has_containers = has_images(spec),
+                      .containers = container_parts(spec)};
     for (std::size_t i = 0; i < spec.data_sources.size(); ++i) {
       const Result<> added = resolver.add(spec.data_sources[i]);
       if (added) continue;

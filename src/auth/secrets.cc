@@ -1,8 +1,11 @@
 #include "auth/secrets.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "model/reorganizing.h"
 #include "model/roles.h"
+#include "model/secret_uses.h"
 #include "store/queries.h"
 
 namespace drover::auth {
@@ -29,6 +32,31 @@ SecretReport report_on(const store::Secret& secret) {
     report.project = secret.project;
   }
   return report;
+}
+
+std::string advice_to_set(std::string_view name) {
+  return formatted("set it with `drover secret set {}`", name);
+}
+
+Result<> check_fits(const SecretUse& use, const std::string& value, std::int64_t size_so_far) {
+  if (size_so_far > limits::secrets_of_workload.count) {
+    return fail_field(use.field,
+                      "the workload's secrets together are over the limit of " +
+                          format_bytes(limits::secrets_of_workload),
+                      "give it fewer", ErrorCode::TooLarge);
+  }
+  if (!use.is_variable) return {};
+  const std::string advice = "pass it as a file, with secretFiles or --secret-file";
+  if (value.find('\0') != std::string::npos) {
+    return fail_field(use.field,
+                      formatted("secret {} has a NUL byte, which no variable can", quote(use.name)),
+                      advice);
+  }
+  if (std::ssize(value) <= limits::secret.count) return {};
+  return fail_field(use.field,
+                    formatted("secret {} is over the {} that a variable may have", quote(use.name),
+                              format_bytes(limits::secret)),
+                    advice, ErrorCode::TooLarge);
 }
 
 /// Inside the write, so that a project that is being deleted leaves no secret behind.
@@ -92,6 +120,7 @@ Result<std::vector<SecretReport>> Secrets::list(const std::vector<SecretKey>& ow
   });
 }
 
+/// Empty if there is none, as a stored value never is.
 Result<std::string> Secrets::value_of(Database& database, const std::string& field,
                                       const SecretKey& own, const std::string& project) const {
   SecretKey key = own;
@@ -108,47 +137,39 @@ Result<std::string> Secrets::value_of(Database& database, const std::string& fie
     key = {.project = project, .name = own.name};
     sealed = TRY(store::find_secret(database, key));
   }
-  const std::string hint = formatted("set it with `drover secret set {}`", own.name);
-  if (!sealed) {
-    return fail_field(field,
-                      formatted("neither {} nor project {} has a secret {}", printable(own.user),
-                                project, quote(own.name)),
-                      hint);
-  }
+  if (!sealed) return "";
   Result<std::string> value = vault_.unseal(*sealed, context_of(key));
   if (value) return value;
   return fail_field(
       field, formatted("secret {} cannot be read: {}", quote(own.name), value.error().message),
-      hint);
+      advice_to_set(own.name));
 }
 
+/// A NAME/KEY that is found nowhere is left out: see check_secrets_are_found.
 Result<Environment> Secrets::values_for(const WorkloadSpec& spec, const std::string& user) const {
-  if (spec.secrets.empty() && spec.secret_files.empty() && spec.registry_logins.empty()) {
-    return Environment{};
-  }
+  const std::vector<SecretUse> uses = secret_uses(spec);
+  if (uses.empty()) return Environment{};
   return store_.read([&](Database& database) -> Result<Environment> {
-    Environment values;
+    Environment values = spec.origin.secrets;
+    // Each container has its own variables, so roles that name the same secrets do not add up.
+    std::set<std::pair<std::string_view, std::string_view>> counted;
     std::int64_t size = 0;
-    const auto add = [&](const std::string& field, const std::string& name) -> Result<> {
-      values[name] = TRY(value_of(database, field, {.user = user, .name = name}, spec.project));
-      size += std::ssize(values[name]);
-      if (size <= limits::secrets_of_workload.count) return {};
-      return fail_field(field,
-                        "the workload's secrets together are over the limit of " +
-                            format_bytes(limits::secrets_of_workload),
-                        "give it fewer", ErrorCode::TooLarge);
-    };
-    for (const auto& [variable, name] : spec.secret_files)
-      TRY(add("secretFiles." + variable, name));
-    for (std::size_t i = 0; i < spec.registry_logins.size(); ++i) {
-      TRY(add(formatted("registryLogins[{}].secret", i), spec.registry_logins[i].secret));
-    }
-    for (const auto& [variable, name] : spec.secrets) {
-      TRY(add("secrets." + variable, name));
-      if (values[name].find('\0') == std::string::npos) continue;
-      return fail_field("secrets." + variable,
-                        formatted("secret {} has a NUL byte, which no variable can", quote(name)),
-                        "pass it as a file, with secretFiles or --secret-file");
+    for (const SecretUse& use : uses) {
+      if (!values.contains(use.name)) {
+        const SecretKey own{.user = user, .name = stored_name_of(use.name)};
+        std::string value = TRY(value_of(database, use.field, own, spec.project));
+        if (value.empty() && is_key_of_secret(use.name)) continue;
+        if (value.empty()) {
+          return fail_field(use.field,
+                            formatted("neither {} nor project {} has a secret {}", printable(user),
+                                      spec.project, quote(use.name)),
+                            advice_to_set(use.name));
+        }
+        values[use.name] = std::move(value);
+      }
+      const std::string& value = values[use.name];
+      if (counted.emplace(use.key, use.name).second) size += std::ssize(value);
+      TRY(check_fits(use, value, size));
     }
     return values;
   });
@@ -192,7 +213,7 @@ Result<WorkloadSpec> Secrets::whole_spec(std::int64_t workload, int revision) co
                   "the workload's captured environment cannot be read: " + json.error().message,
                   "submit it again; `drover get --yaml` shows its spec");
     }
-    spec.origin.env = TRY(from_own_json<Environment>(*json));
+    restore_sealed_parts(spec.origin, TRY(from_own_json<Environment>(*json)));
     return spec;
   });
 }

@@ -9,11 +9,11 @@
 #include "control/pool_choice.h"
 #include "control/queue_labels.h"
 #include "model/limits.h"
+#include "model/pod_features.h"
 #include "model/queue_defaults.h"
 #include "model/roles.h"
 #include "model/serving.h"
 #include "model/uneven_nodes.h"
-#include "model/pod_features.h"
 
 namespace drover::control {
 namespace {

@@ -284,8 +284,9 @@ std::string LiveWorkload::describe_exit(const Run& run, const Observation& seen)
            seen.message;
   }
   return formatted(
-      "It ran out of memory{}; ask for more with --memory. {}",
-      is_current && run.pods.size() == 1 ? " at its limit of " + format_bytes(record_.memory) : "",
+      "It ran out of memory{}; ask for more with --memory, and raise any memoryLimit. {}",
+      is_current && run.pods.size() == 1 ? ", of which it asked for " + format_bytes(record_.memory)
+                                         : "",
       seen.message);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engines/pod_launch.h"
 #include "engines/pod_setup.h"
 #include "model/home.h"
 #include "os/file.h"
@@ -36,14 +37,8 @@ void set_common_parts(const AttemptView& attempt, std::size_t rank, const SetupP
   if (pool != config.pools.end() && pool->container_runtime) {
     containers.runtime = name_of(*pool->container_runtime);
   }
-  containers.pull = pull_of(spec);
-  containers.mirrors = config.containers.mirrors;
-  containers.insecure_registries = config.containers.insecure_registries;
+  set_registries(request, containers);
   containers.shm_size = spec.shm_size;
-  for (const RegistryLogin& login : spec.registry_logins) {
-    containers.logins.push_back(
-        {login.registry, login.username, password_in(request.secrets.at(login.secret))});
-  }
   for (const Gpu& gpu : place.gpus) {
     containers.gpus.push_back({gpu.index, gpu.uuid, gpu.device_minor, gpu.placeholder});
   }
@@ -101,7 +96,37 @@ protocol::Container main_of(const WorkloadSpec& spec, const Member& member,
   return container;
 }
 
+protocol::Container side_of(const SideContainer& side, const PodRequest& request,
+                            const Environment& shared, const protocol::Launch& launch) {
+  const WorkloadSpec& spec = *request.spec;
+  Environment own = side.env;
+  for (const auto& [variable, name] : side.secrets) own[variable] = request.secrets.at(name);
+  protocol::Container container{.name = side.name,
+                                .image = side.image.empty() ? spec.image : side.image,
+                                .arguments = side.command.arguments,
+                                .text = side.command.text,
+                                .entry_arguments = side.args,
+                                .environment = entries_of(own, shared),
+                                .is_init = side.init,
+                                .log_path = Home::log_of_container(launch.log_path, side.name)};
+  if (!launch.expands) return container;
+  container.expanded = names_to_expand(side.env);
+  std::ranges::copy_if(launch.expanded, std::back_inserter(container.expanded),
+                       [&](const std::string& name) { return !own.contains(name); });
+  return container;
+}
+
 }  // namespace
+
+void set_registries(const PodRequest& request, protocol::Containers& containers) {
+  containers.pull = pull_of(*request.spec);
+  containers.mirrors = request.config->containers.mirrors;
+  containers.insecure_registries = request.config->containers.insecure_registries;
+  for (const RegistryLogin& login : request.spec->registry_logins) {
+    containers.logins.push_back(
+        {login.registry, login.username, password_in(request.secrets.at(login.secret))});
+  }
+}
 
 void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPlace& place,
                     Environment& env, protocol::Launch& launch) {
@@ -120,16 +145,11 @@ void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPla
   if (place.is_on_slurm) shared.try_emplace("TMPDIR", "/tmp");  // Slurm's may not be mounted.
   containers.list.push_back(main_of(spec, attempt.members[rank], launch));
   containers.list[0].environment = entries_of({}, shared);
+  containers.list[0].expanded = launch.expanded;
   for (const SideContainer& side : spec.containers) {
-    containers.list.push_back({.name = side.name,
-                               .image = side.image.empty() ? spec.image : side.image,
-                               .arguments = side.command.arguments,
-                               .text = side.command.text,
-                               .entry_arguments = side.args,
-                               .environment = entries_of(side.env, shared),
-                               .is_init = side.init,
-                               .log_path = Home::log_of_container(launch.log_path, side.name)});
+    containers.list.push_back(side_of(side, attempt.request, shared, launch));
   }
+  add_volumes(attempt.request, place, containers);
 
   const auto mount = [&](const std::string& path, bool read_only) {
     containers.mounts.push_back({path, path, read_only});

@@ -65,7 +65,8 @@ void forget_parent(Environment& env) {
        {"DROVER_ARRAY_INDEX", "DROVER_JOB_DIR", "DROVER_JOB_GPUS_PER_NODE",
         "DROVER_JOB_GPUS_PER_STEP", "DROVER_RANK", "DROVER_WORLD_SIZE", "DROVER_HOSTS",
         "DROVER_PORT", "DROVER_MASTER_ADDR", "DROVER_MASTER_PORT", "DROVER_ROLE",
-        "DROVER_ROLE_INDEX", "DROVER_REPLICA", "DROVER_SLURM_COMMANDS"}) {
+        "DROVER_ROLE_INDEX", "DROVER_REPLICA", "DROVER_SLURM_COMMANDS", "DROVER_POD_NAME",
+        "DROVER_POD_IP", "DROVER_NAMESPACE"}) {
     env.erase(name);
   }
   std::erase_if(env, [](const auto& entry) { return entry.first.starts_with("DROVER_DATA_"); });

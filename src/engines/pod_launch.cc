@@ -54,9 +54,7 @@ void set_program(const AttemptView& attempt, const Command& command, const std::
     return;
   }
   launch.arguments = command.arguments;
-  if (command.arguments.empty()) {
-    launch.arguments = {os::exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", command.text};
-  }
+  if (command.arguments.empty()) launch.arguments = shell_line(command.text);
   if (spec.distributed && spec.distributed->framework == Framework::mpi) {
     launch.arguments = with_mpi_launcher(std::move(launch.arguments));
   }
@@ -94,6 +92,9 @@ void explain_exit(const protocol::Exit& exit, Observation& seen) {
   } else if (exit.cause == Cause::Idle) {
     seen.reason = Reason::Idle;
     seen.message = "It was idle for its idleTimeout; `drover resume` starts it again";
+  } else if (exit.cause == Cause::Unhealthy) {
+    seen.reason = Reason::Unhealthy;
+    seen.message = "It was stopped, since its " + exit.message;
   } else if (exit.cause == Cause::Terminated) {
     seen.reason = Reason::NodeFailure;
     seen.message = "The runner was told to end, as at a shutdown. " + seen.message;
@@ -171,6 +172,33 @@ protocol::Launch launch_of_pod(const AttemptView& attempt, std::size_t rank,
   return launch;
 }
 
+void add_expansion(const AttemptView& attempt, std::size_t rank, std::string_view attempt_number,
+                   Environment& env, protocol::Launch& launch) {
+  const PodRequest& request = attempt.request;
+  const WorkloadSpec& spec = *request.spec;
+  if (!spec.expand_variables) return;
+  launch.expands = true;
+  launch.expanded = names_to_expand(spec.env);
+  std::string run = std::to_string(request.id);
+  if (spec.array) run += formatted("_{}", spec.array->index_at(request.position));
+  if (spec.type == WorkloadType::inference) run += formatted("_{}", request.position);
+  env["DROVER_POD_NAME"] = formatted("{}-{}-{}", run, attempt_number, rank);
+  env["DROVER_NAMESPACE"] = spec.project;
+  env.erase(std::string(protocol::address_variable));
+}
+
+std::vector<std::string> names_to_expand(const Environment& variables) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : variables) {
+    if (value.find('$') != std::string::npos) names.push_back(name);
+  }
+  return names;
+}
+
+std::vector<std::string> shell_line(std::string text) {
+  return {os::exists("/bin/bash") ? "/bin/bash" : "/bin/sh", "-c", std::move(text)};
+}
+
 void give_environment(Environment env, protocol::Launch& launch) {
   env[std::string(protocol::pod_variable)] = launch.key;
   launch.environment.reserve(env.size());
@@ -205,6 +233,10 @@ Observation observation_of(const protocol::State& state) {
     seen.message = progress.message;
   } else {
     seen.until = progress.until;
+    if (!progress.unready.empty()) {
+      seen.reason = Reason::Unready;
+      seen.message = "Its " + progress.unready;
+    }
   }
   return seen;
 }

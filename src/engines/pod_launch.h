@@ -23,6 +23,16 @@ using PatternExpander = std::function<std::string(std::string_view pattern, std:
 protocol::Launch launch_of_pod(const AttemptView& attempt, std::size_t rank,
                                const std::string& script_path, const PatternExpander& expand);
 
+/// Has the runner expand $(NAME), if the spec asks for that. `attempt_number` is as text.
+void add_expansion(const AttemptView& attempt, std::size_t rank, std::string_view attempt_number,
+                   Environment& env, protocol::Launch& launch);
+
+/// The names of those whose values expansion could change.
+std::vector<std::string> names_to_expand(const Environment& variables);
+
+/// Runs the text with the host's shell.
+std::vector<std::string> shell_line(std::string text);
+
 void give_environment(Environment env, protocol::Launch& launch);
 
 protocol::Signal signal_for(std::string key, int number, SignalTarget to);

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "engines/pod_launch.h"
 #include "engines/pod_ranks.h"
 #include "model/home.h"
 #include "model/mpi_launch.h"
@@ -19,6 +20,24 @@ void add_serving_port(const WorkloadSpec& spec, Environment& env, protocol::Setu
   } else {
     setup.listeners.push_back({variable, false});
   }
+}
+
+std::optional<protocol::Probe> probe_for(const std::optional<Probe>& given,
+                                         const WorkloadSpec& spec) {
+  if (!given) return std::nullopt;
+  protocol::Probe probe{.arguments = given->command.arguments,
+                        .text = given->command.text,
+                        .path = given->path,
+                        .port = given->port,
+                        .delay = given->delay.value_or(0s),
+                        .period = given->period.value_or(10s),
+                        .timeout = given->timeout.value_or(1s),
+                        .failures = given->failures.value_or(3)};
+  if (!probe.port && spec.serving) probe.port = spec.serving->port;
+  if (!probe.text.empty() && spec.image.empty()) {
+    probe.arguments = shell_line(std::exchange(probe.text, {}));
+  }
+  return probe;
 }
 
 }  // namespace
@@ -48,6 +67,11 @@ void add_setup(const AttemptView& attempt, std::size_t rank, const SetupPlace& p
     }
   }
   if (spec.type == WorkloadType::inference) add_serving_port(spec, env, setup);
+  if (const Probes& probes = spec.probes;
+      !probes.empty() && attempt.members[rank].duty != Duty::idles) {
+    setup.probes = {probe_for(probes.startup, spec), probe_for(probes.readiness, spec),
+                    probe_for(probes.liveness, spec)};
+  }
   if (rank == 0) launch.idle_time = spec.idle_timeout;
   if (attempt.request.sources) add_sources(attempt, rank, place, env, launch);
   if (place.is_on_slurm) {

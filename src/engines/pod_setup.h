@@ -33,4 +33,11 @@ void add_sources(const AttemptView& attempt, std::size_t rank, const SetupPlace&
 void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPlace& place,
                     Environment& env, protocol::Launch& launch);
 
+/// Sets when and where images are pulled, and with which keys.
+void set_registries(const PodRequest& request, protocol::Containers& containers);
+
+/// A part of add_containers, once their list is made. It says where each begins, too.
+void add_volumes(const PodRequest& request, const SetupPlace& place,
+                 protocol::Containers& containers);
+
 }  // namespace drover::engines

@@ -34,7 +34,7 @@ Result<std::string> absolute_path(const std::string& path) {
 
 Result<> settle_origin(WorkloadSpec& spec, bool on_this_machine, std::string host) {
   if (!on_this_machine || !spec.inputs.empty()) {
-    spec.origin = {};
+    spec.origin = {.secrets = std::move(spec.origin.secrets)};
     if (spec.work_dir == "." || spec.work_dir == "./") spec.work_dir.clear();
     return {};
   }

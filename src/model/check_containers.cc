@@ -65,9 +65,9 @@ Result<> check_names(const std::vector<SideContainer>& sides, const std::string&
     const std::string& name = sides[i].name;
     if (name.empty() || name.size() > longest_name || name[0] < 'a' ||
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
-      return fail_field(
-          field, quote(name) + " cannot be a container's name",
-          formatted("give up to {} lower-case letters, digits and -, a letter first", longest_name));
+      return fail_field(field, quote(name) + " cannot be a container's name",
+                        formatted("give up to {} lower-case letters, digits and -, a letter first",
+                                  longest_name));
     }
     if (names.insert(name).second) continue;
     return fail_field(field, "another container is named " + name,
@@ -132,10 +132,11 @@ Result<> check_without_image(const WorkloadSpec& spec) {
     TRY(refuse_idle(place_of_role(i), {{"args", !roles[i].args.empty() && spec.script.empty()}}));
   }
   if (has_images(spec)) return {};
-  return refuse_idle("", {{"imagePull", spec.image_pull.has_value()},
-                          {"volumes", !spec.volumes.empty()},
-                          {"shmSize", spec.shm_size && !wants_docker(spec)},
-                          {"registryLogins", !spec.registry_logins.empty() && !wants_docker(spec)}});
+  return refuse_idle("",
+                     {{"imagePull", spec.image_pull.has_value()},
+                      {"volumes", !spec.volumes.empty()},
+                      {"shmSize", spec.shm_size && !wants_docker(spec)},
+                      {"registryLogins", !spec.registry_logins.empty() && !wants_docker(spec)}});
 }
 
 }  // namespace

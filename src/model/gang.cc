@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/container_parts.h"
 #include "model/limits.h"
 
 namespace drover {
@@ -143,10 +144,15 @@ std::vector<PodRole> roles_of(const WorkloadSpec& spec) {
 WorkloadSpec as_seen_by(WorkloadSpec spec, std::string_view role) {
   const std::vector<PodRole> roles = roles_of(spec);
   const auto own = std::ranges::find(roles, role, &PodRole::name);
-  if (own == roles.end()) return spec;
+  if (own == roles.end() || role.empty()) return spec;
   const auto take = [](auto& whole, const auto& given) {
     if (!given.empty()) whole = given;
   };
+  const PodRole& given = given_roles(spec)[static_cast<std::size_t>(own - roles.begin())];
+  if (!given.command.empty()) {
+    spec.script.clear();
+    spec.args.clear();
+  }
   spec.command = own->command;
   spec.resources = *own->resources;
   take(spec.image, own->image);
@@ -158,9 +164,14 @@ WorkloadSpec as_seen_by(WorkloadSpec spec, std::string_view role) {
   take(spec.kubernetes.pod, own->kubernetes_pod);
   for (const auto& [name, value] : own->env) {
     spec.secrets.erase(name);
+    spec.secret_files.erase(name);
     spec.env[name] = value;
   }
-  for (const auto& [name, secret] : own->secrets) spec.secrets[name] = secret;
+  for (const auto& [name, secret] : own->secrets) {
+    spec.env.erase(name);
+    spec.secret_files.erase(name);
+    spec.secrets[name] = secret;
+  }
   return spec;
 }
 

@@ -39,8 +39,9 @@ bool has_probes(const WorkloadSpec& spec) {
 }
 
 bool needs_setup(const WorkloadSpec& spec) {
-  return has_images(spec) || has_probes(spec) || !spec.data_sources.empty() || !spec.connections.empty() ||
-         spec.idle_timeout || spec.type == WorkloadType::inference || wants_docker(spec);
+  return has_images(spec) || has_probes(spec) || !spec.data_sources.empty() ||
+         !spec.connections.empty() || spec.idle_timeout || spec.type == WorkloadType::inference ||
+         wants_docker(spec);
 }
 
 bool wants_docker(const WorkloadSpec& spec) {

@@ -6,6 +6,12 @@
 
 namespace drover {
 
+/// Whether any of its pods runs in a container.
+bool has_images(const WorkloadSpec& spec);
+
+/// Whether any of its pods has a probe.
+bool has_probes(const WorkloadSpec& spec);
+
 /// Whether its pods have a stage before their command, and a private directory.
 bool needs_setup(const WorkloadSpec& spec);
 
@@ -22,5 +28,12 @@ std::string variable_of(const ConnectionSpec& connection);
 Result<> check_containers(const WorkloadSpec& spec);
 Result<> check_connections(const WorkloadSpec& spec);
 Result<> check_data_sources(const WorkloadSpec& spec);
+Result<> check_probes(const WorkloadSpec& spec);
+Result<> check_volumes(const WorkloadSpec& spec);        ///< And mounts, and `startIn`.
+Result<> check_secret_fields(const WorkloadSpec& spec);  ///< In secret_uses.cc.
+
+// What those have in common.
+Result<> check_count(std::string_view field, std::size_t count, std::size_t most);
+Result<> check_command(std::string_view field, const Command& command);
 
 }  // namespace drover

@@ -15,7 +15,11 @@ std::optional<Milli> gpus_of_pod(const ResourceRequest& pod, const WorkloadSpec&
 Milli cpus_for(Milli gpus, Milli each);
 Bytes memory_for(Milli gpus, Bytes each);
 
-/// Sets the time limit, CPUs and memory that the spec leaves out.
+/// What a queue's maximum comes to: never less than the one CPU that a pod counts for by default.
+Milli most_cpus_for(Milli gpus, Milli each);
+
+/// Sets the time limit, CPUs and memory that the spec leaves out. A burstable pod is held to the
+/// queue's maxima.
 void fill_queue_defaults(WorkloadSpec& spec, const QueueConfig& queue, const Config& config);
 
 /// A stored spec without the values that its queue would fill in again.

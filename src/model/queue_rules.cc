@@ -172,9 +172,13 @@ struct Applicant {
                         formatted("ask for at most {} or for more GPUs", most));
     };
     if (queue.max_cpus_per_gpu) {
-      const Milli most = std::max(cpus_for(gpus, *queue.max_cpus_per_gpu), whole(1));
+      const Milli most = most_cpus_for(gpus, *queue.max_cpus_per_gpu);
       if (asked.cpus > most) {
         return refuse("resources.cpus", amount_of(*asked.cpus, "CPU"),
+                      format_milli(*queue.max_cpus_per_gpu), amount_of(most, "CPU"));
+      }
+      if (asked.cpu_limit > most) {
+        return refuse("resources.cpuLimit", amount_of(*asked.cpu_limit, "CPU"),
                       format_milli(*queue.max_cpus_per_gpu), amount_of(most, "CPU"));
       }
     }
@@ -182,6 +186,10 @@ struct Applicant {
       const Bytes most = memory_for(gpus, *queue.max_memory_per_gpu);
       if (asked.memory > most) {
         return refuse("resources.memory", format_bytes(*asked.memory),
+                      format_bytes(*queue.max_memory_per_gpu), format_bytes(most));
+      }
+      if (asked.memory_limit > most) {
+        return refuse("resources.memoryLimit", format_bytes(*asked.memory_limit),
                       format_bytes(*queue.max_memory_per_gpu), format_bytes(most));
       }
     }

@@ -43,6 +43,20 @@ TEST_F(QueueRules, PriorityIsTheSpecsElseTheQueuesElseTheTypes) {
               ElementsAre(StartsWith("priority: high is lowered to medium-high")));
 }
 
+TEST_F(QueueRules, NeitherALimitNorBurstingGetsPastAQueuesMaximum) {
+  configure("queues: [{name: a, maxCpusPerGpu: 4, maxMemoryPerGpu: 8Gi, defaultCpusPerGpu: 3}]");
+  EXPECT_EQ(refused_field("resources: {gpus: 1, cpuLimit: 5}"), "resources.cpuLimit");
+  EXPECT_EQ(refused_field("resources: {gpus: 1, memoryLimit: 9Gi}"), "resources.memoryLimit");
+
+  must(apply("resources: {gpus: 2, cpus: 1, memory: 1Gi, burstable: true}"));
+  EXPECT_EQ(spec.resources.most_cpus(), whole(8));
+  EXPECT_EQ(spec.resources.most_memory(), mebibytes(16LL * 1024));
+  EXPECT_FALSE(without_queue_defaults(spec, config).resources.cpu_limit);
+
+  must(apply("resources: {gpus: 1, cpuLimit: 2}"));
+  EXPECT_EQ(spec.resources.cpus, whole(2));
+}
+
 TEST_F(QueueRules, ALongGracePeriodCannotPutOffAPreemptionOrAQueuesLimit) {
   configure("queues: [{name: free}, {name: day, maxTime: 24h}]");
   EXPECT_EQ(refused_field("gracePeriod: 1d"), "none");

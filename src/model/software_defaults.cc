@@ -22,10 +22,9 @@ struct KeyedList {
   }
 };
 
-constexpr KeyedList keyed_lists[] = {{"connections", "name"},
-                                     {"containers", "name"},
-                                     {"registryLogins", "registry"},
-                                     {"dataSources", ""}};
+constexpr KeyedList keyed_lists[] = {
+    {"connections", "name"}, {"containers", "name"},         {"volumes", "name"},
+    {"mounts", "path"},      {"registryLogins", "registry"}, {"dataSources", ""}};
 
 /// Null if the entry has no versions.
 Result<const SoftwareVersion*> version_of(const Software& entry, const std::string& software) {

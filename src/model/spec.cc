@@ -274,7 +274,7 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_program(spec));
   TRY(check_arguments(spec));
   TRY(check_resources(spec));
-  TRY(check_secrets(spec));
+  TRY(check_secret_fields(spec));
   TRY(check_slurm_options(spec));
   TRY(check_containers(spec));
   TRY(check_volumes(spec));

@@ -15,6 +15,21 @@ namespace drover::protocol {
 /// The end of the path of a container's HOME, in the workload's own directory.
 inline constexpr std::string_view container_home = "/.home";
 
+struct Mount {
+  std::string source;
+  std::string target;
+  bool read_only = false;
+};
+DROVER_RECORD(Mount, (), source, target, read_only)
+
+/// A file that the set-up writes, with the directories that lead to it.
+struct VolumeFile {
+  std::string path;
+  std::string content;
+  int mode = 0;
+};
+DROVER_RECORD(VolumeFile, (), path, content, mode)
+
 /// With none of `arguments` and `text`, it runs the image's entry point.
 struct Container {
   std::string name;
@@ -26,16 +41,14 @@ struct Container {
   bool is_init = false;
   bool idles = false;    ///< It runs nothing, and waits to be stopped.
   std::string log_path;  ///< Empty for the main one, which writes to the pod's log.
+
+  std::vector<Mount> mounts;  ///< Of volumes. A source that is no VolumeFile is made a directory.
+  std::string start_in;       ///< In place of the launch's working directory.
+  bool starts_in_image = false;       ///< In the directory that the image names instead.
+  std::vector<std::string> expanded;  ///< As a Launch's, of its variables and the launch's.
 };
 DROVER_RECORD(Container, (), name, image, arguments, text, entry_arguments, environment, is_init,
-              idles, log_path)
-
-struct Mount {
-  std::string source;
-  std::string target;
-  bool read_only = false;
-};
-DROVER_RECORD(Mount, (), source, target, read_only)
+              idles, log_path, mounts, start_in, starts_in_image, expanded)
 
 struct Login {
   std::string registry;
@@ -68,6 +81,8 @@ struct Containers {
   int gpus_from_slurm = 0;  ///< So many, which only Slurm's variables name.
   std::optional<Bytes> shm_size;
   std::vector<Mount> mounts;  ///< Besides the data sources and the private directory.
+  std::string volumes_dir;    ///< All volumes are in it.
+  std::vector<VolumeFile> volume_files;
 
   // On Slurm, directories of the owner's that all nodes see.
   std::string image_cache;
@@ -77,6 +92,6 @@ struct Containers {
 };
 DROVER_RECORD(Containers, (), list, provides_docker, runtime, pull, logins, mirrors,
               insecure_registries, gpus, gpus_from_slurm, shm_size, mounts, image_cache, job_dir,
-              rank)
+              rank, volumes_dir, volume_files)
 
 }  // namespace drover::protocol

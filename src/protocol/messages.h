@@ -118,13 +118,22 @@ struct Launch {
   std::optional<Duration> debug_time;  ///< For which the pod is kept if its command fails.
   std::optional<Duration> idle_time;   ///< After which it is stopped. It needs a `setup`.
 
+  /// Whether $(NAME) is replaced in all its commands, and in the variables that `expanded` names.
+  bool expands = false;
+  std::vector<std::string> expanded;
+
+  std::vector<std::string> own_variables;  ///< On Slurm, besides those of the JobPlan.
+
   [[nodiscard]] bool has_containers() const { return setup && !setup->containers.list.empty(); }
 };
 DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, pid_variable, umask,
               work_dir, make_work_dir, script, script_path, secret_files, secrets_path, door_path,
               host_name, hosts_file, log_path, log_copy, log_cap, redirections, time_limit, warning,
               warning_time, grace_period, limits, work_dir_advice, steps_command, setup, debug_time,
-              idle_time)
+              idle_time, expands, expanded, own_variables)
+
+/// The runner sets it for a launch that `expands`, unless that has it.
+inline constexpr std::string_view address_variable = "DROVER_POD_IP";
 
 /// Written before a pod's first process starts. With it, the pod is never started again.
 struct Claim {
@@ -143,7 +152,8 @@ DROVER_RECORD(Claim, (), version, key, host, boot, runner_pid, started_at, grace
               script_path, private_dir)
 
 /// What ended a pod. `Terminated` is a TERM to the runner itself, as at a shutdown.
-BOOST_DEFINE_ENUM_CLASS(Cause, Exited, Stopped, TimeLimit, LaunchFailed, Terminated, Idle)
+BOOST_DEFINE_ENUM_CLASS(Cause, Exited, Stopped, TimeLimit, LaunchFailed, Terminated, Idle,
+                        Unhealthy)
 
 /// Written when a pod's last process has gone and its log is on disk.
 struct Exit {
@@ -170,8 +180,9 @@ struct Progress {
   std::optional<TimePoint> ready_at;
   std::optional<Exit> failure;     ///< For which it is held.
   std::optional<TimePoint> until;  ///< The end of that hold, or else of an idle pod's patience.
+  std::string unready;             ///< Why its probes say that it is not ready, if they do.
 };
-DROVER_RECORD(Progress, (), message, ready_at, failure, until)
+DROVER_RECORD(Progress, (), message, ready_at, failure, until, unready)
 
 struct State {
   std::optional<Claim> claim;  ///< None while the runner is idle.

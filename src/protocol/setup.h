@@ -11,6 +11,7 @@
 #include "base/quantity.h"
 #include "base/time.h"
 #include "protocol/containers.h"
+#include "protocol/probes.h"
 #include "protocol/sources.h"
 
 namespace drover::protocol {
@@ -37,8 +38,9 @@ struct Setup {
   std::vector<Listener> listeners;
   std::vector<Source> sources;
   Containers containers;
+  std::optional<Probes> probes;
 };
 DROVER_RECORD(Setup, (), private_dir, runner_path, time_limit, own_dir, runner_makes_own_dir,
-              listeners, sources, containers)
+              listeners, sources, containers, probes)
 
 }  // namespace drover::protocol

@@ -10,6 +10,8 @@
 #include "os/process_tree.h"
 #include "runner/child.h"
 #include "runner/containers/supervisor_signal.h"
+#include "runner/expansion.h"
+#include "runner/quoting.h"
 #include "runner/recipients.h"
 
 namespace drover::runner {
@@ -30,6 +32,14 @@ Result<std::unique_ptr<Pod>> Pod::prepare(protocol::Launch launch, const os::Cgr
   TRY(pod->files_.make());
   TRY(pod->output_.open(pod->launch_, pod->files_));
   pod->status_ = TRY(os::make_pipe());
+  if (!pod->launch_.expands) return pod;
+  // Not an error of this function's, since another try would end alike.
+  if (const Result<> expanded = expand_variables(pod->launch_); !expanded) {
+    pod->failure_ = true;
+    pod->exit_.exit_code = ExecFailure{}.exit_code;
+    pod->exit_.message = one_line(expanded.error());
+    pod->output_.say(pod->exit_.message);
+  }
   return pod;
 }
 
@@ -95,6 +105,7 @@ std::optional<Clock::time_point> Pod::deadline() const {
   if (output_.is_behind() && stage_ != Stage::ended) consider(Clock::now() + flush_interval);
   if (progress_due_) consider(*progress_due_);
   if (idle_watch_) consider(idle_watch_->next_look());
+  if (const auto due = prober_ ? prober_->deadline() : std::nullopt) consider(*due);
   return next;
 }
 
@@ -120,6 +131,7 @@ void Pod::advance() {
     } else if (idle_watch_ && Clock::now() >= idle_watch_->next_look()) {
       watch_idleness();
     }
+    if (stage_ == Stage::running) watch_health();
   }
   if (stage_ == Stage::ended) return;
   // On a full disk the exit waits for the log, unless somebody is waiting for a stop.
@@ -180,6 +192,7 @@ void Pod::enter(Stage stage, Duration until_deadline) {
   stage_ = stage;
   warning_due_.reset();
   idle_watch_.reset();
+  prober_.reset();
   deadline_ = Clock::now() + until_deadline;
 }
 

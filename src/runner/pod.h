@@ -9,6 +9,7 @@
 #include "runner/activity.h"
 #include "runner/pod_child.h"
 #include "runner/pod_output.h"
+#include "runner/probes/prober.h"
 
 namespace drover::runner {
 
@@ -95,6 +96,7 @@ class Pod {
   void on_command_ended(int exit_code, int signal);
   void hold();
   void watch_idleness();
+  void watch_health();
   void on_deadline();
   void on_all_gone();
   void finish();
@@ -118,6 +120,7 @@ class Pod {
   std::optional<Clock::time_point> warning_due_;
   Clock::time_point copier_spared_until_;
   std::optional<IdleWatch> idle_watch_;
+  std::optional<probes::Prober> prober_;
 
   protocol::Progress progress_;
   std::optional<Clock::time_point> progress_due_;

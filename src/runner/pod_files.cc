@@ -1,6 +1,9 @@
 #include "runner/pod_files.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <netinet/in.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -26,6 +29,23 @@ Result<std::pair<Fd, int>> take_free_port() {
   return std::pair<Fd, int>{std::move(socket), ntohs(address.sin_port)};
 }
 
+/// That of the node's first interface that leads anywhere.
+std::string own_address() {
+  std::string address = "127.0.0.1";
+  ifaddrs* list = nullptr;
+  if (::getifaddrs(&list) != 0) return address;
+  for (const ifaddrs* one = list; one != nullptr; one = one->ifa_next) {
+    if (one->ifa_addr == nullptr || one->ifa_addr->sa_family != AF_INET ||
+        (one->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) != IFF_RUNNING) {
+      continue;
+    }
+    address = ::inet_ntoa(reinterpret_cast<const sockaddr_in*>(one->ifa_addr)->sin_addr);
+    break;
+  }
+  ::freeifaddrs(list);
+  return address;
+}
+
 }  // namespace
 
 PodFiles::~PodFiles() {
@@ -41,6 +61,9 @@ Result<> PodFiles::make() {
     if (launch_.setup->runner_makes_own_dir) TRY(make_owners_directory(launch_.setup->own_dir));
     TRY(make_private_dir());
     TRY(place_listeners());
+  }
+  if (launch_.expands && !value_in(launch_.environment, protocol::address_variable)) {
+    set_variable(launch_.environment, protocol::address_variable, own_address());
   }
   return launch_.door_path.empty() ? Result<>() : open_door();
 }

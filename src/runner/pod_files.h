@@ -8,7 +8,7 @@ namespace drover::runner {
 /// What the runner makes on the node for one pod, with its own rights, and takes away again.
 class PodFiles {
  public:
-  /// The launch must outlive it, and gets the variables of its listeners.
+  /// The launch must outlive it, and gets the variables of its listeners and its address.
   explicit PodFiles(protocol::Launch& launch) : launch_(launch) {}
   PodFiles(const PodFiles&) = delete;
   PodFiles& operator=(const PodFiles&) = delete;

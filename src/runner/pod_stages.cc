@@ -27,6 +27,10 @@ constexpr Duration progress_interval = 1s;
 }  // namespace
 
 void Pod::start() {
+  if (failure_) {
+    status_ = {};
+    return enter(Stage::killing, 0s);
+  }
   if (!launch_.setup) return start_command();
   enter(Stage::setting_up, launch_.setup->time_limit);
   assistant_ = spawn(run_set_up);
@@ -79,6 +83,7 @@ void Pod::on_status(const Frame& frame) {
 }
 
 void Pod::on_child_ended(pid_t child, int status) {
+  if (prober_) prober_->on_child_ended(child, status);
   if (child == command_) {
     const bool was_supervised = std::exchange(is_supervised_, false);
     // There is nothing to keep of containers that have gone.
@@ -133,6 +138,25 @@ void Pod::watch_idleness() {
   idle_watch_->look();
   if (std::exchange(progress_.until, idle_watch_->warning()) != progress_.until) note_progress();
   if (idle_watch_->is_over()) stop(Cause::Idle);
+}
+
+void Pod::watch_health() {
+  if (!launch_.setup || !launch_.setup->probes) return;
+  const protocol::Probes& given = *launch_.setup->probes;
+  if (!prober_ && pid() != 0) prober_.emplace(given, launch_, cgroup_);
+  if (prober_) prober_->advance();
+  // While its init containers run, none has passed.
+  const probes::Health& health = prober_ ? prober_->health() : probes::Health(given, Clock::now());
+  if (std::exchange(progress_.unready, health.unready()) != progress_.unready) note_progress();
+  if (!prober_ || health.unhealthy().empty()) return;
+  const std::string complaint = health.unhealthy();
+  const std::string output = prober_->last_output();
+  const bool was_asked = stop_asked_;
+  stop(Cause::Unhealthy);
+  stop_asked_ = was_asked;
+  if (exit_.cause != Cause::Unhealthy) return;
+  exit_.message = complaint;
+  output_.say(formatted("the {}{}", complaint, output.empty() ? "" : ". It wrote: " + output));
 }
 
 void Pod::on_deadline() {

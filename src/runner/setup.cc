@@ -9,6 +9,7 @@
 #include "runner/containers/image_files.h"
 #include "runner/containers/ranks.h"
 #include "runner/containers/registries.h"
+#include "runner/containers/volumes.h"
 #include "runner/sources/sources.h"
 
 namespace drover::runner {
@@ -45,6 +46,7 @@ Result<> set_up(const protocol::Launch& launch, const TellProgress& tell) {
   const bool has_ranks = launch.setup->containers.rank.has_value();
   if (!has_ranks && !launch.has_containers()) return {};
   TRY(has_ranks ? containers::prepare_ranks(launch, tell) : containers::fetch_images(launch, tell));
+  TRY(containers::make_volumes(launch));
   // Containers see the private directory, and have no business with the owner's logins.
   TRY(os::make_directory(containers::credentials_directory(launch), 0700));
   return os::replace_file(containers::credentials_file(launch), "{}", 0600);

@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "model/home.h"
+#include "model/secret_uses.h"
 #include "store/audit.h"
 #include "store/columns.h"
 
@@ -82,7 +83,8 @@ std::string digest(std::string_view bytes) {
 StoredSpec StoredSpec::of(WorkloadSpec spec) {
   StoredSpec stored{.inputs = spec.inputs};
   stored.host_uuid = Home::uuid_in(spec.work_dir);
-  if (!spec.origin.env.empty()) stored.environment = to_json(std::exchange(spec.origin.env, {}));
+  const Environment sealed = take_sealed_parts(spec.origin);
+  if (!sealed.empty()) stored.environment = to_json(sealed);
   stored.json = to_json(spec);
   for (const auto& [key, value] : spec.labels)
     stored.search_text += formatted("{}={}\n", key, value);

@@ -6,6 +6,7 @@
 #include "engines/local/checkpoints.h"
 #include "engines/local/secret_directories.h"
 #include "engines/pod_setup.h"
+#include "engines/role_views.h"
 #include "model/pod_features.h"
 
 namespace drover::engines::local {
@@ -18,8 +19,8 @@ protocol::Limits limits_for(const ResourceRequest& asked, const Placement& place
                           .memory_parent = parents.memory.value_or(""),
                           .cpu_parent = parents.cpu.value_or(""),
                           .devices_parent = parents.devices.value_or("")};
-  if (!asked.exclusive) limits.cpus = asked.cpus;
-  limits.memory = asked.memory;
+  if (!asked.exclusive) limits.cpus = asked.most_cpus();
+  limits.memory = asked.most_memory();
   for (const Gpu& gpu : machine.gpus) {
     if (filters_gpus && std::ranges::count(placement.gpus, gpu.index) == 0) {
       limits.denied_gpus.push_back(*gpu.device_minor);
@@ -72,6 +73,9 @@ void set_environment(const AttemptView& attempt, std::size_t rank, const Site& s
   }
   // Pods have no cores of their own, so it would bind the first rank of each to the same one.
   if (!attempt.job_dir.empty()) env.try_emplace("OMPI_MCA_hwloc_base_binding_policy", "none");
+  add_expansion(attempt, rank, std::to_string(request.attempt), env, launch);
+  // All pods share this machine's network.
+  if (launch.expands) env[std::string(protocol::address_variable)] = "127.0.0.1";
   if (needs_setup(*request.spec)) {
     add_setup(attempt, rank, setup_place(request, placement, site), env, launch);
   }
@@ -126,10 +130,11 @@ std::vector<protocol::Launch> launches_for(const PodRequest& request, std::vecto
     attempt.commands_dir = site.home.commands();
     attempt.job_dir = site.home.attempt_of(request.key);
   }
+  const RoleViews roles(attempt);
   std::vector<protocol::Launch> launches;
   launches.reserve(request.pods.size());
   for (std::size_t rank = 0; rank < request.pods.size(); ++rank) {
-    launches.push_back(launch_for(attempt, rank, plan, site));
+    launches.push_back(launch_for(roles.of_pod(rank), rank, plan, site));
   }
   return launches;
 }

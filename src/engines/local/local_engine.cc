@@ -181,7 +181,7 @@ class LocalEngine final : public Engine {
     // The first goes last, since it may look for the others at once.
     std::ranges::reverse(ranks);
     for (const std::size_t rank : ranks) {
-      if (!spec.secret_files.empty()) secret_directories_.add(launches[rank].key);
+      if (!launches[rank].secrets_path.empty()) secret_directories_.add(launches[rank].key);
       runners_.start(launches[rank]);
     }
     return {};

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engines/pod_launch.h"
 #include "engines/pod_setup.h"
+#include "engines/role_views.h"
 #include "engines/slurm/job_options.h"
 #include "model/pod_features.h"
 #include "protocol/job.h"
@@ -61,9 +62,10 @@ class Planner {
   }
 
   [[nodiscard]] std::string text() const {
+    const RoleViews roles(attempt_);
     std::string lines = to_json(header()) + '\n';
     for (std::size_t rank = 0; rank < attempt_.members.size(); ++rank) {
-      lines += to_json(launch_of(rank)) + '\n';
+      lines += to_json(launch_of(roles.of_pod(rank), rank)) + '\n';
     }
     return lines;
   }
@@ -79,14 +81,15 @@ class Planner {
   }
 
   [[nodiscard]] protocol::JobPlan header() const {
-    protocol::JobPlan plan{.job_id = facts_.job_id,
-                           .token = facts_.token,
-                           .attempt = request_.attempt,
-                           .command_dir = facts_.command_dir,
-                           .own_variables = own_variables_of(spec_, facts_.given_to_sbatch),
-                           .appends_on_restart = spec_.streams.append.value_or(true),
-                           .has_setup = needs_setup(spec_),
-                           .has_later_progress = spec_.debug_on_failure || spec_.idle_timeout};
+    protocol::JobPlan plan{
+        .job_id = facts_.job_id,
+        .token = facts_.token,
+        .attempt = request_.attempt,
+        .command_dir = facts_.command_dir,
+        .own_variables = own_variables_of(spec_, facts_.given_to_sbatch),
+        .appends_on_restart = spec_.streams.append.value_or(true),
+        .has_setup = needs_setup(spec_),
+        .has_later_progress = spec_.debug_on_failure || spec_.idle_timeout || has_probes(spec_)};
     if (!has_one_runner()) plan.runners = static_cast<int>(attempt_.members.size());
     for (std::size_t rank = 0; rank < attempt_.members.size(); ++rank) {
       if (attempt_.members[rank].duty == Duty::serves)
@@ -95,10 +98,11 @@ class Planner {
     return plan;
   }
 
-  [[nodiscard]] protocol::Launch launch_of(std::size_t rank) const {
+  [[nodiscard]] protocol::Launch launch_of(const AttemptView& own, std::size_t rank) const {
+    const WorkloadSpec& spec = *own.request.spec;
     const std::string base = protocol::pod_base(directory_, mark(Mark::restart), rank);
     protocol::Launch launch = launch_of_pod(
-        attempt_, rank, base + ".script",
+        own, rank, base + ".script",
         [this](std::string_view pattern, std::size_t pod) { return file_name(pattern, pod); });
     launch.pid_variable = "SLURM_TASK_PID";
     launch.work_dir_advice = formatted(
@@ -106,14 +110,16 @@ class Planner {
         "give the workload inputs and no workDir",
         mark(Mark::host, rank));
     launch.log_path = log_path(rank);
-    if (!spec_.secret_files.empty()) launch.secrets_path = base + ".secrets";
+    if (!spec.secret_files.empty()) launch.secrets_path = base + ".secrets";
     if (is_timed_by_slurm(spec_)) {
       launch.time_limit.reset();
       launch.warning.reset();
     }
     if (has_one_runner()) launch.steps_command = {facts_.command_dir + "/scancel", facts_.job_id};
-    Environment env = environment_of(rank, launch.secrets_path);
-    if (needs_setup(spec_)) add_setup(attempt_, rank, setup_place(), env, launch);
+    Environment env = environment_of(own, rank, launch.secrets_path);
+    if (&own != &attempt_) launch.own_variables = own_variables_of(spec, {});
+    add_expansion(own, rank, mark(Mark::attempt), env, launch);
+    if (needs_setup(spec_)) add_setup(own, rank, setup_place(), env, launch);
     give_environment(std::move(env), launch);
     return launch;
   }
@@ -132,30 +138,31 @@ class Planner {
     return path;
   }
 
-  [[nodiscard]] Environment environment_of(std::size_t rank, const std::string& secrets) const {
-    Environment env = workload_environment(attempt_, {.rank = rank, .secrets_dir = secrets});
-    remove_inherited_slurm_variables(spec_, env);
-    for (const auto& [variable, name] : spec_.secrets) env[variable] = request_.secrets.at(name);
+  [[nodiscard]] Environment environment_of(const AttemptView& pod, std::size_t rank,
+                                           const std::string& secrets) const {
+    const WorkloadSpec& spec = *pod.request.spec;
+    Environment env = workload_environment(pod, {.rank = rank, .secrets_dir = secrets});
+    remove_inherited_slurm_variables(spec, env);
+    for (const auto& [variable, name] : spec.secrets) env[variable] = request_.secrets.at(name);
     for (const char* name : inherited_variables) {
-      if (!is_in_spec(spec_, name)) env.erase(name);
+      if (!is_in_spec(spec, name)) env.erase(name);
     }
     // Slurm sets nothing for a job with no GPU, and not every site hides the cards from it.
-    if (!spec_.batch && attempt_.members[rank].resources.slice().cards == 0) {
+    if (!spec.batch && attempt_.members[rank].resources.slice().cards == 0) {
       env.try_emplace("CUDA_VISIBLE_DEVICES");
     }
-    if (spec_.array && runs_as_slurm_job(spec_)) {
-      set_slurm_array_variables({.spec = spec_, .id = request_.id, .position = request_.position},
+    if (spec.array && runs_as_slurm_job(spec)) {
+      set_slurm_array_variables({.spec = spec, .id = request_.id, .position = request_.position},
                                 env);
     }
-    if (spec_.batch && spec_.batch->variables.contains("SLURM_EXPORT_ENV")) {
-      env["SLURM_EXPORT_ENV"] = spec_.batch->variables.at("SLURM_EXPORT_ENV");
+    if (spec.batch && spec.batch->variables.contains("SLURM_EXPORT_ENV")) {
+      env["SLURM_EXPORT_ENV"] = spec.batch->variables.at("SLURM_EXPORT_ENV");
     }
-    if (spec_.distributed) {
-      if (!is_in_spec(spec_, "DROVER_HOSTS")) env["DROVER_HOSTS"] = mark(Mark::hosts);
-      if (!is_in_spec(spec_, "DROVER_WORLD_SIZE"))
-        env["DROVER_WORLD_SIZE"] = mark(Mark::host_count);
+    if (spec.distributed) {
+      if (!is_in_spec(spec, "DROVER_HOSTS")) env["DROVER_HOSTS"] = mark(Mark::hosts);
+      if (!is_in_spec(spec, "DROVER_WORLD_SIZE")) env["DROVER_WORLD_SIZE"] = mark(Mark::host_count);
     }
-    if (!is_in_spec(spec_, "HOSTNAME")) env["HOSTNAME"] = mark(Mark::host, rank);
+    if (!is_in_spec(spec, "HOSTNAME")) env["HOSTNAME"] = mark(Mark::host, rank);
     env["DROVER_ATTEMPT"] = mark(Mark::attempt);
     env["RUNAI_NUM_OF_GPUS"] = std::to_string(attempt_.members[rank].resources.slice().cards);
     env["DROVER_SLURM_COMMANDS"] = facts_.command_dir;

@@ -109,6 +109,7 @@ Result<std::optional<protocol::Progress>> read_progress(const std::string& base)
       from_own_json<protocol::Progress>(TRY(os::read_at(file.get(), 0, longest_progress)));
   if (!progress) return std::nullopt;
   progress->message = printable(progress->message.substr(0, longest_message));
+  progress->unready = printable(progress->unready.substr(0, longest_message));
   if (progress->failure) tame(*progress->failure);
   return std::move(*progress);
 }

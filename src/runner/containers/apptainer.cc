@@ -23,8 +23,9 @@ struct ApptainerRecipe {
   bool needs_user_namespace = false;
   WritableLayer layer = WritableLayer::Directory;
   ImageFacts facts;
+  std::string directory;  ///< That the image names, if the container starts there.
 };
-DROVER_RECORD(ApptainerRecipe, (), path, needs_user_namespace, layer, facts)
+DROVER_RECORD(ApptainerRecipe, (), path, needs_user_namespace, layer, facts, directory)
 
 namespace {
 
@@ -76,7 +77,8 @@ class Apptainer final : public ClusterRuntime {
 
   Result<Invocation> invocation(const Container& container, Words program) override {
     const ApptainerRecipe recipe = TRY(recipe_of(container));
-    Words words = TRY(exec_words(container, recipe, mounts(), launch().work_dir));
+    Words words = TRY(exec_words(container, recipe, mounts(container),
+                                 first_directory(launch(), container).value_or(recipe.directory)));
     words.insert(words.end(), program.begin(), program.end());
     words.insert(words.begin(), "--silent");
     const std::string scratch = TRY(lasting_scratch());
@@ -169,6 +171,7 @@ class Apptainer final : public ClusterRuntime {
     // Ranks cannot share one directory, and nobody would clear theirs from another node.
     const auto best = is_for_ranks() ? WritableLayer::Memory : WritableLayer::Directory;
     ApptainerRecipe recipe{.path = TRY(locate(container, tell)), .layer = best};
+    if (container.starts_in_image) recipe.directory = program_.directory_of(recipe.path);
     while (true) {
       tell(formatted("Starting {}", container.image));
       const ToolEnd end = TRY(try_out(container, recipe));

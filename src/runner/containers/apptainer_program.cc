@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "runner/containers/image_files.h"
@@ -90,6 +91,19 @@ Result<> ApptainerProgram::pull(const std::string& image, const std::string& pat
   }));
   if (end.exit_code != 0) return explain_pull_failure(containers, plain, end.errors);
   return {};
+}
+
+/// Apptainer makes no use of it, but keeps the original's settings as one of the file's objects.
+std::string ApptainerProgram::directory_of(const std::string& path) const {
+  const std::string objects = run({"sif", "list", path}).value_or(ToolEnd{}).output;
+  for (const std::string_view line : split(objects, '\n')) {
+    if (line.find("JSON.Generic") == std::string_view::npos) continue;
+    const std::string number(trim(line.substr(0, line.find('|'))));
+    const auto settings = parse_json(run({"sif", "dump", number, path}).value_or(ToolEnd{}).output);
+    const Value* directory = settings ? settings->find("WorkingDir") : nullptr;
+    if (directory != nullptr && directory->text.starts_with('/')) return directory->text;
+  }
+  return "/";
 }
 
 std::string complaint_in(std::string_view errors) {

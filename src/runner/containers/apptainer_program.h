@@ -21,6 +21,9 @@ class ApptainerProgram {
   [[nodiscard]] Result<> pull(const std::string& image, const std::string& path,
                               const TellProgress& tell) const;
 
+  /// The WORKDIR of the image that a SIF file was made from; else /.
+  [[nodiscard]] std::string directory_of(const std::string& path) const;
+
  private:
   ApptainerProgram(const protocol::Launch& launch, std::string path, std::string_view prefix)
       : launch_(&launch), path_(std::move(path)), prefix_(prefix) {}

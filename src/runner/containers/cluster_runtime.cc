@@ -14,9 +14,9 @@ bool ClusterRuntime::has_real_gpus() const {
   return !std::ranges::all_of(granted_gpus(launch_), &protocol::GrantedGpu::is_placeholder);
 }
 
-std::vector<protocol::Mount> ClusterRuntime::mounts() const {
+std::vector<protocol::Mount> ClusterRuntime::mounts(const protocol::Container& container) const {
   using protocol::Mount;
-  std::vector<Mount> all = mounts_of(launch_);
+  std::vector<Mount> all = mounts_of(launch_, container);
   if (is_for_ranks() && !containers().job_dir.empty()) {
     std::erase_if(all, [&](const Mount& one) { return one.source == launch_.setup->private_dir; });
   }

@@ -36,7 +36,7 @@ class ClusterRuntime : public Runtime {
   [[nodiscard]] bool has_real_gpus() const;
 
   /// `mounts_of`, less what another node's ranks would not find.
-  [[nodiscard]] std::vector<protocol::Mount> mounts() const;
+  [[nodiscard]] std::vector<protocol::Mount> mounts(const protocol::Container& container) const;
 
  private:
   const protocol::Launch& launch_;

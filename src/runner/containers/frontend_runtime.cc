@@ -85,14 +85,16 @@ class FrontendRuntime final : public Runtime {
         "--log-driver=none",
         "--no-healthcheck",
         "--network=host",
-        formatted("--name={}-{}", private_dir.substr(private_dir.rfind('/') + 1), container.name),
-        "--workdir=" + launch_.work_dir};
+        formatted("--name={}-{}", private_dir.substr(private_dir.rfind('/') + 1), container.name)};
+    if (const auto directory = first_directory(launch_, container)) {
+      words.push_back("--workdir=" + *directory);
+    }
     if (frontend_->is_podman()) append(words, {"--systemd=false", "--image-volume=ignore"});
     words.push_back(launch_.host_name.empty() ? "--uts=host" : "--hostname=" + launch_.host_name);
     append(words, frontend_->pod_options());
     append(words, frontend_->user_options());
     append(words, TRY(frontend_->gpu_options(granted_gpus(launch_))));
-    for (const protocol::Mount& mount : mounts_of(launch_)) {
+    for (const protocol::Mount& mount : mounts_of(launch_, container)) {
       append(words, TRY(frontend_->mount_options(mount)));
     }
     // By its id, since another pod may move the tag.

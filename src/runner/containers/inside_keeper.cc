@@ -9,9 +9,11 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <filesystem>
 #include <map>
 
 #include "base/text.h"
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/process_tree.h"
 #include "runner/containers/inside_program.h"
@@ -61,6 +63,9 @@ class Keeper {
   Result<> start(std::vector<Fd> streams) {
     environment_ = image_environment();
     overlay(environment_, plan_.program.environment);
+    std::error_code ignored;
+    if (plan_.work_dir.empty()) plan_.work_dir = std::filesystem::current_path(ignored);
+    (void)os::make_directories(plan_.work_dir, 0755);
     set_variable(environment_, "PWD", plan_.work_dir);
     ::umask(static_cast<mode_t>(plan_.umask));
     if (::chdir(plan_.work_dir.c_str()) != 0) {

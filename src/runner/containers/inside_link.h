@@ -48,7 +48,7 @@ struct Plan {
   bool idles = false;
   bool stays_after_failure = false;  ///< Until it is stopped.
   std::string pid_variable;
-  std::string work_dir;
+  std::string work_dir;  ///< It is made if need be. If empty, it is where the container began.
   int umask = 022;
   std::string input_file;  ///< That its standard input is open on, if any.
 };

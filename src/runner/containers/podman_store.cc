@@ -7,6 +7,7 @@
 
 #include <cerrno>
 
+#include "os/directories.h"
 #include "os/file.h"
 #include "os/machine.h"
 #include "runner/tool.h"
@@ -18,12 +19,6 @@ bool is_own_directory(const std::string& path) {
   struct stat facts{};
   return ::stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) &&
          facts.st_uid == ::geteuid() && ::access(path.c_str(), W_OK) == 0;
-}
-
-Result<> make_directories(const std::string& path) {
-  if (os::exists(path)) return {};
-  TRY(make_directories(os::parent_of(path)));
-  return os::make_directory(path, 0700);
 }
 
 }  // namespace
@@ -64,8 +59,8 @@ Result<Fd> PodmanStore::open() const {
     (void)os::remove_tree(runtime_directory());
     TRY(os::replace_file(directory + "/boot", boot, 0600));
   }
-  TRY(make_directories(runtime_directory()));
-  if (!images.empty()) TRY(make_directories(images));
+  TRY(os::make_directories(runtime_directory(), 0700));
+  if (!images.empty()) TRY(os::make_directories(images, 0700));
   return lock;
 }
 

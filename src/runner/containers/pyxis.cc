@@ -50,7 +50,7 @@ class Pyxis final : public ClusterRuntime {
                   "the GPUs cannot be passed in: enroot needs nvidia-container-cli",
                   "have libnvidia-container-tools installed on the node");
     }
-    TRY(mounts_option());
+    TRY(mounts_option(container));
     const std::string path = TRY(locate(container, tell));
     return os::replace_file(note_path(container), path, 0600);
   }
@@ -101,8 +101,8 @@ class Pyxis final : public ClusterRuntime {
     return formatted("{}/{}.image", launch().setup->private_dir, container.name);
   }
 
-  [[nodiscard]] Result<std::string> mounts_option() const {
-    const std::vector<protocol::Mount> all = mounts();
+  [[nodiscard]] Result<std::string> mounts_option(const Container& container) const {
+    const std::vector<protocol::Mount> all = mounts(container);
     Words entries;
     entries.reserve(all.size());
     for (const protocol::Mount& mount : all) {
@@ -119,14 +119,14 @@ class Pyxis final : public ClusterRuntime {
 
   [[nodiscard]] Result<Words> container_options(const Container& container) const {
     const std::string image = TRY(os::read_file(note_path(container)));
-    std::string mounted = TRY(mounts_option());
-    return Words{"--container-image=" + image,
-                 std::move(mounted),
-                 "--container-workdir=" + launch().work_dir,
-                 "--container-writable",
-                 "--no-container-mount-home",
-                 "--no-container-remap-root",
-                 "--no-container-entrypoint"};
+    Words words{"--container-image=" + image};
+    words.push_back(TRY(mounts_option(container)));
+    if (const auto directory = first_directory(launch(), container)) {
+      words.push_back("--container-workdir=" + *directory);
+    }
+    words.insert(words.end(), {"--container-writable", "--no-container-mount-home",
+                               "--no-container-remap-root", "--no-container-entrypoint"});
+    return words;
   }
 
   Result<std::string> locate(const Container& container, const TellProgress& tell) const {

@@ -80,7 +80,8 @@ Result<std::unique_ptr<Runtime>> find_runtime(const protocol::Launch& launch) {
   return none_of({name});
 }
 
-std::vector<protocol::Mount> mounts_of(const protocol::Launch& launch) {
+std::vector<protocol::Mount> mounts_of(const protocol::Launch& launch,
+                                       const protocol::Container& container) {
   const protocol::Setup& setup = *launch.setup;
   std::vector<protocol::Mount> mounts;
   const auto add = [&](const protocol::Mount& mount) {
@@ -92,11 +93,19 @@ std::vector<protocol::Mount> mounts_of(const protocol::Launch& launch) {
     add({source.path, source.mount_path, source.read_only});
   }
   if (!launch.hosts_file.empty()) add({launch.hosts_file, "/etc/hosts", true});
+  std::ranges::for_each(container.mounts, add);
   add({setup.private_dir, setup.private_dir});
   add({setup.runner_path, setup.runner_path, true});
-  // A directory goes before what is mounted within it.
   std::ranges::sort(mounts, {}, &protocol::Mount::target);
   return mounts;
+}
+
+std::optional<std::string> first_directory(const protocol::Launch& launch,
+                                           const protocol::Container& container) {
+  if (container.starts_in_image) return std::nullopt;
+  // A runtime may refuse one that is missing. The runner inside makes it, but a rank has none.
+  const bool is_rank = launch.setup->containers.rank.has_value();
+  return is_rank && !container.start_in.empty() ? container.start_in : launch.work_dir;
 }
 
 Result<> make_home(const protocol::Launch& launch) {

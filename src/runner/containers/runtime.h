@@ -25,7 +25,7 @@ class Runtime {
 
   /// Runs `program` in the container and in the foreground, in place of the entry point, with the
   /// image's own variables and none of the host's. It has the host's network, the GPUs, mounts_of
-  /// and the working directory. Standard input reaches it.
+  /// and first_directory. Standard input reaches it.
   virtual Result<Invocation> invocation(const protocol::Container& container,
                                         std::vector<std::string> program) = 0;
 
@@ -39,8 +39,14 @@ class Runtime {
 /// The launch must outlive it.
 Result<std::unique_ptr<Runtime>> find_runtime(const protocol::Launch& launch);
 
-/// The set-up's mounts and data sources, the private directory, and the runner at its own path.
-std::vector<protocol::Mount> mounts_of(const protocol::Launch& launch);
+/// The set-up's mounts and data sources, the container's volumes, the private directory, and the
+/// runner at its own path. A directory comes before what is mounted within it.
+std::vector<protocol::Mount> mounts_of(const protocol::Launch& launch,
+                                       const protocol::Container& container);
+
+/// Where the runtime is to start the container; nothing for the directory that its image names.
+std::optional<std::string> first_directory(const protocol::Launch& launch,
+                                           const protocol::Container& container);
 
 /// The one among those that is the containers' HOME, unless it is there.
 Result<> make_home(const protocol::Launch& launch);

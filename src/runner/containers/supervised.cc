@@ -56,6 +56,9 @@ Result<> Supervised::make_plan(Runtime& runtime) {
            .work_dir = launch_.work_dir,
            .umask = launch_.umask,
            .input_file = is_main ? launch_.redirections.input : ""};
+  if (container_.starts_in_image || !container_.start_in.empty()) {
+    plan_.work_dir = container_.start_in;
+  }
   Program& program = plan_.program;
   for (const auto& more : {container_.environment, runtime.gpu_variables()}) {
     program.environment.insert(program.environment.end(), more.begin(), more.end());

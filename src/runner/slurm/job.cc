@@ -25,7 +25,10 @@ void adopt_slurms_variables(const protocol::JobPlan& plan, protocol::Launch& lau
   for (const std::string& entry : launch.environment) entries.emplace(name_in(entry), entry);
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name(name_in(*entry));
-    if (std::ranges::count(plan.own_variables, name) == 0) entries[name] = *entry;
+    if (std::ranges::count(plan.own_variables, name) == 0 &&
+        std::ranges::count(launch.own_variables, name) == 0) {
+      entries[name] = *entry;
+    }
   }
   entries.erase(launch.pid_variable);
   launch.environment.clear();
