@@ -10,6 +10,16 @@
 #include "model/pod_policy.h"
 
 namespace drover::cli {
+namespace {
+
+/// Only a server knows whether it can run images. A manifest may be meant for either engine.
+Result<> check_is_runnable(const SpecDraft& draft) {
+  const Capabilities cluster{.images = true, .host_processes = false, .kubernetes_options = true};
+  if (draft.is_manifest() && check_capabilities(draft.spec, cluster)) return {};
+  return check_capabilities(draft.spec, {.images = true});
+}
+
+}  // namespace
 
 Result<> print_check_report(SpecDraft& draft, const Invocation& invocation) {
   WorkloadSpec& spec = draft.spec;
@@ -24,7 +34,7 @@ Result<> print_check_report(SpecDraft& draft, const Invocation& invocation) {
   }
   std::vector<Error> warnings = draft.file ? draft.file->warnings : std::vector<Error>{};
   for (const Result<>& obstacle :
-       {check_capabilities(spec, {}), check_inputs(spec.inputs, draft.input_directory),
+       {check_is_runnable(draft), check_inputs(spec.inputs, draft.input_directory),
         check_pod_policy(spec, PodSecurity::baseline, {})}) {
     if (!obstacle) warnings.push_back(draft.blame(obstacle.error(), invocation).value());
   }

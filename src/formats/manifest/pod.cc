@@ -85,6 +85,7 @@ class PodReader {
     put(rest, "metadata.annotations", std::move(annotations_));
     put(rest, "spec", std::move(spec_));
     put(pod_.role, "kubernetesPod", std::move(rest));
+    pod_.subdomain = options_.facts.peers.subdomain;
     return std::move(pod_);
   }
 

@@ -14,6 +14,7 @@ struct Pod {
   std::map<std::string, std::string> labels;  ///< That a Service could select it by.
   std::vector<Port> ports;                    ///< The main container's come first.
   Value restart_policy;
+  std::string subdomain;  ///< By which a gang's pods would have found each other.
 };
 
 struct PodOptions {

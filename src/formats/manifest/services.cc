@@ -23,9 +23,8 @@ bool serves(const Reading& reading) {
   return value_at(reading.spec, "type").text == "inference";
 }
 
-/// `is_first` says whether it selects the first pod, which is the only one that a connection
-/// reaches.
-Result<> read_service(Reading& reading, Value service, const Pod& pod, bool is_first) {
+/// With `is_way_in`, its ports are those by which people reach the workload.
+Result<> read_service(Reading& reading, Value service, const Pod& pod, bool is_way_in) {
   Value& spec = service.at("spec");
   spec.erase("selector");
   Value ports = TRY(take_maps(spec, "ports"));
@@ -36,7 +35,7 @@ Result<> read_service(Reading& reading, Value service, const Pod& pod, bool is_f
     const Value number = TRY(number_of_port(is_given(target) ? target : own, pod.ports));
     if (is_given(target)) port.set("targetPort", number);
     const std::string protocol = value_at(port, "protocol").text;
-    if (!is_first || (!protocol.empty() && protocol != "TCP")) continue;
+    if (!is_way_in || (!protocol.empty() && protocol != "TCP")) continue;
     if (serves(reading)) {
       if (!is_given(value_at(reading.spec, "serving.port")))
         put(reading.spec, "serving.port", number);
@@ -59,13 +58,12 @@ bool has_headless_service(const Reading& reading,
 }
 
 Result<> read_services(Reading& reading, const std::vector<Role>& roles) {
-  const bool is_gang = is_given(roles[0].name);
   for (Companion& service : reading.bundle.companions) {
     const auto is_selected = [&](const Role& role) { return selects(service, role.pod.labels); };
     const auto role = std::ranges::find_if(roles, is_selected);
     if (role == roles.end() || !reading.shares_namespace(service)) continue;
     const Value& selector = value_at(service.object, "spec.selector");
-    if (is_gang && is_headless(service)) {
+    if (is_headless(service) && service.name.text == role->pod.subdomain) {
       reading.use(service);
       continue;
     }
@@ -77,7 +75,9 @@ Result<> read_services(Reading& reading, const std::vector<Role>& roles) {
     if (!std::ranges::all_of(roles, is_selected)) {
       reading.warn(selector, "on a cluster it selects the pods of every role of the workload");
     }
-    TRY(read_service(reading, service.object, role->pod, role == roles.begin()));
+    // A connection reaches only the first pod, and a headless Service is for the pods themselves.
+    const bool is_way_in = serves(reading) || (role == roles.begin() && !is_headless(service));
+    TRY(read_service(reading, service.object, role->pod, is_way_in));
   }
   if (serves(reading) && !is_given(value_at(reading.spec, "serving.port"))) {
     const std::vector<Port>& ports = roles[0].pod.ports;

@@ -8,7 +8,7 @@ namespace drover::formats::manifest {
 bool has_headless_service(const Reading& reading, const std::map<std::string, std::string>& labels);
 
 /// Passes through each Service that selects the workload, and makes its ports the workload's
-/// connections, or the port that it serves on. A gang's headless Service is Drover's to make.
+/// connections, or the port that it serves on. That of a gang's subdomain is left out.
 Result<> read_services(Reading& reading, const std::vector<Role>& roles);
 
 /// Adds a connection to that port, unless there is one.
