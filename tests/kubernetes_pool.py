@@ -214,3 +214,57 @@ class KubernetesServer(Server):
         for name in set(NODES) - set(self.kube.hosts):
             self.kube.revive_node(name)
         super().close()
+
+
+class ServerWithSharedWork(KubernetesServer):
+    """For tests that were written for hosts. Pods have this machine's programs, and see `work`.
+
+    They start there too, unless they are submitted with `workDir=""` or by the CLI.
+    """
+
+    IMAGE = "lab/debian"
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        level = {"pod-security.kubernetes.io/enforce": "baseline"}
+        self.given = self.kube.add_namespace(bound=True, **level)
+        size, use = {"storage": "1Gi"}, {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
+        volume = {**use, "capacity": size, "hostPath": {"path": str(self.work)}}
+        claim = {**use, "resources": {"requests": size}, "volumeName": self.given}
+        self.kube.api.create(
+            "persistentvolumes", {"metadata": {"name": self.given}, "spec": volume}
+        )
+        self.kube.api.create(
+            "persistentvolumeclaims", {"metadata": {"name": "work"}, "spec": claim}, self.given
+        )
+
+    def configure(self, *, pool=None, **settings):
+        pod = {
+            "volumes": [{"name": "shared", "persistentVolumeClaim": {"claimName": "work"}}],
+            "containers": [
+                {"name": "main", "volumeMounts": [{"name": "shared", "mountPath": str(self.work)}]}
+            ],
+        }
+        return super().configure(pool={"podTemplate": {"spec": pod}, **(pool or {})}, **settings)
+
+    def start(self, *arguments, **options):
+        super().start(*arguments, **options)
+        self.cli("project", "update", "default", "--namespace", self.given)
+        return self
+
+    def submit(self, command, **spec):
+        start = {} if spec.pop("workDir", None) == "" else {"startIn": str(self.work)}
+        return super().submit(command, image=self.IMAGE, **start, **spec)
+
+    def submit_by_cli(self, *arguments, **options):
+        return super().submit_by_cli("--image", self.IMAGE, *arguments, **options)
+
+    def objects(self, *kinds):
+        found = [each for kind in kinds or KINDS for each in self.kube.api.list(kind, self.given)]
+        return [each for each in found if name_of(each) not in ("kube-root-ca.crt", "work")]
+
+    def close(self):
+        try:
+            super().close()
+        finally:
+            self.kube.api.delete("persistentvolumes", self.given)

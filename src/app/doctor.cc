@@ -8,6 +8,7 @@
 #include "app/config_file.h"
 #include "app/detection.h"
 #include "app/doctor_containers.h"
+#include "app/doctor_kubernetes.h"
 #include "app/doctor_slurm.h"
 #include "app/finding.h"
 #include "app/home_lock.h"
@@ -61,6 +62,9 @@ class Examination {
       const std::vector<Finding> more = examine_slurm(config, home_, runner_program);
       findings_.insert(findings_.end(), more.begin(), more.end());
     }
+    if (std::ranges::count(config.pools, EngineKind::kubernetes, &PoolConfig::engine) > 0) {
+      std::ranges::move(examine_kubernetes(config, projects()), std::back_inserter(findings_));
+    }
     if (config.ssh.enabled) check_sshd(config.ssh, local.pools.size() < config.pools.size());
     for (const PoolConfig& pool : config.pools) {
       if (pool.work_dir.starts_with('/') && pool.work_dir != home_.shared()) {
@@ -82,6 +86,13 @@ class Examination {
   void add(std::string check, Level level, const Error& error) {
     add(std::move(check), level,
         describe({.message = error.message, .file = error.file, .line = error.line}), error.hint);
+  }
+
+  /// Only the default one, unless the server answers.
+  [[nodiscard]] std::vector<Project> projects() const {
+    const auto listed = client::Client({.socket = home_.socket()}).projects({client::largest_page});
+    if (!listed) return Organization().projects;
+    return {listed->value.projects.begin(), listed->value.projects.end()};
   }
 
   void check_home() {
