@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/base64.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "os/file.h"
@@ -85,7 +86,11 @@ Result<> KubeconfigFiles::add(const std::string& path) {
     return fail(ErrorCode::Invalid, "the kubeconfig cannot be read: " + bytes.error().message,
                 "set the pool's `kubeconfig` to a file that the server's account can read");
   }
-  const Result<Value> document = parse_yaml(*bytes);
+  // YAML does not take all of JSON's escapes.
+  Result<Value> document = parse_yaml(*bytes);
+  if (!document)
+    document =
+        parse_json(*bytes).map_error([&](const Error& /*unused*/) { return document.error(); });
   if (!document) {
     return fail_at(path, document.error().line, document.error().message, document.error().hint);
   }

@@ -120,7 +120,10 @@ Result<> LogFollower::read(LogCopy& copy, const Sighting& sighting, bool follows
     return {};
   };
   const std::string target = path_of(source_.container) + "/log?" + net::encode_query(query);
-  TRY(client_.stream(target, take, *stop, follows ? longest_silence : patience_at_end));
+  const Result<> streamed =
+      client_.stream(target, take, *stop, follows ? longest_silence : patience_at_end);
+  const bool was_cut_when_quiet = follows && stop->raised();
+  if (!was_cut_when_quiet) TRY(streamed);
   return follows ? Result<>() : keep(lines.finish());
 }
 

@@ -6,6 +6,7 @@
 #include "engines/kubernetes/architecture.h"
 #include "engines/kubernetes/attempt_plan.h"
 #include "engines/kubernetes/node_rules.h"
+#include "engines/kubernetes/objects/names.h"
 
 namespace drover::engines::kubernetes {
 namespace {
@@ -204,11 +205,12 @@ class Survey::Implementation {
   void count_others(Node& node, const PoolConfig& pool) const {
     const auto on_node = holdings_.find(node.name);
     if (on_node == holdings_.end()) return;
+    const std::string own_label = as_label_value(pool.name);
     const Resources all = node.capacity();
     Resources& held = node.foreign;
     std::int64_t pods = 0;
     for (const auto& [uid, holding] : on_node->second) {
-      const bool is_pools = holding.is_own && (holding.pool.empty() || holding.pool == pool.name);
+      const bool is_pools = holding.is_own && (holding.pool.empty() || holding.pool == own_label);
       if (is_pools && !pool.is_shared()) continue;
       const Amounts& asked = holding.requests;
       held.gpus = std::min(
