@@ -25,7 +25,7 @@ class Pod {
   static Result<std::unique_ptr<Pod>> prepare(protocol::Launch launch, const os::Cgroup& cgroup);
 
   /// As PodOutput::echo_to.
-  void echo_to(int fd) { output_.echo_to(fd); }
+  void echo_to(PodOutput::Echo echo) { output_.echo_to(std::move(echo)); }
 
   /// Starts the set-up, or else the command. Call it once the claim is written.
   void start();

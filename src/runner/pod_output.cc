@@ -40,7 +40,7 @@ void PodOutput::add_watched(std::vector<pollfd>& watched) const {
 }
 
 void PodOutput::append(LogWriter& log, std::string_view bytes) const {
-  if (echo_ >= 0 && &log == &streams_.front().log) (void)os::write_all(echo_, bytes);
+  if (echo_ && &log == &streams_.front().log) echo_(bytes);
   log.append(bytes);
 }
 

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <functional>
 #include <list>
 
 #include "os/file.h"
@@ -20,8 +21,9 @@ class PodOutput {
   [[nodiscard]] std::vector<int> inlets() const;
   void close_inlets();
 
-  /// Writes all of the pod's own output there too, whatever the log's cap, and waits if it must.
-  void echo_to(int fd) { echo_ = fd; }
+  /// Is given all of the pod's own output too, whatever the log's cap.
+  using Echo = std::function<void(std::string_view)>;
+  void echo_to(Echo echo) { echo_ = std::move(echo); }
 
   void add_watched(std::vector<pollfd>& watched) const;
 
@@ -48,7 +50,7 @@ class PodOutput {
   void append(LogWriter& log, std::string_view bytes) const;
 
   std::list<Stream> streams_;
-  int echo_ = -1;
+  Echo echo_;
 };
 
 }  // namespace drover::runner

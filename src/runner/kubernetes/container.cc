@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "base/environment.h"
 #include "base/mapping.h"
@@ -20,6 +21,9 @@ namespace {
 
 /// The kubelet shares 12 KiB of termination messages among a pod's containers.
 constexpr std::size_t longest_message = 600;
+
+constexpr Duration callers_time = 1500ms;
+constexpr Duration callers_interval = 20ms;
 
 Result<Fd> lock_callers(int kind) {
   Fd file = TRY(os::open_file(private_path(callers_name), O_RDWR | O_CREAT, 0666));
@@ -111,6 +115,13 @@ Result<Fd> join_callers() {
 
 Result<Fd> shut_out_callers() {
   return lock_callers(LOCK_EX);
+}
+
+void await_callers() {
+  const auto due = std::chrono::steady_clock::now() + callers_time;
+  while (!shut_out_callers() && std::chrono::steady_clock::now() < due) {
+    std::this_thread::sleep_for(callers_interval);
+  }
 }
 
 void publish(const protocol::Progress& progress) {

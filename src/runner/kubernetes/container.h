@@ -51,6 +51,9 @@ Result<Fd> join_callers();
 /// Succeeds only if there is no caller, and lets none join for as long as the result is open.
 Result<Fd> shut_out_callers();
 
+/// For a moment at most, so that their last words reach the server before the container ends.
+void await_callers();
+
 void publish(const protocol::Progress& progress);
 
 /// A line on standard error.

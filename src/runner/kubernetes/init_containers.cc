@@ -122,6 +122,7 @@ Result<> await_start(const contract::RolePlan& plan) {
   if (plan.needs_inputs) await_file(inputs_mark(), "Receiving its inputs");
   if (plan.has_gate) await_file(private_path(gate_name), "Waiting for its other pods");
   if (plan.hosts.size() > 1) await_names(plan.hosts);
+  await_callers();
   return {};
 }
 

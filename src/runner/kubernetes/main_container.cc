@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <thread>
 
 #include "base/exec_stream.h"
 #include "base/mapping.h"
@@ -16,6 +15,7 @@
 #include "runner/containers/supervisor_signal.h"
 #include "runner/exec_session.h"
 #include "runner/kubernetes/container.h"
+#include "runner/kubernetes/container_output.h"
 #include "runner/kubernetes/mpi.h"
 #include "runner/kubernetes/parts.h"
 #include "runner/pod.h"
@@ -23,10 +23,6 @@
 
 namespace drover::runner::kubernetes {
 namespace {
-
-/// For the last of a session's output, and of a file that is being followed, to reach the server.
-constexpr Duration callers_time = 1500ms;
-constexpr Duration callers_interval = 20ms;
 
 /// Removes what an earlier container of this pod left. False if there was none.
 Result<bool> clear_earlier_run(const protocol::Launch& launch) {
@@ -88,7 +84,7 @@ class MainContainer {
     publish({});
     pod_ = TRY(Pod::prepare(TRY(launch_of(plan, std::move(command))), cgroup_));
     if (plan.hosts.size() > 1 && !plan.mpi_key.empty()) TRY(mpi_door_.open(plan));
-    pod_->echo_to(STDOUT_FILENO);
+    pod_->echo_to([this](std::string_view bytes) { output_.write(bytes); });
     pod_->start();
     return {};
   }
@@ -107,8 +103,8 @@ class MainContainer {
       if (has_begun_) answer_doors();
     }
     record_exit(*pod_->exit());
-    const auto due = Clock::now() + callers_time;
-    while (!shut_out_callers() && Clock::now() < due) std::this_thread::sleep_for(callers_interval);
+    output_.await_reader();
+    await_callers();
     return pod_->exit()->exit_code;
   }
 
@@ -156,6 +152,7 @@ class MainContainer {
   os::Signals signals_{SIGCHLD, SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGRTMIN};
   os::Cgroup cgroup_ = os::Cgroup::of_own_container();
   std::unique_ptr<Pod> pod_;
+  ContainerOutput output_;
   MpiDoor mpi_door_;
   bool has_begun_ = false;
 };

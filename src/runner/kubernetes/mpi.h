@@ -12,7 +12,11 @@
 
 namespace drover::runner::kubernetes {
 
-inline constexpr std::uint16_t mpi_port = 29222;
+/// Each has its own, since pods on one node may share its network.
+inline std::uint16_t mpi_port_of(std::size_t rank) {
+  return static_cast<std::uint16_t>(29000 + rank % 1000);
+}
+
 inline constexpr std::size_t challenge_size = 32;
 
 /// It is good for that host alone.

@@ -60,8 +60,9 @@ RemoteCall read_call(const std::vector<std::string>& words) {
   return call;
 }
 
-Result<Fd> prove_self(const std::string& host, const std::string& key) {
-  Fd socket = TRY(connect_to_peer(host, mpi_port));
+Result<Fd> prove_self(const contract::RolePlan& plan, std::size_t rank) {
+  const std::string& host = plan.hosts[rank];
+  Fd socket = TRY(connect_to_peer(host, mpi_port_of(rank)));
   std::string challenge;
   while (challenge.size() < challenge_size) {
     pollfd watched{socket.get(), POLLIN, 0};
@@ -72,14 +73,14 @@ Result<Fd> prove_self(const std::string& host, const std::string& key) {
     if (bytes.empty()) return fail(ErrorCode::Unavailable, host + " gave no answer");
     challenge += bytes;
   }
-  TRY(os::write_all(socket.get(), proof_of(key, challenge, host)));
+  TRY(os::write_all(socket.get(), proof_of(plan.mpi_key, challenge, host)));
   return socket;
 }
 
-Result<Fd> await_peer(const std::string& host, const std::string& key) {
+Result<Fd> await_peer(const contract::RolePlan& plan, std::size_t rank) {
   const auto began = Clock::now();
   for (bool has_told = false;; std::this_thread::sleep_for(retry_interval)) {
-    Result<Fd> socket = prove_self(host, key);
+    Result<Fd> socket = prove_self(plan, rank);
     if (socket || Clock::now() > began + patience) return socket;
     if (Clock::now() > began + quiet_time && !std::exchange(has_told, true)) {
       complain({.message = "waiting for a pod to start: " + socket.error().message});
@@ -144,7 +145,8 @@ Result<int> play_ssh(const std::vector<std::string>& words) {
   });
   if (peer == plan.hosts.end()) return become_real_ssh(words, call.host);
   std::signal(SIGPIPE, SIG_IGN);
-  return run_there(os::Channel(TRY(await_peer(*peer, plan.mpi_key))), std::move(call));
+  const auto rank = static_cast<std::size_t>(peer - plan.hosts.begin());
+  return run_there(os::Channel(TRY(await_peer(plan, rank))), std::move(call));
 }
 
 }  // namespace

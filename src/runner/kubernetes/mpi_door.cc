@@ -49,7 +49,7 @@ Result<> MpiDoor::open(const contract::RolePlan& plan) {
   }
   key_ = plan.mpi_key;
   host_ = plan.hosts[own_rank()];
-  listener_ = TRY(listen_for_peers(mpi_port));
+  listener_ = TRY(listen_for_peers(mpi_port_of(own_rank())));
   return {};
 }
 

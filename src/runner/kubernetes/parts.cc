@@ -22,6 +22,7 @@ Result<> play_errand(const std::string& name, const std::vector<std::string>& re
   if (name == part::session) return serve_session();
   if (name == part::news) return tell_news();
   if (name == part::files) return serve_files();
+  const Result<Fd> presence = join_callers();
   if (name == part::inputs) return receive_inputs();
   if (name == part::gate) {
     TRY(open_gate());
