@@ -219,13 +219,20 @@ def test_a_pod_is_held_to_its_limit_and_counted_by_its_request(server):
     require(server.enforces("memory"), "a memory cgroup")
     command = ["python3", "-c", "b'x' * (96 << 20)"]
     free, roomy, tight = (
-        server.submit(command, resources={"memory": "32Mi", **more})
-        for more in ({"burstable": True}, {"memoryLimit": "256Mi"}, {"memoryLimit": "64Mi"})
+        server.submit_by_cli("--memory=32Mi", flag, "--", *command)
+        for flag in ("--burstable", "--memory-limit=256Mi", "--memory-limit=64Mi")
     )
 
     assert free.output() == roomy.output() == ""
     assert roomy.get()["resources"]["memory"] == "32Mi"
     assert outcome(tight.wait())[:2] == ("Failed", "OutOfMemory")
+
+
+def test_flags_give_a_limit_and_a_directory(server):
+    server.write("spec.yaml", "image: busybox\n")
+    shown = server.cli("check", "spec.yaml", "--cpu-limit=2", "--start-in=image")
+
+    assert "cpuLimit: 2" in shown and "startIn: image" in shown
 
 
 def test_a_manifests_secrets_are_sealed_and_stay_their_owners(server, cli, accounts):

@@ -44,10 +44,14 @@ def test_ranks_get_their_data_without_the_first_nodes_own_disk(user, slurm_serve
     source = {"name": "settings", "configFiles": {"rate": "0.1"}}
     slurm_server.api.post("projects/default/data-sources", source)
     private = "grep -c /tmp/drover-pod- /proc/self/mountinfo"
-    command = f'echo $(cat "$DROVER_DATA_SETTINGS/rate") $({private})'
-    job = user.submit(command, image=lab_image, dataSources=["settings"], **MPI)
+    command = f'echo $(cat "$DROVER_DATA_SETTINGS/rate" /conf/a) $({private})'
+    volume = {
+        "volumes": [{"name": "conf", "files": {"a": ",a"}}],
+        "mounts": [{"volume": "conf", "path": "/conf"}],
+    }
+    job = user.submit(command, image=lab_image, dataSources=["settings"], **volume, **MPI)
 
-    assert job.output() == "0.1 0\n" * 2
+    assert job.output() == "0.1,a 0\n" * 2
 
 
 def test_a_script_may_start_apptainer_itself(lab_image, slurm_server, sifs):

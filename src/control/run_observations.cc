@@ -284,7 +284,7 @@ std::string LiveWorkload::describe_exit(const Run& run, const Observation& seen)
            seen.message;
   }
   return formatted(
-      "It ran out of memory{}; ask for more with --memory, and raise any memoryLimit. {}",
+      "It ran out of memory{}; ask for more with --memory, and raise any --memory-limit. {}",
       is_current && run.pods.size() == 1 ? ", of which it asked for " + format_bytes(record_.memory)
                                          : "",
       seen.message);
