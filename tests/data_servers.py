@@ -118,9 +118,9 @@ class GitServer(WebServer):
 class S3Server:
     """A context manager. Its keys read every bucket; without them, only `public` can be read."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, address="127.0.0.1"):
         require(WEED.exists(), "SeaweedFS, which ./dev test --all installs")
-        self.directory = directory
+        self.directory, self.address = directory, address
         self.access_key, self.secret_key = secrets.token_hex(10), f"{secrets.token_hex(16)}/+"
 
     def __enter__(self):
@@ -133,11 +133,11 @@ class S3Server:
         parts = ("master", "volume", "filer", "s3")
         names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
         self.ports = dict(zip(names, free_ports(len(names)), strict=True))
-        self.url = f"http://127.0.0.1:{self.ports['s3.port']}"
+        self.url = f"http://{self.address}:{self.ports['s3.port']}"
         options = {
             **self.ports,
-            "ip": "127.0.0.1",
-            "ip.bind": "127.0.0.1",
+            "ip": self.address,
+            "ip.bind": self.address,
             "dir": self.directory,
             "master.peers": "none",
             "master.telemetry": "false",
@@ -171,11 +171,11 @@ class S3Server:
 
     def answers(self):
         with contextlib.suppress(OSError):
-            socket.create_connection(("127.0.0.1", self.ports["s3.port"])).close()
+            socket.create_connection((self.address, self.ports["s3.port"])).close()
             return True
 
     def put(self, bucket, objects):
-        filer = http.client.HTTPConnection("127.0.0.1", self.ports["filer.port"], timeout=PATIENCE)
+        filer = http.client.HTTPConnection(self.address, self.ports["filer.port"], timeout=PATIENCE)
         with contextlib.closing(filer):
             for key, content in objects.items():
                 filer.request("PUT", quote(f"/buckets/{bucket}/{key}"), content.encode())
