@@ -128,7 +128,8 @@ void Attempt::send(std::function<Result<>()> errand, std::function<void(const Re
       self.is_busy_ = false;
       if (self.step_ == Step::ended) return;
       const std::string trouble = result ? "" : result.error().message;
-      if (std::exchange(self.errand_trouble_, trouble) != trouble && !result) {
+      if (std::exchange(self.errand_trouble_, trouble) != trouble && !result && !self.barrier_ &&
+          result.error().code != ErrorCode::Conflict) {
         log_warning(formatted("{}: {}", self.name_, trouble));
       }
       if (!result) self.retry_at_ = Clock::now() + pause_after_failure;

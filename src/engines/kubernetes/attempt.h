@@ -77,12 +77,15 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
   void take_lost_plan();
   void gather();
   [[nodiscard]] std::vector<SeatedPod> pods_to_seat(bool are_gated) const;
+  void watch_owners();
+  bool is_final(const Error& error);
+  [[nodiscard]] bool has_timed_out() const;
+  void tell_wait(std::string message, Reason reason = Reason::EngineQueue);
+
+  // attempt_release.cc
   void release();
   void keep_barrier();
   void watch_start();
-  void watch_owners();
-  [[nodiscard]] bool has_timed_out() const;
-  void tell_wait(std::string message, Reason reason = Reason::EngineQueue);
 
   // attempt_pods.cc
   void follow();
@@ -132,7 +135,7 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
   std::optional<Clock::time_point> deployment_removed_at_;
   std::shared_ptr<net::StopSignal> barrier_;
   bool has_passed_barrier_ = false;
-  int barrier_refusals_ = 0;
+  int refusals_ = 0;
   std::string errand_trouble_;
 
   TimePoint heard_at_;  ///< Until when its pods are known to have been as they were last seen.

@@ -129,7 +129,7 @@ void Attempt::judge_node(std::size_t rank) {
   if (seat.node.empty() || (own.pod.is_over() && has_told_end && !own.pod.disruption)) return;
   // The watch of nodes may not have shown a new one yet.
   const bool is_listed = desk_.survey.health_of(seat.node) != Survey::Health::gone;
-  const bool is_given_up = own.pod.deleted_at || own.pod.is_gone;
+  const bool is_given_up = own.pod.disruption || own.pod.deleted_at || own.pod.is_gone;
   own.has_seen_node = own.has_seen_node || is_listed;
   const bool is_gone = !is_listed && (own.has_seen_node || is_given_up);
   const std::optional<Silence> silence = desk_.mirror.silence_of(seat.node);

@@ -1,11 +1,9 @@
-// How an Attempt's objects are made, and its pods let go and brought up.
+// How an Attempt's objects are made, and its pods chosen.
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "engines/kubernetes/attempt.h"
 #include "engines/kubernetes/start_trouble.h"
-#include "protocol/kubernetes.h"
 #include "protocol/registries.h"
 
 namespace drover::engines::kubernetes {
@@ -16,21 +14,7 @@ using Kind = Observation::Kind;
 /// A quota takes a moment to notice that the last attempt's pods have ended.
 constexpr Duration refusal_patience = 3s;
 constexpr Duration pause_between_looks = 2s;
-constexpr int most_barrier_refusals = 3;
-
-bool is_setting_up(const SeenPod& pod) {
-  const SeenContainer* setup = pod.container(protocol::kubernetes::setup_container);
-  return setup != nullptr && setup->running_since;
-}
-
-/// Whether one of its containers runs or has ended it, so that it does not wait for Kubernetes.
-bool is_up(const SeenPod& pod) {
-  return std::ranges::any_of(pod.containers, [](const SeenContainer& each) {
-    if (each.name == main_container) return each.running_since || each.end;
-    return each.running_since && each.sort == SeenContainer::Sort::init &&
-           each.name != protocol::kubernetes::install_container;
-  });
-}
+constexpr int most_refusals = 3;
 
 }  // namespace
 
@@ -58,11 +42,12 @@ void Attempt::make() {
       [this](const Result<>& made) {
         if (made) return take_plan(plan_);
         const Error& error = made.error();
-        if (error.code == ErrorCode::Unavailable && has_timed_out()) {
+        const bool may_pass = !is_final(error);
+        if (may_pass && has_timed_out()) {
           return give_up(Reason::Requeued,
                          "Its objects could not be made in time: " + error.message);
         }
-        if (error.code == ErrorCode::Unavailable) {
+        if (may_pass) {
           return tell({.kind = Kind::delayed, .message = error.message});
         }
         give_up(Reason::LaunchFailure, formatted("It did not start: {}{}{}", error.message,
@@ -188,95 +173,6 @@ void Attempt::gather() {
   if (has_settled()) give_up(cause.reason, cause.message);
 }
 
-void Attempt::release() {
-  std::vector<std::size_t> gated;
-  for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
-    if (ranks_[rank].pod.is_gated && !ranks_[rank].is_released) gated.push_back(rank);
-  }
-  if (gated.empty() || !may_send()) return;
-  send(
-      [gated, client = desk_.client(), plan = plan_, seats = notes_.seats]() -> Result<> {
-        for (const std::size_t rank : gated) TRY(release_pod(*client, plan, rank, seats[rank]));
-        return {};
-      },
-      [this](const Result<>& released) {
-        for (Rank& rank : ranks_) rank.is_released = released.has_value();
-        if (released || released.error().code == ErrorCode::Unavailable) return;
-        if (released.error().code == ErrorCode::Conflict) {
-          retry_at_ = {};
-        } else if (released.error().code != ErrorCode::NotFound) {
-          upset({Reason::LaunchFailure, "It did not start: " + released.error().message, now()});
-        }
-      });
-}
-
-/// No pod of a gang begins, or is charged, until all have their nodes and images.
-void Attempt::keep_barrier() {
-  std::vector<PodName> waiting;
-  for (const Rank& rank : ranks_) {
-    const SeenContainer* setup = rank.pod.container(protocol::kubernetes::setup_container);
-    if (!is_up(rank.pod) && (setup == nullptr || !setup->end)) return;
-    if (is_setting_up(rank.pod)) waiting.push_back({name_space(), rank.pod.name});
-  }
-  if (waiting.empty() || has_passed_barrier_ || !may_send()) return;
-  barrier_ = std::make_shared<net::StopSignal>();
-  send([waiting, client = desk_.client(), stop = barrier_,
-        inputs = plan_.has_inputs ? desk_.home.work_of(plan_.uuid)
-                                  : ""] { return pass_barrier(client, waiting, inputs, *stop); },
-       [this](const Result<>& passed) {
-         barrier_.reset();
-         has_passed_barrier_ = passed.has_value();
-         if (passed) waiting_since_ = Clock::now();
-         if (passed || passed.error().code == ErrorCode::Unavailable) return;
-         if (++barrier_refusals_ < most_barrier_refusals) return;
-         upset({Reason::LaunchFailure, "It did not start: " + passed.error().message, now()});
-       },
-       barrier_);
-}
-
-/// Gives up on pods that cannot come up, or that take too long.
-void Attempt::watch_start() {
-  std::string awaited;
-  std::size_t placed = 0;
-  std::size_t refused = 0;
-  for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
-    const SeenPod& pod = ranks_[rank].pod;
-    if (!pod.node.empty()) ++placed;
-    if (pod.unschedulable) ++refused;
-    if (notes_.seats[rank].ending) continue;
-    const Holdup holdup = holdup_of_pod(pod, ranks_[rank].events, notes_.logins);
-    const std::string lead = ranks_.size() > 1 ? formatted("Pod {}: ", rank) : "";
-    if (holdup.is_final)
-      upset({Reason::LaunchFailure, "It did not start: " + holdup.message, now()});
-    if (awaited.empty() && !is_up(pod)) awaited = lead + holdup.message;
-    const bool is_setup = std::ranges::any_of(pod.containers, [&](const SeenContainer& each) {
-      return each.running_since &&
-             (each.name == protocol::kubernetes::setup_container ||
-              each.name == protocol::kubernetes::sources_container) &&
-             now() - *each.running_since > pool().start_timeout + desk_.setup_time;
-    });
-    if (is_setup && has_passed_barrier_) {
-      upset({Reason::LaunchFailure, "It did not start: its set-up outlasted limits.setupTime",
-             now()});
-    }
-  }
-  if (is_shared() && ranks_.size() > 1) {
-    desk_.turns[known_.pods[0].pool].note(key(), placed < ranks_.size() && refused < ranks_.size());
-  }
-  if (awaited.empty() && !has_passed_barrier_ && !errand_trouble_.empty() &&
-      is_setting_up(ranks_[0].pod)) {
-    awaited = errand_trouble_;
-  }
-  // In a shared cluster's queue it holds nothing, and an instance in back-off is no start.
-  const bool is_queued = is_shared() && placed == 0;
-  if (awaited.empty() || is_queued || notes_.container_restarts > 0) waiting_since_ = Clock::now();
-  if (!has_timed_out()) return;
-  upset({Reason::Requeued,
-         formatted("Its pods were not all up within {}. {}", format_duration(pool().start_timeout),
-                   awaited),
-         now()});
-}
-
 /// The mirror may lag behind what was just made, and has no Deployments, so the server is asked.
 void Attempt::watch_owners() {
   const auto& jobs = desk_.mirror.of(name_).jobs;
@@ -292,6 +188,12 @@ void Attempt::watch_owners() {
         return {};
       },
       [this, is_lacking](const Result<>& /*asked*/) { has_lost_owner_ = *is_lacking; });
+}
+
+/// An API server that has just started forbids everything until it has read its roles.
+bool Attempt::is_final(const Error& error) {
+  if (error.code == ErrorCode::Unavailable) return false;
+  return error.code == ErrorCode::Invalid || ++refusals_ >= most_refusals;
 }
 
 /// Time in which the server could do nothing for it does not count.

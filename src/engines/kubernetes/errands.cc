@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "engines/kubernetes/objects/namespaces.h"
+
 namespace drover::engines::kubernetes {
 namespace {
 
@@ -12,14 +14,6 @@ std::string path_of_owner(const AttemptPlan& plan, const std::string& name) {
 
 bool is_missing(const Result<Value>& reply) {
   return !reply && reply.error().code == ErrorCode::NotFound;
-}
-
-/// Drover's rights in a namespace go with it, so a refusal may only mean that it has gone.
-bool has_gone_with_namespace(const kube::Client& client, const std::string& name_space,
-                             const Error& error) {
-  if (error.code != ErrorCode::Forbidden) return false;
-  const Result<Value> found = client.get(kube::path_of("v1", "namespaces", {}, name_space));
-  return is_missing(found) || (found && value_at(*found, "status.phase").text == "Terminating");
 }
 
 Result<> remove_object(const kube::Client& client, const std::string& name_space,
@@ -100,11 +94,14 @@ Result<> pass_barrier(const SharedClient& client, const std::vector<PodName>& po
   for (const PodName& pod : pods) {
     if (!inputs.empty()) TRY(send_inputs(client, pod, inputs, stop));
   }
+  // A container may end, and take the answer with it, as soon as its gate is open.
+  Result<> all;
   for (const PodName& pod : pods) {
     if (stop.raised()) break;
-    TRY(open_gate(client, pod));
+    const Result<> opened = open_gate(client, pod);
+    if (!opened) all = fail(ErrorCode::Unavailable, opened.error().message);
   }
-  return {};
+  return all;
 }
 
 }  // namespace drover::engines::kubernetes

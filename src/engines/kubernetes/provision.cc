@@ -2,6 +2,7 @@
 
 #include "engines/kubernetes/objects/literals.h"
 #include "engines/kubernetes/objects/names.h"
+#include "engines/kubernetes/objects/namespaces.h"
 #include "engines/kubernetes/objects/shared_services.h"
 
 namespace drover::engines::kubernetes {
@@ -60,18 +61,14 @@ Value fit_to_show(Value object) {
   return object;
 }
 
-/// In a namespace that has gone, Drover's rights have gone too.
 Result<std::vector<Value>> objects_of_kind(const Cluster& cluster, const RemoteWorkload& workload,
                                            const ObjectKind& kind) {
   const std::string& name_space = workload.place.namespace_;
   Result<std::vector<Value>> objects = cluster.client->list(
       kind.path(name_space), {selector_of_workload(cluster.maker.server, workload.uuid)});
-  if (objects || objects.error().code != ErrorCode::Forbidden) return objects;
-  const Result<Value> place =
-      cluster.client->get(kube::path_of("v1", "namespaces", {}, name_space));
-  const bool has_gone = place ? value_at(*place, "status.phase").text == "Terminating"
-                              : place.error().code == ErrorCode::NotFound;
-  if (has_gone) return std::vector<Value>();
+  if (!objects && has_gone_with_namespace(*cluster.client, name_space, objects.error())) {
+    return std::vector<Value>();
+  }
   return objects;
 }
 

@@ -9,7 +9,7 @@ namespace drover::engines::kubernetes {
 namespace {
 
 /// So that one workload after another does not have the runner sent each time.
-constexpr Duration runner_stay = 5s;
+constexpr Duration runner_stay = 3s;
 
 constexpr Duration longest_pause = 1min;
 

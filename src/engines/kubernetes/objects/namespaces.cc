@@ -82,6 +82,10 @@ Result<> keep_level(const Cluster& cluster, const Value& object, PodSecurity lev
   return explain_refusal(patched.error(), name, level);
 }
 
+bool is_forbidden(const Error& error) {
+  return error.code == ErrorCode::Forbidden;
+}
+
 Result<> try_rights(const Cluster& cluster, const std::string& name) {
   TRY(cluster.client->list(kinds::config_map.path(name), {.fields = "metadata.name=drover"}));
   return {};
@@ -117,16 +121,12 @@ Result<> take_rights(const Cluster& cluster, const std::string& name) {
                       "an administrator can run `kubectl apply -k deploy/kubernetes/rights`",
                       made.error().code);
   }
-  Result<> tried = with_patience([&] { return try_rights(cluster, name); }, is_lack_of_rights);
+  Result<> tried = with_patience([&] { return try_rights(cluster, name); }, is_forbidden);
   if (!tried) tried.error().code = ErrorCode::Unavailable;
   return tried;
 }
 
 }  // namespace
-
-bool is_lack_of_rights(const Error& error) {
-  return error.code == ErrorCode::Forbidden && error.message.find("User \"") != std::string::npos;
-}
 
 Result<> with_patience(const std::function<Result<>()>& call, bool (*is_too_early)(const Error&)) {
   for (Duration pause = 20ms;; pause *= 2) {
@@ -134,6 +134,14 @@ Result<> with_patience(const std::function<Result<>()>& call, bool (*is_too_earl
     if (result || !is_too_early(result.error()) || pause > 3s) return result;
     std::this_thread::sleep_for(pause);
   }
+}
+
+bool has_gone_with_namespace(const kube::Client& client, const std::string& name_space,
+                             const Error& error) {
+  if (error.code != ErrorCode::Forbidden) return false;
+  const Result<Value> place = client.get(kube::path_of("v1", "namespaces", {}, name_space));
+  return place ? value_at(*place, "status.phase").text == "Terminating"
+               : place.error().code == ErrorCode::NotFound;
 }
 
 Result<> enter_namespace(const Cluster& cluster, const KubernetesPlace& place, PodSecurity level) {
@@ -144,7 +152,7 @@ Result<> enter_namespace(const Cluster& cluster, const KubernetesPlace& place, P
   }
   if (!place.is_namespace_given) TRY(keep_level(cluster, object, level));
   Result<> tried = try_rights(cluster, name);
-  if (tried || tried.error().code != ErrorCode::Forbidden) return tried;
+  if (tried || !is_forbidden(tried.error())) return tried;
   if (!place.is_namespace_given) return take_rights(cluster, name);
   return fail_field("project", formatted("Drover has no rights in its namespace, {}", name),
                     formatted("an administrator can run `kubectl apply -n {} -f "

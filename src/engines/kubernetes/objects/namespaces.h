@@ -13,7 +13,4 @@ Result<> enter_namespace(const Cluster& cluster, const KubernetesPlace& place, P
 /// its error `is_too_early`, for a few seconds, and gives the last result.
 Result<> with_patience(const std::function<Result<>()>& call, bool (*is_too_early)(const Error&));
 
-/// Whether it is the refusal of a request that Drover's account has no right to make.
-bool is_lack_of_rights(const Error& error);
-
 }  // namespace drover::engines::kubernetes
