@@ -13,7 +13,10 @@ namespace {
 /// How long idempotency keys, unused uploads and forgotten snapshots are kept.
 constexpr Duration leftover_time = 24h;
 
-constexpr Duration longest_cluster_pause = 15s;
+constexpr Duration longest_cluster_pause = 8s;
+
+/// An API server that has just started refuses everything, until it has read its roles.
+constexpr int most_refusals = 4;
 
 /// Often enough that nothing outstays its time by more than half.
 Duration sweep_interval(const Retention& retention) {
@@ -77,22 +80,23 @@ void Janitor::clear(control::ClearFiles files) {
     if (control_ == nullptr) return early_.push_back(files);
     if (!files.handover.kubernetes) return clear_home(files, "");
     cluster_loop_.post(
-        [this, files, place = *files.handover.kubernetes] { clear_cluster(files, place, 1s); });
+        [this, files, place = *files.handover.kubernetes] { clear_cluster(files, place, 1s, 0); });
   });
 }
 
 /// The workload stays Deleting while its cluster is away.
 void Janitor::clear_cluster(const control::ClearFiles& files, const KubernetesPlace& place,
-                            Duration pause) {
+                            Duration pause, int refusals) {
   if (is_stopping_) return;
   const Result<> cleared = engine_.clear({files.workload, files.uuid, place});
-  if (cleared || cleared.error().code != ErrorCode::Unavailable) {
+  if (!cleared && cleared.error().code != ErrorCode::Unavailable) ++refusals;
+  if (cleared || refusals == most_refusals) {
     return loop_.post([this, files, problem = cleared ? "" : cleared.error().message] {
       if (!is_stopping_) clear_home(files, problem);
     });
   }
-  cluster_loop_.after(pause, [this, files, place, pause] {
-    clear_cluster(files, place, std::min(pause * 2, longest_cluster_pause));
+  cluster_loop_.after(pause, [this, files, place, pause, refusals] {
+    clear_cluster(files, place, std::min(pause * 2, longest_cluster_pause), refusals);
   });
 }
 

@@ -37,8 +37,8 @@ class Janitor {
   Result<> expire_leftovers();
   Result<> clear_unfinished();
   void keep_removing(const files::WorkPlace& place, Duration pause);
-  void clear_cluster(const control::ClearFiles& files, const KubernetesPlace& place,
-                     Duration pause);
+  void clear_cluster(const control::ClearFiles& files, const KubernetesPlace& place, Duration pause,
+                     int refusals);
   void clear_home(const control::ClearFiles& files, const std::string& problem);
 
   Home home_;
