@@ -157,6 +157,9 @@ void LiveWorkload::restart(std::optional<std::int64_t> position, Step step) {
       run_again(*run, step);
     } else if (run->is_with_engine()) {
       ask_to_stop(*run, Reason::Restarting, "It will be queued again once it has stopped", step);
+    } else if (has_replicas(record_) && run->not_before) {
+      run->failures = 0;
+      move(*run, Phase::Pending, {}, "Queued in " + record_.queue, step.now, step.journal);
     }
   }
   reopen_array();
