@@ -91,7 +91,7 @@ def test_the_api_refuses_a_bad_spec_by_its_field_and_makes_nothing(server, api):
         ({"array": "1-2000000"}, "array"),
         ({"env": {"A=B": "c"}}, "env"),
         ({"inputs": ["../../store/drover.db"]}, "inputs"),
-        ({"type": "inference"}, "type"),
+        ({"type": "inference", "serving": {"minReplicas": 2**31 - 1}}, "serving.minReplicas"),
         ({"sweep": {}}, "sweep"),
     ]
     for change, field in cases:
@@ -125,4 +125,6 @@ def test_a_large_script_and_environment_within_the_limits_run(server):
 
 
 def test_what_this_engine_cannot_do_is_refused_by_name(server):
-    assert "inference" in server.cli.refused("submit", "--type", "inference", "--", "true")
+    server.write("idle.yaml", "{type: inference, command: serve, serving: {minReplicas: 0}}")
+
+    assert "serving.minReplicas" in server.cli.refused("submit", "-f", "idle.yaml")

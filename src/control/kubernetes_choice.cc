@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/kubernetes_names.h"
 #include "model/partitions.h"
+#include "model/pod_features.h"
 #include "model/pod_policy.h"
 #include "model/roles.h"
 
@@ -79,7 +80,7 @@ bool prefers_kubernetes(const Offer& kubernetes, const Offer& hosts, const Pools
   if (owner.lack_of_account) return true;
   if (kubernetes.able.has_value() != hosts.able.has_value()) return kubernetes.able.has_value();
   if (spec.pools.empty() && has_pod_fields(spec)) return true;
-  if (!kubernetes.able) return !spec.image.empty() && order[0] == kubernetes.all[0];
+  if (!kubernetes.able) return has_images(spec) && order[0] == kubernetes.all[0];
   return std::ranges::find(order, kubernetes.able->front()) <
          std::ranges::find(order, hosts.able->front());
 }

@@ -43,7 +43,9 @@ class OnACluster : public testing::Test {
                           .slurm_options = true,
                           .longest_grace_period = 30s};
     };
-    return admit(spec, {"ann"}, config, organization, capabilities_of, kept_dir);
+    Bounds bounds;
+    if (kept_dir) bounds.kept = {.shared_dir = *kept_dir};
+    return admit(spec, {"ann"}, config, organization, capabilities_of, bounds);
   }
 
   /// "queue pools partition", for a script with that --partition.

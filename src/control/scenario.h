@@ -40,6 +40,11 @@ class Scenario {
     load({{id}});
     return commit_after(state_->update(id, get(id).revision, submission));
   }
+  Result<Accepted> update(std::int64_t id, const std::string& fields) {
+    const Submission submission = TRY(admitted(fields));
+    load({{id}});
+    return commit_after(state_->update(id, get(id).revision, submission));
+  }
   std::int64_t submit(const std::string& fields = "") {
     return must(try_submit(fields)).target.workload;
   }

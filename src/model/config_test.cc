@@ -24,11 +24,41 @@ TEST(Config, ErrorsNameTheLineAndTheKey) {
               StartsWith("line 3: pools[1].name: \"a\" is used twice"));
   EXPECT_THAT(error_of(read("pools:\n- name: a\n  gpus: -1\n")),
               StartsWith("line 3: pools[0].gpus"));
-  EXPECT_THAT(error_of(read("pools: [{name: a, engine: kubernetes}]")),
+  EXPECT_THAT(error_of(read("pools: [{name: a, engine: nomad}]")),
               StartsWith("line 1: pools[0].engine"));
   EXPECT_THAT(error_of(read("queues: []")), StartsWith("line 1: queues: the list is empty"));
   EXPECT_EQ(error_of(read("\nlimits: {logsize: 1Gi}")),
             "line 2: limits.logsize: unknown field\n  hint: did you mean logSize?");
+}
+
+TEST(Config, AKubernetesPoolThatMakesNoSenseIsRefusedAtItsKey) {
+  const std::string pool = "pools:\n- name: a\n  engine: kubernetes\n  ";
+  EXPECT_FALSE(
+      must(read(pool + "nodeSelector: {nvidia.com/gpu.product: H100}")).pools[0].is_shared());
+  for (const auto& [line, key] : std::vector<std::pair<std::string, std::string>>{
+           {"gpus: 8", "gpus"},
+           {"partition: main", "partition"},
+           {"workDir: /shared", "workDir"},
+           {"containerRuntime: podman", "containerRuntime"},
+           {"nodeSelector: {gpu: a b}", "nodeSelector"},
+           {"helperImage: ./busybox.sif", "helperImage"},
+           {"podTemplate: {tolerations: []}", "podTemplate.tolerations"},
+           {"podTemplate: {metadata: {name: a}}", "podTemplate.metadata.name"},
+           {"podTemplate: {spec: {nodeName: a}}", "podTemplate.spec.nodeName"},
+           {"podTemplate: {spec: {containers: [{env: []}]}}", "podTemplate.spec.containers"},
+           {"gpuResource: memory", "gpuResource"},
+           {"namespacePrefix: ''", "namespacePrefix"},
+           {"namespacePrefix: kube-", "namespacePrefix"},
+           {"namespacePrefix: Lab-", "namespacePrefix"},
+           {"storageClass: Fast", "storageClass"},
+           {"sharedStorage: true", "sharedStorage"},
+           {"startTimeout: 0s", "startTimeout"}}) {
+    EXPECT_THAT(error_of(read(pool + line)), StartsWith("line 4: pools[0]." + key + ": "));
+  }
+  EXPECT_THAT(error_of(read(pool + "namespacePrefix: drover-b-\n- {name: b, engine: kubernetes}")),
+              StartsWith("line 4: pools[0].namespacePrefix: "));
+  EXPECT_THAT(error_of(read("pools: [{name: a, engine: slurm, podTemplate: {spec: {}}}]")),
+              StartsWith("line 1: pools[0].podTemplate: it is for a Kubernetes pool"));
 }
 
 TEST(Config, AQueueThatMakesNoSenseIsRefusedAtItsKey) {
