@@ -46,7 +46,8 @@ def test_check_shows_each_workload_and_no_secret(offline):
 
     assert shown.returncode == 0
     assert shown.stdout.count("# Asks for 1 pod") == 2
-    assert "all.yaml:8: spec.ttlSecondsAfterFinished: it has no effect" in shown.stderr
+    [warning] = shown.stderr.splitlines()
+    assert "all.yaml:8: spec.ttlSecondsAfterFinished: it has no effect" in warning
     assert first["spec"]["hold"]
     assert second["spec"]["secrets"] == {"PIN": "keys/word"}
     assert "sesame" not in shown.stdout + shown.stderr + json.dumps(second)

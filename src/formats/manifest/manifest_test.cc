@@ -203,6 +203,19 @@ TEST(Manifest, AJobIsOneRunOrAnArrayOrAGang) {
   EXPECT_EQ(field(gang, "env"), "{'JOB_COMPLETION_INDEX':'$(DROVER_RANK)'}");
 }
 
+TEST(Manifest, OnlyTheServiceOfAGangsSubdomainIsLeftOut) {
+  const auto service = [](const std::string& name) {
+    return object("v1", "Service", "spec: {clusterIP: None, selector: {job-name: w}}",
+                  "name: " + name);
+  };
+  const SpecFile file = must(read(
+      job("completions: 2, parallelism: 2, completionMode: Indexed", pod_spec("", "subdomain: s")) +
+      service("s") + service("other")));
+  ASSERT_EQ(file.spec.kubernetes.services.size(), 1);
+  EXPECT_EQ(value_at(file.spec.kubernetes.services[0].value, "metadata.name").text, "other");
+  EXPECT_THAT(file.warnings, IsEmpty());
+}
+
 TEST(Manifest, SuspendHoldsAJobUnlessItIsKueues) {
   EXPECT_TRUE(must(read(job("suspend: true"))).spec.hold);
   const SpecFile file = must(read(job("suspend: true", pod_spec(),

@@ -116,7 +116,8 @@ class PodReader {
     const std::string main_name = value_at(containers.items[main], "name").text;
     pod_.role = TRY(read_container(std::move(containers.items[main]), true, false));
     for (Value& init : inits.items) {
-      const bool is_sidecar = !is_empty(TRY(take_choice(init, "restartPolicy", "Always")));
+      const bool is_sidecar = value_at(init, "restartPolicy").text == "Always";
+      drop_default(init, "restartPolicy", "Always");
       append(pod_.role, "containers", TRY(read_container(std::move(init), false, !is_sidecar)));
     }
     for (std::size_t i = 0; i < containers.items.size(); ++i) {
@@ -162,6 +163,9 @@ class PodReader {
     drop_default(container, "terminationMessagePolicy", "File");
     for (const char* key : {"terminationMessagePath", "terminationMessagePolicy"}) {
       reading_.pass_over(take(container, key), "the end of the log is shown instead");
+    }
+    for (const char* key : {"restartPolicy", "restartPolicyRules"}) {
+      reading_.pass_over(take(container, key), "a retry starts all the pods again");
     }
     drop_empty_fields(container);
     if (!is_empty(container)) {
