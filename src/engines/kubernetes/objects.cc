@@ -125,7 +125,7 @@ class ObjectWriter {
            use == VolumeUse::every_pod ? "ReadWriteMany" : "ReadWriteOnce");
     if (!pool_.storage_class.empty())
       put(made.object, "spec.storageClassName", pool_.storage_class);
-    put(made.object, "spec.resources.requests.storage", std::to_string(pool_.storage_size.count));
+    put(made.object, "spec.resources.requests.storage", quantity_of(pool_.storage_size));
     return made;
   }
 

@@ -36,6 +36,16 @@ const Value* named(const Value& list, std::string_view name) {
   return found == list.items.end() ? nullptr : &*found;
 }
 
+Value quantity_of(Milli amount) {
+  return Value::of(formatted("{}m", amount.count));
+}
+
+Value quantity_of(Bytes size) {
+  const std::int64_t unit = mebibytes(1).count;
+  return Value::of(size.count % unit == 0 ? formatted("{}Mi", size.count / unit)
+                                          : std::to_string(size.count));
+}
+
 std::int64_t whole_seconds(Duration duration) {
   return std::min<std::int64_t>(std::chrono::ceil<std::chrono::seconds>(duration).count(),
                                 INT32_MAX);

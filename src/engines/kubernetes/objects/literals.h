@@ -37,6 +37,9 @@ void append(Value& document, std::string_view path, Literal literal);
 /// The item of a list that has this `name`, or null.
 const Value* named(const Value& list, std::string_view name);
 
+Value quantity_of(Milli amount);
+Value quantity_of(Bytes size);
+
 /// Rounded up, and no more than Kubernetes can count.
 std::int64_t whole_seconds(Duration duration);
 

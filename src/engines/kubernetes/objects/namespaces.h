@@ -13,4 +13,8 @@ Result<> enter_namespace(const Cluster& cluster, const KubernetesPlace& place, P
 /// its error `is_too_early`, for a few seconds, and gives the last result.
 Result<> with_patience(const std::function<Result<>()>& call, bool (*is_too_early)(const Error&));
 
+/// Whether a request was refused only because its namespace has gone, and Drover's rights with it.
+bool has_gone_with_namespace(const kube::Client& client, const std::string& name_space,
+                             const Error& error);
+
 }  // namespace drover::engines::kubernetes

@@ -40,16 +40,15 @@ enum class Share : std::uint8_t {
 Value resources_of(const Crew& crew, Share share) {
   const ResourceRequest& asked = crew.member.resources;
   Value resources = Value::map();
-  const auto set = [&](std::string_view name, auto request, auto limit, std::string_view unit) {
-    if (limit) resources.at("limits").set(name, Value::of(formatted("{}{}", limit->count, unit)));
+  const auto set = [&](std::string_view name, auto request, auto limit) {
+    if (limit) resources.at("limits").set(name, quantity_of(*limit));
     if (share == Share::limits) request.reset();
     // Kubernetes takes a limit for the request too, unless there is one.
     if (!request && !limit) return;
-    resources.at("requests")
-        .set(name, Value::of(request ? formatted("{}{}", request->count, unit) : "0"));
+    resources.at("requests").set(name, request ? quantity_of(*request) : Value::of("0"));
   };
-  set("cpu", asked.cpus, asked.exclusive ? asked.cpu_limit : asked.most_cpus(), "m");
-  set("memory", asked.memory, asked.most_memory(), "");
+  set("cpu", asked.cpus, asked.exclusive ? asked.cpu_limit : asked.most_cpus());
+  set("memory", asked.memory, asked.most_memory());
   if (share == Share::all && crew.gpus() > 0) {
     for (const char* side : {"requests", "limits"}) {
       resources.at(side).set(crew.pool.gpu_resource, Value::of(std::to_string(crew.gpus())));
@@ -104,6 +103,7 @@ class ContainerWriter {
         TRY(begin(main_container, "image", spec().image, variables_.main, Share::all));
     if (crew_.has_runner()) {
       put(container, "command", runner_command(contract::part::main));
+      put(container, "terminationMessagePath", "/dev/termination-log");  // The runner writes there.
       if (!command.empty()) append(container, "command", "--");
       TRY(add_words(container, "command", "command", command));
     } else {

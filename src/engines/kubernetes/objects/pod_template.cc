@@ -34,15 +34,16 @@ void set_life(Value& pod, const Crew& crew, const protocol::Launch& launch) {
   if (const auto deadline = deadline_of(crew, launch)) {
     put(spec, "activeDeadlineSeconds", std::max<std::int64_t>(2, whole_seconds(*deadline)));
   }
-  if (!crew.is_replica()) append(spec, "schedulingGates", map_of({{"name", scheduling_gate}}));
+  if (crew.is_replica()) return;
+  append(spec, "schedulingGates", map_of({{"name", scheduling_gate}}));
+  put(spec, "hostname", crew.name);  // The Job adds each pod's index, whatever this says.
   if (crew.is_in_gang()) put(spec, "subdomain", crew.attempt);
 }
 
 Value defaults_of(const Crew& crew) {
   Value pod;
   Value& notes = make_at(pod, "metadata.annotations");
-  notes = map_of({{"kubectl.kubernetes.io/default-container", main_container}});
-  notes.key = "annotations";
+  notes.set("kubectl.kubernetes.io/default-container", Value::of(main_container));
   if (!crew.is_replica()) {
     notes.add("cluster-autoscaler.kubernetes.io/safe-to-evict", Value::of("false"));
     notes.add("karpenter.sh/do-not-disrupt", Value::of("true"));

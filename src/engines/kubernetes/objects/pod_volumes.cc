@@ -206,7 +206,7 @@ Result<PodVolumes> volumes_of(const Crew& crew, const RunnerParcel& runner, cons
   add_for_all(volume_of_files("drover-plan", {{plan_name, plan}}), plan_dir, pod);
 
   Value shared_memory = empty_volume("drover-shm", true);
-  if (spec.shm_size) put(shared_memory, "emptyDir.sizeLimit", std::to_string(spec.shm_size->count));
+  if (spec.shm_size) put(shared_memory, "emptyDir.sizeLimit", quantity_of(*spec.shm_size));
   add_for_all(std::move(shared_memory), shared_memory_dir, pod);
   if (crew.uses_mpi()) add_for_all(empty_volume("drover-mpi"), mpi_dir, pod);
 

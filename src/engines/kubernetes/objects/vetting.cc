@@ -69,6 +69,10 @@ class Trial {
     if (spec.batch && calls(spec.script, "srun")) {
       warn("script: a job script on Kubernetes has no srun; run the program itself");
     }
+    if (spec.env.contains(std::string(visible_gpus_variable))) {
+      warn(formatted("env.{}: it is overruled, so that a pod sees just its own GPUs",
+                     visible_gpus_variable));
+    }
     if (crew.has_runner()) return;
     const Streams& streams = spec.streams;
     for (const auto& [field, is_given] :
