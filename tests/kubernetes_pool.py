@@ -114,6 +114,7 @@ class Kube(Cluster):
         """
         if not self.head.runs("kube-apiserver"):
             self.start_api_server()
+        self.refresh_controllers()
         for name in set(NODES) - set(self.hosts):
             self.revive_node(name)
         if self.api.get(*POLICY)["spec"] != self.policy:

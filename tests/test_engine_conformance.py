@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import FOREVER, UNTIL_RELEASED, outcome, run_time, wait_until
+from kubernetes_pool import ServerWithSharedWork
 
 OWNER, OTHER = "nobody", "daemon"
 
@@ -35,12 +36,23 @@ def starter_on_slurm(mode):
     return start
 
 
+def starter_on_kubernetes(mode):
+    def start(fixture, account):
+        server = fixture("new_server")(ServerWithSharedWork, kube=fixture("kube"), account=account)
+        pool = {"price": PRICE, "storageClass": "lab", "sharedStorage": True}
+        return server.configure(mode=mode, pool=pool).start()
+
+    return start
+
+
 @dataclass
 class Engine:
     name: str
     start: object  # Takes a function that gives fixtures, and the account to run the server as.
     nodes: int
     refusals: dict  # What it cannot do: by the field that the refusal names, a spec that asks.
+    # Its pods are the nodes' own processes, with their accounts, files and numbers of GPUs.
+    on_hosts: bool = True
 
 
 LOCAL = {"slurmOptions": {"slurmOptions": ["--qos=long"]}}
@@ -49,15 +61,33 @@ SLURM = {
     "resources.gpus": {"resources": {"gpus": 0.5}},
     "distributed.roles": {"distributed": {"roles": UNLIKE_ROLES}},
 }
+KUBERNETES = {
+    **LOCAL,
+    "resources.gpus": SLURM["resources.gpus"],
+    "workDir": {"workDir": "/tmp"},
+    "image": {"image": ""},
+}
 ENGINES = {
     "local": Engine("local", start_local, 1, LOCAL),
     "slurm-shared": Engine("slurm", starter_on_slurm("shared"), 2, SLURM),
     "slurm-dedicated": Engine("slurm", starter_on_slurm("dedicated"), 2, SLURM),
+    **{
+        f"kubernetes-{mode}": Engine(
+            "kubernetes", starter_on_kubernetes(mode), 2, KUBERNETES, False
+        )
+        for mode in ("shared", "dedicated")
+    },
 }
 
 # Who runs the server. A pool is dedicated to Drover only by its administrator.
-AS_ROOT = [f"{name} as root" for name in ENGINES]
+# On Kubernetes the server's account has no bearing on pods, so each mode is tried with one.
+AS_ROOT = [f"{name} as root" for name in ENGINES if name != "kubernetes-shared"]
 SETUPS = [*AS_ROOT, *(f"{name} as {OWNER}" for name in ENGINES if "dedicated" not in name)]
+
+
+def only(setups):
+    names = list(setups)
+    return pytest.mark.parametrize("setup", [each.split(" as ") for each in names], ids=names)
 
 
 @pytest.fixture(params=SETUPS)
@@ -89,6 +119,19 @@ def nodes_of(server):
     return server.api.get("pools")["pools"][0]["nodes"]
 
 
+def inside(engine, job):
+    """The account and the host name that its only pod has."""
+    if engine.on_hosts:
+        return OWNER, job.get()["pods"][0]["node"]
+    return "root", job.server.pods_of(job)[0]["spec"]["hostname"]
+
+
+def gpu_limits(job):
+    """Kubernetes' device plugin picks the cards, so there only their number can be checked."""
+    containers = [pod["spec"]["containers"][0] for pod in job.server.pods_of(job)]
+    return [each["resources"]["limits"].get("nvidia.com/gpu") for each in containers]
+
+
 def allocated_gpus(server):
     return sum(node["allocated"]["gpus"] for node in nodes_of(server))
 
@@ -102,10 +145,11 @@ def test_work_runs_on_the_pools_nodes_and_holds_its_gpus_until_it_ends(server, e
 
     report = job.wait_for("Running", engine=engine.name, external=False)
     node, host, user, gpus = job.log().split()[:4]
-    assert node == host == report["pods"][0]["node"]
+    assert node == report["pods"][0]["node"]
     assert node in [each["name"] for each in nodes]
-    assert user == report["user"] == OWNER
-    assert len(set(gpus.split(","))) == 2
+    assert (user, host) == inside(engine, job)
+    assert report["user"] == OWNER
+    assert len(set(gpus.split(","))) == 2 if engine.on_hosts else gpu_limits(job) == ["2"]
     wait_until(lambda: allocated_gpus(server) == 2, lambda: f"two GPUs in {nodes_of(server)}")
     job.release()
     assert outcome(job.wait()) == ("Completed", None, 0)
@@ -116,7 +160,8 @@ def test_work_runs_on_the_pools_nodes_and_holds_its_gpus_until_it_ends(server, e
 def test_each_end_is_told_as_it_was(server):
     good = server.submit(r"echo out; echo err >&2; printf '\377 unfinished'")
     bad, like_a_signal, killed = map(server.submit, ["exit 7", "exit 137", "kill -KILL $$"])
-    missing, unrunnable = server.submit(["no-such-program"]), server.submit(["/etc/passwd"])
+    missing = server.submit(["no-such-program"])
+    unrunnable = server.submit([str(server.write("text", "not a program"))])
     timed = server.submit(SAVES_ON_TERM, timeLimit="2s")
 
     assert outcome(good.wait()) == ("Completed", None, 0)
@@ -131,7 +176,7 @@ def test_each_end_is_told_as_it_was(server):
     assert timed.log() == "ready\nsaved\n"
 
 
-def test_variables_arguments_and_secrets_arrive_byte_for_byte(server):
+def test_variables_arguments_and_secrets_arrive_byte_for_byte(server, engine):
     odd = "a 'b' \"c\",d=$HOME `e`\n%j\\ é"
     secret = "hunter2-7f3a9c41d0"
     server.cli("secret", "set", "token", stdin=secret)
@@ -148,21 +193,23 @@ def test_variables_arguments_and_secrets_arrive_byte_for_byte(server):
 
     arguments, env, key = json.loads(job.output())
     assert arguments == [odd, ""]
-    assert env["GIVEN"] == env["CAPTURED"] == odd
+    assert env["GIVEN"] == odd
+    assert env.get("CAPTURED") == (odd if engine.on_hosts else None)  # An image has its own.
     assert env["TOKEN"] == key == secret
     assert (env["DROVER_ID"], env["DROVER_ATTEMPT"]) == (str(job), "1")
     assert (env["JOB_NAME"], env["DROVER_PROJECT"]) == ("odd, 'name'|%x", "default")
-    assert env["CUDA_VISIBLE_DEVICES"] == ""
+    name, no_gpu = ("CUDA", "") if engine.on_hosts else ("NVIDIA", "void")
+    assert env[f"{name}_VISIBLE_DEVICES"] == no_gpu
 
 
-def test_work_has_its_directory_its_inputs_and_its_files(server):
+def test_work_has_its_directory_its_inputs_and_its_files(server, engine):
     server.write("data/deep/a b.txt", "content\n")
     here = server.submit_by_cli("--", "pwd")
     apart = server.submit_by_cli(
         "--input", "data", "--", "sh", "-c", "pwd; cat data/deep/*; echo made > result"
     )
 
-    assert here.output() == f"{server.work}\n"
+    assert here.output() == f"{server.work if engine.on_hosts else '/drover/work'}\n"
     assert apart.output() == f"{apart.get()['workDir']}\ncontent\n"
     assert apart.get()["workDir"] != str(server.work)
     listed = {entry["name"] for entry in apart.get("files")["files"]}
@@ -217,16 +264,17 @@ def test_an_array_runs_each_index_once_and_what_depends_on_it_follows(server):
     assert outcome(never.wait())[:2] == ("Stopped", "DependencyNeverSatisfied")
 
 
-def test_a_signal_and_exec_reach_a_running_pod(server):
+def test_a_signal_and_exec_reach_a_running_pod(server, engine):
     command = "trap 'echo heard; exit 0' USR1; echo ready; sleep 1000 & wait"
     job = server.submit(command, env={"GIVEN": "to the pod"}, workDir="").wait_for_log()
     report = job.wait_for("Running")
-    inside = 'cat; pwd; echo "$GIVEN, $(id -un), $(hostname)"; echo apart >&2; exit 5'
+    script = 'cat; pwd; echo "$GIVEN, $(id -un), $(hostname)"; echo apart >&2; exit 5'
 
-    result = server.cli.attempt("exec", job, "--", "sh", "-c", inside, stdin="typed\n")
+    result = server.cli.attempt("exec", job, "--", "sh", "-c", script, stdin="typed\n")
     server.cli("signal", job, "USR1")
 
-    place = f"{report['workDir']}\nto the pod, {OWNER}, {report['pods'][0]['node']}\n"
+    user, host = inside(engine, job)
+    place = f"{report['workDir']}\nto the pod, {user}, {host}\n"
     assert (result.stdout, result.stderr, result.returncode) == (f"typed\n{place}", "apart\n", 5)
     assert job.output() == "ready\nheard\n"
 
@@ -235,7 +283,8 @@ MEETS_ITS_PEER = """
 import os, socket, time
 env = os.environ
 rank, master = env["DROVER_RANK"], (env["MASTER_ADDR"], int(env["MASTER_PORT"]))
-print(rank, env["RANK"], env["WORLD_SIZE"], env["DROVER_HOSTS"], env["CUDA_VISIBLE_DEVICES"])
+gpus = env.get("CUDA_VISIBLE_DEVICES", "unset")
+print(rank, env["RANK"], env["WORLD_SIZE"], env["DROVER_HOSTS"], gpus)
 if rank == "0":
     print(socket.create_server(("", master[1])).accept()[0].recv(5).decode())
 else:
@@ -256,9 +305,9 @@ SECOND_POD_FAILS = """
 
 def test_pods_find_each_other_and_the_first_failure_ends_them_all(server, engine):
     pair = {"nodes": 2, "framework": "pytorch"}
-    job = server.submit(
-        [sys.executable, "-c", MEETS_ITS_PEER], resources={"gpus": 1}, distributed=pair
-    )
+    # Kubernetes puts pods on one node if they fit there.
+    size = {"gpus": 1 if engine.on_hosts else GPUS_PER_NODE}
+    job = server.submit([sys.executable, "-c", MEETS_ITS_PEER], resources=size, distributed=pair)
     failing = server.submit(SECOND_POD_FAILS, distributed={"nodes": 2})
 
     job.output()
@@ -267,7 +316,9 @@ def test_pods_find_each_other_and_the_first_failure_ends_them_all(server, engine
     first, second = (job.log(pod=rank).split() for rank in range(2))
     assert (first[:4], first[5:]) == (["0", "0", "2", hosts], ["hello"])
     assert second[:4] == ["1", "1", "2", hosts]
-    assert (pods[0]["node"], first[4]) != (pods[1]["node"], second[4])
+    if engine.on_hosts:
+        assert "unset" not in (first[4], second[4])
+        assert (pods[0]["node"], first[4]) != (pods[1]["node"], second[4])
     assert len({pod["node"] for pod in pods}) == engine.nodes
 
     report = failing.wait()
@@ -287,6 +338,26 @@ exit 3
 """
 
 
+ONE_NODE_SCRIPT = """#!/bin/bash
+#SBATCH --job-name=alone --gpus=1 --output=%x.out --error=%x.err
+echo "$SLURM_JOB_NAME $SLURM_JOB_NUM_NODES $1"
+echo apart >&2
+exit 3
+"""
+
+
+def test_a_job_script_of_one_node_has_its_variables_and_its_output_files(server):
+    script = server.write("job.sh", ONE_NODE_SCRIPT)
+    job = server.submit_by_cli("-f", script, "--input", script.name, "--", "a b")
+
+    assert outcome(job.wait()) == ("Failed", "NonZeroExit", 3)
+    for name, line in (("alone.out", "alone 1 a b"), ("alone.err", "apart")):
+        server.cli("cp", f"{job}:{name}", f"fetched-{name}")
+        assert server.lines_of(f"fetched-{name}") == [line]
+    assert sorted(job.log().splitlines()) == ["alone 1 a b", "apart"]
+
+
+@only(name for name in SETUPS if ENGINES[name.split()[0]].on_hosts)
 def test_a_job_script_starts_its_steps_and_writes_its_output_files(server):
     job = server.submit_by_cli("-f", server.write("job.sh", SCRIPT), "--", "a b")
 
@@ -339,7 +410,7 @@ def test_the_charge_is_the_rate_times_the_run_time(server):
     assert (unlaunched.wait()["cost"], unlaunched.charges()) == ("0.000000", [])
 
 
-def test_deletion_leaves_nothing_behind(server):
+def test_deletion_leaves_nothing_behind(server, engine):
     mark = "written-by-the-workload"
     ended = server.submit(f"echo {mark} | tee file", workDir="")
     borrower = server.submit(f"echo {mark}; echo precious > result")
@@ -354,7 +425,11 @@ def test_deletion_leaves_nothing_behind(server):
 
     def left():
         paths = [path for path in server.directory.rglob("*") if "store" not in path.parts]
-        named = [path for path in paths if any(uuid in str(path) for uuid in uuids)]
+        objects = []
+        if not engine.on_hosts:
+            paths += server.kube.volumes.rglob("*")
+            objects = [each["metadata"] for each in server.objects()]
+        named = [*objects, *(path for path in paths if any(uuid in str(path) for uuid in uuids))]
         return named + [path for path in paths if holds(path, mark)]
 
     for job in jobs:
@@ -374,7 +449,8 @@ def holds(path, text):
 
 def test_what_the_engine_cannot_do_is_refused_by_name(server, engine):
     for field, spec in engine.refusals.items():
-        error = server.api.request("POST", "workloads", {"command": "true", **spec}).error
+        plain = {"command": "true", **({} if engine.on_hosts else {"image": server.IMAGE})}
+        error = server.api.request("POST", "workloads", {**plain, **spec}).error
 
         assert error["code"] == "Unsupported", error
         assert error["field"].startswith(field), error
@@ -382,8 +458,8 @@ def test_what_the_engine_cannot_do_is_refused_by_name(server, engine):
     assert server.list() == []
 
 
-@pytest.mark.parametrize("setup", [each.split(" as ") for each in AS_ROOT], ids=AS_ROOT)
-def test_two_users_work_as_themselves_and_cannot_touch_each_others(operator, server):
+@only(AS_ROOT)
+def test_two_users_work_as_themselves_and_cannot_touch_each_others(operator, server, engine):
     other = operator.used_by(OTHER)
     server.cli("secret", "set", "key", stdin="hush")
     command = f"id -un; id -G; echo $GIVEN > private; {UNTIL_RELEASED}"
@@ -398,13 +474,18 @@ def test_two_users_work_as_themselves_and_cannot_touch_each_others(operator, ser
     prying = other.submit(f"id -un; cat {private}; grep -rls hus[h] {server.directory}; true")
 
     user, refusal = prying.output().splitlines()
-    assert (user, refusal) == (OTHER, f"cat: {private}: Permission denied")
+    # On Kubernetes both have the image's account, and each sees only their own volume.
+    apart = (
+        (OTHER, "Permission denied") if engine.on_hosts else ("root", "No such file or directory")
+    )
+    assert (user, refusal) == (apart[0], f"cat: {private}: {apart[1]}")
     for verb in ("logs", "files", "stop", "restart", "delete"):
         other.cli.refused(verb, job)
     other.cli.refused("signal", job, "KILL")
     other.cli.refused("exec", job, "--", "true")
     job.release()
     user, groups, _ = job.output().splitlines()
-    assert user == OWNER
-    assert "0" not in groups.split()
+    if engine.on_hosts:
+        assert user == OWNER
+        assert "0" not in groups.split()
     assert job.get()["attempt"] == 1

@@ -13,7 +13,7 @@ class Authority:
 
     def make(self, name, subject, *options):
         certificate, key = (self.directory / f"{name}.{kind}" for kind in ("crt", "key"))
-        command = ["openssl", "req", "-x509", *NEW_KEY, "-subj", subject, "-days", "7", *options]
+        command = ["openssl", "req", "-x509", *NEW_KEY, "-subj", subject, "-days", "90", *options]
         subprocess.run(
             [*command, "-out", certificate, "-keyout", key], check=True, capture_output=True
         )

@@ -62,6 +62,7 @@ class Cluster:
                 self.boot_node(name)
             self.wait_for_api_server()
             self.start_controllers()
+            self.serve_names_and_volumes()
             for name in NODES:
                 self.start_node(name)
             self.ready_nodes()
@@ -196,8 +197,17 @@ class Cluster:
     def stop_api_server(self):
         """As a crash. What it has stored is kept, and pods run on."""
         self.head.stop("kube-apiserver", signal.SIGKILL)
+        self.has_had_outage = True
+
+    def refresh_controllers(self):
+        """After an outage they can take a minute to look again. New ones do not."""
+        if self.has_had_outage:
+            for name in ("kube-controller-manager", "kube-scheduler"):
+                self.head.stop(name, signal.SIGKILL)
+            self.start_controllers()
 
     def start_controllers(self):
+        self.has_had_outage = False
         alone = (f"--kubeconfig={self.administrator}", "--leader-elect=false", "--secure-port=0")
         self.head.start(
             KUBERNETES / "kube-controller-manager",
@@ -213,6 +223,8 @@ class Cluster:
             "--kube-api-burst=200",
         )
         self.head.start(KUBERNETES / "kube-scheduler", *alone)
+
+    def serve_names_and_volumes(self):
         names = NAMES.format(address=ADDRESSES[HEAD], kubeconfig=self.administrator)
         self.head.start(
             KUBERNETES / "coredns", "-conf", node.write(self.directory / "Corefile", names)
