@@ -281,6 +281,7 @@ def test_the_pools_template_and_a_members_fields_reach_the_pod(start_kubernetes_
         for each in kube.api.list("endpoints", server.namespace()):
             for address in each.get("subsets", [{}])[0].get("addresses", []):
                 return kube.run("curl", "--silent", f"http://{address['ip']}:8080/page")
+        return None
 
     live = live_pod(job)
     assert wait_until(page, "the Service") == f"{live['metadata']['name']} mlx5 1234 node-1 1 1\n"
