@@ -123,9 +123,11 @@ void Clusters::house() {
       if (notes) link_to({notes->kubeconfig, notes->context}).discard(*notes);
     }
   }
-  for (const auto& [source, link] : links_) {
-    if (has_recovered_ && homeless_.empty()) link->begin_sweeping();
-  }
+}
+
+bool Clusters::is_stray(const std::string& name) const {
+  return has_recovered_ && homeless_.empty() &&
+         std::ranges::none_of(links_, [&](const auto& link) { return link.second->has(name); });
 }
 
 void Clusters::command(const std::string& key, const std::function<void(Attempt&)>& act) {
@@ -169,7 +171,7 @@ Result<Clusters::Way> Clusters::way_to_pool(const std::string& name) const {
                 "an administrator can put it back in the configuration");
   }
   const ClusterLink& link = *links_.at(source_of(*pool));
-  return Way{link.access(), *pool, link.outage()};
+  return Way{link.access(), *pool, link.outage(), std::nullopt, config_->containers.mirrors};
 }
 
 std::optional<Clusters::Way> Clusters::way_to_pod(const std::string& key, std::size_t rank) const {
@@ -198,7 +200,8 @@ ClusterLink& Clusters::link_to(const kube::Source& source) {
       loop_, home_, source,
       Cluster{std::make_shared<kube::Client>(source, run_plugin), {name, runner_}},
       ClusterLink::Listeners{[this](Observation seen) { tell(std::move(seen)); },
-                             [this] { tell_nodes_soon(); }});
+                             [this] { tell_nodes_soon(); },
+                             [this](const std::string& attempt) { return is_stray(attempt); }});
   link->configure({}, config_ ? config_->limits.setup_time : Duration());
   if (!std::exchange(is_ticking_, true)) loop_.after(tick_time, [this] { tick(); });
   return *(links_[source] = std::move(link));

@@ -38,6 +38,7 @@ class Clusters {
     PoolConfig pool;
     std::string outage;
     std::optional<PodName> pod;
+    std::map<std::string, std::string> mirrors;  ///< Of registries.
   };
   [[nodiscard]] Result<Way> way_to_pool(const std::string& name) const;
   [[nodiscard]] std::optional<Way> way_to_pod(const std::string& key, std::size_t rank) const;
@@ -53,6 +54,7 @@ class Clusters {
   ClusterLink& link_to(const kube::Source& source);
   [[nodiscard]] const PoolConfig* pool_named(const std::string& name) const;
   [[nodiscard]] ClusterLink* holder_of(const std::string& key) const;
+  [[nodiscard]] bool is_stray(const std::string& name) const;
   void house();
   void tell(Observation seen) const;
   void tell_nodes_soon();

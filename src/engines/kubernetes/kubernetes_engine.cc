@@ -1,6 +1,7 @@
 #include "engines/kubernetes/kubernetes_engine.h"
 
 #include "engines/kubernetes/clusters.h"
+#include "protocol/registries.h"
 
 namespace drover::engines::kubernetes {
 namespace {
@@ -96,7 +97,10 @@ class KubernetesEngine final : public Engine {
     const std::optional<Clusters::Way> inward = way_to_pod(running, 0);
     const std::shared_lock lock(way.access->runners);
     note_use(workload);
-    return files_of(way.access->cluster, workload, way.pool, inward ? inward->pod : std::nullopt);
+    PoolConfig pool = way.pool;
+    pool.helper_image =
+        TRY(protocol::name_to_pull({.mirrors = way.mirrors}, pool.helper_image)).text();
+    return files_of(way.access->cluster, workload, pool, inward ? inward->pod : std::nullopt);
   }
 
   Result<std::vector<Value>> objects(const RemoteWorkload& workload) override {
