@@ -222,7 +222,9 @@ class Cluster:
             "--kube-api-qps=200",
             "--kube-api-burst=200",
         )
-        self.head.start(KUBERNETES / "kube-scheduler", *alone)
+        # If it misses the binding of a pod's claim, it would try that pod again in five minutes.
+        retry = "--pod-max-in-unschedulable-pods-duration=2s"
+        self.head.start(KUBERNETES / "kube-scheduler", *alone, retry)
 
     def serve_names_and_volumes(self):
         names = NAMES.format(address=ADDRESSES[HEAD], kubeconfig=self.administrator)
