@@ -92,7 +92,6 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
   void look_at(std::size_t rank);
   void judge(std::size_t rank);
   void judge_node(std::size_t rank);
-  void watch_time_limit();
   void upset(Upset cause);
   [[nodiscard]] Observation standing_of(std::size_t rank) const;
   [[nodiscard]] std::optional<TimePoint> started_at() const;
@@ -102,6 +101,7 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
   [[nodiscard]] std::vector<Placement> room() const;
 
   // attempt_end.cc
+  void watch_time_limit();
   void stop_pods();
   bool has_settled();
   void conclude(Observation exit);

@@ -11,6 +11,9 @@ namespace {
 /// After its grace period, before a pod that has ignored its deadline is deleted.
 constexpr Duration kubelet_lateness = 30s;
 
+/// A runner keeps its own time limit, but its workload could hinder it.
+constexpr Duration runner_lateness = 30s;
+
 /// For a pod that a Deployment made just before it went.
 constexpr Duration watch_lag = 1s;
 
@@ -27,10 +30,25 @@ bool runs_plain_container(const SeenPod& pod) {
 
 }  // namespace
 
+/// A runner counts from its own start, so init containers have the same time before that.
+void Attempt::watch_time_limit() {
+  for (std::size_t rank = 0; rank < ranks_.size() && plan_.time_limit; ++rank) {
+    const SeatedPod& seat = notes_.seats[rank];
+    if (!seat.started_at || seat.ending) continue;
+    const SeenContainer* main = ranks_[rank].pod.container(main_container);
+    const TimePoint start =
+        (main == nullptr ? std::nullopt : main->running_since).value_or(*seat.started_at);
+    // Kubernetes' times are rounded down.
+    const Duration slack = plan_.pods[rank].has_runner ? plan_.grace_period + runner_lateness : 1s;
+    if (now() >= start + *plan_.time_limit + slack) upset({Reason::TimeLimit, "", now()});
+  }
+}
+
 void Attempt::stop_pods() {
   if (barrier_) barrier_->raise();
   desk_.turns[known_.pods.at(0).pool].note(key(), false);
   if (!stopping_since_) stopping_since_ = Clock::now();
+  if (!notes_.stopped_at) notes_.stopped_at = now();
   if (!may_send()) return;
   if (plan_.is_service && !deployment_removed_at_) {
     return send(

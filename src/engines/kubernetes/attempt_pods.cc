@@ -12,9 +12,6 @@ namespace {
 
 using Kind = Observation::Kind;
 
-/// A runner keeps its own time limit, but its workload could hinder it.
-constexpr Duration runner_lateness = 30s;
-
 /// For a node that is back to say what became of its pods.
 constexpr Duration time_to_report = 1min;
 
@@ -81,10 +78,11 @@ void Attempt::look_at(std::size_t rank) {
   }
   follow_logs(rank);
   listen(rank);
+  const SeenContainer* main = own.pod.container(main_container);
+  if (main != nullptr && main->running_since) seat.has_main_run = true;
   if (seat.ending) return;
 
-  seat.ending =
-      ending_of_pod(own.pod, own.events, seat.started_at, own.node_heard_at.value_or(heard_at_));
+  seat.ending = ending_of_pod(own.pod, own.events, seat, own.node_heard_at.value_or(heard_at_));
   if (!seat.ending) return;
   PodEnding& ending = *seat.ending;
   // A pod may have been collected, with its node, while no server ran.
@@ -152,16 +150,6 @@ void Attempt::judge_node(std::size_t rank) {
   notes_.is_ending = true;
 }
 
-void Attempt::watch_time_limit() {
-  const std::optional<TimePoint> start = started_at();
-  if (!plan_.time_limit || !start) return;
-  const bool keeps_it_itself = std::ranges::all_of(plan_.pods, &PlannedPod::has_runner);
-  // Kubernetes' times are rounded down.
-  const Duration slack = keeps_it_itself ? plan_.grace_period + runner_lateness : 1s;
-  if (now() < *start + *plan_.time_limit + slack) return;
-  upset({Reason::TimeLimit, "", now()});
-}
-
 /// Only the first cause of an end counts.
 void Attempt::upset(Upset cause) {
   if (!std::exchange(notes_.is_ending, true)) notes_.upset = std::move(cause);
@@ -169,8 +157,17 @@ void Attempt::upset(Upset cause) {
 
 Observation Attempt::standing_of(std::size_t rank) const {
   const SeatedPod& seat = notes_.seats[rank];
-  if (seat.ending) return as_exit(*seat.ending);
   const Rank& own = ranks_[rank];
+  if (seat.ending) {
+    Observation exit = as_exit(*seat.ending);
+    exit.stopped_at = notes_.stopped_at;
+    // Side containers hold the pod's room for as long as they take to stop.
+    if (const auto last = end_of_work(own.pod); last && exit.exit_code) {
+      exit.command_ended_at = exit.command_ended_at.value_or(exit.finished_at);
+      exit.finished_at = std::max(exit.finished_at, std::min(*last, now()));
+    }
+    return exit;
+  }
   const SeenContainer* main = own.pod.container(main_container);
   if (main == nullptr || !main->running_since || !seat.started_at) {
     const std::string& progress = own.news.progress.message;

@@ -61,17 +61,19 @@ void Attempt::keep_barrier() {
   }
   if (!may_send()) return;
   barrier_ = std::make_shared<net::StopSignal>();
-  send([waiting, client = desk_.client(), stop = barrier_,
-        inputs = plan_.has_inputs ? desk_.home.work_of(plan_.uuid)
-                                  : ""] { return pass_barrier(client, waiting, inputs, *stop); },
-       [this](const Result<>& passed) {
-         barrier_.reset();
-         has_passed_barrier_ = passed.has_value();
-         if (passed) waiting_since_ = Clock::now();
-         if (passed || !is_final(passed.error())) return;
-         upset({Reason::LaunchFailure, "It did not start: " + passed.error().message, now()});
-       },
-       barrier_);
+  send(
+      [waiting, has_gates = ranks_.size() > 1, client = desk_.client(), stop = barrier_,
+       inputs = plan_.has_inputs ? desk_.home.work_of(plan_.uuid) : ""] {
+        return pass_barrier(client, waiting, inputs, has_gates, *stop);
+      },
+      [this](const Result<>& passed) {
+        if (std::exchange(barrier_, nullptr)->raised()) return;
+        has_passed_barrier_ = passed.has_value();
+        if (passed) waiting_since_ = Clock::now();
+        if (passed || !is_final(passed.error())) return;
+        upset({Reason::LaunchFailure, "It did not start: " + passed.error().message, now()});
+      },
+      barrier_);
 }
 
 /// Gives up on pods that cannot come up, or that take too long.
@@ -83,7 +85,7 @@ void Attempt::watch_start() {
     const SeenPod& pod = ranks_[rank].pod;
     if (!pod.node.empty()) ++placed;
     if (pod.unschedulable) ++refused;
-    if (notes_.seats[rank].ending) continue;
+    if (notes_.seats[rank].ending || notes_.seats[rank].has_main_run) continue;
     const Holdup holdup = holdup_of_pod(pod, ranks_[rank].events, notes_.logins);
     const std::string lead = ranks_.size() > 1 ? formatted("Pod {}: ", rank) : "";
     if (holdup.is_final)

@@ -24,6 +24,7 @@ bool may_concern_drover(const Value& event) {
 ClusterLink::ClusterLink(os::EventLoop& loop, const Home& home, const kube::Source& source,
                          Cluster cluster, Listeners listeners)
     : on_change_(std::move(listeners.on_change)),
+      is_stray_(std::move(listeners.is_stray)),
       desk_{.home = home,
             .source = source,
             .access = std::shared_ptr<Access>(new Access{std::move(cluster)}),
@@ -106,6 +107,12 @@ void ClusterLink::discard(const AttemptNotes& notes) {
   sweeper_.discard(name_of_attempt(notes.key), notes.namespace_, notes.key);
 }
 
+bool ClusterLink::has(const std::string& name) const {
+  return attempts_.contains(name) || std::ranges::any_of(leaving_, [&](const auto& attempt) {
+           return name_of_attempt(attempt->key()) == name;
+         });
+}
+
 void ClusterLink::tick() {
   if (!desk_.in_touch_since && Clock::now() - stale_since_ > unmentioned_outage) {
     const auto trouble =
@@ -129,9 +136,7 @@ void ClusterLink::sweep() {
     return true;
   });
   for (const auto& [name, objects] : desk_.mirror.all()) {
-    const bool is_stray = sweeps_ && leaving_.empty() && !attempts_.contains(name) &&
-                          objects.any.server == desk_.access->cluster.maker.server;
-    if (is_stray) sweeper_.discard(name, objects.any.name_space, "");
+    if (is_stray_(name)) sweeper_.discard(name, objects.any.name_space, "");
   }
   if (sweeper_.is_idle()) return;
   std::set<std::string> in_use;
@@ -151,18 +156,24 @@ void ClusterLink::take_node(const Value& node, bool is_removed) {
 void ClusterLink::take_pod(const Value& pod, bool is_removed) {
   if (desk_.survey.take_pod(pod, is_removed)) on_change_();
   const SeenObject identity = read_identity(pod);
-  if (!identity.attempt.empty()) return note_change(desk_.mirror.take_pod(pod, is_removed, now()));
-  if (identity.server == desk_.access->cluster.maker.server) {
-    sweeper_.take_visitor(read_seen_pod(pod), is_removed);
-  }
+  if (!is_own(identity)) return;
+  if (identity.attempt.empty()) return sweeper_.take_visitor(read_seen_pod(pod), is_removed);
+  note_change(desk_.mirror.take_pod(pod, is_removed, now()));
 }
 
 void ClusterLink::take_job(const Value& job, bool is_removed) {
-  note_change(desk_.mirror.take_job(job, is_removed));
+  if (is_own(read_identity(job))) note_change(desk_.mirror.take_job(job, is_removed));
 }
 
 void ClusterLink::take_event(const Value& event, bool is_removed) {
   note_change(desk_.mirror.take_event(read_seen_event(event), is_removed));
+}
+
+/// Anybody can copy its labels into another namespace.
+bool ClusterLink::is_own(const SeenObject& object) const {
+  const auto attempt = attempts_.find(object.attempt);
+  return object.server == desk_.access->cluster.maker.server &&
+         (attempt == attempts_.end() || attempt->second->name_space() == object.name_space);
 }
 
 void ClusterLink::note_change(const std::string& attempt) {

@@ -13,6 +13,9 @@ class ClusterLink {
   struct Listeners {
     std::function<void(Observation)> on_pod;
     std::function<void()> on_change;  ///< Of its nodes, or of whether it has been heard from.
+
+    /// Whether no link has the attempt of that name. Two kubeconfigs may lead to one cluster.
+    std::function<bool(const std::string&)> is_stray;
   };
 
   ClusterLink(os::EventLoop& loop, const Home& home, const kube::Source& source, Cluster cluster,
@@ -30,8 +33,7 @@ class ClusterLink {
   /// For an attempt of which only the notes are left.
   void discard(const AttemptNotes& notes);
 
-  /// From now on, an attempt of this server's that has not been taken up is a stray.
-  void begin_sweeping() { sweeps_ = true; }
+  [[nodiscard]] bool has(const std::string& name) const;
   void note_use(const std::string& name_space) { sweeper_.note_use(name_space); }
 
   /// To be called a few times a second.
@@ -57,18 +59,19 @@ class ClusterLink {
   void take_pod(const Value& pod, bool is_removed);
   void take_job(const Value& job, bool is_removed);
   void take_event(const Value& event, bool is_removed);
+  [[nodiscard]] bool is_own(const SeenObject& object) const;
   void note_change(const std::string& attempt);
   void note_synced(const std::string& resource);
   void note_trouble(const std::string& resource, const Error& error);
   void sweep();
 
   std::function<void()> on_change_;
+  std::function<bool(const std::string&)> is_stray_;
   std::shared_ptr<const bool> life_ = std::make_shared<const bool>();
   Desk desk_;
   Sweeper sweeper_{desk_};
   std::map<std::string, std::shared_ptr<Attempt>> attempts_;  ///< By name.
   std::vector<std::shared_ptr<Attempt>> leaving_;             ///< Until their errands are over.
-  bool sweeps_ = false;
 
   std::set<std::string> stale_{"nodes", "pods", "jobs"};
   std::map<std::string, std::string> troubles_;  ///< By resource.

@@ -90,14 +90,14 @@ Result<> remove_anchor(const kube::Client& client, const std::string& name_space
 }
 
 Result<> pass_barrier(const SharedClient& client, const std::vector<PodName>& pods,
-                      const std::string& inputs, const net::StopSignal& stop) {
+                      const std::string& inputs, bool has_gates, const net::StopSignal& stop) {
   for (const PodName& pod : pods) {
     if (!inputs.empty()) TRY(send_inputs(client, pod, inputs, stop));
   }
   // A container may end, and take the answer with it, as soon as its gate is open.
   Result<> all;
   for (const PodName& pod : pods) {
-    if (stop.raised()) break;
+    if (!has_gates || stop.raised()) break;
     const Result<> opened = open_gate(client, pod);
     if (!opened) all = fail(ErrorCode::Unavailable, opened.error().message);
   }

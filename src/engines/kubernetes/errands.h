@@ -35,6 +35,6 @@ Result<> remove_anchor(const kube::Client& client, const std::string& name_space
 
 /// Sends the inputs, if there is a directory of them, and then lets all go on together.
 Result<> pass_barrier(const SharedClient& client, const std::vector<PodName>& pods,
-                      const std::string& inputs, const net::StopSignal& stop);
+                      const std::string& inputs, bool has_gates, const net::StopSignal& stop);
 
 }  // namespace drover::engines::kubernetes

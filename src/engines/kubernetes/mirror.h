@@ -13,7 +13,7 @@ using Events = std::vector<const SeenEvent*>;
 class Mirror {
  public:
   struct Objects {
-    SeenObject any;                       ///< One of them, for their server and namespace.
+    SeenObject any;                       ///< One of them, for their namespace.
     std::map<std::string, SeenPod> pods;  ///< By uid. Those that have gone stay until `prune`.
     std::map<std::string, SeenJob> jobs;  ///< By name.
   };

@@ -39,9 +39,10 @@ struct SeatedPod {
   std::string uid;
   std::string node;
   std::optional<TimePoint> started_at;
+  bool has_main_run = false;
   std::optional<PodEnding> ending;
 };
-DROVER_RECORD(SeatedPod, (), name, uid, node, started_at, ending)
+DROVER_RECORD(SeatedPod, (), name, uid, node, started_at, has_main_run, ending)
 
 struct AttemptNotes {
   std::string key;
@@ -54,7 +55,8 @@ struct AttemptNotes {
   TimePoint seated_at;
   std::optional<Upset> upset;
   bool is_ending = false;
-  std::vector<std::string> told;  ///< The uids of the events that were passed on.
+  std::optional<TimePoint> stopped_at;  ///< When its pods were first told to stop.
+  std::vector<std::string> told;        ///< The uids of the events that were passed on.
 
   // Of a replica:
   int restarts = 0;
@@ -63,7 +65,8 @@ struct AttemptNotes {
   std::vector<PodEnding> past;  ///< The latest instances, whose ends may not be committed yet.
 };
 DROVER_RECORD(AttemptNotes, (), key, kubeconfig, context, namespace_, logins, seats, seated_at,
-              upset, is_ending, told, restarts, restarts_when_seated, container_restarts, past)
+              upset, is_ending, stopped_at, told, restarts, restarts_when_seated,
+              container_restarts, past)
 
 /// The engine's files in the home.
 class Notebook {

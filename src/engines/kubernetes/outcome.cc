@@ -144,7 +144,9 @@ bool is_made_up(const ContainerEnd& end) {
   return end.reason == "ContainerStatusUnknown" || end.reason == "Unknown";
 }
 
-std::optional<TimePoint> end_of_init_work(const SeenPod& pod) {
+}  // namespace
+
+std::optional<TimePoint> end_of_work(const SeenPod& pod) {
   std::optional<TimePoint> last;
   for (const SeenContainer& container : pod.containers) {
     if (is_drovers(container) || !container.started_at()) continue;
@@ -153,8 +155,6 @@ std::optional<TimePoint> end_of_init_work(const SeenPod& pod) {
   }
   return last;
 }
-
-}  // namespace
 
 std::optional<TimePoint> start_of_work(const SeenPod& pod) {
   std::optional<TimePoint> first;
@@ -189,7 +189,7 @@ SeenPod as_instance(SeenPod pod, int restarts) {
 }
 
 std::optional<PodEnding> ending_of_pod(const SeenPod& pod, const Events& events,
-                                       std::optional<TimePoint> known_start, TimePoint last_heard) {
+                                       const SeatedPod& known, TimePoint last_heard) {
   const auto last = std::ranges::find_if(pod.containers, [](const SeenContainer& each) {
     return each.end && (each.name == main_container ||
                         (each.sort == SeenContainer::Sort::init && each.end->exit_code != 0));
@@ -197,11 +197,14 @@ std::optional<PodEnding> ending_of_pod(const SeenPod& pod, const Events& events,
   if (last == pod.containers.end() && !pod.is_over()) return std::nullopt;
   const ContainerEnd end =
       last == pod.containers.end() || !last->end ? ContainerEnd{.reason = "Unknown"} : *last->end;
-  PodEnding ending{.started_at = known_start ? known_start : start_of_work(pod),
+  PodEnding ending{.started_at = known.started_at ? known.started_at : start_of_work(pod),
                    .finished_at = end.finished_at.value_or(pod.gone_at.value_or(last_heard)),
                    .reason = Reason::Cancelled};
-  // The wait for a container that never began is no work.
-  if (!end.started_at) ending.finished_at = end_of_init_work(pod).value_or(ending.finished_at);
+  // The wait for a container that never began is no work. But a kubelet may forget one that did.
+  const SeenContainer* main = pod.container(main_container);
+  if (!end.started_at && !known.has_main_run && (main == nullptr || !main->previous)) {
+    ending.finished_at = end_of_work(pod).value_or(ending.finished_at);
+  }
   ending.finished_at = std::max(ending.finished_at, ending.started_at.value_or(TimePoint()));
   ending.did_work = ending.started_at.has_value();
 

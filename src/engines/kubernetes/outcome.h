@@ -12,13 +12,16 @@ namespace drover::engines::kubernetes {
 /// When the first of the workload's own containers began.
 std::optional<TimePoint> start_of_work(const SeenPod& pod);
 
+/// When the last of them ended, unless one still runs.
+std::optional<TimePoint> end_of_work(const SeenPod& pod);
+
 /// A replica's pod as if the instance of its main container with that restartCount were the only.
 SeenPod as_instance(SeenPod pod, int restarts);
 
 /// Set as soon as its main container has ended or never will run; the pod may take longer to be
-/// over. `known_start` is from an earlier look, and `last_heard` stands in for an unknown end.
+/// over. `known` is from earlier looks, and `last_heard` stands in for an unknown end.
 std::optional<PodEnding> ending_of_pod(const SeenPod& pod, const Events& events,
-                                       std::optional<TimePoint> known_start, TimePoint last_heard);
+                                       const SeatedPod& known, TimePoint last_heard);
 
 /// An eviction, a preemption, a deletion, a deadline, or a kubelet's refusal.
 std::optional<Upset> upset_of_pod(const SeenPod& pod, bool preemptible, TimePoint last_heard);

@@ -100,6 +100,20 @@ TEST(PodEnding, OfARebootedNodeIsWhenItWasLastHeard) {
   EXPECT_FALSE(ending.exit_code);
 }
 
+TEST(PodEnding, OfAContainerThatItsKubeletForgotIsNotThatOfItsInitContainer) {
+  const SeenPod pod = pod_with(R"(status: {phase: Failed, reason: Evicted,
+    initContainerStatuses: [{name: first, state: {terminated: {startedAt: @5, finishedAt: @8}}}],
+    containerStatuses: [{name: main, state: {terminated: {reason: ContainerStatusUnknown}}}]})");
+  const auto end = [&](bool has_main_run) {
+    return ending_of_pod(pod, {}, {.has_main_run = has_main_run}, at(50))
+        .value_or(PodEnding{})
+        .finished_at;
+  };
+
+  EXPECT_EQ(end(true), at(50));
+  EXPECT_EQ(end(false), at(8));
+}
+
 TEST(PodEnding, OfAnEntryPointThatIsMissingIsFree) {
   const PodEnding ending = ending_of(R"(status: {containerStatuses: [{name: main, state:
     {terminated: {exitCode: 128, startedAt: "1970-01-01T00:00:00Z", finishedAt: @3,
@@ -164,13 +178,15 @@ TEST(Holdup, OfAPullIsFinalUnlessTheRegistryMayRecover) {
   EXPECT_THAT(pulling("nvcr.io/a/b:1: not found").message, HasSubstr("no such image or tag"));
 }
 
-TEST(Holdup, OfANewNamespacePasses) {
+TEST(Holdup, OfANewNamespaceOrAFullQuotaPasses) {
   const auto creating = [](const char* message) {
     const SeenEvent event{.subject_kind = "Job", .reason = "FailedCreate", .message = message};
     return holdup_of_creation({&event}).is_final;
   };
 
   EXPECT_FALSE(creating(R"(pods "p" is forbidden: serviceaccount "default" not found)"));
+  EXPECT_FALSE(creating("is forbidden: exceeded quota: q, requested: pods=1, limited: pods=2"));
+  EXPECT_TRUE(creating("is forbidden: exceeded quota: q, requested: pods=1, limited: pods=0"));
   EXPECT_TRUE(creating(R"(pods "p" is forbidden: violates PodSecurity "baseline:latest")"));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engines/kubernetes/objects/refusals.h"
 #include "protocol/kubernetes.h"
 #include "protocol/pull_failure.h"
 
@@ -132,6 +133,7 @@ Holdup holdup_of_creation(const Events& events) {
   // A new namespace gets its account, and a new quota its count, a moment later.
   return {"Kubernetes will not make its pod: " + printable(words),
           has_any(words, "is forbidden|is invalid|denied the request") &&
+              !fits_quota_later({.message = words}) &&
               !has_any(words, "serviceaccount \"default\" not found|status unknown for quota")};
 }
 

@@ -42,10 +42,7 @@ void Sweeper::work(const std::set<std::string>& in_use) {
     if (!leftover.is_removed && leftover.due <= Clock::now()) remove(name, leftover);
   }
   std::set<std::string> with_pods;
-  for (const auto& [name, objects] : desk_.mirror.all()) {
-    if (objects.any.server == desk_.access->cluster.maker.server)
-      with_pods.insert(objects.any.name_space);
-  }
+  for (const auto& [name, objects] : desk_.mirror.all()) with_pods.insert(objects.any.name_space);
   std::erase_if(tidy_at_, [&](const auto& entry) {
     const auto& [name_space, due] = entry;
     if (due > Clock::now()) return false;
