@@ -28,16 +28,13 @@ if(DROVER_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_program(CCACHE ccache)
-if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
-endif()
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
 include(cmake/libraries.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/module.cmake)
 
 # One target for each folder of src/. USES lists the only other folders that it may include.

@@ -26,7 +26,7 @@ packages_for() {
   case $2 in
     build)
       [[ -n ${CXX:-} ]] || echo clang-19
-      echo cmake ninja-build ccache mold
+      echo cmake ninja-build mold
       if [[ $1 == debian-12 ]]; then
         echo libboost1.81-dev libboost-json1.81-dev libboost-container1.81-dev
       else
