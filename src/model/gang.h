@@ -44,8 +44,8 @@ std::vector<PodGroup> groups_of(const WorkloadSpec& spec);
 Resources total_of(const std::vector<PodGroup>& groups);
 Resources total_of(const std::vector<Placement>& pods);
 
-/// The scheduler places only pods that are alike. Others get one piece of room on one node, which
-/// is then divided; and so do those that want a node to themselves.
+/// Except on Kubernetes, pods that are not alike get one piece of room on one node, which is then
+/// divided; and so do those that want a node to themselves.
 bool are_placed_together(const std::vector<PodGroup>& groups, bool exclusive);
 
 /// Gives each pod what it asked for, and an even part of what is left.

@@ -261,7 +261,9 @@ GpuSlice ResourceRequest::slice() const {
 
 Resources ResourceRequest::counted() const {
   const GpuSlice part = slice();
-  return {{part.cards * part.share.count}, cpus.value_or(whole(1)), memory.value_or(Bytes{})};
+  return {{part.cards * part.share.count},
+          cpus.value_or(whole(1)),
+          memory.value_or(memory_limit.value_or(Bytes{}))};
 }
 
 Result<> validate(const WorkloadSpec& spec) {

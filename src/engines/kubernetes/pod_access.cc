@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include <array>
+#include <algorithm>
 #include <climits>
 
 #include "base/text.h"
@@ -21,6 +21,9 @@ constexpr std::size_t largest_answer = 32U << 10U;
 
 /// For another pod's copy on the same volume, and for a copy to reach the disk.
 constexpr Duration inputs_patience = 6h;
+
+/// Each level takes a descriptor and some of the stack.
+constexpr int deepest_input = 200;
 
 /// Each piece of news may be a commit, and a pod can send as many as it likes.
 constexpr int rest_after_news_ms = 200;
@@ -44,10 +47,10 @@ Result<> send_entry(PodLink& link, int directory, const std::string& name, std::
       std::move(path), facts.st_mode,
       TimePoint(facts.st_mtim.tv_sec * 1s + facts.st_mtim.tv_nsec / 1'000'000 * 1ms)};
   if (S_ISLNK(facts.st_mode)) {
-    std::array<char, PATH_MAX> target;
-    const auto length = ::readlinkat(directory, name.c_str(), target.data(), target.size());
+    entry.target.resize(PATH_MAX);
+    const auto length = ::readlinkat(directory, name.c_str(), entry.target.data(), PATH_MAX);
     if (length < 0) return fail_errno(doing);
-    entry.target.assign(target.data(), static_cast<std::size_t>(length));
+    entry.target.resize(static_cast<std::size_t>(length));
     return link.send(contract::frame::entry, to_json(entry));
   }
   if (!S_ISDIR(facts.st_mode) && !S_ISREG(facts.st_mode)) return {};
@@ -58,6 +61,11 @@ Result<> send_entry(PodLink& link, int directory, const std::string& name, std::
 }
 
 Result<> send_directory(PodLink& link, int directory, const std::string& prefix) {
+  if (std::ranges::count(prefix, '/') > deepest_input) {
+    return fail(ErrorCode::TooLarge,
+                formatted("its inputs have directories more than {} deep", deepest_input),
+                "flatten them");
+  }
   for (const std::string& name : TRY(os::list_directory(directory))) {
     TRY(send_entry(link, directory, name, prefix + name));
   }
