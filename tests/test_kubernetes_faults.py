@@ -41,10 +41,11 @@ class Tripwire(http.server.ThreadingHTTPServer):
             request = review.pop("request")
             self.server.hear(request)
             answer = json.dumps({**review, "response": {"uid": request["uid"], "allowed": True}})
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
+            # The API server drops a request whose client has been killed.
             with contextlib.suppress(OSError):
+                self.send_response(200)
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
                 self.wfile.write(answer.encode())
 
         def log_message(self, *_):
@@ -60,6 +61,7 @@ class Tripwire(http.server.ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
         cleanup.callback(self.server_close)
         cleanup.callback(self.shutdown)
+        kinds = ["configmaps", "secrets", "jobs", "pods", "pods/exec"]
         hook = {
             "name": "tripwire.example.org",
             "admissionReviewVersions": ["v1"],
@@ -68,7 +70,6 @@ class Tripwire(http.server.ThreadingHTTPServer):
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
             "rules": [
                 {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["*"], "resources": kinds}
-                for kinds in [["configmaps", "secrets", "jobs", "pods", "pods/exec"]]
             ],
             "clientConfig": {
                 "url": f"https://127.0.0.1:{self.server_port}/",
