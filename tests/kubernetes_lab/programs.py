@@ -4,8 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-import pytest
-
 from container_images import BUILD
 from harness import require
 from lab_host import ENVIRONMENT, require_namespaces
@@ -27,5 +25,5 @@ def require_kubernetes():
     require(not missing, f"{', '.join(missing)}, which ./dev test --all installs")
     require_namespaces()
     # In version 2, a cgroup that has processes, as this one's has, can give its children no limits.
-    if not Path("/sys/fs/cgroup/memory/tasks").exists():
-        pytest.skip("needs cgroups v1, to run kubelets beneath the tests' own cgroup")
+    has_v1 = Path("/sys/fs/cgroup/memory/tasks").exists()
+    require(has_v1, "cgroups v1, to run kubelets beneath the tests' own cgroup")
