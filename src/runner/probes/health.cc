@@ -36,7 +36,9 @@ void Health::note(Kind kind, Clock::time_point began, const std::string& fault) 
     return;
   }
   // Each new complaint is a commit of the server's, so the first stands.
-  if (state.failures == state.probe.failures || ++state.failures < state.probe.failures) return;
+  if (state.failures == state.probe.failures) return;
+  ++state.failures;
+  if (state.failures < state.probe.failures) return;
   const std::string complaint =
       formatted("{} probe failed{}: {}", names.at(number),
                 state.failures == 1 ? "" : formatted(" {} times in a row", state.failures), fault);
