@@ -57,7 +57,8 @@ def furnished_pod():
         ],
         "volumeMounts": mounts,
     }
-    first = pod("echo prepared > /scratch/a", {"name": "first", "volumeMounts": mounts[:1]})
+    prepare = "echo prepared $A$PIN$B$HOME $DROVER_ATTEMPT > /scratch/a"
+    first = pod(prepare, {"name": "first", "volumeMounts": mounts[:1]})
     volumes = [
         {"name": "scratch", "emptyDir": {}},
         {"name": "notes", "configMap": {"name": "notes", "defaultMode": 0o755}},
@@ -70,7 +71,7 @@ def furnished_pod():
         thing("v1", "Secret", "keys", stringData={"pin": "4711\n", "word": "sesame"}),
         thing("v1", "Pod", "furnished", **template),
     ]
-    return things, "/tmp\nprepared\n4711\nnoted\na-$(A) a+sesame sesame\n"
+    return things, "/tmp\nprepared /root 1\n4711\nnoted\na-$(A) a+sesame sesame\n"
 
 
 def run_each_kind(server):

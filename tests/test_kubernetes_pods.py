@@ -76,6 +76,13 @@ def test_values_secrets_and_files_arrive_byte_for_byte(kubernetes_server, kube, 
         env={"A": "$(B)-$(DROVER_NAMESPACE)", "B": "$(Z)", "Z": "z"},
         expandVariables=True,
     )
+    probed = server.submit(
+        "until [ -e /tmp/é-1 ]; do sleep 0.1; done; echo $HOME",
+        env={"A": "é"},
+        probes={"startup": {"command": ["touch", "/tmp/$(A)-$(DROVER_ATTEMPT)"], "period": "1s"}},
+        expandVariables=True,
+        startIn="image",
+    )
     entry = server.submit(None, image="lab/greeter", args=["$(HOME) $$"])
     login = {"registry": "nvcr.io", "username": USER, "secret": "ngc"}
     ngc = {"image": NGC, "registryLogins": [login], "imagePull": "always"}
@@ -83,7 +90,7 @@ def test_values_secrets_and_files_arrive_byte_for_byte(kubernetes_server, kube, 
     greedy = server.submit("env", env={"NVIDIA_VISIBLE_DEVICES": "all"}, resources={"gpus": 2})
     parts = server.submit(
         "until [ -e /share/side ]; do sleep 0.1; done; echo more >> /conf/a/b; /bin2/run; pwd; "
-        "cat /conf/a/b /share/* /key; touch /bin2/x || touch $HOME/x /drover/work/x; "
+        "cat /conf/a/b /share/* /key; touch /bin2/x || touch /drover/.home/x /drover/work/x; "
         "df -m /dev/shm | awk 'END {print $2}'; ls /var/run/secrets",
         image="lab/user",
         startIn="image",
@@ -128,6 +135,7 @@ def test_values_secrets_and_files_arrive_byte_for_byte(kubernetes_server, kube, 
 
     assert exact.output() == f"{ODD}|{ODD}|{ODD}|hunter2||{ODD}hunter2"
     assert expanded.output() == f"z-{server.namespace()} $(A) $(NOPE)\n"
+    assert probed.output() == "/root\n"
     assert entry.output() == "hello $(HOME) $$\n"
     seen = variables(without_gpus.output())
     assert (seen["NVIDIA_VISIBLE_DEVICES"], seen["RUNAI_NUM_OF_GPUS"]) == ("void", "0")
@@ -168,7 +176,8 @@ def test_each_framework_finds_its_pods_and_a_job_script_its_variables(kubernetes
     server.write(
         "job.sbatch",
         "#!/bin/sh\n#SBATCH -J tune -c 2 --mem=100M -o out-%j.txt\n# srun\n"
-        'cd $SLURM_SUBMIT_DIR; echo "$1" $SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE\n'
+        'cd $SLURM_SUBMIT_DIR; echo "$1" $SLURM_JOB_NAME $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE'
+        " $SLURM_JOB_USER\n"
         "until [ -s out-$SLURM_JOB_ID.txt ]; do sleep 0.1; done; head -1 out-$SLURM_JOB_ID.txt\n",
     )
     script = server.submit_by_cli("--image", "busybox", "-f", "job.sbatch", "--", "$(x)")
@@ -185,7 +194,7 @@ def test_each_framework_finds_its_pods_and_a_job_script_its_variables(kubernetes
     assert first != second
     assert pytorch.log(pod=0) == f"1 of 2 {second}\n{first} 8\n"
     assert alone.output() == "1\n0 1\n"
-    assert script.output() == "$(x) tune 2 100\n" * 2
+    assert script.output() == f"$(x) tune 2 100 {script.get()['user']}\n" * 2
 
     calls_srun = {"command": None, "script": "#!/bin/sh\nsrun hostname", "batch": {"nodes": 1}}
     assert "has no srun" in warnings(server, **calls_srun)

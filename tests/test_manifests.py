@@ -132,6 +132,13 @@ def test_an_update_replaces_what_a_manifest_says_and_keeps_the_rest(container_se
     assert (spec["args"], spec["debugOnFailure"]) == (["sleep", "600"], "1m")
     assert not {"env", "command"} & spec.keys()
 
+    uses = job_with(
+        more="          env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}]\n"
+    )
+    secret = text_of(thing("v1", "Secret", "s", stringData={"k": "old"}))
+    cli("update", job, "-f", "-", stdin=f"{uses}---\n{secret}")
+    assert "s/k did not come with" in cli.refused("update", job, "-f", "-", stdin=uses)
+
 
 def test_a_workloads_own_yaml_is_taken_again(server):
     first = server.submit("echo $A '<b>'", env={"A": "{{ .Values.a }}"}, timeLimit="1h")

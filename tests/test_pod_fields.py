@@ -112,7 +112,26 @@ def test_containers_share_volumes_and_start_where_they_are_told(
         volumes=[{"name": "tmp", "files": {"a": "a\n"}}],
         mounts=[{"volume": "tmp", "path": "/tmp", "readOnly": runtime == "podman"}],
     )
+    at_home = user.submit(
+        "cat ~/.aws/a /share/a",
+        image="busybox",
+        startIn="image",
+        env={"A": "a", "PYTHONUNBUFFERED": "0"},
+        volumes=[{"name": "aws", "files": {"a": "a\n"}}, {"name": "share"}],
+        mounts=[{"volume": "aws", "path": "/home/ann/.aws"}, {"volume": "share", "path": "/share"}],
+        containers=[
+            {
+                "name": "own",
+                "init": True,
+                "ownEnv": True,
+                "command": "echo ${A-unset} $PYTHONUNBUFFERED ${HOME##*/} > a",
+                "mounts": [{"volume": "share", "path": "/share"}],
+                "startIn": "/share",
+            }
+        ],
+    )
 
+    assert at_home.output() == f"a\nunset 1 {'root' if runtime == 'podman' else '.home'}\n"
     assert job.output() == VOLUMES_SHOWN
     assert over_tmp.output() == "/tmp\na\n"
 

@@ -41,7 +41,8 @@ Result<engines::PodRequest> request_for(const Call& call, const control::Owner& 
                               .spec = std::make_shared<const WorkloadSpec>(spec),
                               .handover = terms.handover,
                               .preemptible = terms.preemptible,
-                              .config = call.services.control.config()};
+                              .config = call.services.control.config(),
+                              .user = owner.name};
   if (!terms.handover.kubernetes) return request;
   request.uuid = new_uuid();
   request.uid = no_account;

@@ -84,7 +84,8 @@ StartPod LiveWorkload::start_action(const Run& run) const {
            .pods = run.placements(),
            .handover = record_.handover,
            .preemptible = run.terms->preemptible,
-           .will_be_retried = run.failures < record_.retries},
+           .will_be_retried = run.failures < record_.retries,
+           .user = record_.user},
           run.revision};
 }
 

@@ -1,9 +1,12 @@
 #include <algorithm>
 
+#include "base/path_rules.h"
 #include "base/text.h"
 #include "engines/pod_launch.h"
 #include "engines/pod_setup.h"
+#include "model/container_parts.h"
 #include "model/home.h"
+#include "model/mpi_launch.h"
 #include "os/file.h"
 #include "protocol/private_dir.h"
 
@@ -72,12 +75,65 @@ Environment part_variables(const WorkloadSpec& spec, const os::Account& owner,
   return own;
 }
 
-std::vector<std::string> entries_of(Environment over, Environment under) {
-  over.merge(under);
+/// How a container's variables differ from the launch's. One with no value is taken away.
+using Changes = std::map<std::string, std::optional<std::string>>;
+
+/// To the runner, a name with no = after it is one that is taken away.
+std::vector<std::string> entries_of(const Changes& changes) {
   std::vector<std::string> entries;
-  entries.reserve(over.size());
-  for (const auto& [name, value] : over) entries.push_back(formatted("{}={}", name, value));
+  entries.reserve(changes.size());
+  for (const auto& [name, value] : changes) {
+    entries.push_back(value ? formatted("{}={}", name, *value) : name);
+  }
   return entries;
+}
+
+/// For a container with `ownEnv`: what the spec has set is as Drover alone would have it.
+Changes without_given(const AttemptView& attempt, std::size_t rank, const std::string& home,
+                      const Environment& env, Changes changes) {
+  const PodRequest& request = attempt.request;
+  const PodRequest bare = without_given_variables(request);
+  Environment rest = workload_environment({.request = bare,
+                                           .owner = attempt.owner,
+                                           .members = attempt.members,
+                                           .endpoints = attempt.endpoints,
+                                           .work_dir = attempt.work_dir,
+                                           .checkpoint_file = attempt.checkpoint_file},
+                                          {.rank = rank});
+  Environment usual = part_variables(*bare.spec, attempt.owner, home, rest);
+  usual.merge(rest);
+  Environment given = request.spec->env;
+  for (const auto& [variable, name] : request.spec->secrets) {
+    given[variable] = request.secrets.at(name);
+  }
+  for (const auto& [name, value] : given) {
+    const bool is_overruled =
+        !changes.contains(name) && env.contains(name) && env.at(name) != value;
+    if (is_overruled) continue;
+    changes[name] = usual.contains(name) ? std::optional(usual[name]) : std::nullopt;
+  }
+  return changes;
+}
+
+/// Here a container's user is not its image's, so a mount in a home tells best which is meant.
+std::optional<std::string> home_among(const std::vector<VolumeMount>& mounts) {
+  constexpr std::string_view homes = "/home/";
+  for (const VolumeMount& mount : mounts) {
+    const std::string_view path = without_last_slashes(mount.path);
+    if (lies_within(path, "/root")) return "/root";
+    if (path.starts_with(homes)) return std::string(path.substr(0, path.find('/', homes.size())));
+  }
+  return std::nullopt;
+}
+
+/// A container with `startIn` lives in its image, and so has the image's HOME in place of `home`.
+template <class Given>
+Changes with_home_of(const Given& given, const std::string& home, bool can_ask_image,
+                     Changes changes) {
+  if (given.start_in.empty() || changes["HOME"] != home) return changes;
+  std::optional<std::string> mounted = home_among(given.mounts);
+  if (mounted || can_ask_image) changes["HOME"] = std::move(mounted);
+  return changes;
 }
 
 protocol::Container main_of(const WorkloadSpec& spec, const Member& member,
@@ -96,21 +152,23 @@ protocol::Container main_of(const WorkloadSpec& spec, const Member& member,
   return container;
 }
 
-protocol::Container side_of(const SideContainer& side, const PodRequest& request,
-                            const Environment& shared, const protocol::Launch& launch) {
+protocol::Container side_of(const SideContainer& side, const PodRequest& request, Changes changes,
+                            const protocol::Launch& launch) {
   const WorkloadSpec& spec = *request.spec;
   Environment own = side.env;
   for (const auto& [variable, name] : side.secrets) own[variable] = request.secrets.at(name);
+  for (const auto& [name, value] : own) changes[name] = value;
   protocol::Container container{.name = side.name,
                                 .image = side.image.empty() ? spec.image : side.image,
                                 .arguments = side.command.arguments,
                                 .text = side.command.text,
                                 .entry_arguments = side.args,
-                                .environment = entries_of(own, shared),
+                                .environment = entries_of(changes),
                                 .is_init = side.init,
                                 .log_path = Home::log_of_container(launch.log_path, side.name)};
   if (!launch.expands) return container;
   container.expanded = names_to_expand(side.env);
+  if (side.own_env) return container;
   std::ranges::copy_if(launch.expanded, std::back_inserter(container.expanded),
                        [&](const std::string& name) { return !own.contains(name); });
   return container;
@@ -143,11 +201,15 @@ void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPla
   const std::string home = formatted("{}{}", place.own_dir, protocol::container_home);
   Environment shared = part_variables(spec, attempt.owner, home, env);
   if (place.is_on_slurm) shared.try_emplace("TMPDIR", "/tmp");  // Slurm's may not be mounted.
+  const Changes changes(shared.begin(), shared.end());
+  const bool can_ask_image = !place.is_on_slurm && !runs_ranks_in_image(spec);
   containers.list.push_back(main_of(spec, attempt.members[rank], launch));
-  containers.list[0].environment = entries_of({}, shared);
+  containers.list[0].environment = entries_of(with_home_of(spec, home, can_ask_image, changes));
   containers.list[0].expanded = launch.expanded;
   for (const SideContainer& side : spec.containers) {
-    containers.list.push_back(side_of(side, attempt.request, shared, launch));
+    Changes own = side.own_env ? without_given(attempt, rank, home, env, changes) : changes;
+    own = with_home_of(side, home, can_ask_image, std::move(own));
+    containers.list.push_back(side_of(side, attempt.request, std::move(own), launch));
   }
   add_volumes(attempt.request, place, containers);
 

@@ -20,14 +20,14 @@ void place_container(const Given& given, const std::string& volumes_dir,
   }
 }
 
+}  // namespace
+
 bool is_mounted(const Volume& volume, const WorkloadSpec& spec) {
   const auto mounts_it = [&](const auto& container) {
     return std::ranges::count(container.mounts, volume.name, &VolumeMount::volume) > 0;
   };
   return mounts_it(spec) || std::ranges::any_of(spec.containers, mounts_it);
 }
-
-}  // namespace
 
 void add_volumes(const PodRequest& request, const SetupPlace& place,
                  protocol::Containers& containers) {

@@ -40,6 +40,7 @@ struct PodRequest {
   std::shared_ptr<const Config> config;  ///< As it was when the attempt was handed over.
   std::shared_ptr<const ResolvedSources> sources;    ///< Set if its spec names data sources.
   PodSecurity pod_security = PodSecurity::baseline;  ///< Its project's, as it is now.
+  std::string user;                                  ///< Its owner's name in Drover.
 };
 
 /// An attempt whose start was committed, and whose exit was not.

@@ -4,6 +4,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "model/serving.h"
 #include "protocol/private_dir.h"
 
 namespace drover::engines {
@@ -137,6 +138,17 @@ Environment workload_environment(const AttemptView& attempt, const PodView& view
     env["DROVER_ARRAY_INDEX"] = std::to_string(spec.array->index_at(request.position));
   }
   return env;
+}
+
+PodRequest without_given_variables(PodRequest request) {
+  WorkloadSpec spec = *request.spec;
+  // A replica's port is one of Drover's variables, whoever chose it.
+  std::erase_if(spec.env, [&](const auto& entry) {
+    return spec.type != WorkloadType::inference || entry.first != port_variable;
+  });
+  spec.secrets.clear();
+  request.spec = std::make_shared<const WorkloadSpec>(std::move(spec));
+  return request;
 }
 
 Environment pod_environment(const AttemptView& attempt, const PodView& view) {

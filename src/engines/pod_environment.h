@@ -38,6 +38,9 @@ SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank);
 /// Those of a pod's variables that it has on every engine.
 Environment workload_environment(const AttemptView& attempt, const PodView& view);
 
+/// The request as a container with `ownEnv` sees it.
+PodRequest without_given_variables(PodRequest request);
+
 /// All of them on this machine, as docs/workloads.md lists them.
 Environment pod_environment(const AttemptView& attempt, const PodView& view);
 

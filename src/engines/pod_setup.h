@@ -36,6 +36,9 @@ void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPla
 /// Sets when and where images are pulled, and with which keys.
 void set_registries(const PodRequest& request, protocol::Containers& containers);
 
+/// Whether any container of the pod mounts it.
+bool is_mounted(const Volume& volume, const WorkloadSpec& spec);
+
 /// A part of add_containers, once their list is made. It says where each begins, too.
 void add_volumes(const PodRequest& request, const SetupPlace& place,
                  protocol::Containers& containers);

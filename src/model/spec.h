@@ -129,10 +129,12 @@ struct SideContainer {
   std::map<std::string, std::string> secrets;
   std::vector<VolumeMount> mounts;
   std::string start_in;
+  bool own_env = false;  ///< It gets none of the workload's `env` and `secrets`.
 
   static constexpr bool sparse = true;
 };
-DROVER_RECORD(SideContainer, (), name, image, command, args, env, init, secrets, mounts, start_in)
+DROVER_RECORD(SideContainer, (), name, image, command, args, env, init, secrets, mounts, start_in,
+              own_env)
 
 /// What only a Kubernetes pool can honour.
 struct KubernetesOptions {

@@ -23,7 +23,11 @@ class Scope {
     for (const Words* layer : layers) {
       for (const std::string& entry : *layer) {
         const auto equals = entry.find('=');
-        values_[entry.substr(0, equals)] = entry.substr(equals + 1);
+        if (equals == std::string::npos) {
+          forget(entry);
+        } else {
+          values_[entry.substr(0, equals)] = entry.substr(equals + 1);
+        }
       }
     }
   }

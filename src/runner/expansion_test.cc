@@ -38,11 +38,13 @@ TEST(Expansion, EachContainerHasItsOwnValuesAndNotTheHostsGpuNumbers) {
   std::vector<protocol::Container>& list = launch.setup.emplace().containers.list;
   list = {
       {.text = "$(A) $(CUDA_VISIBLE_DEVICES)", .environment = {"HOME=/main"}, .expanded = {"A"}},
-      {.entry_arguments = {"$(A)"}, .environment = {"A=$(HOME)"}}};
+      {.entry_arguments = {"$(A)"}, .environment = {"A=$(HOME)"}},
+      {.text = "$(A)", .environment = {"A"}}};
   must(expand_variables(launch));
   EXPECT_EQ(list[0].text, "/main/a $(CUDA_VISIBLE_DEVICES)");
   EXPECT_EQ(value_in(list[0].environment, "A"), "/main/a");
   EXPECT_THAT(list[1].entry_arguments, ElementsAre("$(HOME)"));
+  EXPECT_EQ(list[2].text, "$(A)");
 }
 
 TEST(Expansion, RefusesWhatGrowsOrNestsWithoutBound) {

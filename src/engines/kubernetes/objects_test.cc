@@ -140,6 +140,50 @@ podTemplate: {spec: {runtimeClassName: nvidia, containers: [{name: main, resourc
   EXPECT_NE(named(value_at(main, "volumeMounts"), "drover-own"), nullptr);
 }
 
+TEST(KubernetesObjects, AContainerMayHaveItsOwnVariablesAndItsImagesHome) {
+  const auto objects = must(make(R"(
+env: {A: a, RANK: '9'}
+secrets: {B: s/k}
+startIn: image
+distributed: {framework: pytorch, nodes: 2}
+containers: [{name: usual}, {name: own, ownEnv: true, startIn: /a, env: {C: c}}])"));
+  const auto those_of = [&](const char* container) {
+    const Value& env = value_at(*container_named(last_pod(objects), container), "env");
+    std::vector<std::string> names{"A", "B", "C", "HOME", "RANK"};
+    std::erase_if(names, [&](const std::string& name) { return named(env, name) == nullptr; });
+    return names;
+  };
+  EXPECT_THAT(those_of("main"), ElementsAre("A", "B", "RANK"));
+  EXPECT_THAT(those_of("usual"), ElementsAre("A", "B", "HOME", "RANK"));
+  EXPECT_THAT(those_of("own"), ElementsAre("C", "RANK"));
+  EXPECT_EQ(objects.plan.pods[1].annotations.at("drover/variable.RANK"), "1");
+}
+
+TEST(KubernetesObjects, TheRunnerExpandsAProbesVariables) {
+  const std::string own =
+      "spec: {containers: [{name: main, startupProbe: {exec: {command: [b, $(A)]}}}]}";
+  const auto objects = must(make(formatted(R"(
+expandVariables: true
+env: {{A: a}}
+probes: {{liveness: {{command: [a, $(A)$(B)]}}, readiness: {{command: [a, $$(A)$(B)]}}}}
+kubernetes: {{pod: {{{}}}}})",
+                                           own)));
+  const Value& main = *container_named(last_pod(objects), "main");
+  EXPECT_THAT(json_at(main, "livenessProbe"), HasSubstr(R"x("probe","A","--","a","$$(A)$$(B)"])x"));
+  EXPECT_THAT(json_at(main, "startupProbe"), HasSubstr(R"x("probe","A","--","b","$$(A)"])x"));
+  EXPECT_EQ(json_at(main, "readinessProbe.exec.command"), R"x(["a","$$(A)$(B)"])x");
+  EXPECT_THAT(overruled_fields({document(own), "pod"}, last_pod(objects)), testing::IsEmpty());
+}
+
+TEST(KubernetesObjects, ARolesClaimIsNotReplacedByAnotherRolesVolume) {
+  const auto objects = must(make(R"(
+volumes: [{name: data}]
+distributed: {roles: [{name: a, mounts: [{volume: data, path: /data}]},
+  {name: b, kubernetesPod: {spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: c}}]}}}]})"));
+  EXPECT_EQ(write_json(*named(value_at(last_pod(objects), "spec.volumes"), "data")),
+            R"({"name":"data","persistentVolumeClaim":{"claimName":"c"}})");
+}
+
 TEST(KubernetesObjects, OnlyPodsWhoseNeedsDroverKnowsAreTiedToTheirNodes) {
   EXPECT_TRUE(must(make("")).plan.pods[0].is_pinned);
   EXPECT_FALSE(

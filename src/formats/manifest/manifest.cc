@@ -12,6 +12,7 @@
 #include "formats/manifest/metadata.h"
 #include "formats/manifest/placeholders.h"
 #include "formats/manifest/places.h"
+#include "model/secret_uses.h"
 
 namespace drover::formats::manifest {
 namespace {
@@ -250,6 +251,10 @@ void make_replacement(Value& patch, const WorkloadSpec& stored) {
   std::erase_if(replaced.items,
                 [&](const Value& item) { return !is_among(item.key, given_by_manifests); });
   add_nulls(patch, replaced);
+  // The server never says which are enclosed, but a manifest encloses only those that it uses.
+  for (const SecretUse& use : secret_uses(stored)) {
+    if (is_key_of_secret(use.name)) make_at(patch, "origin.secrets").at(use.name);
+  }
 }
 
 }  // namespace drover::formats::manifest

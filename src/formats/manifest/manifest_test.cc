@@ -101,8 +101,26 @@ TEST(Manifest, SidecarsAddToThePodsResourcesAndInitContainersDoNot) {
       {name: b, image: k, restartPolicy: Always, resources: {requests: {cpu: 1}}}])")));
   EXPECT_EQ(field(file, "resources"), "{'cpus':3}");
   EXPECT_EQ(field(file, "containers"),
-            "[{'name':'a','image':'j','init':true,'startIn':'image'},"
-            "{'name':'b','image':'k','startIn':'image'}]");
+            "[{'name':'a','image':'j','init':true,'startIn':'image','ownEnv':true},"
+            "{'name':'b','image':'k','startIn':'image','ownEnv':true}]");
+}
+
+TEST(Manifest, AProbesReferenceTurnsExpansionOn) {
+  EXPECT_TRUE(must(read(pod("livenessProbe: {exec: {command: [a, $(B)]}}"))).spec.expand_variables);
+}
+
+TEST(Manifest, WhatNamesTheMainContainerFollowsItsNewName) {
+  const std::string armor = "container.apparmor.security.beta.kubernetes.io/";
+  const std::string cpus = "resourceFieldRef: {containerName: c, resource: limits.cpu}";
+  const std::string spec =
+      pod_spec("resources: {limits: {cpu: 2}}, env: [{name: A, valueFrom: {" + cpus + "}}]",
+               "volumes: [{name: v, downwardAPI: {items: [{path: p, " + cpus + "}]}}]");
+  const SpecFile file =
+      must(read(object("v1", "Pod", spec, "annotations: {" + armor + "c: runtime/default}")));
+  EXPECT_EQ(field(file, "env"), "{'A':'2'}");
+  EXPECT_THAT(field(file, "kubernetes.pod.spec.volumes"), HasSubstr("'containerName':'main'"));
+  EXPECT_EQ(field(file, "kubernetes.pod.metadata.annotations"),
+            "{'" + armor + "main':'runtime/default'}");
 }
 
 TEST(Manifest, VariablesSeeOnlyThoseBeforeThem) {
@@ -366,6 +384,8 @@ TEST(Manifest, SaysWhyItCannotBeRead) {
       {pod("args: ['{{ .Values.a }}']"), "m:5: spec.containers[0].args[0]: this is a template"},
       {job("completions: $N"), "m:5: spec.completions: \"$N\" is a placeholder"},
       {pod("workingDir: <dir>"), "m:5: spec.containers[0].workingDir: \"<dir>\" is a placeholder"},
+      {pod("", "initContainers: [{name: a, image: i, restartPolicy: Always}, {name: b, image: i}]"),
+       "m:5: spec.initContainers[1]: it comes after the sidecar"},
       {pod("comand: [a]"), "m:5: spec.containers[0].comand: unknown field"},
       {pod("volumes: []"), "m:5: spec.containers[0].volumes: it is a field of a pod's"},
       {pod("command: a b"), "m:5: spec.containers[0].command: found text"},
@@ -391,6 +411,10 @@ TEST(Manifest, AsAPatchItRemovesWhatItNoLongerHas) {
   Value patch = must(parse_yaml("env: {A: b}"));
   make_replacement(patch, {.args = {"x"}, .queue = "q", .env = {{"A", "a"}, {"B", "b"}}});
   EXPECT_EQ(write_json(patch), R"({"env":{"A":"b","B":null},"args":null})");
+
+  patch = must(parse_yaml("origin: {secrets: {s/kept: new}}"));
+  make_replacement(patch, {.secrets = {{"A", "s/kept"}, {"B", "s/gone"}, {"C", "stored"}}});
+  EXPECT_EQ(write_json(value_at(patch, "origin.secrets")), R"({"s/kept":"new","s/gone":null})");
 }
 
 }  // namespace

@@ -63,6 +63,27 @@ std::size_t main_of(const std::vector<Value>& containers, std::vector<std::strin
   return found == containers.end() ? 0 : static_cast<std::size_t>(found - containers.begin());
 }
 
+/// Each `resourceFieldRef` that names the container `name` gets `next`, or no name if that is
+/// empty.
+void rename_in_references(Value& part, const std::string& name, std::string_view next) {
+  if (part.key == "resourceFieldRef" && value_at(part, "containerName").text == name) {
+    if (next.empty()) {
+      part.erase("containerName");
+    } else {
+      part.at("containerName").text = next;
+    }
+  }
+  for (Value& item : part.items) rename_in_references(item, name, next);
+}
+
+void rename_in_annotations(Value& annotations, const std::string& name) {
+  for (const char* start : {"container.apparmor.security.beta.kubernetes.io/",
+                            "container.seccomp.security.alpha.kubernetes.io/"}) {
+    const auto note = std::ranges::find(annotations.items, start + name, &Value::key);
+    if (note != annotations.items.end()) note->key = formatted("{}{}", start, main_container);
+  }
+}
+
 class PodReader {
  public:
   PodReader(Reading& reading, PodOptions options)
@@ -115,8 +136,19 @@ class PodReader {
                  take(annotations_, "kubectl.kubernetes.io/default-container").text});
     const std::string main_name = value_at(containers.items[main], "name").text;
     pod_.role = TRY(read_container(std::move(containers.items[main]), true, false));
+    std::optional<std::string> sidecar;
     for (Value& init : inits.items) {
       const bool is_sidecar = value_at(init, "restartPolicy").text == "Always";
+      if (sidecar && !is_sidecar) {
+        return refuse(
+            init,
+            formatted("it comes after the sidecar {}, and Drover starts sidecars only once all "
+                      "init containers have ended",
+                      quote(*sidecar)),
+            "list it first, or if it needs the sidecar, do its work in the main container",
+            ErrorCode::Unsupported);
+      }
+      if (is_sidecar) sidecar = value_at(init, "name").text;
       drop_default(init, "restartPolicy", "Always");
       append(pod_.role, "containers", TRY(read_container(std::move(init), false, !is_sidecar)));
     }
@@ -130,17 +162,22 @@ class PodReader {
       append(pod_.role, "containers",
              TRY(read_container(std::move(containers.items[i]), false, false)));
     }
+    if (main_name.empty()) return {};
+    rename_in_references(spec_, main_name, main_container);
+    rename_in_annotations(annotations_, main_name);
     return {};
   }
 
   Result<Value> read_container(Value container, bool is_main, bool is_init) {
     TRY(check_fields(reading_, container, false));
+    rename_in_references(container, std::string(value_at(container, "name").text), "");
     Value own = placed(container, Value::map());
     const Value name = is_main ? text_at(take(container, "name"), main_container)
                                : TRY(take_required_text(container, "name"));
     if (!is_main) own.add("name", name);
     own.add("image", TRY(take_required_text(container, "image")));
     if (is_init) own.add("init", Value::boolean(true));
+    if (!is_main) own.add("ownEnv", Value::boolean(true));
     TRY(read_pull_policy(container));
     resources_.push_back(TRY(take_resources(reading_, container)));
     resources_.back().is_init = is_init;

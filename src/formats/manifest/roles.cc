@@ -20,7 +20,7 @@ bool has_references(const Value& container) {
   const auto has_one = [&](const char* key) {
     return has_text(value_at(container, key), needs_expansion);
   };
-  return has_one("command") || has_one("args") || has_one("env") ||
+  return has_one("command") || has_one("args") || has_one("env") || has_one("probes") ||
          std::ranges::any_of(value_at(container, "containers").items, has_references);
 }
 

@@ -133,6 +133,7 @@ Value Volumes::add_to_spec(Value volume) {
       return name;
     }
     if (write_json(*namesake) == write_json(volume)) return name;
+    while (entries_.contains(formatted("{}-{}", wanted, number))) ++number;
     volume.at("name").text = formatted("{}-{}", wanted, number);
   }
 }

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <chrono>
@@ -32,6 +33,13 @@ using Clock = std::chrono::steady_clock;
 /// How far apart Slurm's copies of one signal may arrive, later and earlier.
 constexpr Duration echo_time = 500ms;
 constexpr Duration longest_echo_time = 5s;
+
+/// Apptainer gives the host's HOME whatever the image, and Docker "/" to a user that it lacks.
+bool has_usable_home(const std::vector<std::string>& environment) {
+  const std::string home = value_in(environment, "HOME").value_or("/");
+  return home != "/" && ::access(home.c_str(), W_OK) == 0 &&
+         !value_in(environment, "SINGULARITY_CONTAINER");
+}
 
 class Keeper {
  public:
@@ -62,6 +70,9 @@ class Keeper {
  private:
   Result<> start(std::vector<Fd> streams) {
     environment_ = image_environment();
+    if (!plan_.spare_home.empty() && !has_usable_home(environment_)) {
+      set_variable(environment_, "HOME", plan_.spare_home);
+    }
     overlay(environment_, plan_.program.environment);
     std::error_code ignored;
     if (plan_.work_dir.empty()) plan_.work_dir = std::filesystem::current_path(ignored);

@@ -51,9 +51,10 @@ struct Plan {
   std::string work_dir;  ///< It is made if need be. If empty, it is where the container began.
   int umask = 022;
   std::string input_file;  ///< That its standard input is open on, if any.
+  std::string spare_home;  ///< If the program has no HOME: for when its image's is of no use.
 };
 DROVER_RECORD(Plan, (), program, idles, stays_after_failure, pid_variable, work_dir, umask,
-              input_file)
+              input_file, spare_home)
 
 /// Each later message from the host.
 struct SignalOrder {

@@ -16,6 +16,7 @@
 #include "runner/containers/pull_failure.h"
 #include "runner/quoting.h"
 #include "runner/session_leader.h"
+#include "runner/tool.h"
 
 namespace drover::runner::containers {
 namespace {
@@ -26,6 +27,13 @@ constexpr Duration linger_time = 1s;
 /// For a container to go once it has been told to, and for the runtime to clear up after it.
 constexpr Duration leaving_time = 30s;
 constexpr std::size_t most_words = 8U << 10U;
+
+/// An entry that is only a name takes that variable away.
+void change(std::vector<std::string>& environment, const std::string& entry) {
+  if (entry.find('=') != std::string::npos) return environment.push_back(entry);
+  const std::string start = entry + '=';
+  std::erase_if(environment, [&](const std::string& old) { return old.starts_with(start); });
+}
 
 News killed_by(int signal) {
   return {.has_ended = true, .exit_code = 128 + signal, .signal = signal};
@@ -61,7 +69,10 @@ Result<> Supervised::make_plan(Runtime& runtime) {
   }
   Program& program = plan_.program;
   for (const auto& more : {container_.environment, runtime.gpu_variables()}) {
-    program.environment.insert(program.environment.end(), more.begin(), more.end());
+    for (const std::string& entry : more) change(program.environment, entry);
+  }
+  if (!value_in(program.environment, "HOME")) {
+    plan_.spare_home = formatted("{}{}", launch_.setup->own_dir, protocol::container_home);
   }
   if (plan_.idles || !program.arguments.empty() || !program.text.empty()) return {};
   program.arguments = TRY(runtime.entry_point(container_));

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "protocol/kubernetes_access.h"
+#include "protocol/kubernetes_probe.h"
 #include "runner/kubernetes/container.h"
 #include "runner/kubernetes/mpi.h"
 #include "runner/kubernetes/server_link.h"
@@ -51,6 +52,7 @@ std::optional<int> run_part(const std::vector<std::string>& words) {
     return run_main(std::move(rest));
   }
   if (name == part::side) return run_side(rest);
+  if (name == part::probe) return run_probe(rest);
   if (name == part::setup) return run_setup();
   if (name == part::sources) return run_sources();
   if (name == part::visit) return run_visit();

@@ -20,6 +20,9 @@ int run_setup();
 int run_sources();
 int run_visit();
 
+/// Started by the kubelet: see protocol/kubernetes_probe.h.
+int run_probe(const std::vector<std::string>& words);
+
 // Started by exec: see protocol/kubernetes_access.h.
 Result<> serve_session();
 void hang_up_session(const std::string& token);

@@ -38,6 +38,7 @@ Result<Crew> crew_for(const PodRequest& request, const PoolConfig& pool, const M
                       std::size_t rank) {
   Crew crew{.pool = pool,
             .request = request,
+            .owner = {.name = request.user},
             .attempt = name_of_attempt(request.key),
             .member = member,
             .first_rank = rank};
@@ -125,10 +126,8 @@ bool Crew::has_setup() const {
 }
 
 AttemptView Crew::view() const {
-  // Who a container's user is, is for its image to say.
-  static const os::Account nobody{.name = "drover"};
   return {.request = request,
-          .owner = nobody,
+          .owner = owner,
           .members = members_of(spec()),
           .endpoints = spec().distributed ? *endpoints : std::vector<Endpoint>(),
           .work_dir = std::string(protocol::kubernetes::work_dir),

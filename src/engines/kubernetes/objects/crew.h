@@ -15,6 +15,7 @@ struct Crew {
   PodRequest request;
   std::set<std::string> namespaces_secrets;  ///< Each as NAME/KEY.
 
+  os::Account owner;    ///< Only a name. Who a container's user is, is for its image to say.
   std::string attempt;  ///< AttemptPlan::name.
   std::string name;
   Member member;  ///< Its first.

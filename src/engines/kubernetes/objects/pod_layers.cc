@@ -114,6 +114,11 @@ Value with_layers(const Value& own, const PodLayers& layers) {
   merge_pod(pod, layers.pools);
   merge_pod(pod, fixed_part_of(own));
   fill_in(pod);
+  for_each_container(pod, [&](Value& container) {
+    // One that a pool adds has no runner.
+    if (container_named(own, value_at(container, "name").text) != nullptr)
+      expand_in_probes(container);
+  });
   if (layers.level == PodSecurity::restricted) restrict(pod, layers.has_claim);
   choose_users(pod, layers);
   return pod;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engines/kubernetes/objects/literals.h"
+#include "protocol/kubernetes.h"
 
 namespace drover::engines::kubernetes {
 namespace {
@@ -83,6 +84,12 @@ bool is_within(const Value& part, const Value& whole) {
   });
 }
 
+/// Whether it is a probe's command as expand_in_probes wrote it.
+bool is_left_to_runner(const Value& merged) {
+  return merged.key == "command" && !merged.items.empty() &&
+         merged.items[0].text == protocol::kubernetes::runner_path;
+}
+
 void find_overruled(const FragmentPart& part, const Value& merged,
                     std::vector<std::string>& fields) {
   for (const FragmentPart& item : part.items()) {
@@ -94,7 +101,7 @@ void find_overruled(const FragmentPart& part, const Value& merged,
     const Value* other = merged.find(item.key());
     if (other == nullptr || (item.value.is_scalar() && item.text() != other->text)) {
       fields.push_back(item.field);
-    } else {
+    } else if (part.key() != "exec" || !is_left_to_runner(*other)) {
       find_overruled(item, *other, fields);
     }
   }

@@ -1,6 +1,7 @@
 #include "engines/kubernetes/objects/pod_variables.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "engines/kubernetes/objects/literals.h"
@@ -8,6 +9,7 @@
 #include "model/pod_features.h"
 #include "model/pod_policy.h"
 #include "model/serving.h"
+#include "protocol/kubernetes_probe.h"
 
 namespace drover::engines::kubernetes {
 namespace {
@@ -194,6 +196,11 @@ Result<Sources> sources_of_pod(const Keeper& keeper, PodVariables& variables) {
   return sources;
 }
 
+Result<Sources> drovers_own(Crew crew, AttemptSecret& secret, PodVariables& variables) {
+  crew.request = without_given_variables(std::move(crew.request));
+  return sources_of_pod({crew, secret, formatted("{}.drover-own", crew.first_rank)}, variables);
+}
+
 std::vector<std::string_view> references_in(std::string_view text) {
   std::vector<std::string_view> names;
   for (auto at = text.find('$'); at != std::string_view::npos; at = text.find('$', at + 2)) {
@@ -210,10 +217,18 @@ Result<PodVariables> variables_of(const Crew& crew, AttemptSecret& secret) {
   variables.annotations.resize(crew.size);
   const std::string scope = std::to_string(crew.first_rank);
   const Sources pods = TRY(sources_of_pod({crew, secret, scope + ".main"}, variables));
-  variables.main = env_of(pods, crew.gpus() > 0);
+  const bool gives_home = is_asked_for(crew.spec(), "HOME");
+  Sources mains = pods;
+  if (!crew.spec().start_in.empty() && !gives_home) mains.erase("HOME");
+  variables.main = env_of(std::move(mains), crew.gpus() > 0);
+  Sources drovers;
+  if (std::ranges::any_of(crew.spec().containers, &SideContainer::own_env)) {
+    drovers = TRY(drovers_own(crew, secret, variables));
+  }
   for (const SideContainer& side : crew.spec().containers) {
     const Keeper keeper{crew, secret, formatted("{}.{}", scope, side.name)};
-    Sources own = pods;
+    Sources own = side.own_env ? drovers : pods;
+    if (!side.start_in.empty() && (side.own_env || !gives_home)) own.erase("HOME");
     if (side.start_in != crew.spec().start_in) own.erase("PWD");
     for (const auto& [name, value] : side.env) own[name] = TRY(keeper.of_value(name, value, true));
     for (const auto& [name, given] : side.secrets) own[name] = TRY(keeper.of_secret(name, given));
@@ -265,6 +280,24 @@ void order_by_use(Value& env) {
     }
   }
   env.items = std::move(ordered);
+}
+
+void expand_in_probes(Value& container) {
+  for (const char* path :
+       {"startupProbe.exec.command", "readinessProbe.exec.command", "livenessProbe.exec.command"}) {
+    const std::vector<Value> words = value_at(container, path).items;
+    std::set<std::string_view> names;
+    for (const Value& word : words) {
+      for (const std::string_view name : references_in(word.text)) {
+        if (named(value_at(container, "env"), name) != nullptr) names.insert(name);
+      }
+    }
+    if (names.empty()) continue;
+    put(container, path, list_of({contract::runner_path, contract::option, contract::part::probe}));
+    for (const std::string_view name : names) append(container, path, unexpanded(name));
+    append(container, path, "--");
+    for (const Value& word : words) append(container, path, unexpanded(word.text));
+  }
 }
 
 std::string unexpanded(std::string_view text) {

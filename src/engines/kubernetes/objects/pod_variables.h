@@ -25,6 +25,9 @@ bool is_fixed_variable(std::string_view name);
 /// Kubernetes expands only the variables that come earlier in `env`. This puts those first.
 void order_by_use(Value& env);
 
+/// Has the runner expand the variables in a container's probes, where they use any.
+void expand_in_probes(Value& container);
+
 /// A text that Kubernetes expands to this one.
 std::string unexpanded(std::string_view text);
 

@@ -7,6 +7,7 @@
 #include "engines/kubernetes/objects/literals.h"
 #include "engines/kubernetes/objects/names.h"
 #include "engines/kubernetes/objects/role_plan.h"
+#include "engines/pod_setup.h"
 #include "model/container_parts.h"
 #include "model/data_source.h"
 #include "model/kubernetes_names.h"
@@ -71,6 +72,12 @@ bool is_mounted_for_writing(const WorkloadSpec& spec, const Volume& volume) {
   };
   return writes(spec.mounts) ||
          std::ranges::any_of(spec.containers, writes, &SideContainer::mounts);
+}
+
+/// All roles have the spec's volumes, and one that mounts none of a name may have its own of it.
+bool gives_way(const WorkloadSpec& spec, const Volume& volume) {
+  return !is_mounted(volume, spec) &&
+         named(value_at(spec.kubernetes.pod.value, "spec.volumes"), volume.name) != nullptr;
 }
 
 void add_spec_volume(const Crew& crew, const Volume& volume, AttemptSecret& secret,
@@ -217,7 +224,9 @@ Result<PodVolumes> volumes_of(const Crew& crew, const RunnerParcel& runner, cons
   if (!secrets.empty()) {
     add_for_all(volume_of_files("drover-secrets", secrets), contract::secrets_dir, pod);
   }
-  for (const Volume& volume : spec.volumes) add_spec_volume(crew, volume, secret, pod);
+  for (const Volume& volume : spec.volumes) {
+    if (!gives_way(spec, volume)) add_spec_volume(crew, volume, secret, pod);
+  }
 
   Environment unused;
   const std::vector<protocol::Source> sources = sources_of(crew, unused);
