@@ -468,6 +468,20 @@ class Server:
         return allocated["cpus"] == allocated["gpus"] == 0
 
 
+class ClusterServer(Server):
+    """One whose first pool has a cluster's nodes."""
+
+    def start(self, *arguments, wait=True, **options):
+        """Returns when the server knows the nodes, unless told not to wait for that."""
+        super().start(*arguments, **options)
+        if wait:
+            wait_until(self.nodes, lambda: f"the nodes in {self.api.get('pools')}")
+        return self
+
+    def nodes(self):
+        return self.api.get("pools")["pools"][0]["nodes"]
+
+
 class MountNamespace:
     """A private set of mounts, which vanish with the last process that uses them."""
 

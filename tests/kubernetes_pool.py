@@ -39,7 +39,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import Api, Cli, Server, Workload, wait_until
+from harness import Api, Cli, ClusterServer, Workload, wait_until
 from kubernetes_lab import NODES, Cluster
 from lab_host import Login
 
@@ -139,7 +139,7 @@ class Kube(Cluster):
         self.ready_nodes()
 
 
-class KubernetesServer(Server):
+class KubernetesServer(ClusterServer):
     """With `account`, the server runs as that one, and `cli` and `api` act as it."""
 
     def __init__(self, binary, directory, *, kube, account=None, **options):
@@ -167,16 +167,6 @@ class KubernetesServer(Server):
             pools.append({"name": "local", "engine": "local", **size, **local})
         self.write_config(json.dumps({"listen": "127.0.0.1:0", "pools": pools, **settings}))
         return self
-
-    def start(self, *arguments, wait=True, **options):
-        """Returns when the server knows the nodes, unless told not to wait for that."""
-        super().start(*arguments, **options)
-        if wait:
-            wait_until(self.nodes, lambda: f"the nodes in {self.api.get('pools')}")
-        return self
-
-    def nodes(self):
-        return self.api.get("pools")["pools"][0]["nodes"]
 
     def submit(self, command, **spec):
         """Submits over the API. A command or an image of None is left out."""

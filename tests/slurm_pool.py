@@ -32,7 +32,7 @@ import json
 import shlex
 import shutil
 
-from harness import Api, Cli, Server, becoming, seconds, wait_until
+from harness import Api, Cli, ClusterServer, becoming, seconds, wait_until
 from slurm_lab import ENVIRONMENT, Cluster, Login, require_slurm
 from slurm_lab.cluster import NODES
 from slurm_shims import COMMANDS
@@ -190,7 +190,7 @@ class Wrappers:
         return self.log_of(name).read_text(errors="replace").split("\0")[:-1]
 
 
-class SlurmServer(Server):
+class SlurmServer(ClusterServer):
     """With `account`, the server runs as that one, and `cli` and `api` act as it."""
 
     def __init__(self, binary, directory, *, lab, account=None, **options):
@@ -216,16 +216,6 @@ class SlurmServer(Server):
         config = {"listen": "127.0.0.1:0", "pools": pools, "slurm": slurm, **settings}
         self.write_config(json.dumps(config))
         return self
-
-    def start(self, *arguments, wait=True, **options):
-        """Returns when the server knows the nodes, unless told not to wait for that."""
-        super().start(*arguments, **options)
-        if wait:
-            wait_until(self.nodes, lambda: f"the nodes in {self.api.get('pools')}")
-        return self
-
-    def nodes(self):
-        return self.api.get("pools")["pools"][0]["nodes"]
 
     def slurm_jobs(self):
         """By id, the state of each job that this server has submitted and Slurm remembers."""

@@ -6,6 +6,7 @@
 #include "assets/data_sources.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "engines/unasked.h"
 #include "model/partitions.h"
 #include "model/site.h"
 
@@ -67,9 +68,7 @@ Result<engines::Verdict> ask_engine(const Call& call, const engines::PodRequest&
   if (verdict || !request.handover.kubernetes || verdict.error().code != ErrorCode::Unavailable) {
     return verdict;
   }
-  return engines::Verdict{
-      .warnings = {formatted("pool {} could not be asked whether it takes this, so it waits: {}",
-                             pool, verdict.error().message)}};
+  return engines::Verdict{.warnings = {engines::warning_of_unasked(pool, verdict.error())}};
 }
 
 Result<engines::Verdict> vet_as(const control::Owner& owner, const Call& call,

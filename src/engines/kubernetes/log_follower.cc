@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "engines/kubernetes/lookups.h"
 #include "net/http.h"
 
 namespace drover::engines::kubernetes {
@@ -19,17 +20,6 @@ constexpr Duration status_lag = 250ms;
 constexpr auto gap_note =
     "the node rotated this log while it was not being read, so output may be missing here";
 
-const Value& named(const Value& list, std::string_view name) {
-  static const Value nothing;
-  const auto found = std::ranges::find_if(
-      list.items, [&](const Value& item) { return value_at(item, "name").text == name; });
-  return found == list.items.end() ? nothing : *found;
-}
-
-bool has(const Value& document, std::string_view path) {
-  return value_at(document, path).kind != Value::Kind::null;
-}
-
 std::string path_of(const kube::Container& container) {
   return kube::path_of("v1", "pods", container.name_space, container.pod);
 }
@@ -42,12 +32,13 @@ Result<LogFollower::Sighting> LogFollower::look() const {
   if (!pod || value_at(*pod, "metadata.uid").text != source_.pod_uid) return Sighting{};
 
   const std::string& name = source_.container.name;
-  const Value* status = &named(value_at(*pod, "status.containerStatuses"), name);
-  if (!has(*status, "name")) status = &named(value_at(*pod, "status.initContainerStatuses"), name);
+  const Value* status = &item_with(value_at(*pod, "status.containerStatuses"), "name", name);
+  if (!has(*status, "name"))
+    status = &item_with(value_at(*pod, "status.initContainerStatuses"), "name", name);
   const bool may_restart =
       value_at(*pod, "spec.restartPolicy").text != "Never" ||
-      has(named(value_at(*pod, "spec.initContainers"), name), "restartPolicy") ||
-      has(named(value_at(*pod, "spec.containers"), name), "restartPolicy");
+      has(item_with(value_at(*pod, "spec.initContainers"), "name", name), "restartPolicy") ||
+      has(item_with(value_at(*pod, "spec.containers"), "name", name), "restartPolicy");
   const std::int64_t later =
       parse_integer(value_at(*status, "restartCount").text).value_or(0) - source_.restarts;
   const bool is_running = has(*status, "state.running");

@@ -101,16 +101,20 @@ bool tolerates(const Value& pod_spec, const Taint& taint) {
   });
 }
 
-bool may_go_to(const Value& pod_spec, const std::string& node, const Labels& labels) {
-  for (const Value& wanted : value_at(pod_spec, "nodeSelector").items) {
-    const std::string* found = label_in(labels, wanted.key);
-    if (found == nullptr || *found != wanted.text) return false;
-  }
+bool has_affinity_for(const Value& pod_spec, const std::string& node, const Labels& labels) {
   const Value& required =
       value_at(pod_spec, "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
   return required.kind == Value::Kind::null ||
          std::ranges::any_of(value_at(required, "nodeSelectorTerms").items,
                              [&](const Value& term) { return matches(term, node, labels); });
+}
+
+bool may_go_to(const Value& pod_spec, const std::string& node, const Labels& labels) {
+  for (const Value& wanted : value_at(pod_spec, "nodeSelector").items) {
+    const std::string* found = label_in(labels, wanted.key);
+    if (found == nullptr || *found != wanted.text) return false;
+  }
+  return has_affinity_for(pod_spec, node, labels);
 }
 
 }  // namespace drover::engines::kubernetes

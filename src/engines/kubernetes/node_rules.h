@@ -29,6 +29,9 @@ bool tolerates(const Value& pod_spec, const Taint& taint);
 
 using Labels = std::map<std::string, std::string, std::less<>>;
 
+/// Whether the node is one that its required node affinity allows. An empty term allows none.
+bool has_affinity_for(const Value& pod_spec, const std::string& node, const Labels& labels);
+
 /// By its nodeSelector and its required node affinity.
 bool may_go_to(const Value& pod_spec, const std::string& node, const Labels& labels);
 

@@ -218,6 +218,7 @@ TEST(KubernetesObjects, ANodeMustSatisfyThePoolTheWorkloadAndDrover) {
   EXPECT_FALSE(fits("{name: 'n', labels: {b: '1', c: ''}}"));
   EXPECT_FALSE(fits("{name: 'n', labels: {a: ''}}"));
   EXPECT_FALSE(fits("{name: other, labels: {a: '', c: ''}}"));
+  EXPECT_NE(unmet_field({document(requiring("[{}]")), "pod"}, Value()), "");
 }
 
 TEST(KubernetesObjects, ARefusalOfThePoolsTemplateIsNotBlamedOnTheWorkload) {

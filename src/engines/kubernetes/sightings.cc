@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engines/kubernetes/attempt_plan.h"
+#include "engines/kubernetes/lookups.h"
 
 namespace drover::engines::kubernetes {
 namespace {
@@ -19,10 +20,6 @@ int number_at(const Value& document, std::string_view path) {
   return static_cast<int>(parse_integer(text_at(document, path)).value_or(0));
 }
 
-bool has(const Value& document, std::string_view path) {
-  return value_at(document, path).kind != Value::Kind::null;
-}
-
 /// A runtime gives the epoch for what never happened.
 std::optional<TimePoint> time_at(const Value& document, std::string_view path) {
   if (!has(document, path)) return std::nullopt;
@@ -30,22 +27,9 @@ std::optional<TimePoint> time_at(const Value& document, std::string_view path) {
   return time && *time > TimePoint() ? std::optional(*time) : std::nullopt;
 }
 
-/// For the keys that have dots of their own.
-std::string entry_of(const Value& object, std::string_view map, std::string_view key) {
-  const Value* found = value_at(object, map).find(key);
-  return found == nullptr ? "" : found->text;
-}
-
-const Value& item_with(const Value& list, std::string_view key, std::string_view text) {
-  const auto found = std::ranges::find_if(
-      list.items, [&](const Value& item) { return text_at(item, key) == text; });
-  static const Value none;
-  return found == list.items.end() ? none : *found;
-}
-
-std::optional<SeenCondition> condition_of(const Value& object, std::string_view type,
+std::optional<SeenCondition> condition_if(const Value& object, std::string_view type,
                                           std::string_view status) {
-  const Value& found = item_with(value_at(object, "status.conditions"), "type", type);
+  const Value& found = condition_of(object, type);
   if (text_at(found, "status") != status) return std::nullopt;
   return SeenCondition{text_at(found, "reason"), text_at(found, "message"),
                        time_at(found, "lastTransitionTime").value_or(TimePoint())};
@@ -108,8 +92,8 @@ SeenPod read_seen_pod(const Value& pod) {
   seen.phase = text_at(pod, "status.phase");
   seen.reason = text_at(pod, "status.reason");
   seen.message = text_at(pod, "status.message");
-  if (!seen.is_gated) seen.unschedulable = condition_of(pod, "PodScheduled", "False");
-  seen.disruption = condition_of(pod, "DisruptionTarget", "True");
+  if (!seen.is_gated) seen.unschedulable = condition_if(pod, "PodScheduled", "False");
+  seen.disruption = condition_if(pod, "DisruptionTarget", "True");
   if (const auto due = time_at(pod, "metadata.deletionTimestamp")) {
     seen.deleted_at =
         *due - std::chrono::seconds(number_at(pod, "metadata.deletionGracePeriodSeconds"));
@@ -127,7 +111,7 @@ SeenPod read_seen_pod(const Value& pod) {
     seen.containers.push_back(
         read_container(spec, value_at(pod, "status.containerStatuses"), plain));
   }
-  if (is_probed) seen.unready = condition_of(pod, "Ready", "False");
+  if (is_probed) seen.unready = condition_if(pod, "Ready", "False");
   return seen;
 }
 
@@ -136,7 +120,7 @@ SeenJob read_seen_job(const Value& job) {
   seen.is_deleted = has(job, "metadata.deletionTimestamp");
   seen.completed_indexes = text_at(job, "status.completedIndexes");
   seen.ended_at = time_at(job, "status.completionTime");
-  if (const auto failed = condition_of(job, "Failed", "True")) seen.ended_at = failed->since;
+  if (const auto failed = condition_if(job, "Failed", "True")) seen.ended_at = failed->since;
   return seen;
 }
 
@@ -155,7 +139,7 @@ SeenEvent read_seen_event(const Value& event) {
 }
 
 std::optional<Silence> read_silence(const Value& node) {
-  const auto unknown = condition_of(node, "Ready", "Unknown");
+  const auto unknown = condition_if(node, "Ready", "Unknown");
   if (!unknown) return std::nullopt;
   // Most heartbeats go to a Lease, so the one in its status may be minutes older than the last.
   const Value& ready = item_with(value_at(node, "status.conditions"), "type", "Ready");

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engines/kubernetes/architecture.h"
 #include "engines/kubernetes/attempt_plan.h"
+#include "engines/kubernetes/lookups.h"
 #include "engines/kubernetes/node_rules.h"
 #include "engines/kubernetes/objects/names.h"
 
@@ -32,14 +33,6 @@ struct Holding {
 
   bool operator==(const Holding&) const = default;
 };
-
-const Value& condition_of(const Value& node, std::string_view type) {
-  static const Value nothing;
-  for (const Value& condition : value_at(node, "status.conditions").items) {
-    if (value_at(condition, "type").text == type) return condition;
-  }
-  return nothing;
-}
 
 std::string text_in(const Labels& labels, std::string_view key) {
   const auto found = labels.find(key);

@@ -43,13 +43,6 @@ Value text_at(const Value& source, std::string_view text) {
   return placed(source, Value::of(text));
 }
 
-void append(Value& document, std::string_view path, Value item) {
-  Value& list = make_at(document, path);
-  list.kind = Value::Kind::list;
-  item.key.clear();
-  list.items.push_back(std::move(item));
-}
-
 void put(Value& document, std::string_view path, Value value) {
   if (is_empty(value)) return;
   Value& target = make_at(document, path);

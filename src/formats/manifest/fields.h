@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "base/fragment.h"
+#include "base/fragment_lists.h"
 
 namespace drover::formats::manifest {
 
@@ -27,9 +27,6 @@ inline bool is_empty(const Value& value) {
 /// `made`, with the place of `source`.
 Value placed(const Value& source, Value made);
 Value text_at(const Value& source, std::string_view text);
-
-/// Adds to the list at `path`, which is made if it is missing.
-void append(Value& document, std::string_view path, Value item);
 
 /// Sets the field at `path`, unless `value` is empty.
 void put(Value& document, std::string_view path, Value value);

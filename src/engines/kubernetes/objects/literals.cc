@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/fragment_lists.h"
+
 namespace drover::engines::kubernetes {
 
 Value map_of(std::initializer_list<Entry> entries) {
@@ -24,16 +26,7 @@ void put(Value& document, std::string_view path, Literal literal) {
 }
 
 void append(Value& document, std::string_view path, Literal literal) {
-  Value& list = make_at(document, path);
-  list.kind = Value::Kind::list;
-  literal.value.key.clear();
-  list.items.push_back(std::move(literal.value));
-}
-
-const Value* named(const Value& list, std::string_view name) {
-  const auto found = std::ranges::find_if(
-      list.items, [&](const Value& item) { return value_at(item, "name").text == name; });
-  return found == list.items.end() ? nullptr : &*found;
+  drover::append(document, path, std::move(literal.value));
 }
 
 Value quantity_of(Milli amount) {

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "base/fragment.h"
+#include "engines/kubernetes/lookups.h"
 
 namespace drover::engines::kubernetes {
 
@@ -33,9 +34,6 @@ void put(Value& document, std::string_view path, Literal literal);
 
 /// Adds to the list at `path`, which is made if it is missing.
 void append(Value& document, std::string_view path, Literal literal);
-
-/// The item of a list that has this `name`, or null.
-const Value* named(const Value& list, std::string_view name);
 
 Value quantity_of(Milli amount);
 Value quantity_of(Bytes size);

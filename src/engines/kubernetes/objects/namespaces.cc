@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "engines/kubernetes/lookups.h"
 #include "engines/kubernetes/objects/literals.h"
 #include "engines/kubernetes/objects/names.h"
 
@@ -19,12 +20,6 @@ constexpr std::string_view enforced_label = "pod-security.kubernetes.io/enforce"
 /// The project's level when Drover last set the label. So an administrator's own change stays, as
 /// for a pool whose podTemplate needs more than members may ask for.
 constexpr std::string_view level_annotation = "drover/pod-security";
-
-const std::string& entry_of(const Value& object, std::string_view map, std::string_view key) {
-  static const std::string none;
-  const Value* entry = value_at(object, map).find(key);
-  return entry == nullptr ? none : entry->text;
-}
 
 Value metadata_for(PodSecurity level) {
   const std::string name(name_of(level));

@@ -4,6 +4,7 @@
 
 #include "base/kubernetes_quantity.h"
 #include "base/text.h"
+#include "engines/kubernetes/node_rules.h"
 #include "engines/kubernetes/objects/literals.h"
 #include "model/data_source.h"
 
@@ -14,32 +15,6 @@ constexpr std::string_view required_terms =
     "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
 constexpr std::string_view preferred_terms =
     "spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution";
-
-/// `actual` is null where the node has no such label.
-bool satisfies(const Value* actual, const Value& requirement) {
-  const std::string& how = value_at(requirement, "operator").text;
-  const std::vector<Value>& values = value_at(requirement, "values").items;
-  if (actual == nullptr) return how == "NotIn" || how == "DoesNotExist";
-  if (how == "In" || how == "NotIn") {
-    return (std::ranges::count(values, actual->text, &Value::text) > 0) == (how == "In");
-  }
-  if (how != "Gt" && how != "Lt") return how == "Exists";
-  const auto number = parse_integer(actual->text);
-  const auto bound = values.empty() ? std::nullopt : parse_integer(values[0].text);
-  return number && bound && (how == "Gt" ? *number > *bound : *number < *bound);
-}
-
-bool satisfies_term(const Value& node, const Value& term) {
-  const auto by_label = [&](const Value& requirement) {
-    const Value& labels = value_at(node, "metadata.labels");
-    return satisfies(labels.find(value_at(requirement, "key").text), requirement);
-  };
-  const auto by_name = [&](const Value& requirement) {
-    return satisfies(&value_at(node, "metadata.name"), requirement);
-  };
-  return std::ranges::all_of(value_at(term, "matchExpressions").items, by_label) &&
-         std::ranges::all_of(value_at(term, "matchFields").items, by_name);
-}
 
 bool is_claimed(const FragmentPart& volume) {
   return volume.at("persistentVolumeClaim").is_given() || volume.at("ephemeral").is_given();
@@ -87,15 +62,15 @@ std::string unmet_field(const FragmentPart& pod, const Value& node) {
     const Value* actual = value_at(node, "metadata.labels").find(wanted.key());
     if (actual == nullptr || actual->text != wanted.text()) return wanted.field;
   }
-  const std::vector<Value>& terms = pod.at(required_terms).value.items;
-  const auto is_met = [&](const Value& term) { return satisfies_term(node, term); };
-  if (!terms.empty() && std::ranges::none_of(terms, is_met)) {
+  Labels labels;
+  for (const Value& label : value_at(node, "metadata.labels").items) labels[label.key] = label.text;
+  if (!has_affinity_for(pod.at("spec").value, value_at(node, "metadata.name").text, labels)) {
     return pod.at("spec.affinity.nodeAffinity").field;
   }
   for (const FragmentPart& container : containers_in(pod)) {
     for (const FragmentPart& wanted : resources_in(container)) {
-      const Value* has = value_at(node, "status.allocatable").find(wanted.key());
-      const auto amount = has == nullptr ? 0 : parse_kubernetes_quantity(has->text).value_or(0);
+      const auto amount =
+          parse_kubernetes_quantity(entry_of(node, "status.allocatable", wanted.key())).value_or(0);
       // A limit on a node's own disk may be over its size.
       const bool is_mere_limit = wanted.key() == "ephemeral-storage" &&
                                  container.at("resources.requests.ephemeral-storage").is_given() &&

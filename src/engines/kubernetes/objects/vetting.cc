@@ -12,6 +12,7 @@
 #include "engines/kubernetes/objects/pod_merge.h"
 #include "engines/kubernetes/objects/refusals.h"
 #include "engines/kubernetes/objects/shared_services.h"
+#include "engines/unasked.h"
 #include "model/pod_policy.h"
 
 namespace drover::engines::kubernetes {
@@ -222,8 +223,7 @@ Result<Verdict> vet(const Cluster& cluster, const PodRequest& request, const Poo
   }
   if (const Result<> asked = trial.ask(crews, pods, objects); !asked) {
     if (asked.error().code != ErrorCode::Unavailable) return fail(asked.error());
-    trial.warn(formatted("pool {} could not be asked whether it takes this, so it waits: {}",
-                         pool.name, asked.error().message));
+    trial.warn(warning_of_unasked(pool.name, asked.error()));
   }
   return trial.take_verdict();
 }
