@@ -60,7 +60,7 @@ def test_each_workload_goes_to_the_sort_of_pool_that_can_take_it(new_kubernetes_
     server.cli("project", "create", "Big_Lab.")
     server.cli("data-source", "create", "scans", "-p", "team", "--pvc", "scans")
 
-    here = server.cli.attempt("submit", "--image=busybox", "--", "pwd")
+    here = server.cli.attempt("submit", "--image=busybox", "--work-dir=.", "--", "pwd")
     on_host = server.submit_by_cli("--pool=cluster,local", "--", "pwd")
     odd = server.submit("true", project="Big_Lab.")
     claimed = server.submit(
@@ -70,7 +70,7 @@ def test_each_workload_goes_to_the_sort_of_pool_that_can_take_it(new_kubernetes_
         pools=["local", "cluster"],
     )
 
-    assert "--input" in here.stderr
+    assert "--input" in here.stderr and "even with `--work-dir .`" in here.stderr
     assert "will not last" in here.stderr
     assert Workload(server, int(here.stdout)).output() == "/drover/work\n"
     assert on_host.output() == f"{server.work}\n"
@@ -79,7 +79,8 @@ def test_each_workload_goes_to_the_sort_of_pool_that_can_take_it(new_kubernetes_
     assert claimed.output() == "1\n"
     assert (claimed.get()["project"], claimed.get()["namespace"]) == ("team", given)
     assert "cannot move" in server.cli.refused("update", odd, "--pool", "local")
-    assert "kubernetes" in server.cli("pool", "list")
+    pools = server.cli("pool", "list")
+    assert "kubernetes" in pools and "PARTITION" not in pools
 
     there = {"image": "busybox", "pools": ["cluster"]}
     for field, change in {

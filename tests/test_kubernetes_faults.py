@@ -148,6 +148,8 @@ def test_a_killed_node_degrades_its_work_and_then_fails_it(server, kube):
     assert outcome(report) == ("Failed", "NodeFailure", None)
     assert "node-2" in report["message"]
     assert events_of(pair, "PodsMissing")[0]["phase"] == "Degraded"
+    assert pair.phases()[-3:] == ["Running", "Degraded", "Failed"]
+    assert pair.phases().count("Running") == 1
     assert seconds(report["finishedAt"]) <= killed_at
     assert sorted(pair.log(pod=rank).endswith("goodbye\n") for rank in "01") == [False, True]
     assert_charged_for(pair, 1)

@@ -100,6 +100,23 @@ def test_doctor_passes_a_sound_cluster_and_says_how_to_mend_another(new_kubernet
     assert "no policy confines" in said(unconfined, "namespaces", "warning")
     assert "storageClass" in said(unconfined, "storage", "warning")
 
+    def with_template(**spec):
+        return server.configure(pool={"podTemplate": {"spec": spec}})
+
+    # With no namespace yet, only the names of its fields can be checked.
+    gpu = {"key": "gpu", "operator": "Exists"}
+    assert "has its fields" in said(
+        findings_of(with_template(tolerations=[gpu])), "podTemplate", "ok"
+    )
+    misspelt = "podTemplate.spec.toleration: Kubernetes has no such field"
+    assert misspelt in said(findings_of(with_template(toleration=[])), "podTemplate", "error")
+    refusal = server.start().cli.refused("submit", "--image=busybox", "--", "true")
+    assert f"error: pool cluster is misconfigured: {misspelt}" in refusal
+    assert "dry run" in said(findings_of(with_template(tolerations=[gpu])), "podTemplate", "ok")
+    invalid = findings_of(with_template(tolerations=[{**gpu, "operator": "Exist"}]))
+    assert "podTemplate.spec.tolerations[0].operator" in said(invalid, "podTemplate", "error")
+    server.kill()
+
     server.kubeconfig.write_text(json.dumps(kube.kubeconfig({"token": "expired"})))
     assert "pool cluster" in said(findings_of(server.configure()), "kubernetes", "error")
 

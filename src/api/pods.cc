@@ -57,9 +57,14 @@ Result<std::vector<std::size_t>> ranks_with_container(const Subject& subject,
     }
   }
   if (!ranks.empty()) return ranks;
-  return fail(ErrorCode::NotFound,
-              formatted("workload {} has no container {}", subject.reference(), quote(name)),
-              names.empty() ? "it runs on the host, so name none" : "it has " + join(names, ", "));
+  return fail(
+      ErrorCode::NotFound,
+      formatted("workload {} has no container {}", subject.reference(), quote(name)),
+      names.empty()
+          ? "it runs on the host, so name none"
+          : formatted(
+                "it has {}; whatever a manifest calls its main container, here that is `main`",
+                join(names, ", ")));
 }
 
 std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run,

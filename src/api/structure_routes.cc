@@ -1,6 +1,7 @@
 // The routes that show what a workload is made of, and each part's live resource.
 
 #include <algorithm>
+#include <cctype>
 
 #include "api/reports.h"
 #include "api/route.h"
@@ -24,12 +25,32 @@ Result<std::vector<Value>> objects_of(const Call& call) {
   return call.services.engine.objects({workload.id, workload.uuid, *workload.handover.kubernetes});
 }
 
+/// Its addresses in the cluster. Drover's own headless Service has no ports.
+void add_endpoints(const Value& service, std::vector<EndpointReport>& endpoints) {
+  const std::string& name = value_at(service, "metadata.name").text;
+  for (const Value& port : value_at(service, "spec.ports").items) {
+    const std::string& number = value_at(port, "port").text;
+    const std::string& label = value_at(port, "name").text;
+    std::string scheme = value_at(port, "protocol").text;
+    for (char& letter : scheme) letter = static_cast<char>(std::tolower(letter));
+    for (const std::string& said : {label, value_at(port, "appProtocol").text}) {
+      if (said == "http" || said == "https") scheme = said;
+    }
+    endpoints.push_back({formatted("{}:{}", name, label.empty() ? number : label),
+                         formatted("{}://{}.{}.svc:{}", scheme, name,
+                                   value_at(service, "metadata.namespace").text, number)});
+  }
+}
+
 Structure structure_of(const WorkloadReport& report, const std::vector<Value>& objects) {
   Structure structure{.workload = tree_of(report)};
   std::ranges::transform(objects, std::back_inserter(structure.objects), summary_of);
   link_objects(structure.workload, report.pods, structure.objects);
   for (const Connection& connection : report.connections) {
     if (!connection.url.empty()) structure.endpoints.push_back({connection.name, connection.url});
+  }
+  for (const Value& object : objects) {
+    if (value_at(object, "kind").text == "Service") add_endpoints(object, structure.endpoints);
   }
   return structure;
 }
@@ -82,6 +103,17 @@ Result<> send_objects(Call& call, const WorkloadReport& report) {
               documents.empty() ? "# It has no objects just now.\n" : join(documents, "---\n"));
 }
 
+/// Whether the element is that object. A role may be several Jobs, where its first pod is unlike
+/// the rest.
+bool stands_for(const Element& element, const EngineObject& object, const Structure& whole) {
+  if (element.kind != ElementKind::Role) return element.object == object.id;
+  return std::ranges::any_of(whole.objects, [&](const EngineObject& pod) {
+    return pod.owner == object.id &&
+           std::ranges::any_of(element.children,
+                               [&](const Element& child) { return child.object == pod.id; });
+  });
+}
+
 Result<> yaml(Call& call) {
   const WorkloadReport report = TRY(report_of(call));
   std::string id = call.text("element");
@@ -94,12 +126,13 @@ Result<> yaml(Call& call) {
       id == "workload" ? std::vector<Value>() : TRY(objects_of(call));
   const Structure whole = structure_of(report, objects);
   const Element* element = find_element(whole.workload, id);
-  const std::string wanted = element == nullptr ? id : element->object.value_or("");
-  const auto own = std::ranges::find(whole.objects, wanted, &EngineObject::id);
-  if (own != whole.objects.end()) {
-    const auto place = static_cast<std::size_t>(own - whole.objects.begin());
-    return send(call, report, write_yaml(as_shown(call, objects[place])));
+  std::vector<std::string> documents;
+  for (std::size_t i = 0; i < objects.size(); ++i) {
+    const EngineObject& object = whole.objects[i];
+    if (element == nullptr ? object.id != id : !stands_for(*element, object, whole)) continue;
+    documents.push_back(write_yaml(as_shown(call, objects[i])));
   }
+  if (!documents.empty()) return send(call, report, join(documents, "---\n"));
   if (element != nullptr) return send(call, report, write_yaml(resource_of(*element, report)));
   return fail_field(
       "element", formatted("workload {} has no element {}", call.subject.reference(), quote(id)),

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "app/doctor_pod_template.h"
 #include "app/kubernetes_rights.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -44,7 +45,11 @@ class ClusterExamination {
     const bool can_watch = TRY(check_rights());
     TRY(check_namespaces(projects));
     if (can_watch) TRY(check_nodes());
-    for (const PoolConfig& pool : pools_) check_storage(pool);
+    for (const PoolConfig& pool : pools_) {
+      check_storage(pool);
+      if (pool.pod_template.value.items.empty()) continue;
+      findings_.push_back(examine_pod_template(client_, pool, open_namespace_));
+    }
     return {};
   }
 
@@ -144,6 +149,7 @@ class ClusterExamination {
     }
     const auto missing = TRY(missing_rights(client_, Rights::in_a_project, name));
     if (missing.empty()) {
+      open_namespace_ = name;
       add("rights", Level::ok, formatted("project {}: Drover may work in {}", project.name, name));
     } else {
       add("rights", Level::error,
@@ -228,6 +234,7 @@ class ClusterExamination {
   const kube::Client& client_;
   const std::vector<PoolConfig>& pools_;
   Findings& findings_;
+  std::string open_namespace_;  ///< One in which Drover may make pods.
 };
 
 }  // namespace

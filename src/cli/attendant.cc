@@ -48,6 +48,7 @@ void Attendant::attend(std::string workload) {
 }
 
 void Attendant::expect_attempt() {
+  has_output_ = false;
   ::eventfd_write(wake_.get(), 1);
 }
 
@@ -75,7 +76,7 @@ std::optional<Duration> Attendant::explain_wait() {
   const auto workload = client_.get(workload_);
   if (workload && workload->value.phase == Phase::Initializing) {
     const std::string& progress = workload->value.message;
-    if (std::exchange(progress_, progress) != progress)
+    if (std::exchange(progress_, progress) != progress && !has_output_)
       note(formatted("{}: {}", workload_, printable(progress)));
     return 2s;
   }

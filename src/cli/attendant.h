@@ -22,6 +22,9 @@ class Attendant {
   /// The workload may have to wait again.
   void expect_attempt();
 
+  /// The attempt has begun to print, so news of its set-up is stale.
+  void hear_output() { has_output_ = true; }
+
   [[nodiscard]] static bool interrupted();
 
  private:
@@ -34,6 +37,7 @@ class Attendant {
   client::Client client_;
   Fd wake_;
   std::atomic<bool> finished_ = false;
+  std::atomic<bool> has_output_ = false;
   std::string workload_;
   std::optional<Reason> explained_;
   std::string progress_;

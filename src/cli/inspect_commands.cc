@@ -32,9 +32,9 @@ std::string gpus_text(const PodReport& pod) {
   return formatted("({})", amount_of(pod.resources.gpus, "GPU"));
 }
 
-std::string host_text(const PodReport& pod) {
-  if (pod.role.empty()) return pod.host;
-  return formatted("{}{}({})", pod.host, pod.host.empty() ? "" : " ", pod.role);
+std::string place_text(const std::string& place, const std::string& role) {
+  if (role.empty()) return place;
+  return formatted("{}{}({})", place, place.empty() ? "" : " ", role);
 }
 
 std::string slurm_job_text(const WorkloadReport& workload) {
@@ -44,23 +44,27 @@ std::string slurm_job_text(const WorkloadReport& workload) {
 }
 
 Table pod_table(const std::vector<PodReport>& pods) {
-  const bool has_gangs =
-      std::ranges::any_of(pods, [](const PodReport& pod) { return pod.rank > 0; });
+  // On Kubernetes, a pod's host is a long name that says nothing of where it is.
+  const bool shows_hosts =
+      std::ranges::any_of(pods, [](const PodReport& pod) { return pod.rank > 0; }) &&
+      std::ranges::none_of(pods, [](const PodReport& pod) { return pod.engine_name.has_value(); });
   const bool has_images =
       std::ranges::any_of(pods, [](const PodReport& pod) { return pod.image.has_value(); });
-  std::vector<std::string> headers{
-      "POD", "ATTEMPT", "PHASE", "REASON", "EXIT", has_gangs ? "HOST" : "NODE", "GPU_IDS", "TIME"};
+  std::vector<std::string> headers{"POD",     "ATTEMPT", "PHASE",
+                                   "REASON",  "EXIT",    shows_hosts ? "HOST" : "NODE",
+                                   "GPU_IDS", "TIME"};
   if (has_images) headers.insert(headers.end(), {"CONTAINERS", "IMAGE"});
   Table table(std::move(headers));
   for (const PodReport& pod : pods) {
-    std::vector<Cell> row{pod.name,
-                          std::to_string(pod.attempt),
-                          phase_cell(pod.phase),
-                          reason_text(pod),
-                          number_text(pod.exit_code) + (pod.failed_first ? " (first)" : ""),
-                          host_text(pod),
-                          gpus_text(pod),
-                          running_time(pod)};
+    std::vector<Cell> row{
+        pod.name,
+        std::to_string(pod.attempt),
+        phase_cell(pod.phase),
+        reason_text(pod),
+        number_text(pod.exit_code) + (pod.failed_first ? " (first)" : ""),
+        place_text(shows_hosts || !pod.engine_name ? pod.host : pod.node, pod.role),
+        gpus_text(pod),
+        running_time(pod)};
     if (has_images) row.insert(row.end(), {join(pod.containers, ","), pod.image.value_or("")});
     table.add(std::move(row));
   }

@@ -72,6 +72,10 @@ std::string gpu_models(const PoolReport& pool) {
 
 class PoolTables {
  public:
+  explicit PoolTables(bool has_slurm) : has_slurm_(has_slurm) {
+    if (has_slurm) clusters_ = Table({"POOL", "MODE", "PARTITION", "WORK_DIR", "GPU_MODELS"});
+  }
+
   void add(const PoolReport& pool) {
     if (const Price& price = pool.price; price != Price{}) {
       prices_.add({pool.name, format_money_briefly(price.gpu_hour),
@@ -83,8 +87,11 @@ class PoolTables {
       if (is_machine) add_machine(pool, node);
     }
     if (is_machine) return;
-    clusters_.add({pool.name, name_of(pool.mode), pool.partition.value_or(""),
-                   pool.work_dir.value_or(""), gpu_models(pool)});
+    std::vector<Cell> row{pool.name, name_of(pool.mode)};
+    if (has_slurm_)
+      row.insert(row.end(), {pool.partition.value_or(""), pool.work_dir.value_or("")});
+    row.emplace_back(gpu_models(pool));
+    clusters_.add(std::move(row));
     add_states(pool);
     add_outages(pool);
   }
@@ -152,8 +159,9 @@ class PoolTables {
     }
   }
 
+  bool has_slurm_;
   Table nodes_{{"POOL", "ENGINE", "NODE", "STATE", "GPUS", "CPUS", "MEMORY"}};
-  Table clusters_{{"POOL", "MODE", "PARTITION", "WORK_DIR", "GPU_MODELS"}};
+  Table clusters_{{"POOL", "MODE", "GPU_MODELS"}};
   Table prices_{{"POOL", "PRICE/GPU_HOUR", "PRICE/CPU_HOUR", "PRICE/GI_HOUR"}};
   Table drains_{{"POOL", "NODE", "DRAINED"}};
   Table outages_{{"POOL", "NODE", "OUTAGE"}};
@@ -164,7 +172,8 @@ class PoolTables {
 }  // namespace
 
 Result<> print_pools(const std::vector<PoolReport>& pools) {
-  PoolTables tables;
+  PoolTables tables(std::ranges::any_of(
+      pools, [](const PoolReport& pool) { return pool.engine == name_of(EngineKind::slurm); }));
   for (const PoolReport& pool : pools) tables.add(pool);
   return tables.print_all();
 }

@@ -199,7 +199,10 @@ Result<int> run_to_end(Invocation& invocation) {
   outlast_restarts(client);
 
   const int stream = invocation.json() ? STDERR_FILENO : STDOUT_FILENO;
-  const auto sink = [&](std::string_view bytes) { return write_all(stream, bytes, "the output"); };
+  const auto sink = [&](std::string_view bytes) {
+    if (!bytes.empty()) attendant.hear_output();
+    return write_all(stream, bytes, "the output");
+  };
   WorkloadReply last = submitted;
   TRY(for_each_run(submitted.value, [&](const std::string& run) -> Result<bool> {
     last = TRY(stream_attempts(client, run, attendant, sink));

@@ -156,8 +156,8 @@ void drop_origin(WorkloadSpec& spec, Warnings& warnings) {
   // One that starts elsewhere does not count on the files of its working directory.
   if (!spec.work_dir.empty() && spec.start_in.empty()) {
     warnings.emplace_back(
-        "inputs: on Kubernetes it has neither your current directory nor your environment; "
-        "--input brings files, and --env variables");
+        "inputs: on Kubernetes it has neither your current directory, even with `--work-dir .`, "
+        "nor your environment; --input brings files, and --env variables");
   }
   spec.work_dir.clear();
   spec.origin = {.secrets = std::move(spec.origin.secrets)};

@@ -29,9 +29,9 @@ class Sorter {
     return {};
   }
 
-  void ignore(std::string_view field) {
+  void ignore(std::string_view field, std::string_view what = "it") {
     warnings_.push_back(
-        formatted("{}: it is ignored, since {} is not on Kubernetes", field, subject_));
+        formatted("{}: {} is ignored, since {} is not on Kubernetes", field, what, subject_));
   }
 
   std::vector<std::string> take_warnings() { return std::move(warnings_); }
@@ -77,7 +77,11 @@ class Sorter {
     }
     TRY(check_variables(container));
     for (const FragmentPart& part : container.items()) {
-      if (part.key() != "name") ignore(part.field);
+      if (!is_among(part.key(), "name env")) ignore(part.field);
+    }
+    // A manifest's other variables have gone into the spec's own fields.
+    for (const FragmentPart& variable : container.at("env").items()) {
+      ignore(variable.field, "the variable " + quote(variable.at("name").text()));
     }
     return {};
   }
@@ -93,7 +97,9 @@ Result<std::vector<std::string>> check_without_kubernetes(const WorkloadSpec& sp
   Sorter sorter(subject);
   if (!spec.kubernetes.namespace_.empty()) sorter.ignore("kubernetes.namespace");
   for (const FragmentPart& pod : pod_fragments_of(spec)) TRY(sorter.sort_pod(pod));
-  for (const FragmentPart& service : service_fragments_of(spec)) sorter.ignore(service.field);
+  for (const FragmentPart& service : service_fragments_of(spec)) {
+    sorter.ignore(service.field, "this Service");
+  }
   return sorter.take_warnings();
 }
 

@@ -231,6 +231,11 @@ Observation Attempt::sum_up() {
 }
 
 void Attempt::tell_standing(Observation whole) {
+  // The lost pod counts as ended, while its peers are still being stopped.
+  if (whole.kind == Kind::started && notes_.upset && notes_.upset->reason == Reason::NodeFailure) {
+    whole.reason = Reason::PodsMissing;
+    whole.message = notes_.upset->message;
+  }
   if (whole.kind != Kind::preparing) {
     const bool is_near_limit =
         plan_.time_limit && whole.started_at && now() + 15s > *whole.started_at + *plan_.time_limit;

@@ -1,5 +1,7 @@
 #include "engines/kubernetes/provision.h"
 
+#include <algorithm>
+
 #include "engines/kubernetes/objects/literals.h"
 #include "engines/kubernetes/objects/names.h"
 #include "engines/kubernetes/objects/namespaces.h"
@@ -53,6 +55,10 @@ void hide_values(Value& pod_spec) {
 }
 
 Value fit_to_show(Value object) {
+  for (const char* key : {"kind", "apiVersion"}) {
+    const auto item = std::ranges::find(object.items, key, &Value::key);
+    if (item != object.items.end()) std::rotate(object.items.begin(), item, item + 1);
+  }
   object.at("metadata").erase("managedFields");
   for (const char* key : {"data", "binaryData"}) object.erase(key);
   if (object.find("spec") == nullptr) return object;

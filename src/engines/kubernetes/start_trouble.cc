@@ -103,7 +103,9 @@ std::string progress_of(const SeenPod& pod, const Events& events) {
 Holdup holdup_of_pod(const SeenPod& pod, const Events& events, const RegistryUsers& users) {
   if (pod.node.empty() && !pod.unschedulable) return {"It waits for Kubernetes' scheduler"};
   if (pod.node.empty()) {
-    const std::string& words = pod.unschedulable->message;
+    // Of a missing claim, the scheduler's preemption adds a bare "not found" of its own.
+    const std::string& whole = pod.unschedulable->message;
+    const std::string words = whole.substr(0, whole.find(". not found"));
     return {"Kubernetes has no node for it: " + printable(words), names_missing_object(words)};
   }
   std::optional<Holdup> passing;

@@ -77,7 +77,10 @@ Result<> read_services(Reading& reading, const std::vector<Role>& roles) {
     }
     // A connection reaches only the first pod, and a headless Service is for the pods themselves.
     const bool is_way_in = serves(reading) || (role == roles.begin() && !is_headless(service));
-    TRY(read_service(reading, service.object, role->pod, is_way_in));
+    // What is said of the whole Service points at its name.
+    Value object = service.object;
+    object.line = service.name.line;
+    TRY(read_service(reading, std::move(object), role->pod, is_way_in));
   }
   if (serves(reading) && !is_given(value_at(reading.spec, "serving.port"))) {
     const std::vector<Port>& ports = roles[0].pod.ports;

@@ -105,8 +105,15 @@ Error explain_refusal_of_pod(Error refusal, const Value& pod, const FragmentPart
     return blame("resources", "ask for what the namespace's ResourceQuota and LimitRange allow");
   }
   std::string path;
-  if (says(refusal, "service account")) path = "spec.serviceAccountName";
-  if (says(refusal, "RuntimeClass")) path = "spec.runtimeClassName";
+  std::string remedy = "correct it: `kubectl explain pod --recursive` lists a pod's fields";
+  if (says(refusal, "service account")) {
+    path = "spec.serviceAccountName";
+    remedy = "leave it out, or have that account made in the project's namespace";
+  }
+  if (says(refusal, "RuntimeClass")) {
+    path = "spec.runtimeClassName";
+    remedy = "leave it out, or name one that `kubectl get runtimeclass` lists";
+  }
   if (refusal.field.empty()) refusal.field = path;
 
   const FragmentPart pools{pool.pod_template.value, "podTemplate"};
@@ -115,13 +122,14 @@ Error explain_refusal_of_pod(Error refusal, const Value& pod, const FragmentPart
   const auto depth = [](const std::string& field, const FragmentPart& top) {
     return field.empty() ? 0 : field.size() - top.field.size();
   };
-  if (depth(own, fragment) > depth(others, pools)) {
-    return blame(own, "correct it: `kubectl explain pod --recursive` lists a pod's fields");
-  }
+  if (depth(own, fragment) > depth(others, pools)) return blame(own, std::move(remedy));
   if (others.empty()) return blame("", "");
-  return fail_field("pools", formatted("{} of pool {}: {}", others, pool.name, why),
-                    "an administrator must correct the server's configuration", refusal.code)
-      .value();
+  // No field of the workload's is at fault, so the message does not begin with one.
+  Error error =
+      blame("pools",
+            "an administrator must correct the pool's podTemplate in the server's configuration");
+  error.message = formatted("pool {} is misconfigured: {}: {}", pool.name, others, why);
+  return error;
 }
 
 }  // namespace drover::engines::kubernetes
