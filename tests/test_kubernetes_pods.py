@@ -328,6 +328,8 @@ def test_the_pools_template_and_a_members_fields_reach_the_pod(start_kubernetes_
         "containers[0].resources.limits.rdma/ib": pod({"resources": {"limits": {"rdma/ib": 1}}}),
     }.items():
         assert refusal(server, kubernetes=fields)[0] == at + field
+    assert "have that account made" in refusal(server, kubernetes=pod(serviceAccountName="nope"))[1]
+    assert "get runtimeclass" in refusal(server, kubernetes=pod(runtimeClassName="nope"))[1]
     misspelt = {"services": [{"metadata": {"name": "a"}, "spec": {"ports": [{"prot": 1}]}}]}
     assert refusal(server, kubernetes=misspelt)[0] == "kubernetes.services[0].spec.ports[0].prot"
     assert refusal(server, kubernetes={"namespace": "kube-system"})[0] == "kubernetes.namespace"

@@ -80,6 +80,13 @@ def test_the_servers_words_name_the_manifests_fields(container_server):
         error = api.request("POST", route, greedy, YAML).error
         assert (error["field"], error["line"]) == (limit, 18)
 
+    served = deployment("web", 8080)
+    node = {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
+    served[0]["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "A"}, node]
+    said = str(api.request("POST", "workloads/dry-run", text_of(*served), YAML).json["warnings"])
+    assert 'containers[0].env[1]: the variable "NODE" is ignored' in said
+    assert "metadata.name: this Service is ignored" in said
+
 
 def test_a_file_is_submitted_whole_or_not_at_all(container_server):
     cli, api = container_server.cli, container_server.api

@@ -37,7 +37,8 @@ std::optional<std::string> warning_of_time(const WorkloadSpec& spec, const Hando
 
 /// Kubernetes judges the very objects that a start would make, so it needs all that goes into them.
 Result<engines::PodRequest> request_for(const Call& call, const control::Owner& owner,
-                                        const WorkloadSpec& spec, const Terms& terms) {
+                                        const std::string& uuid, const WorkloadSpec& spec,
+                                        const Terms& terms) {
   engines::PodRequest request{.uid = owner.uid,
                               .spec = std::make_shared<const WorkloadSpec>(spec),
                               .handover = terms.handover,
@@ -45,7 +46,7 @@ Result<engines::PodRequest> request_for(const Call& call, const control::Owner& 
                               .config = call.services.control.config(),
                               .user = owner.name};
   if (!terms.handover.kubernetes) return request;
-  request.uuid = new_uuid();
+  request.uuid = uuid;
   request.uid = no_account;
   request.log_cap = request.config->limits.log_size;
   request.secrets = TRY(call.services.secrets.values_for(spec, owner.name));
@@ -71,9 +72,9 @@ Result<engines::Verdict> ask_engine(const Call& call, const engines::PodRequest&
   return engines::Verdict{.warnings = {engines::warning_of_unasked(pool, verdict.error())}};
 }
 
-Result<engines::Verdict> vet_as(const control::Owner& owner, const Call& call,
-                                const WorkloadSpec& spec, Terms& terms) {
-  engines::PodRequest request = TRY(request_for(call, owner, spec, terms));
+Result<engines::Verdict> vet_as(const control::Owner& owner, const std::string& uuid,
+                                const Call& call, const WorkloadSpec& spec, Terms& terms) {
+  engines::PodRequest request = TRY(request_for(call, owner, uuid, spec, terms));
   engines::Verdict sum;
   std::vector<std::string> kept;
   std::optional<Error> refusal;
@@ -112,7 +113,7 @@ bool has_remote_pool(const Terms& terms, const Config& config) {
 
 Result<engines::Verdict> vet(const Call& call, const WorkloadSpec& spec, Terms& terms) {
   if (!terms.handover.is_for_cluster()) return engines::Verdict{};
-  engines::Verdict verdict = TRY(vet_as(TRY(caller_as_owner(call)), call, spec, terms));
+  engines::Verdict verdict = TRY(vet_as(TRY(caller_as_owner(call)), new_uuid(), call, spec, terms));
   if (!terms.handover.kubernetes && !has_remote_pool(terms, *call.services.control.config())) {
     terms.handover = {};
   }
@@ -121,7 +122,7 @@ Result<engines::Verdict> vet(const Call& call, const WorkloadSpec& spec, Terms& 
 
 Result<engines::Verdict> vet_revision(const Call& call, const WorkloadSpec& spec, Terms& terms) {
   if (!terms.handover.is_for_cluster()) return engines::Verdict{};
-  return vet_as(owner_of_subject(call), call, spec, terms);
+  return vet_as(owner_of_subject(call), call.subject.workload.uuid, call, spec, terms);
 }
 
 }  // namespace drover::api

@@ -229,7 +229,8 @@ TEST(KubernetesObjects, ARefusalOfThePoolsTemplateIsNotBlamedOnTheWorkload) {
   const Error error = explain_refusal_of_pod(
       {.message = R"(strict decoding error: unknown field "spec.tolerations[1].kye")"}, pod,
       {own, "kubernetes.pod"}, pool);
-  EXPECT_THAT(error.message, HasSubstr("pools: podTemplate.spec.tolerations[0].kye of pool p"));
+  EXPECT_THAT(error.message,
+              HasSubstr("pool p is misconfigured: podTemplate.spec.tolerations[0].kye"));
 }
 
 TEST(KubernetesObjects, AQuotaThatIsOnlyUsedUpIsWaitedFor) {

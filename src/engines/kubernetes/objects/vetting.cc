@@ -159,7 +159,7 @@ class Trial {
     Result<> tried = provide_service(cluster_, service, true);
     if (tried || tried.error().code == ErrorCode::Unavailable) return tried;
     const Error& error = tried.error();
-    // It may be this workload's own earlier revision, or end before this one starts.
+    // The workload that has it may end before this one starts.
     if (error.code == ErrorCode::Conflict || fits_quota_later(error)) {
       warn(formatted("{}: {}; it cannot start while that is so", field, error.message));
       return {};
