@@ -86,16 +86,17 @@ void OriginPorts::keep_only(std::int64_t workload, const std::vector<ConnectionS
 bool OriginPorts::sweep() {
   const std::scoped_lock lock(changing_);
   if (by_application_.empty()) return false;
-  const auto resting = store_.read(store::resting_ports);
+  auto resting = store_.read(store::resting_ports);
   if (!resting) return true;
+  std::ranges::reverse(*resting);
   std::set<std::uint16_t> wanted;
   for (const auto& [id, port] : by_application_) wanted.insert(port);
   std::size_t wakes = 0;
-  for (auto each = resting->rbegin(); each != resting->rend(); ++each) {
-    if (each->ended_at > now() - longest_wake && wakes < most_wakes) {
+  for (const store::RestingPort& each : *resting) {
+    if (each.ended_at > now() - longest_wake && wakes < most_wakes) {
       ++wakes;
     } else {
-      wanted.erase(each->port);
+      wanted.erase(each.port);
     }
   }
   for (const std::uint16_t port : std::set(listening_)) {

@@ -37,7 +37,7 @@ struct Container {
   std::vector<std::string> arguments;        ///< In place of the entry point.
   std::string text;                          ///< The same, for the image's shell.
   std::vector<std::string> entry_arguments;  ///< If any, in place of the image's own.
-  std::vector<std::string> environment;      ///< Over the launch's.
+  std::vector<std::string> environment;      ///< Over the launch's. A bare name removes one.
   bool is_init = false;
   bool idles = false;    ///< It runs nothing, and waits to be stopped.
   std::string log_path;  ///< Empty for the main one, which writes to the pod's log.
