@@ -16,7 +16,7 @@ else:
     family = socket.AF_INET6 if ":" in sys.argv[1] else socket.AF_INET
     port = int(os.environ.get("DROVER_PORT_APP", 0))
     server = socket.create_server((sys.argv[1], port), family=family)
-print("ready", server.getsockname()[1], flush=True)
+print(f"ready {server.getsockname()[1]}", flush=True)
 def answer(connection):
     with connection, contextlib.suppress(OSError):
         got = connection.makefile("rb").read()

@@ -274,7 +274,7 @@ def test_concurrent_jobs_can_each_bind_the_port_that_they_were_given(start_serve
     bind = (
         "import os, socket, time; listener = socket.socket();"
         "listener.bind(('', int(os.environ['DROVER_PORT']))); listener.listen();"
-        "print('ready', os.environ['MASTER_PORT'], flush=True); time.sleep(1000)"
+        "print('ready ' + os.environ['MASTER_PORT'], flush=True); time.sleep(1000)"
     )
 
     jobs = [
