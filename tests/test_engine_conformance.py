@@ -20,7 +20,8 @@ OWNER, OTHER = "nobody", "daemon"
 PRICE = {"gpuHour": 3600}
 GPUS_PER_NODE = 8
 
-WAITS = "echo waiting; sleep 1000 & wait"
+# Slurm may signal the child first, and its end must not be the shell's.
+WAITS = "echo waiting; while :; do sleep 0.1 & wait; done"
 SAVES_ON_TERM = "trap 'echo saved; exit 0' TERM; echo ready; sleep 1000 & wait"
 
 

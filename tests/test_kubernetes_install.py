@@ -186,7 +186,7 @@ def test_a_server_installed_in_the_cluster_runs_its_users_work_and_keeps_its_hom
         check = ["curl", "--fail", "--max-time", "1", "--cacert", kube.authority.certificate]
         wait_until(
             lambda: kube.head.attempt(*check, f"{url}/healthz").returncode == 0,
-            lambda: kube.kubectl("-n", "drover", "describe", "pods"),
+            lambda: kube.kubectl("-n", "drover", "describe", "pods,pvc,pv"),
         )
 
     tls = ["drover-tls", "--cert", certificate, "--key", key]

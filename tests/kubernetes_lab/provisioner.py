@@ -50,15 +50,18 @@ def reclaim(volume):
 
 def follow(kind, act):
     """A watch begins by telling of all that there is, so starting again misses nothing."""
+    # Version 0 is served at once from the API server's cache, without waiting for it to be fresh.
+    query = {"watch": 1, "resourceVersion": 0, "timeoutSeconds": 4}
     while True:
         try:
-            with api.stream("GET", api.path(kind), watch=1, timeoutSeconds=50) as events:
+            with api.stream("GET", api.path(kind), **query) as events:
                 for event in map(json.loads, events):
-                    if event.get("type") in ("ADDED", "MODIFIED"):
+                    assert event.get("type") in ("ADDED", "MODIFIED", "DELETED"), event
+                    if event["type"] != "DELETED":
                         act(event["object"])
         except (OSError, ValueError, AssertionError, http.client.HTTPException):
             traceback.print_exc()
-        time.sleep(0.5)
+            time.sleep(0.5)
 
 
 threading.Thread(target=follow, args=("persistentvolumes", reclaim), daemon=True).start()

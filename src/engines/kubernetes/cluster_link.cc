@@ -27,7 +27,7 @@ ClusterLink::ClusterLink(os::EventLoop& loop, const Home& home, const kube::Sour
       is_stray_(std::move(listeners.is_stray)),
       desk_{.home = home,
             .source = source,
-            .access = std::shared_ptr<Access>(new Access{std::move(cluster)}),
+            .access = std::make_shared<Access>(std::move(cluster)),
             .post =
                 [&loop, life = std::weak_ptr(life_)](std::function<void()> task) {
                   loop.post([life, task = std::move(task)] {

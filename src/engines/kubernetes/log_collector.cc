@@ -66,8 +66,8 @@ class LogCollector::Implementation {
         log.lost = lost;
         changed_.notify_all();
       });
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): the next tick tries again.
+    } catch (const std::system_error&) {
+      return;  // The next tick tries again.
     }
   }
 

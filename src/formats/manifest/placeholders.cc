@@ -73,8 +73,9 @@ Result<> check(const Value& value, bool is_free, std::vector<Error>& warnings) {
 std::optional<Error> unfilled_template(std::string_view text, const Error& syntax_error) {
   int number = 0;
   for (const std::string_view line : split(text, '\n')) {
+    ++number;
     // The parser may come to grief a line or two after the cause.
-    if (++number < syntax_error.line - 2 || number > syntax_error.line) continue;
+    if (number < syntax_error.line - 2 || number > syntax_error.line) continue;
     const auto action = std::min(line.find("{{"), line.find("{%"));
     if (action < line.find('#'))
       return Error{.message = unfilled, .hint = render_it, .line = number};

@@ -11,7 +11,8 @@ SecretKey AttemptSecret::keep(std::string_view purpose, std::string bytes, std::
   std::string key = as_label_value(purpose);
   if (key != purpose) key = formatted("{}_{}_", key, short_digest(purpose));
   const std::int64_t size = std::ssize(bytes);
-  if (entries_.try_emplace(key, std::move(bytes)).second) {
+  if (!entries_.contains(key)) {
+    entries_[key] = std::move(bytes);
     sizes_by_field_[std::string(field)] += size;
   }
   return {name_, key};
