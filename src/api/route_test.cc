@@ -26,7 +26,8 @@ TEST(Routes, APermissionFitsWhatThePathNames) {
     EXPECT_EQ(route.path.starts_with("/api/v1/projects/{name}") || creates_project,
               is_one_of({project_viewer, project_administrator, department_administrator}))
         << route.name;
-    EXPECT_EQ(route.path.starts_with("/api/v1/departments/{name}"), is_one_of({department_viewer}))
+    EXPECT_EQ(route.path.starts_with("/api/v1/departments/{name}"),
+              is_one_of({department_viewer, department_steward}))
         << route.name;
   }
 }
