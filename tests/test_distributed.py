@@ -58,7 +58,7 @@ def test_each_pod_has_its_own_gpus_and_all_are_counted_and_charged(start_server)
     report = job.wait()
     assert float(report["cost"]) == pytest.approx(4 * report["runSeconds"])
     assert server.holds_nothing()
-    assert not list((server.home / "attempts").iterdir())
+    wait_until(lambda: not list((server.home / "attempts").iterdir()), "its directory to go")
 
 
 def test_work_is_charged_though_another_pod_could_not_be_launched(start_server):
