@@ -481,6 +481,14 @@ class ClusterServer(Server):
     def nodes(self):
         return self.api.get("pools")["pools"][0]["nodes"]
 
+    def cli_as(self, account):
+        return Cli(self.cli.binary, self.work, self.cli.env, account, self.cli.prefix)
+
+    def remote_cli(self, token=None):
+        cli = super().remote_cli(token)
+        cli.prefix = self.cli.prefix
+        return cli
+
 
 class MountNamespace:
     """A private set of mounts, which vanish with the last process that uses them."""

@@ -39,7 +39,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import Api, Cli, ClusterServer, Workload, wait_until
+from harness import Api, ClusterServer, Workload, wait_until
 from kubernetes_lab import NODES, Cluster
 from lab_host import Login
 
@@ -190,14 +190,6 @@ class KubernetesServer(ClusterServer):
     def pods_of(self, workload):
         uuid = workload.get()["uuid"]
         return [pod for pod in self.kube.api.list("pods") if uuid in json.dumps(pod["metadata"])]
-
-    def cli_as(self, account):
-        return Cli(self.cli.binary, self.work, self.cli.env, account, self.cli.prefix)
-
-    def remote_cli(self, token=None):
-        cli = super().remote_cli(token)
-        cli.prefix = self.cli.prefix
-        return cli
 
     def close(self):
         if not self.kube.head.runs("kube-apiserver"):

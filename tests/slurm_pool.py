@@ -32,7 +32,7 @@ import json
 import shlex
 import shutil
 
-from harness import Api, Cli, ClusterServer, becoming, seconds, wait_until
+from harness import Api, ClusterServer, becoming, seconds, wait_until
 from slurm_lab import ENVIRONMENT, Cluster, Login, require_slurm
 from slurm_lab.cluster import NODES
 from slurm_shims import COMMANDS
@@ -221,14 +221,6 @@ class SlurmServer(ClusterServer):
         """By id, the state of each job that this server has submitted and Slurm remembers."""
         rows = self.lab.squeue("%A %T %o", "--states=all")
         return {row[0]: row[1] for row in rows if row[2].startswith(f"{self.shared}/")}
-
-    def cli_as(self, account):
-        return Cli(self.cli.binary, self.work, self.cli.env, account, self.cli.prefix)
-
-    def remote_cli(self, token=None):
-        cli = super().remote_cli(token)
-        cli.prefix = self.cli.prefix
-        return cli
 
     def close(self):
         for name in COMMANDS:
