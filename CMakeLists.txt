@@ -49,7 +49,7 @@ drover_module(net LINKS ${CMAKE_DL_LIBS})
 drover_module(protocol)
 drover_module(runner USES protocol os LINKS ${SODIUM_LIBRARIES})
 drover_module(store USES model LINKS ${SQLITE_LIBRARIES} ${SODIUM_LIBRARIES})
-drover_module(telemetry USES model LINKS ${CMAKE_DL_LIBS})
+drover_module(telemetry USES model protocol os net store LINKS ${CMAKE_DL_LIBS})
 drover_module(kube USES net os)
 drover_module(engines USES model protocol os net kube LINKS ${ARCHIVE_LIBRARIES})
 drover_module(files USES model formats os)
@@ -59,13 +59,16 @@ drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIE
 drover_module(oidc USES model os net LINKS ${SODIUM_LIBRARIES})
 drover_module(notices USES model store os net)
 drover_module(assets USES model store auth)
-drover_module(gateway USES model store auth control engines net os)
-drover_module(api USES assets gateway model formats billing control auth oidc files store engines net os)
+drover_module(monitor USES model protocol os net store telemetry engines control)
+drover_module(serving USES model os net store telemetry engines control)
+drover_module(gateway USES model store auth control engines net os telemetry serving)
+drover_module(api USES assets gateway model formats billing control auth oidc files store engines net os
+              protocol telemetry monitor)
 drover_module(client USES model net os protocol)
 drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
 drover_module(app USES model formats os net store telemetry kube engines files control auth oidc notices api
-              assets gateway client cli slurm_commands)
+              assets gateway monitor serving client cli slurm_commands)
 
 set_source_files_properties(src/slurm_commands/steps/pmix_library.cc
                             src/slurm_commands/steps/pmix_server.cc PROPERTIES

@@ -93,6 +93,9 @@ struct Route {
 std::vector<Route> change_routes();
 std::vector<Route> view_routes();
 std::vector<Route> structure_routes();
+std::vector<Route> metric_routes();
+std::vector<Route> efficiency_routes();
+std::vector<Route> exposition_routes();
 std::vector<Route> attempt_routes();
 std::vector<Route> file_routes();
 std::vector<Route> server_routes();

@@ -17,6 +17,14 @@ namespace drover::gateway {
 class Gateway;
 }
 
+namespace drover::monitor {
+class Monitor;
+}
+
+namespace drover::telemetry {
+class SeriesStore;
+}
+
 namespace drover::api {
 
 class AuditLog;
@@ -36,6 +44,8 @@ struct Services {
   AuditLog& audit;
   engines::PortLinks& port_links;
   gateway::Gateway& gateway;
+  const telemetry::SeriesStore& series;
+  const monitor::Monitor& monitor;
 
   /// All of the status but the caller and the counts.
   std::function<ServerStatus()> describe_server;

@@ -24,6 +24,9 @@ struct Surroundings {
   /// Hears of one step's events once they are on disk. It must not wait.
   std::function<void(const std::vector<store::EventRow>&)> on_events;
 
+  /// Hears of each committed change of an inference workload or its runs. It must not wait.
+  std::function<void(std::int64_t workload)> on_service_changed;
+
   /// The name under which a job's owner is known here. It is called on an engine's thread.
   std::function<std::string(const engines::FoundJob&)> user_of;
 };

@@ -66,6 +66,21 @@ class State {
   /// Records that a signal is sent, and gives the keys of the pods to send it to.
   Result<std::vector<std::string>> note_signal(Target target, const std::string& message);
 
+  /// Wants so many replicas, within the workload's bounds. `why` is a phrase for the event. These
+  /// three do nothing for a workload or an attempt that has ended.
+  void scale(std::int64_t id, int desired, const std::string& why);
+
+  /// The replica takes connections on its port.
+  void note_answering(Target replica, int attempt);
+
+  /// A replica that is leaving has no request left, so it may be stopped.
+  void retire(Target replica, int attempt);
+
+  /// These too do nothing for one that has ended.
+  void count_idle_gpus(std::int64_t id, std::optional<int> count);
+  void warn_of_idle_gpus(Target run, int attempt, const std::string& message);
+  void end_for_idle_gpus(Target run, int attempt, IdleAction action, const std::string& message);
+
   Result<Accepted> remove(std::int64_t id, const std::string& by);
 
   /// Deletes it if it completed or failed before `cutoff`, and has not been resumed since.

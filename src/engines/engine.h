@@ -119,6 +119,7 @@ struct Observation {
   std::optional<TimePoint> stopped_at;
   bool did_work = false;     ///< It is charged, with or without an exit code.
   bool is_requeued = false;  ///< The engine keeps the job, and will start it again.
+  std::vector<std::optional<Consumption>> used;  ///< By rank.
 };
 
 /// Called on the engine's own thread. An observation may be repeated.
@@ -128,6 +129,11 @@ struct Observer {
   std::function<void(FoundJob)> on_found;  ///< Once for each job, unless `recover` lacks it.
   std::function<void(Site)> on_site;
 };
+
+struct PodSamples;
+
+/// Called on any thread. It must not wait.
+using SampleSink = std::function<void(PodSamples)>;
 
 /// Runs pods. Every call is thread-safe and safe to repeat, and takes effect in order. Only
 /// `configure`, `vet`, `exec` and the last three wait.
@@ -139,6 +145,9 @@ class Engine {
 
   /// Comes first. After a call with no functions, the earlier ones are not called again.
   virtual void observe(Observer observer) = 0;
+
+  /// Comes before `observe`, once. What it calls must outlive the engine.
+  virtual void send_samples_to(SampleSink sink) { sample_sink_ = std::move(sink); }
 
   /// Returns when the observer has been told of the nodes, or they are slow in coming.
   virtual void configure(const Config& config) = 0;
@@ -201,6 +210,12 @@ class Engine {
 
   /// Removes all that the engine keeps of a workload that has no attempt left.
   virtual Result<> clear(const RemoteWorkload& /*workload*/) { return {}; }
+
+ protected:
+  [[nodiscard]] const SampleSink& sample_sink() const { return sample_sink_; }
+
+ private:
+  SampleSink sample_sink_;
 };
 
 }  // namespace drover::engines

@@ -37,6 +37,10 @@ class Router final : public Engine {
     }
   }
 
+  void send_samples_to(SampleSink sink) override {
+    for (const auto& [kind, engine] : engines_) engine->send_samples_to(sink);
+  }
+
   void configure(const Config& config) override {
     note_pools(config);
     for (const auto& [kind, engine] : engines_) {

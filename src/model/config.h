@@ -63,6 +63,8 @@ struct PoolConfig {
   bool shared_storage = false;     ///< Pods on several nodes can write to one volume of that class.
   Duration start_timeout = 15min;  ///< For all of an attempt's pods to be up.
 
+  std::string dcgm_exporter;  ///< The URL of each node's, with {node} or {address} in it.
+
   [[nodiscard]] bool is_shared() const {
     return mode ? mode == PoolMode::shared : engine == EngineKind::slurm;
   }
@@ -70,7 +72,8 @@ struct PoolConfig {
 DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_memory, price,
               placement, min_run_time, partition, mode, work_dir, container_runtime, kubeconfig,
               context, node_selector, helper_image, sources_image, pod_template, gpu_resource,
-              namespace_prefix, storage_class, storage_size, shared_storage, start_timeout)
+              namespace_prefix, storage_class, storage_size, shared_storage, start_timeout,
+              dcgm_exporter)
 
 /// How the server deals with the one Slurm cluster that its Slurm pools belong to.
 struct SlurmConfig {
@@ -241,6 +244,14 @@ struct Retention {
 };
 DROVER_RECORD(Retention, (), deleted, logs, finished)
 
+struct MetricsConfig {
+  Duration interval = 5s;  ///< Between a pod's samples, and between scrapes of a model server.
+  Duration retention = std::chrono::days(90);
+  Bytes max_size = mebibytes(1024);
+  Duration gpu_idle_after = 5min;  ///< A GPU that has done nothing for this long counts as idle.
+};
+DROVER_RECORD(MetricsConfig, (), interval, retention, max_size, gpu_idle_after)
+
 struct Site;
 
 /// The configuration file. docs/server.md describes each key.
@@ -265,12 +276,13 @@ struct Config {
   DataSourceConfig data_sources;
   GatewayConfig gateway;
   SshConfig ssh;
+  MetricsConfig metrics;
 
   std::shared_ptr<const Site> site;  ///< What the cluster has told of itself so far, if any.
 };
 DROVER_RECORD(Config, (), listen, allow_plain_http, local_accounts, pools, queues, limits,
               retention, licenses, routing, scheduling, credit, notices, tls, public_url, sign_in,
-              slurm, containers, data_sources, gateway, ssh)
+              slurm, containers, data_sources, gateway, ssh, metrics)
 
 /// Reads and checks a parsed file. Null, as from an empty file, gives the defaults.
 Result<Config> read_config(const Value& document);

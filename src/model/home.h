@@ -32,6 +32,7 @@ class Home {
   [[nodiscard]] std::string config() const { return under("config.yaml"); }
   [[nodiscard]] std::string store() const { return under("store"); }
   [[nodiscard]] std::string database() const { return under("store/drover.db"); }
+  [[nodiscard]] std::string metrics() const { return under("metrics"); }
   [[nodiscard]] std::string runners() const { return under("runners"); }
   [[nodiscard]] std::string scripts() const { return under("scripts"); }
   [[nodiscard]] std::string checkpoints() const { return under("checkpoints"); }

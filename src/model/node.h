@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/consumption.h"
 #include "model/resources.h"
 
 namespace drover {
@@ -48,6 +49,7 @@ struct Node {
   Enforcements limits;
 
   // Of a cluster's nodes:
+  std::string address;         ///< If its engine knows a better one than its name.
   std::string state;           ///< In the engine's words.
   std::string outage;          ///< Why its engine starts nothing there; empty if it does.
   Resources foreign;           ///< Held by work that is not among the pool's workloads.

@@ -48,6 +48,17 @@ struct Department : Unit {
 };
 DROVER_RECORD(Department, (Unit), administrators, viewers)
 
+BOOST_DEFINE_ENUM_CLASS(IdleAction, stop, preempt)
+
+/// What becomes of a run whose GPUs have all done nothing for some time.
+struct IdleGpuRule {
+  Duration after{};
+  IdleAction action = IdleAction::stop;
+  std::optional<Duration> warn_before;
+  std::vector<WorkloadType> types;  ///< Empty for all but inference.
+};
+DROVER_RECORD(IdleGpuRule, (), after, action, warn_before, types)
+
 struct Project : Unit {
   std::optional<std::string> department;
   std::vector<std::string> members;          ///< User names. Everybody may use the default project.
@@ -57,9 +68,10 @@ struct Project : Unit {
   bool discovered = false;                   ///< It stands for an account, whose users are members.
   std::optional<std::string> namespace_;     ///< One that exists; by default Drover makes its own.
   PodSecurity pod_security = PodSecurity::baseline;
+  std::optional<IdleGpuRule> idle_gpus;
 };
 DROVER_RECORD(Project, (Unit), department, members, administrators, viewers, slurm_account,
-              discovered, namespace_, pod_security)
+              discovered, namespace_, pod_security, idle_gpus)
 
 /// What a workload of one type is, unless it or its queue says otherwise.
 struct TypeDefaults {

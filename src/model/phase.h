@@ -17,12 +17,12 @@ BOOST_DEFINE_ENUM_CLASS(Reason,
                         Preempted, WindowEnded, Requeued,
                         // Stopping and Stopped
                         Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
-                        OutOfCredit, Lost, Idle,
+                        OutOfCredit, Lost, Idle, IdleGpus,
                         // Failed, and Debugging
                         NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure, Evicted,
-                        Unhealthy,
+                        Unhealthy, OutOfGpuMemory,
                         // Running, and Degraded
-                        Unreachable, Suspended, PodsMissing, Unready)
+                        Unreachable, Suspended, PodsMissing, Unready, ScaledToZero, Draining)
 
 /// Stopped, Completed or Failed: nothing more happens until somebody asks.
 constexpr bool has_ended(Phase phase) {

@@ -72,9 +72,10 @@ struct PodReport : Standing {
   std::optional<std::string> image;
   std::vector<std::string> containers;     ///< Their names; none on the host.
   std::optional<std::string> engine_name;  ///< Of its Pod on Kubernetes.
+  std::optional<Consumption> used;         ///< Once it has ended.
 };
 DROVER_RECORD(PodReport, (Standing), name, index, rank, role, pool, node, host, resources, gpus,
-              failed_first, revision, checkpoint_at, image, containers, engine_name)
+              failed_first, revision, checkpoint_at, image, containers, engine_name, used)
 
 struct PodList {
   std::vector<PodReport> pods;
@@ -88,6 +89,14 @@ struct Connection : Sharing {
   std::optional<int> port;
 };
 DROVER_RECORD(Connection, (Sharing), name, url, port)
+
+struct ServingReport {
+  int desired_replicas = 0;
+  int ready_replicas = 0;
+  int revision = 1;                ///< That serves.
+  std::optional<int> rolling_out;  ///< The revision that is taking its place.
+};
+DROVER_RECORD(ServingReport, (), desired_replicas, ready_replicas, revision, rolling_out)
 
 struct WorkloadIdentity {
   std::int64_t id = 0;
@@ -120,6 +129,8 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   Money cost;                     ///< So far, before refunds.
   Resources resources;            ///< What the pods of one run hold, or else will count for.
   std::optional<RunCounts> runs;  ///< Set for an array as a whole, and for replicas.
+  std::optional<ServingReport> serving;
+  std::optional<int> idle_gpus;  ///< Unless it has no GPUs, or nothing measures them.
   int revision = 1;
   std::string work_dir;
   WorkloadSpec spec;
@@ -129,8 +140,8 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   std::vector<std::string> warnings;  ///< About the request that this answers.
 };
 DROVER_RECORD(WorkloadReport, (WorkloadIdentity, Standing), created_at, deleted_at, expected_start,
-              debug_until, run_seconds, pending_seconds, cost, resources, runs, revision, work_dir,
-              spec, pods, last_lines, connections, warnings)
+              debug_until, run_seconds, pending_seconds, cost, resources, runs, serving, idle_gpus,
+              revision, work_dir, spec, pods, last_lines, connections, warnings)
 
 struct WorkloadList {
   std::vector<WorkloadReport> workloads;

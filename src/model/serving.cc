@@ -64,6 +64,27 @@ Result<> check_serving(const WorkloadSpec& spec) {
   return check_other_fields(spec);
 }
 
+ServingRules serving_rules_of(const WorkloadSpec& spec) {
+  const Serving given = spec.serving.value_or(Serving{});
+  ServingRules rules;
+  rules.min_replicas = given.min_replicas.value_or(1);
+  const int some = std::max(rules.min_replicas, 1);
+  rules.max_replicas = given.max_replicas.value_or(some);
+  rules.initial_replicas = given.initial_replicas.value_or(some);
+  rules.activation_replicas = given.activation_replicas.value_or(some);
+  rules.metric = given.metric;
+  rules.target = given.target.value_or(0) * given.target_percentage.value_or(100) / 100;
+  rules.scale_down_delay = given.scale_down_delay.value_or(rules.scale_down_delay);
+  rules.scale_to_zero_after = given.scale_to_zero_after.value_or(rules.scale_to_zero_after);
+  if (given.concurrency_limit > 0) rules.concurrency_limit = given.concurrency_limit;
+  rules.max_waiting = given.max_waiting.value_or(rules.max_waiting);
+  rules.wait_timeout = given.wait_timeout.value_or(rules.wait_timeout);
+  rules.request_timeout = given.request_timeout;
+  rules.drain_timeout = given.drain_timeout.value_or(rules.drain_timeout);
+  rules.rollout_timeout = given.rollout_timeout.value_or(rules.rollout_timeout);
+  return rules;
+}
+
 int replicas_of(const WorkloadSpec& spec) {
   return spec.serving ? spec.serving->min_replicas.value_or(1) : 1;
 }

@@ -15,6 +15,29 @@ inline constexpr int replicas = 1000;
 /// Tells a replica where to listen.
 inline constexpr std::string_view port_variable = "PORT";
 
+/// The connection that leads to the replicas.
+inline constexpr std::string_view serving_connection = "serving";
+
+/// `serving`, with its defaults filled in.
+struct ServingRules {
+  int min_replicas = 1;
+  int max_replicas = 1;
+  int initial_replicas = 1;
+  int activation_replicas = 1;
+  std::optional<ScalingMetric> metric;  ///< With none, it has one replica while there is traffic.
+  double target = 0;                    ///< With its percentage applied.
+  Duration scale_down_delay = 1min;
+  Duration scale_to_zero_after = 1min;
+  std::optional<int> concurrency_limit;
+  int max_waiting = 100;
+  Duration wait_timeout = 10min;
+  std::optional<Duration> request_timeout;
+  Duration drain_timeout = 10min;
+  Duration rollout_timeout = 10min;
+};
+
+ServingRules serving_rules_of(const WorkloadSpec& spec);
+
 /// Refuses, by its field, what makes no sense in `serving` or beside it. A part of `validate`.
 Result<> check_serving(const WorkloadSpec& spec);
 

@@ -294,16 +294,37 @@ struct ConnectionSpec : Sharing {
 };
 DROVER_RECORD(ConnectionSpec, (Sharing), name, port, socket, path)
 
-/// An inference workload's replicas. Each is a run, which is started again whenever it ends.
-struct Serving {
-  std::optional<int> min_replicas;  ///< By default 1.
-  std::optional<int> max_replicas;  ///< By default the same.
-  std::optional<int> port;          ///< By default each is given a free one, as $PORT.
+/// What each replica has: requests under way, requests a second, or milliseconds for each.
+BOOST_DEFINE_ENUM_CLASS(ScalingMetric, concurrency, throughput, latency)
+
+/// An inference workload's replicas and their one URL. model/serving.h has the defaults.
+struct Serving : Sharing {
+  std::optional<int> min_replicas;
+  std::optional<int> max_replicas;
+  std::optional<int> port;  ///< By default each is given a free one, as $PORT.
+
+  std::optional<ScalingMetric> metric;
+  std::optional<double> target;
+  std::optional<int> target_percentage;  ///< Of `target`, at which another replica is added.
+  std::optional<int> initial_replicas;
+  std::optional<int> activation_replicas;  ///< On waking from zero.
+  std::optional<Duration> scale_down_delay;
+  std::optional<Duration> scale_to_zero_after;
+
+  std::optional<int> concurrency_limit;  ///< Of each replica. Further requests wait.
+  std::optional<int> max_waiting;
+  std::optional<Duration> wait_timeout;
+  std::optional<Duration> request_timeout;
+  std::optional<Duration> drain_timeout;
+  std::optional<Duration> rollout_timeout;
+  std::string metrics_path;
 
   static constexpr bool sparse = true;
-  static constexpr std::string_view reserved = "metric target";
 };
-DROVER_RECORD(Serving, (), min_replicas, max_replicas, port)
+DROVER_RECORD(Serving, (Sharing), min_replicas, max_replicas, port, metric, target,
+              target_percentage, initial_replicas, activation_replicas, scale_down_delay,
+              scale_to_zero_after, concurrency_limit, max_waiting, wait_timeout, request_timeout,
+              drain_timeout, rollout_timeout, metrics_path)
 
 /// What a user submits, whichever way it came. docs/spec.md describes each field.
 struct WorkloadSpec {

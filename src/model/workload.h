@@ -8,6 +8,7 @@
 
 #include "model/gang.h"
 #include "model/report.h"
+#include "model/serving_state.h"
 
 namespace drover {
 
@@ -129,9 +130,11 @@ struct WorkloadState : Status {
   std::vector<Setback> setbacks;  ///< Of an array.
   std::int64_t event_count = 0;
   std::optional<TimePoint> deleted_at;
+  std::optional<int> idle_gpus;
+  std::optional<ServingState> serving;
 };
 DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, setbacks, event_count,
-              deleted_at)
+              deleted_at, idle_gpus, serving)
 
 struct Workload : WorkloadHeader, WorkloadState {};
 
@@ -151,10 +154,11 @@ DROVER_RECORD(RunTerms, (), queue, priority, preemptible, time_limit, licenses, 
 
 struct PodRecord : Placement, PodFate {
   std::string role;
+  std::optional<Consumption> used;
 
   [[nodiscard]] const std::string& host_name() const { return host.empty() ? node : host; }
 };
-DROVER_RECORD(PodRecord, (Placement, PodFate), role)
+DROVER_RECORD(PodRecord, (Placement, PodFate), role, used)
 
 /// How an attempt failed that is kept up for inspection. However it ends, this is its end.
 struct HeldFailure {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/consumption.h"
 #include "base/describe.h"
 #include "base/quantity.h"
 #include "base/time.h"
@@ -38,6 +39,7 @@ inline constexpr char release = 'R';  ///< A pod's key: its exit is stored, so f
 // From the runner.
 inline constexpr char state = 'S';    ///< A State: on connecting, and after each change.
 inline constexpr char refusal = 'N';  ///< Why it did not claim a launch, which may be tried again.
+inline constexpr char sample = 'M';   ///< A Sample of the pod that it has claimed.
 }  // namespace frame
 
 /// Parents of the pod's cgroups, empty where there is none, and what they allow.
@@ -72,6 +74,19 @@ struct Signal {
   Recipients to = Recipients::Command;
 };
 DROVER_RECORD(Signal, (), key, number, to)
+
+/// What the runner measures, and the limit that it keeps by that.
+struct Sampling {
+  Duration interval{};
+  int gpu_count = 0;  ///< With no `gpu_uuids`, they are those that its engine shows it.
+  std::vector<int> gpu_indexes;
+  std::vector<std::string> gpu_uuids;  ///< None for placeholders.
+  std::optional<Milli> gpu_share;      ///< Of each card, if it has only a part.
+  std::optional<Bytes> gpu_memory;     ///< On each card. It is stopped if it holds more.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(Sampling, (), interval, gpu_count, gpu_indexes, gpu_uuids, gpu_share, gpu_memory)
 
 struct Launch {
   std::string key;
@@ -123,6 +138,7 @@ struct Launch {
   std::vector<std::string> expanded;
 
   std::vector<std::string> own_variables;  ///< On Slurm, besides those of the JobPlan.
+  Sampling sampling;
 
   [[nodiscard]] bool has_containers() const { return setup && !setup->containers.list.empty(); }
 };
@@ -130,7 +146,7 @@ DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, 
               work_dir, make_work_dir, script, script_path, secret_files, secrets_path, door_path,
               host_name, hosts_file, log_path, log_copy, log_cap, redirections, time_limit, warning,
               warning_time, grace_period, limits, work_dir_advice, steps_command, setup, debug_time,
-              idle_time, expands, expanded, own_variables)
+              idle_time, expands, expanded, own_variables, sampling)
 
 /// The runner sets it for a launch that `expands`, unless that has it.
 inline constexpr std::string_view address_variable = "DROVER_POD_IP";
@@ -153,7 +169,7 @@ DROVER_RECORD(Claim, (), version, key, host, boot, runner_pid, started_at, grace
 
 /// What ended a pod. `Terminated` is a TERM to the runner itself, as at a shutdown.
 BOOST_DEFINE_ENUM_CLASS(Cause, Exited, Stopped, TimeLimit, LaunchFailed, Terminated, Idle,
-                        Unhealthy)
+                        Unhealthy, OutOfGpuMemory)
 
 /// Written when a pod's last process has gone and its log is on disk.
 struct Exit {
@@ -170,9 +186,10 @@ struct Exit {
   bool by_slurm = false;                      ///< It was Slurm that stopped it.
   std::optional<TimePoint> ready_at;          ///< When its set-up was complete.
   bool was_held = false;                      ///< For debugging.
+  std::optional<Consumption> used;
 };
 DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
-              command_ended_at, stopped_at, lost_output, by_slurm, ready_at, was_held)
+              command_ended_at, stopped_at, lost_output, by_slurm, ready_at, was_held, used)
 
 /// What is to be said of a pod between its claim and its exit.
 struct Progress {

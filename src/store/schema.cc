@@ -67,6 +67,8 @@ CREATE TABLE workloads (
   setbacks TEXT NOT NULL,
   event_count INTEGER NOT NULL,
   deleted_at INTEGER,
+  idle_gpus INTEGER,
+  serving TEXT,
 
   logs_expired_at INTEGER
 ) STRICT;
