@@ -101,6 +101,15 @@ class LiveWorkload {
   /// Stops a run that has a pod, and queues it again. The reason is Preempted or WindowEnded.
   void evict(std::int64_t position, Reason reason, const std::string& message, Step step);
 
+  void set_idle_gpus(std::optional<int> count);
+
+  /// Stops a run that has a pod. With a `pause` it is queued again, and waits for that long.
+  void end_for_idle_gpus(std::int64_t position, std::optional<Duration> pause,
+                         const std::string& message, Step step);
+
+  /// An event for one run.
+  void remark(std::int64_t position, Event event, Step step);
+
   /// Applies what the engine saw of a run that `subject_of` gives.
   PodNews observe(std::int64_t position, const engines::Observation& seen, Step step);
 

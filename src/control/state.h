@@ -79,6 +79,7 @@ class State {
   /// These too do nothing for one that has ended.
   void count_idle_gpus(std::int64_t id, std::optional<int> count);
   void warn_of_idle_gpus(Target run, int attempt, const std::string& message);
+  void note_busy_gpus(Target run, int attempt);  ///< After a warning.
   void end_for_idle_gpus(Target run, int attempt, IdleAction action, const std::string& message);
 
   Result<Accepted> remove(std::int64_t id, const std::string& by);
@@ -130,6 +131,8 @@ class State {
   [[nodiscard]] Result<Inquiry> inquire(const Submission& submission) const;
 
   [[nodiscard]] const scheduler::Scheduler& scheduler() const { return scheduler_; }
+  [[nodiscard]] const Allocations& allocations() const { return allocations_; }
+  [[nodiscard]] const auto& live_workloads() const { return workloads_; }
 
   /// Rises whenever the scheduler may have changed.
   [[nodiscard]] std::int64_t version() const { return version_; }

@@ -56,6 +56,8 @@ struct IdleGpuRule {
   IdleAction action = IdleAction::stop;
   std::optional<Duration> warn_before;
   std::vector<WorkloadType> types;  ///< Empty for all but inference.
+
+  bool operator==(const IdleGpuRule&) const = default;
 };
 DROVER_RECORD(IdleGpuRule, (), after, action, warn_before, types)
 
