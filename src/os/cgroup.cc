@@ -23,6 +23,9 @@ constexpr std::int64_t cpu_period_microseconds = 100'000;
 /// An empty cgroup still shows what the kernel charges ahead for each CPU.
 constexpr Bytes clean_usage = mebibytes(2);
 
+/// Not every kernel can reset a peak, so one above this would hide the next pod's.
+constexpr Bytes clean_peak = mebibytes(16);
+
 Result<> limit_cpus(const std::string& directory, Milli cpus) {
   const std::int64_t quota = cpus.count * cpu_period_microseconds / 1000;
   if (is_cgroup_v2(directory)) {
@@ -42,7 +45,13 @@ std::string read_again(const Fd& file) {
 
 Result<Cgroup> Cgroup::create(const CgroupPlan& plan, const std::string& name) {
   Cgroup cgroup(plan);
-  if (!plan.members_parent.empty()) TRY(cgroup.make_under(plan.members_parent, name));
+  if (!plan.members_parent.empty()) {
+    std::string members = TRY(cgroup.make_under(plan.members_parent, name));
+    if (is_cgroup_v2(members)) cgroup.cpu_time_directory_ = std::move(members);
+  }
+  if (!plan.accounting_parent.empty() && cgroup.cpu_time_directory_.empty()) {
+    cgroup.cpu_time_directory_ = TRY(cgroup.make_under(plan.accounting_parent, name));
+  }
   if (!plan.memory_parent.empty()) {
     TRY(cgroup.set_up_memory(TRY(cgroup.make_under(plan.memory_parent, name))));
   }
@@ -88,6 +97,10 @@ Result<> Cgroup::set_up_memory(const std::string& directory) {
   };
   memory_events_ = TRY(open_file(file("events", "oom_control"), O_RDONLY));
   memory_usage_ = TRY(open_file(file("current", "usage_in_bytes"), O_RDONLY));
+  if (auto peak = open_file(file("peak", "max_usage_in_bytes"), O_RDONLY)) {
+    memory_peak_ = std::move(*peak);
+  }
+  memory_directory_ = directory;
   if (!plan_.memory) return {};
   const std::string limit = std::to_string(plan_.memory->count);
   TRY(write_setting(file("max", "limit_in_bytes"), limit));
@@ -124,7 +137,9 @@ bool Cgroup::is_reusable_for(const CgroupPlan& plan) const {
   if (plan != plan_) return false;
   if (!memory_usage_) return true;
   const auto usage = parse_integer(trim(read_again(memory_usage_)));
-  return usage && *usage <= clean_usage.count && out_of_memory_kills() == 0;
+  const auto peak = parse_integer(trim(read_again(memory_peak_)));
+  return usage && *usage <= clean_usage.count && peak <= clean_peak.count &&
+         out_of_memory_kills() == 0;
 }
 
 std::vector<pid_t> members_of(const std::vector<std::string>& directories) {

@@ -21,11 +21,12 @@ struct CgroupPlan {
   std::optional<Bytes> memory;
   std::vector<int> denied_gpus;    ///< The N of /dev/nvidiaN.
   bool has_inner_cgroups = false;  ///< Its processes may make cgroups beneath its own.
+  std::string accounting_parent;   ///< Of v1's cpuacct controller.
 
   bool operator==(const CgroupPlan&) const = default;
 };
 
-/// The cgroups of one pod: one under v2, up to three under v1. They are removed with it.
+/// The cgroups of one pod: one under v2, up to four under v1. They are removed with it.
 class Cgroup {
  public:
   static Result<Cgroup> create(const CgroupPlan& plan, const std::string& name);
@@ -43,11 +44,15 @@ class Cgroup {
 
   [[nodiscard]] const std::vector<std::string>& directories() const { return directories_; }
 
+  /// Where its memory and its CPU time are counted; empty where they are not.
+  [[nodiscard]] const std::string& memory_directory() const { return memory_directory_; }
+  [[nodiscard]] const std::string& cpu_time_directory() const { return cpu_time_directory_; }
+
   /// How many processes the kernel has killed here for lack of memory.
   [[nodiscard]] std::int64_t out_of_memory_kills() const;
 
   /// Whether a pod with this plan would find it as good as new. Making cgroups costs more than
-  /// starting a small process, but a used one keeps its last pod's page cache.
+  /// starting a small process, but a used one keeps its last pod's page cache and peak.
   [[nodiscard]] bool is_reusable_for(const CgroupPlan& plan) const;
 
  private:
@@ -57,9 +62,12 @@ class Cgroup {
 
   CgroupPlan plan_;
   std::vector<std::string> directories_;
+  std::string memory_directory_;
+  std::string cpu_time_directory_;
   std::vector<Fd> entrances_;
   Fd memory_events_;
   Fd memory_usage_;
+  Fd memory_peak_;
   Fd memory_alarm_;  ///< Under v1, readable once the limit has been hit for good.
 };
 

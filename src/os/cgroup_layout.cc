@@ -125,6 +125,7 @@ CgroupParents find_cgroup_parents(bool prepare) {
                         .cpu = with_controller("cpu"),
                         .devices = devices_parent(own)};
   parents.members = parents.memory ? parents.memory : v2_parent(own);
+  if (own.v1.contains("cpuacct")) parents.accounting = writable(own.v1.at("cpuacct")).value_or("");
   return parents;
 }
 

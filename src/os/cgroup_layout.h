@@ -23,6 +23,7 @@ struct CgroupParents {
   Result<std::string> memory;
   Result<std::string> cpu;
   Result<std::string> devices;
+  std::string accounting;  ///< Under v1, to count CPU time; empty if there is none.
 };
 
 /// Finds the parents among this process's own cgroups.

@@ -1,6 +1,7 @@
 #include "os/process_tree.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -32,12 +33,8 @@ std::string status_after_name(pid_t pid) {
 
 std::map<pid_t, std::vector<pid_t>> children_by_scanning() {
   std::map<pid_t, std::vector<pid_t>> children;
-  for (const pid_t pid : numbered_entries("/proc")) {
-    const std::string status = status_after_name(pid);
-    const auto fields = split(status, ' ');
-    if (fields.size() > 2) {
-      children[static_cast<pid_t>(parse_integer(fields[2]).value_or(0))].push_back(pid);
-    }
+  for (const pid_t pid : all_processes()) {
+    if (const auto times = times_of_process(pid)) children[times->parent].push_back(pid);
   }
   return children;
 }
@@ -51,6 +48,28 @@ bool is_running(pid_t pid) {
 
 std::string name_of_process(pid_t pid) {
   return std::string(trim(read_file(formatted("/proc/{}/comm", pid)).value_or("")));
+}
+
+std::optional<ProcessTimes> times_of_process(pid_t pid) {
+  constexpr std::size_t first_time = 12;
+  const std::string status = status_after_name(pid);
+  const auto fields = split(status, ' ');
+  if (fields.size() < first_time + 4) return std::nullopt;
+  std::int64_t ticks = 0;
+  for (std::size_t i = first_time; i < first_time + 4; ++i) {
+    ticks += parse_integer(fields[i]).value_or(0);
+  }
+  return ProcessTimes{static_cast<pid_t>(parse_integer(fields[2]).value_or(0)),
+                      std::chrono::milliseconds(ticks * 1000 / ::sysconf(_SC_CLK_TCK))};
+}
+
+std::vector<pid_t> all_processes() {
+  return numbered_entries("/proc");
+}
+
+bool has_variable(pid_t pid, std::string_view variable) {
+  const std::string environment = read_file(formatted("/proc/{}/environ", pid)).value_or("");
+  return std::ranges::count(split(environment, '\0'), variable) > 0;
 }
 
 std::vector<pid_t> descendants_of(pid_t root) {
@@ -68,11 +87,8 @@ std::vector<pid_t> descendants_of(pid_t root) {
 }
 
 std::vector<pid_t> processes_with_variable(std::string_view variable) {
-  std::vector<pid_t> found;
-  for (const pid_t pid : numbered_entries("/proc")) {
-    const std::string environment = read_file(formatted("/proc/{}/environ", pid)).value_or("");
-    if (std::ranges::count(split(environment, '\0'), variable) > 0) found.push_back(pid);
-  }
+  std::vector<pid_t> found = all_processes();
+  std::erase_if(found, [&](pid_t pid) { return !has_variable(pid, variable); });
   return found;
 }
 

@@ -51,9 +51,10 @@ struct Limits {
   std::optional<Milli> cpus;
   std::optional<Bytes> memory;
   std::vector<int> denied_gpus;
+  std::string accounting_parent;  ///< Under v1, where CPU time is counted.
 };
 DROVER_RECORD(Limits, (), members_parent, memory_parent, cpu_parent, devices_parent, cpus, memory,
-              denied_gpus)
+              denied_gpus, accounting_parent)
 
 /// Files that the owner opens for the standard streams; empty where there is none.
 struct Redirections {
@@ -83,10 +84,12 @@ struct Sampling {
   std::vector<std::string> gpu_uuids;  ///< None for placeholders.
   std::optional<Milli> gpu_share;      ///< Of each card, if it has only a part.
   std::optional<Bytes> gpu_memory;     ///< On each card. It is stopped if it holds more.
+  bool has_own_network = false;        ///< All the traffic of its network namespace is its own.
 
   static constexpr bool sparse = true;
 };
-DROVER_RECORD(Sampling, (), interval, gpu_count, gpu_indexes, gpu_uuids, gpu_share, gpu_memory)
+DROVER_RECORD(Sampling, (), interval, gpu_count, gpu_indexes, gpu_uuids, gpu_share, gpu_memory,
+              has_own_network)
 
 struct Launch {
   std::string key;

@@ -22,20 +22,6 @@ std::string activity_path(const protocol::Launch& launch) {
   return launch.setup->private_dir + "/activity";
 }
 
-/// Its own, and that of the children which it has waited for.
-Duration cpu_time_of(pid_t pid) {
-  constexpr std::size_t first_time_field = 11;  // After the name, which may hold anything.
-  const std::string line = os::read_file(formatted("/proc/{}/stat", pid)).value_or("");
-  const auto name_end = line.rfind(") ");
-  if (name_end == std::string::npos) return {};
-  const auto fields = split(std::string_view(line).substr(name_end + 2), ' ');
-  std::int64_t ticks = 0;
-  for (std::size_t i = first_time_field; i < std::min(first_time_field + 4, fields.size()); ++i) {
-    ticks += parse_integer(fields[i]).value_or(0);
-  }
-  return Duration(ticks * 1000 / ::sysconf(_SC_CLK_TCK));
-}
-
 }  // namespace
 
 void note_activity(const protocol::Launch& launch) {
@@ -80,7 +66,8 @@ bool IdleWatch::has_computed(Duration span) {
   Duration used{};
   for (const pid_t pid : pids) {
     if (cpu_times_.contains(pid)) continue;
-    const Duration time = cpu_times_[pid] = cpu_time_of(pid);
+    const Duration time = cpu_times_[pid] =
+        os::times_of_process(pid).value_or(os::ProcessTimes{}).cpu;
     const auto before = earlier.find(pid);
     used += std::max(time - (before == earlier.end() ? 0ms : before->second), 0ms);
   }

@@ -10,6 +10,7 @@
 #include "runner/pod_child.h"
 #include "runner/pod_output.h"
 #include "runner/probes/prober.h"
+#include "runner/sampling/sampler.h"
 
 namespace drover::runner {
 
@@ -17,8 +18,8 @@ using Clock = std::chrono::steady_clock;
 
 /// One pod's process tree and output, from its start until the last process has gone.
 ///
-/// The runner is a subreaper with no other children, so every process of the pod stays below it,
-/// and "no children left" means that the pod has ended.
+/// The runner is a subreaper with no other children but the sampler's helper, so every process of
+/// the pod stays below it, and "no children left" means that the pod has ended.
 class Pod {
  public:
   /// Makes the files that the pod needs. After an error it has not started, and may be tried again.
@@ -26,6 +27,9 @@ class Pod {
 
   /// As PodOutput::echo_to.
   void echo_to(PodOutput::Echo echo) { output_.echo_to(std::move(echo)); }
+
+  /// What is measured of it. It may be changed until `start`.
+  sampling::Subject& subject() { return subject_; }
 
   /// Starts the set-up, or else the command. Call it once the claim is written.
   void start();
@@ -65,6 +69,9 @@ class Pod {
   /// Its progress, if that has changed since the last call.
   std::optional<protocol::Progress> take_progress();
 
+  /// As Sampler::take_samples. The last are there by the time that `exit` is set.
+  std::vector<protocol::Sample> take_samples();
+
   /// What is known so far of its end.
   [[nodiscard]] const protocol::Exit& ending() const { return exit_; }
 
@@ -97,6 +104,7 @@ class Pod {
   void hold();
   void watch_idleness();
   void watch_health();
+  void watch_usage();
   void on_deadline();
   void on_all_gone();
   void finish();
@@ -121,6 +129,8 @@ class Pod {
   Clock::time_point copier_spared_until_;
   std::optional<IdleWatch> idle_watch_;
   std::optional<probes::Prober> prober_;
+  sampling::Subject subject_;
+  std::optional<sampling::Sampler> sampler_;  ///< From the start of the command on.
 
   protocol::Progress progress_;
   std::optional<Clock::time_point> progress_due_;

@@ -21,8 +21,14 @@ constexpr Duration sync_delay = 200ms;
 constexpr Duration stop_file_interval = 1s;
 
 os::CgroupPlan plan_for(const protocol::Limits& limits) {
-  return {limits.members_parent, limits.memory_parent, limits.cpu_parent, limits.devices_parent,
-          limits.cpus,           limits.memory,        limits.denied_gpus};
+  return {.members_parent = limits.members_parent,
+          .memory_parent = limits.memory_parent,
+          .cpu_parent = limits.cpu_parent,
+          .devices_parent = limits.devices_parent,
+          .cpus = limits.cpus,
+          .memory = limits.memory,
+          .denied_gpus = limits.denied_gpus,
+          .accounting_parent = limits.accounting_parent};
 }
 
 }  // namespace
