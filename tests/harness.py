@@ -399,13 +399,24 @@ class Server:
         """Stops every workload and then the server, which must not have crashed."""
         crash = self.process.returncode if self.process else None
         if self.answers():
-            for report in self.live():
-                self.api.request("POST", f"workloads/{report['id']}/stop")
-            self.wait_until_idle()
+            self.stop_everything()
             pid = self.api.get("status")["pid"]
             self.api.request("POST", "shutdown")
             wait_until(lambda: not is_alive(pid), "the server to exit")
         assert not crash, f"the server exited with {crash}"
+
+    def stop_everything(self):
+        """Also what appears meanwhile: a job that is found in Slurm, or that another submits."""
+        told = set()
+
+        def is_idle():
+            live = {report["id"] for report in self.live()}
+            for identifier in sorted(live - told, reverse=True):
+                self.api.request("POST", f"workloads/{identifier}/stop")
+            told.update(live)
+            return not live
+
+        wait_until(is_idle, lambda: f"the end of {self.live(limit=3)}")
 
     def cli_as(self, account):
         return Cli(self.cli.binary, self.work, self.cli.env, account)
