@@ -22,7 +22,8 @@ class PortLinks::Implementation {
  public:
   explicit Implementation(Engine& engine) : engine_(engine) {}
 
-  void dial(const PodAddress& address, Fd socket, Dialer::Answer answer) {
+  void dial(const PodAddress& address, Fd socket, Dialer::Answer answer,
+            std::function<void(Fd)> take) {
     const std::lock_guard lock(mutex_);
     const std::pair pod(address.key, address.rank);
     if (!dialers_.contains(pod)) {
@@ -30,7 +31,8 @@ class PortLinks::Implementation {
     }
     const auto open = [this, pod] { return engine_.exec(pod.first, pod.second); };
     Dialer& dialer = dialers_.try_emplace(pod, open, idle_time).first->second;
-    dialer.dial(std::move(socket), {address.port, address.variable}, std::move(answer));
+    dialer.dial(std::move(socket), {address.port, address.variable}, std::move(answer),
+                std::move(take));
   }
 
  private:
@@ -51,8 +53,9 @@ Result<Fd> PortLinks::dial(const PodAddress& address) {
   Fd callers_end(ends[0]);
   const auto answer = std::make_shared<std::promise<Result<>>>();
   auto answered = answer->get_future();
-  implementation_->dial(address, Fd(ends[1]),
-                        [answer](Result<> outcome) { answer->set_value(std::move(outcome)); });
+  implementation_->dial(
+      address, Fd(ends[1]), [answer](Result<> outcome) { answer->set_value(std::move(outcome)); },
+      [&callers_end](Fd connection) { callers_end = std::move(connection); });
   if (Result<> outcome = answered.get(); !outcome) {
     outcome.error().code = ErrorCode::Unavailable;
     return fail(std::move(outcome.error()));

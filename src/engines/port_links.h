@@ -15,12 +15,12 @@ struct PodAddress {
 };
 
 /// Connections into pods, on any engine. All those of one pod share one exec stream, since on a
-/// cluster a stream is a job step. Thread-safe.
+/// cluster a stream is a job step. A pod on this machine hands over the socket itself. Thread-safe.
 class PortLinks {
  public:
   explicit PortLinks(Engine& engine);
 
-  /// Cuts all connections.
+  /// Cuts the connections that it carries.
   ~PortLinks();
 
   /// A stream socket to what listens there, half-close included. Each goes at its own reader's

@@ -2,7 +2,9 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.h"
 #include "net/message_text.h"
@@ -10,8 +12,11 @@
 namespace drover::gateway {
 namespace {
 
-/// For the rest of a reply's head, once that has begun.
+using End = Forwarded::End;
+
 constexpr int most_interim_replies = 100;
+
+/// For the rest of a reply's head, once that has begun.
 constexpr Duration head_patience = 1min;
 
 /// Servers close an idle connection after two seconds or more. What cannot be sent twice must not
@@ -22,27 +27,27 @@ constexpr Duration longest_safe_rest = 1s;
 /// sides cannot disagree on where it ends.
 class Passage {
  public:
-  Passage(net::Exchange& client, Upstream& upstream, std::string_view head)
+  Passage(net::Exchange& client, Upstream& upstream, std::string_view head, net::Deadline deadline)
       : client_(client),
         request_(client.request()),
         upstream_(upstream),
+        deadline_(deadline),
         unsent_(head),
         has_more_to_send_(request_.has_body) {}
 
-  Result<> run() {
-    while (stage_ != Stage::finished) {
-      const bool went = TRY(move_request());
-      // The reply to what has just been sent cannot be there yet.
-      const bool is_too_soon = went && is_sent() && upstream_.reader.unread().empty();
-      const bool came = !is_too_soon && TRY(move_reply());
-      if (came || (went && !is_sent())) continue;
-      TRY(client_.await(of_client_, upstream_.stream.descriptor(),
-                        static_cast<short>(of_upstream_ | POLLIN)));
+  Forwarded run() {
+    const Result<> carried = carry();
+    if (carried) return std::move(outcome_);
+    outcome_.error = carried.error();
+    if (client_.abandoned()) {
+      outcome_.end = End::client_left;
+    } else if (stage_ != Stage::head) {
+      outcome_.end = End::cut;
+    } else {
+      outcome_.end = net::Clock::now() < deadline_ ? End::unanswered : End::timed_out;
     }
-    return {};
+    return std::move(outcome_);
   }
-
-  [[nodiscard]] bool has_reply() const { return stage_ != Stage::head; }
 
   /// Many servers leave the body of a GET unread, and would take it for the next caller's request.
   [[nodiscard]] bool leaves_upstream_reusable() const {
@@ -55,17 +60,58 @@ class Passage {
 
   [[nodiscard]] bool is_sent() const { return unsent_.empty() && !has_more_to_send_; }
 
+  Result<> carry() {
+    // A small request then goes in one packet.
+    if (has_more_to_send_) TRY(take_from_client());
+    while (stage_ != Stage::finished) {
+      if (deadline_ != net::never && net::Clock::now() >= deadline_) {
+        return fail(ErrorCode::Unavailable, "it did not answer in time");
+      }
+      const bool went = TRY(move_request());
+      // The reply to what has just been sent cannot be there yet.
+      const bool is_too_soon = went && is_sent() && upstream_.reader.unread().empty();
+      const bool came = !is_too_soon && TRY(move_reply());
+      if (!came && (!went || is_sent())) TRY(await());
+    }
+    return {};
+  }
+
+  Result<> await() {
+    std::optional<Duration> patience;
+    if (deadline_ != net::never) {
+      patience = std::chrono::ceil<Duration>(deadline_ - net::Clock::now());
+    }
+    const short events = TRY(client_.await(of_client_, upstream_.stream.descriptor(),
+                                           static_cast<short>(of_upstream_ | POLLIN), patience));
+    is_upstream_readable_ = (events & POLLIN) != 0;
+    return {};
+  }
+
+  /// Adds what has come of the body to what is unsent.
+  Result<> take_from_client() {
+    const net::Step step = TRY(client_.read_body_some(outward_));
+    of_client_ = step.awaits;
+    if (of_client_ != 0) return {};
+    const std::string_view piece(outward_.data(), step.bytes);
+    taken_ += piece.size();
+    has_more_to_send_ = !piece.empty() && taken_ != request_.content_length;
+    if (request_.content_length && unsent_.empty()) {
+      unsent_ = piece;
+    } else {
+      joined_ =
+          std::string(unsent_) + (request_.content_length ? std::string(piece) : net::chunk(piece));
+      unsent_ = joined_;
+    }
+    return {};
+  }
+
   /// These are false if nothing could be moved.
   Result<bool> move_request() {
     of_client_ = of_upstream_ = 0;
     if (is_sent()) return false;
     if (unsent_.empty()) {
-      const net::Step step = TRY(client_.read_body_some(outward_));
-      of_client_ = step.awaits;
+      TRY(take_from_client());
       if (of_client_ != 0) return false;
-      unsent_ = {outward_.data(), step.bytes};
-      has_more_to_send_ = step.bytes > 0;
-      if (!request_.content_length) unsent_ = chunk_ = net::chunk(unsent_);
       if (unsent_.empty()) return true;
     }
     const Result<net::Step> step = upstream_.stream.send_some(unsent_);
@@ -85,6 +131,7 @@ class Passage {
     if (stage_ == Stage::head) return move_head();
     const net::Step step = TRY(upstream_.reader.read_body_some(inward_));
     if (step.awaits != 0) return false;
+    note_body(step.bytes);
     TRY(client_.write({inward_.data(), step.bytes}));
     TRY(finish_if_whole());
     return true;
@@ -93,10 +140,12 @@ class Passage {
   Result<bool> move_head() {
     net::MessageReader& reader = upstream_.reader;
     pollfd watched{upstream_.stream.descriptor(), POLLIN, 0};
-    if (reader.unread().empty() && ::poll(&watched, 1, 0) <= 0) return false;
-    const net::Deadline deadline = net::Clock::now() + head_patience;
+    const bool has_begun = std::exchange(is_upstream_readable_, false) || !reader.unread().empty();
+    if (!has_begun && ::poll(&watched, 1, 0) <= 0) return false;
+    const net::Deadline deadline = std::min(deadline_, net::Clock::now() + head_patience);
     net::Head head = TRY(request_.method == "HEAD" ? reader.read_response_to_head(deadline)
                                                    : reader.read_response(deadline));
+    outcome_.status = head.status;
     if (head.status == 101) {
       TRY(switch_protocols(std::move(head.headers)));
       return true;
@@ -107,6 +156,8 @@ class Passage {
     }
     keeps_alive_ = head.keep_alive && !request_.wants_upgrade;
     const std::size_t first = TRY(reader.read_body_some(inward_)).bytes;
+    outcome_.is_streamed = !head.content_length;
+    note_body(first);
     stage_ = Stage::body;
     TRY(client_.begin_with(head.status, headers_for_client(std::move(head.headers), false),
                            head.content_length, {inward_.data(), first}));
@@ -114,11 +165,16 @@ class Passage {
     return true;
   }
 
+  void note_body(std::size_t bytes) {
+    if (bytes > 0 && !outcome_.first_byte_at) outcome_.first_byte_at = net::Clock::now();
+  }
+
   Result<> switch_protocols(net::Fields headers) {
     if (!request_.wants_upgrade || !is_sent()) {
       return fail(ErrorCode::Unavailable, "it switched protocols without being asked to");
     }
     stage_ = Stage::finished;
+    outcome_.end = End::switched;
     return client_.switch_protocols(headers_for_client(std::move(headers), true), upstream_.stream,
                                     upstream_.reader.unread());
   }
@@ -132,12 +188,16 @@ class Passage {
   net::Exchange& client_;
   const net::Request& request_;
   Upstream& upstream_;
+  net::Deadline deadline_;
+  Forwarded outcome_;
   Stage stage_ = Stage::head;
   std::string_view unsent_;
-  std::string chunk_;
+  std::string joined_;
+  std::uint64_t taken_ = 0;
   bool has_more_to_send_;
   bool was_cut_short_ = false;
   bool keeps_alive_ = false;
+  bool is_upstream_readable_ = false;
   int interim_replies_ = 0;
   short of_client_ = 0;
   short of_upstream_ = 0;
@@ -155,19 +215,25 @@ std::string head_for(const net::Request& request, const Site& site) {
 
 }  // namespace
 
-Result<> forward(net::Exchange& exchange, const Site& site, IdleUpstreams& idle, const Dial& dial) {
+Forwarded forward(net::Exchange& exchange, const Site& site, IdleUpstreams& idle, const Dial& dial,
+                  net::Deadline deadline) {
   const net::Request& request = exchange.request();
   const std::string head = head_for(request, site);
   const bool is_repeatable = !request.has_body && is_among(request.method, "GET HEAD OPTIONS");
   std::unique_ptr<Upstream> upstream =
       idle.take(is_repeatable ? Duration(longest_upstream_rest) : longest_safe_rest);
   for (bool may_repeat = upstream && is_repeatable;; may_repeat = false) {
-    if (!upstream) upstream = TRY(dial());
-    Passage passage(exchange, *upstream, head);
-    Result<> passed = passage.run();
-    if (passed && passage.leaves_upstream_reusable()) idle.keep(std::exchange(upstream, {}));
-    if (passed || passage.has_reply() || exchange.abandoned()) return {};
-    if (!may_repeat) return passed;
+    if (!upstream) {
+      auto dialled = dial();
+      if (!dialled) return {End::undelivered, std::move(dialled.error())};
+      upstream = std::move(*dialled);
+    }
+    Passage passage(exchange, *upstream, head, deadline);
+    Forwarded outcome = passage.run();
+    if (outcome.end == End::answered && passage.leaves_upstream_reusable()) {
+      idle.keep(std::exchange(upstream, {}));
+    }
+    if (outcome.end != End::unanswered || !may_repeat) return outcome;
     upstream.reset();
   }
 }

@@ -61,16 +61,16 @@ std::optional<Refusal> Reception::pass_on(net::Exchange& exchange, const Directo
                                           const Site& site, bool in_detail) {
   const Application& application = entry.application;
   if (!application.address) return application.absence(in_detail);
-  const Result<> passed =
+  const Forwarded passed =
       forward(exchange, site, *entry.idle, [&]() -> Result<std::unique_ptr<Upstream>> {
         return std::make_unique<Upstream>(TRY(parts_.port_links.dial(*application.address)), stop);
       });
-  if (passed) return std::nullopt;
+  if (!passed.needs_refusal()) return std::nullopt;
   // Its workload may have ended within the last second.
   const auto fresh = directory.read_afresh({application.workload.id, application.connection.name});
   if (!fresh) return Refusal{fresh.error()};
   const Application& present = (*fresh)->application;
-  return present.address ? present.silence(passed.error(), in_detail) : present.absence(in_detail);
+  return present.address ? present.silence(passed.error, in_detail) : present.absence(in_detail);
 }
 
 Result<> Reception::trade_ticket(net::Exchange& exchange, Directory::Entry& entry,

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/describe/enum_to_string.hpp>
 #include <mutex>
@@ -76,14 +77,17 @@ class HttpExchange final : public Exchange {
     return reader_.read_body_some(buffer);
   }
 
-  Result<> await(short events, int other, short other_events) override {
+  Result<short> await(short events, int other, short other_events,
+                      std::optional<Duration> patience) override {
+    const int milliseconds =
+        patience ? static_cast<int>(std::clamp<Duration>(*patience, 0ms, 24h).count()) : -1;
     std::array<pollfd, 3> watched{{{socket_, events != 0 ? events : short{POLLRDHUP}},
                                    {other, other_events},
                                    {stop_.descriptor(), POLLIN}}};
-    if (TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), -1)) < 0) {
+    if (TEMP_FAILURE_RETRY(::poll(watched.data(), watched.size(), milliseconds)) < 0) {
       return fail_errno("cannot wait for the connection");
     }
-    if (!stop_.raised() && (watched[0].revents & ~events) == 0) return {};
+    if (!stop_.raised() && (watched[0].revents & ~events) == 0) return watched[1].revents;
     state_ = State::broken;
     return fail(ErrorCode::Unavailable, "the connection was lost");
   }

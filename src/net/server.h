@@ -65,9 +65,10 @@ class Exchange {
   /// As `read_body`, but it does not block.
   virtual Result<Step> read_body_some(std::span<char> buffer) = 0;
 
-  /// Waits, for any time, for `events` of the peer or `other_events` of another socket. Fails if
-  /// the peer has finished while nothing is awaited of it.
-  virtual Result<> await(short events, int other, short other_events) = 0;
+  /// Waits for `events` of the peer or `other_events` of another socket, and gives those that the
+  /// other has. Fails if the peer has finished while nothing is awaited of it.
+  virtual Result<short> await(short events, int other, short other_events,
+                              std::optional<Duration> patience = {}) = 0;
 
   /// As `begin`, with the body's length if that is known, and its first bytes.
   virtual Result<> begin_with(int status, const Fields& headers,

@@ -3,25 +3,18 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <bit>
 #include <cerrno>
-#include <cstring>
+
+#include "base/descriptor_passing.h"
 
 namespace drover::os {
 namespace {
 
-constexpr std::size_t most_files = 8;
 constexpr std::uint64_t largest_parcel = 256U << 20U;
 
 /// The length of the bytes, which travels with the files.
-struct Header {
-  std::uint64_t length = 0;
-  iovec part{&length, sizeof length};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(most_files * sizeof(int))> control{};
-  msghdr message{.msg_iov = &part,
-                 .msg_iovlen = 1,
-                 .msg_control = control.data(),
-                 .msg_controllen = control.size()};
-};
+using Header = std::array<char, sizeof(std::uint64_t)>;
 
 }  // namespace
 
@@ -32,17 +25,9 @@ Parcel Parcel::of(Fd file) {
 }
 
 Result<> send_parcel(int socket, const Parcel& parcel) {
-  if (parcel.files.size() > most_files) return fail(ErrorCode::Internal, "too many files to send");
-  Header header;
-  header.length = parcel.bytes.size();
-  cmsghdr* rights = CMSG_FIRSTHDR(&header.message);
-  *rights = {CMSG_LEN(parcel.files.size() * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-  for (std::size_t i = 0; i < parcel.files.size(); ++i) {
-    const int fd = parcel.files[i].get();
-    std::memcpy(CMSG_DATA(rights) + i * sizeof fd, &fd, sizeof fd);
-  }
-  header.message.msg_controllen = CMSG_SPACE(parcel.files.size() * sizeof(int));
-  if (TEMP_FAILURE_RETRY(::sendmsg(socket, &header.message, MSG_NOSIGNAL)) < 0) {
+  const auto header = std::bit_cast<Header>(std::uint64_t{parcel.bytes.size()});
+  const std::string_view length(header.data(), header.size());
+  if (TEMP_FAILURE_RETRY(send_with(socket, length, parcel.files, MSG_NOSIGNAL)) < 0) {
     return fail_errno("cannot reach a helper process");
   }
   for (std::string_view rest = parcel.bytes; !rest.empty();) {
@@ -54,27 +39,21 @@ Result<> send_parcel(int socket, const Parcel& parcel) {
 }
 
 Result<Parcel> receive_parcel(int socket) {
-  Header header;
-  const auto got = TEMP_FAILURE_RETRY(::recvmsg(socket, &header.message, MSG_CMSG_CLOEXEC));
-  if (got == 0) return fail(ErrorCode::NotFound, "a helper process ended without an answer");
-  if (got < 0) return fail_errno("no answer from a helper process");
-
+  Header header{};
   Parcel parcel;
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&header.message)) {
-    for (std::size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
-      int fd = -1;
-      std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
-      parcel.files.emplace_back(fd);
-    }
+  const auto got = TEMP_FAILURE_RETRY(receive_with(socket, header, parcel.files, 0));
+  if (got == 0) return fail(ErrorCode::NotFound, "a helper process ended without an answer");
+  if (got < 0) {
+    return fail_errno(errno == EMFILE ? "cannot take a file" : "no answer from a helper process");
   }
-  if ((header.message.msg_flags & MSG_CTRUNC) != 0) return fail_errno("cannot take a file", EMFILE);
-  if (got != sizeof header.length || header.length > largest_parcel) {
+  const auto length = std::bit_cast<std::uint64_t>(header);
+  if (got != std::ssize(header) || length > largest_parcel) {
     return fail(ErrorCode::TooLarge, "a helper process's answer is too large");
   }
-  parcel.bytes.resize(header.length);
-  for (std::size_t filled = 0; filled < header.length;) {
+  parcel.bytes.resize(length);
+  for (std::size_t filled = 0; filled < length;) {
     const auto more =
-        TEMP_FAILURE_RETRY(::recv(socket, parcel.bytes.data() + filled, header.length - filled, 0));
+        TEMP_FAILURE_RETRY(::recv(socket, parcel.bytes.data() + filled, length - filled, 0));
     if (more <= 0) return fail(ErrorCode::Unavailable, "a helper process's answer was cut short");
     filled += static_cast<std::size_t>(more);
   }

@@ -47,7 +47,7 @@ bool Dialer::is_at_rest() const {
   return !is_running_;
 }
 
-void Dialer::dial(Fd socket, Destination destination, Answer answer) {
+void Dialer::dial(Fd socket, Destination destination, Answer answer, std::function<void(Fd)> take) {
   const std::lock_guard lock(mutex_);
   if (!is_running_) {
     if (thread_.joinable()) thread_.join();
@@ -60,8 +60,8 @@ void Dialer::dial(Fd socket, Destination destination, Answer answer) {
     }
     is_running_ = true;
   }
-  fresh_.push_back(
-      {std::move(socket), std::move(destination), std::move(answer), Clock::now() + patience});
+  fresh_.push_back({std::move(socket), std::move(destination), std::move(answer), std::move(take),
+                    Clock::now() + patience});
   wake();
 }
 
@@ -89,7 +89,7 @@ bool Dialer::take_requests() {
       continue;
     }
     ++last_id_;
-    if (is_ready_) multiplexer_.send(open, last_id_, to_json(request.destination));
+    if (is_ready_) ask_for(last_id_, request);
     waiting_.emplace(last_id_, std::move(request));
   }
   if (is_stopping_) refuse_all(unavailable("the link to the pod is being closed").value());
@@ -106,23 +106,33 @@ Result<> Dialer::open_stream() {
   return {};
 }
 
+void Dialer::ask_for(ConnectionId id, const Request& request) {
+  Destination destination = request.destination;
+  destination.may_be_handed = pod_can_hand_over_ && request.take;
+  multiplexer_.send(open, id, to_json(destination));
+}
+
 Result<> Dialer::hear(char channel, ConnectionId id, std::string_view rest) {
   if (channel == exec_stream::end) {
     const auto ending = from_own_json<exec_stream::ExecEnd>(rest);
     return unavailable(ending && !ending->message.empty() ? ending->message : "the pod has ended");
   }
   if (channel == ready && !std::exchange(is_ready_, true)) {
-    for (const auto& [number, request] : waiting_) {
-      multiplexer_.send(open, number, to_json(request.destination));
-    }
+    pod_can_hand_over_ = static_cast<bool>(multiplexer_.take_enclosed());
+    for (const auto& [number, request] : waiting_) ask_for(number, request);
     return {};
   }
-  if (channel != opened && channel != close)
+  Fd connection = channel == handed ? multiplexer_.take_enclosed() : Fd();
+  if (channel != opened && channel != close && !connection) {
     return unavailable("the pod sends a frame out of turn");
+  }
   auto entry = waiting_.extract(id);
   if (entry.empty()) return {};
   if (channel == close) {
     entry.mapped().answer(unavailable(rest));
+  } else if (connection) {
+    if (entry.mapped().take) entry.mapped().take(std::move(connection));
+    entry.mapped().answer({});
   } else {
     multiplexer_.carry(id, std::move(entry.mapped().socket));
     entry.mapped().answer({});

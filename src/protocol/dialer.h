@@ -26,8 +26,9 @@ class Dialer {
   /// Cuts all connections.
   ~Dialer();
 
-  /// Joins the socket to the destination, or else closes it. Does not wait.
-  void dial(Fd socket, Destination destination, Answer answer);
+  /// Joins the socket to the destination, or else closes it. Does not wait. If the pod hands over
+  /// the connection itself, the socket is closed, and `take` gets that before the answer.
+  void dial(Fd socket, Destination destination, Answer answer, std::function<void(Fd)> take = {});
 
   [[nodiscard]] bool is_at_rest() const;
 
@@ -38,12 +39,14 @@ class Dialer {
     Fd socket;
     Destination destination;
     Answer answer;
+    std::function<void(Fd)> take;
     Clock::time_point due;
   };
 
   void run();
   bool take_requests();
   Result<> open_stream();
+  void ask_for(ConnectionId id, const Request& request);
   Result<> hear(char channel, ConnectionId id, std::string_view rest);
   void refuse_all(const Error& why);
   int keep_time();
@@ -64,6 +67,7 @@ class Dialer {
   std::map<ConnectionId, Request> waiting_;
   ConnectionId last_id_ = 0;
   bool is_ready_ = false;
+  bool pod_can_hand_over_ = false;
   std::optional<Clock::time_point> idle_since_;
 };
 

@@ -116,6 +116,42 @@ class Link {
   std::optional<Dialer> dialer_;
 };
 
+TEST(Dialer, TakesTheConnectionItselfOnlyFromAPodThatCanHandItOver) {
+  for (const bool is_offered : {false, true}) {
+    auto ends = socket_pair();
+    Fd stream = std::move(ends.first);
+    Fd application;
+    Multiplexer pod([&](char channel, ConnectionId id, std::string_view rest) -> Result<> {
+      if (channel == exec_stream::start) {
+        if (is_offered) pod.enclose(socket_pair().first);
+        pod.send(ready, "");
+        return {};
+      }
+      EXPECT_EQ(must(from_own_json<Destination>(rest)).may_be_handed, is_offered);
+      auto [own, applications] = socket_pair();
+      application = std::move(applications);
+      if (is_offered) pod.enclose(std::move(own));
+      pod.send(is_offered ? handed : opened, id, "");
+      return {};
+    });
+    pod.attach(std::move(ends.second));
+    std::promise<Result<>> answer;
+    Fd connection;
+    Dialer dialer([&]() -> Result<Fd> { return std::move(stream); }, 1h);
+    dialer.dial(
+        socket_pair().first, {80}, [&](const Result<>& it) { answer.set_value(it); },
+        [&](Fd own) { connection = std::move(own); });
+    for (std::vector<pollfd> none; !application;) ASSERT_TRUE(pod.step(none, -1));
+
+    ASSERT_TRUE(answer.get_future().get());
+    ASSERT_EQ(static_cast<bool>(connection), is_offered);
+    if (!is_offered) continue;
+    pod.detach();
+    put(connection, "straight");
+    EXPECT_EQ(take(application, 8), "straight");
+  }
+}
+
 TEST(Dialer, CarriesManyWindowsEachWayAndEndsEachWayByItself) {
   Link link;
   const auto [caller, application] = must(link.connect());

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
+
+#include "base/descriptor_passing.h"
 
 namespace drover::protocol::ports {
 namespace {
@@ -55,6 +58,8 @@ void Multiplexer::detach() {
   reader_ = {};
   unparsed_ = 0;
   outbox_.clear();
+  to_enclose_.clear();
+  enclosed_.clear();
   for (auto& [id, connection] : connections_) connection.is_orphaned = true;
   std::erase_if(connections_, [](const auto& entry) { return entry.second.unwritten.empty(); });
 }
@@ -69,6 +74,21 @@ void Multiplexer::send(char channel, ConnectionId id, std::string_view rest) {
 
 void Multiplexer::carry(ConnectionId id, Fd socket) {
   connections_.emplace(id, Connection{.socket = std::move(socket), .is_orphaned = !stream_});
+}
+
+void Multiplexer::enclose(Fd descriptor) {
+  if (stream_) to_enclose_.push_back(std::move(descriptor));
+}
+
+bool Multiplexer::can_enclose() const {
+  return to_enclose_.size() < most_passed_descriptors;
+}
+
+Fd Multiplexer::take_enclosed() {
+  if (enclosed_.empty()) return {};
+  Fd first = std::move(enclosed_.front());
+  enclosed_.erase(enclosed_.begin());
+  return first;
 }
 
 pollfd Multiplexer::watch(const Connection& connection) const {
@@ -115,16 +135,17 @@ Result<> Multiplexer::step(std::vector<pollfd>& others, int milliseconds) {
 
 void Multiplexer::flush() {
   if (outbox_.empty()) return;
-  const auto sent =
-      ::send(stream_.get(), outbox_.data(), outbox_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  const auto sent = send_with(stream_.get(), outbox_, to_enclose_, MSG_DONTWAIT | MSG_NOSIGNAL);
   // If the other end has gone, reading finds that out, after its last frames.
   if (would_block(sent)) return;
+  // Where descriptors cannot be sent the frames still go, and their reader misses the descriptors.
+  if (!std::exchange(to_enclose_, {}).empty() && sent < 0) return;
   outbox_.erase(0, sent < 0 ? outbox_.size() : static_cast<std::size_t>(sent));
 }
 
 Result<> Multiplexer::receive() {
   std::array<char, 2 * largest_piece> buffer;
-  const auto count = ::recv(stream_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  const auto count = receive_with(stream_.get(), buffer, enclosed_, MSG_DONTWAIT);
   if (would_block(count)) return {};
   if (count <= 0) return fail(ErrorCode::Unavailable, "the link to the pod has closed");
   reader_.feed({buffer.data(), static_cast<std::size_t>(count)});
@@ -136,13 +157,14 @@ Result<> Multiplexer::receive() {
     unparsed_ -= frame_overhead + (*frame)->payload.size();
     TRY(take(**frame));
   }
+  if (enclosed_.size() > most_connections) return breach("sends descriptors out of turn");
   if (unparsed_ > longest_frame) return breach("sends too long a frame");
   return {};
 }
 
 Result<> Multiplexer::take(const Frame& frame) {
   const std::string_view payload = frame.payload;
-  if (frame.channel < open || frame.channel > close) return listener_(frame.channel, 0, payload);
+  if (frame.channel < open || frame.channel > handed) return listener_(frame.channel, 0, payload);
   if (payload.size() < number_size) return breach("sends too short a frame");
   const ConnectionId id = decode_number(payload);
   const std::string_view rest = payload.substr(number_size);

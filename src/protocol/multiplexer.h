@@ -20,7 +20,7 @@ using ConnectionId = std::uint32_t;
 class Multiplexer {
  public:
   /// Takes the frames that are about no socket that is being carried. One of another channel than
-  /// `open`, `opened` and `close` has its whole payload. An error ends the stream.
+  /// `open`, `opened`, `close` and `handed` has its whole payload. An error ends the stream.
   using Listener = std::function<Result<>(char channel, ConnectionId id, std::string_view rest)>;
 
   explicit Multiplexer(Listener listener) : listener_(std::move(listener)) {}
@@ -35,6 +35,14 @@ class Multiplexer {
   void send(char channel, std::string_view payload);
   void send(char channel, ConnectionId id, std::string_view rest);
   void carry(ConnectionId id, Fd socket);
+
+  /// Sends a descriptor no later than the next frame.
+  void enclose(Fd descriptor);
+  [[nodiscard]] bool can_enclose() const;
+
+  /// The earliest that has come and was not taken, if any.
+  Fd take_enclosed();
+
   [[nodiscard]] std::size_t size() const { return connections_.size(); }
 
   /// Waits until there is something to do, one of `others` is ready, or `milliseconds` have passed
@@ -69,6 +77,8 @@ class Multiplexer {
   FrameReader reader_;
   std::size_t unparsed_ = 0;
   std::string outbox_;
+  std::vector<Fd> to_enclose_;
+  std::vector<Fd> enclosed_;
   std::map<ConnectionId, Connection> connections_;
   ConnectionId last_read_ = 0;
 };

@@ -11,6 +11,7 @@
 
 #include "base/mapping.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "os/machine.h"
 #include "os/signals.h"
 #include "protocol/multiplexer.h"
@@ -31,6 +32,7 @@ constexpr int socket_type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
 /// A connection to a port, which is tried on IPv4 and then on IPv6.
 struct Attempt {
   std::uint16_t port = 0;
+  bool may_be_handed = false;
   int family = AF_UNSPEC;
   Fd socket;
   std::optional<std::uint32_t> stranger;
@@ -56,6 +58,10 @@ class PortServer {
           return hear(channel, id, rest);
         }) {
     multiplexer_.attach(std::move(stream));
+    // Idleness is told by the bytes that are carried here.
+    if (!launch.idle_time) {
+      if (Fd offer{::socket(AF_UNIX, socket_type, 0)}) multiplexer_.enclose(std::move(offer));
+    }
     multiplexer_.send(frame::ready, "");
   }
 
@@ -109,7 +115,7 @@ class PortServer {
       port = parse_integer(*value).value_or(0);
     }
     if (port < 1 || port > UINT16_MAX) return refusal("a port is a number from 1 to 65535");
-    return try_next(id, {.port = static_cast<std::uint16_t>(port)});
+    return try_next(id, {static_cast<std::uint16_t>(port), destination.may_be_handed});
   }
 
   Result<> open_path(ConnectionId id, const std::string& path) {
@@ -176,7 +182,13 @@ class PortServer {
     if (error != 0 || leads_to_stranger(attempt)) return try_next(id, std::move(attempt));
     const int on = 1;
     ::setsockopt(attempt.socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    carry(id, std::move(attempt.socket));
+    if (attempt.may_be_handed && multiplexer_.can_enclose()) {
+      os::set_nonblocking(attempt.socket.get(), false);
+      multiplexer_.enclose(std::move(attempt.socket));
+      multiplexer_.send(frame::handed, id, "");
+    } else {
+      carry(id, std::move(attempt.socket));
+    }
     return {};
   }
 
