@@ -10,6 +10,8 @@ std::vector<Command> submit_commands();
 std::vector<Command> list_commands();
 std::vector<Command> inspect_commands();
 std::vector<Command> structure_commands();
+std::vector<Command> metric_commands();
+std::vector<Command> top_commands();
 std::vector<Command> step_commands();
 std::vector<Command> output_commands();
 std::vector<Command> cp_commands();

@@ -20,11 +20,8 @@ std::string_view variable(const char* name) {
 }
 
 bool shows_colour(Channel channel) {
-  const auto test = [](int descriptor) {
-    return variable("NO_COLOR").empty() && variable("TERM") != "dumb" && ::isatty(descriptor) == 1;
-  };
-  static const bool output = test(STDOUT_FILENO);
-  static const bool errors = test(STDERR_FILENO);
+  static const bool output = variable("NO_COLOR").empty() && is_screen(Channel::output);
+  static const bool errors = variable("NO_COLOR").empty() && is_screen(Channel::errors);
   return channel == Channel::output ? output : errors;
 }
 
@@ -94,8 +91,22 @@ std::optional<std::size_t> terminal_width(Channel channel) {
   return columns > 0 ? static_cast<std::size_t>(*columns) : 80;
 }
 
+bool is_screen(Channel channel) {
+  return variable("TERM") != "dumb" && ::isatty(static_cast<int>(channel)) == 1;
+}
+
+bool shows_graphics() {
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string locale = to_lower(variable(name));
+    if (locale.empty()) continue;
+    return shows_colour(Channel::output) &&
+           (locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos);
+  }
+  return false;
+}
+
 std::string styled(std::string_view text, Style style, Channel channel) {
-  constexpr std::array codes{0, 1, 2, 31, 32, 33, 34};
+  constexpr std::array codes{0, 1, 2, 31, 32, 33, 34, 35, 36};
   if (style == Style::plain || !shows_colour(channel)) return std::string(text);
   return formatted("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), text);
 }

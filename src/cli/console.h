@@ -9,7 +9,7 @@
 namespace drover::cli {
 
 enum class Channel { output = 1, errors = 2 };
-enum class Style { plain, bold, faint, red, green, yellow, blue };
+enum class Style { plain, bold, faint, red, green, yellow, blue, magenta, cyan };
 
 /// Writes everything. A closed pipe ends the program without a word.
 Result<> write_all(int descriptor, std::string_view bytes, std::string_view name);
@@ -32,6 +32,12 @@ void report_error(const Error& error);
 
 /// Nothing unless the channel is a terminal.
 std::optional<std::size_t> terminal_width(Channel channel);
+
+/// Whether the channel is a terminal that can move its cursor.
+bool is_screen(Channel channel);
+
+/// Whether standard output shows colour, and by the locale UTF-8 too.
+bool shows_graphics();
 
 /// `text` in colour if the channel is a terminal and NO_COLOR is not set.
 std::string styled(std::string_view text, Style style, Channel channel);

@@ -189,6 +189,13 @@ Result<std::vector<Run>> list_live_pods(Database& database, const Workload& work
   return runs;
 }
 
+Result<std::vector<Workload>> list_started(Database& database, const Scope& scope) {
+  Cells cells;
+  const std::string is_visible = scope.condition(cells);
+  return select_workloads(
+      database, formatted("WHERE {} AND phase != 'Pending' AND {}", is_live, is_visible), cells);
+}
+
 Result<Page<Event>> list_events(Database& database, Target target, const EventFilter& filter,
                                 Window window) {
   Cells cells{target.workload, filter.phases_only, filter.search};

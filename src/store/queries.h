@@ -73,6 +73,9 @@ Result<std::optional<Run>> find_attempt(Database& database, std::int64_t workloa
 Result<std::vector<Run>> list_live_pods(Database& database, const Workload& workload,
                                         std::int64_t most);
 
+/// The live workloads that are not pending.
+Result<std::vector<Workload>> list_started(Database& database, const Scope& scope);
+
 struct EventFilter {
   std::string search;
   bool phases_only = false;
