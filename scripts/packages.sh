@@ -8,6 +8,7 @@ slurm_clients=(submitit==1.5.4 dask-jobqueue==0.9.0 distributed==2026.8.0)
 apptainer=(apptainer==1.4.5)
 workspace_tools=(jupyterlab==4.6.4 tensorboard==2.20.0 code-server==4.114.0 'setuptools<81')
 s3_server=(seaweedfs==4.18)
+model_server=('llama.cpp=9222=cpu*')
 kubernetes=(kubernetes-server==1.34.3 kubernetes-client==1.34.3 etcd==3.4.16 coredns==1.8.4)
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -67,7 +68,7 @@ packages_for() {
       echo clang-format-19 clang-tidy-19 clang-tools-19 libclang-rt-19-dev shellcheck mypy
       has ruff || has micromamba || echo python3-venv ca-certificates
       ;;
-    bench) echo python3 gcc libc6-dev ;;
+    bench) echo python3 gcc libc6-dev wrk ;;
   esac
 }
 
@@ -208,6 +209,9 @@ unpack_once() {
   unpack "$@"
 }
 
+# Puts nginx at build/nginx. Installed, it would open this machine's port 80.
+need_nginx() { has nginx || unpack_once nginx '*/sbin/nginx' build/nginx; }
+
 # Gets podman, and puts a registry and the images' BusyBox in build/containers. Installed, the
 # registry would open this machine's port 5000.
 need_containers() {
@@ -250,6 +254,22 @@ need_conda_programs() {
   need_from_conda_forge build/apptainer "${apptainer[@]}"
   need_from_conda_forge build/workspace-tools "${workspace_tools[@]}"
   need_from_conda_forge build/s3 "${s3_server[@]}"
+  need_from_conda_forge build/llama "${model_server[@]}"
+}
+
+# Puts Prometheus and promtool in build/prometheus. Installed, it would open this machine's port 9090.
+need_prometheus() {
+  local promtool=promtool
+  case $(system_name) in
+    debian-12) promtool=prometheus ;;
+    debian-13 | ubuntu-24.04) apt-cache show promtool &>/dev/null || promtool=prometheus ;;
+    *)
+      say "The tests of metrics also need build/prometheus/prometheus and promtool."
+      return
+      ;;
+  esac
+  unpack_once prometheus '*/bin/prometheus' build/prometheus/prometheus
+  unpack_once "$promtool" '*/bin/promtool' build/prometheus/promtool
 }
 
 # Besides what need_containers gets. Installed, containerd would start a service, and would take the
