@@ -1,78 +1,27 @@
-"""Measures submit-to-start latency and array throughput, beside what the bare machine does, and
-how long the scheduler takes to decide on a large cluster."""
+"""Measures starting jobs beside what the bare machine does, the gateway beside nginx, the cost of
+sampling, and how long the scheduler takes to decide on a large cluster."""
 
 import argparse
-import contextlib
-import http.client
-import json
 import math
 import os
 import platform
 import re
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from gateway import report_gateway
+from sampling import report_sampling
+from server import ROOT, Server, running_server
+
+PARTS = ["latency", "arrays", "gateway", "sampling", "scheduler"]
 PRINT_THE_TIME = ["date", "+%s%N"]
 WARM_UP = 5
-
-
-class Server:
-    """A running server, reached by its CLI and by one kept-alive connection to its socket."""
-
-    def __init__(self, binary: Path, directory: Path) -> None:
-        self.binary = binary
-        self.directory = directory
-        self.env = {**os.environ, "DROVER_HOME": str(directory / "home")}
-        self.env.pop("DROVER_URL", None)
-        self.connection = http.client.HTTPConnection("drover")
-
-    def cli(self, *arguments: str) -> str:
-        command = [str(self.binary), *arguments]
-        return subprocess.check_output(command, cwd=self.directory, env=self.env, text=True)
-
-    def request(self, method: str, route: str, body: object = None) -> Any:
-        self.connection.request(
-            method, f"/api/v1/{route}", None if body is None else json.dumps(body).encode()
-        )
-        response = self.connection.getresponse()
-        reply = response.read()
-        if response.status >= 300:
-            raise SystemExit(f"{method} {route}: {reply.decode()}")
-        return json.loads(reply)
-
-    def wait(self, workload: int) -> Any:
-        report = self.request("GET", f"workloads/{workload}/wait?timeout=10m")
-        if report["phase"] != "Completed":
-            raise SystemExit(f"workload {workload} is {report['phase']}: {report['message']}")
-        return report
-
-
-@contextlib.contextmanager
-def running_server(binary: Path, directory: Path, cpus: int) -> Iterator[Server]:
-    home = directory / "home"
-    home.mkdir()
-    pool = {"name": "default", "engine": "local", "cpus": cpus}
-    (home / "config.yaml").write_text(json.dumps({"listen": "127.0.0.1:0", "pools": [pool]}))
-    server = Server(binary, directory)
-    server.cli("up")
-    try:
-        server.connection.sock = socket.socket(socket.AF_UNIX)
-        # A socket's address is short, and the home's path may not be.
-        with contextlib.chdir(home):
-            server.connection.sock.connect("drover.sock")
-        yield server
-    finally:
-        server.connection.close()
-        server.cli("down")
 
 
 def latencies(start: Callable[[], int], samples: int) -> list[float]:
@@ -155,8 +104,11 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=300, help="jobs for each latency")
     parser.add_argument("--runs", type=int, default=5000, help="the array's length")
     parser.add_argument("--parallel", type=int, default=cpus, help="runs at once")
-    parser.add_argument("--repeats", type=int, default=3, help="arrays to take the median of")
+    parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--events", type=int, default=2000, help="decisions to time in each mix")
+    parser.add_argument("--seconds", type=int, default=5, help="of each load on a proxy")
+    parser.add_argument("--pods", type=int, default=200, help="to sample at once")
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS, help="what to measure")
     # Not /tmp, which may be in memory, where a durable commit costs nothing.
     parser.add_argument("--under", type=Path, default=ROOT / "build", help="where the home goes")
     options = parser.parse_args()
@@ -168,10 +120,17 @@ def main() -> None:
         running_server(binary, Path(directory), options.parallel) as server,
     ):
         report_machine(server, load)
-        report_latency(server, options.samples)
-        report_throughput(server, options.runs, options.parallel, options.repeats)
+        if "latency" in options.only:
+            report_latency(server, options.samples)
+        if "arrays" in options.only:
+            report_throughput(server, options.runs, options.parallel, options.repeats)
+        if "gateway" in options.only:
+            report_gateway(server, options.seconds, options.repeats)
+        if "sampling" in options.only:
+            report_sampling(server, options.pods)
     sys.stdout.flush()
-    subprocess.run([ROOT / "build/bench-decisions", str(options.events)], check=True)
+    if "scheduler" in options.only:
+        subprocess.run([ROOT / "build/bench-decisions", str(options.events)], check=True)
 
 
 if __name__ == "__main__":

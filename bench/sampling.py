@@ -1,0 +1,48 @@
+"""What it costs to sample many pods: the CPU time of the server and of their runners."""
+
+import time
+from pathlib import Path
+
+from server import Server, wait_until
+
+# Longer than the store takes between writes, and a multiple of the default interval.
+SECONDS = 60
+
+
+def cpu_seconds(pids: set[int]) -> float:
+    threads = (file for pid in pids for file in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    return sum(int(file.read_text().split()[0]) for file in threads) / 1e9
+
+
+def report_sampling(server: Server, pods: int) -> None:
+    directory = server.directory / "runners"
+    directory.mkdir()
+    command = 'echo $PPID > "$DROVER_ARRAY_INDEX"; sleep 1000 & sleep 1000 & wait'
+    spec = {
+        "command": command,
+        "array": f"1-{pods}",
+        "resources": {"cpus": 0.01, "memory": "16Mi"},
+        "workDir": str(directory),
+    }
+    workload = server.request("POST", "workloads", spec)["id"]
+    route = f"workloads/{workload}"
+
+    def runners() -> set[int]:
+        return {int(text) for file in directory.iterdir() if (text := file.read_text())}
+
+    try:
+        wait_until(lambda: len(runners()) == pods, f"{pods} pods")
+        groups = {"runners": runners(), "server": {server.request("GET", "status")["pid"]}}
+        time.sleep(10)
+        before = {name: cpu_seconds(pids) for name, pids in groups.items()}
+        time.sleep(SECONDS)
+        used = {name: cpu_seconds(pids) - before[name] for name, pids in groups.items()}
+        query = "metricType=CPU_MEMORY_USAGE_BYTES"
+        if not server.request("GET", f"{route}/metrics?{query}")["measurements"]:
+            raise SystemExit("the pods were not sampled")
+    finally:
+        server.cli("stop", str(workload))
+
+    print(f"\n{pods} pods of three processes, for {SECONDS} s at the default interval")
+    for name, seconds in {**used, "together": sum(used.values())}.items():
+        print(f"  {name:24}{seconds / SECONDS:10.2%} of a core")
