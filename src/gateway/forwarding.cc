@@ -27,7 +27,8 @@ constexpr Duration longest_safe_rest = 1s;
 /// sides cannot disagree on where it ends.
 class Passage {
  public:
-  Passage(net::Exchange& client, Upstream& upstream, std::string_view head, net::Deadline deadline)
+  Passage(net::Exchange& client, net::Upstream& upstream, std::string_view head,
+          net::Deadline deadline)
       : client_(client),
         request_(client.request()),
         upstream_(upstream),
@@ -50,9 +51,11 @@ class Passage {
   }
 
   /// Many servers leave the body of a GET unread, and would take it for the next caller's request.
+  /// Some model servers close after a stream without saying so, which would cut the next request.
   [[nodiscard]] bool leaves_upstream_reusable() const {
     return keeps_alive_ && is_sent() && !was_cut_short_ &&
-           (!request_.has_body || is_among(request_.method, "POST PUT PATCH"));
+           (!request_.has_body ||
+            (is_among(request_.method, "POST PUT PATCH") && !outcome_.is_streamed));
   }
 
  private:
@@ -187,7 +190,7 @@ class Passage {
 
   net::Exchange& client_;
   const net::Request& request_;
-  Upstream& upstream_;
+  net::Upstream& upstream_;
   net::Deadline deadline_;
   Forwarded outcome_;
   Stage stage_ = Stage::head;
@@ -215,13 +218,13 @@ std::string head_for(const net::Request& request, const Site& site) {
 
 }  // namespace
 
-Forwarded forward(net::Exchange& exchange, const Site& site, IdleUpstreams& idle, const Dial& dial,
-                  net::Deadline deadline) {
+Forwarded forward(net::Exchange& exchange, const Site& site, net::IdleUpstreams& idle,
+                  const Dial& dial, net::Deadline deadline) {
   const net::Request& request = exchange.request();
   const std::string head = head_for(request, site);
   const bool is_repeatable = !request.has_body && is_among(request.method, "GET HEAD OPTIONS");
-  std::unique_ptr<Upstream> upstream =
-      idle.take(is_repeatable ? Duration(longest_upstream_rest) : longest_safe_rest);
+  std::unique_ptr<net::Upstream> upstream =
+      idle.take(is_repeatable ? Duration(net::longest_upstream_rest) : longest_safe_rest);
   for (bool may_repeat = upstream && is_repeatable;; may_repeat = false) {
     if (!upstream) {
       auto dialled = dial();
