@@ -31,7 +31,8 @@ struct Submission {
   bool hold = false;
   bool limits_cpus = false;
   bool replaces_waits = false;  ///< For an update: its dependencies have changed.
-  bool only_scales = false;     ///< For an update: nothing but its number of replicas has.
+  bool keeps_replicas = false;  ///< For an update: nothing that a replica is made from has.
+  ReplicaRules replicas;
 };
 
 /// Checks a spec against the configuration, the organization and the engine, and fills in its name,

@@ -62,8 +62,11 @@ class LiveWorkload {
   /// Takes in runs from the store. Those already here are newer, and stay.
   void add_runs(const std::vector<Run>& runs);
 
-  /// Whether any run is pending or has a pod.
-  [[nodiscard]] bool is_active() const { return record_.runs.pending + record_.runs.running > 0; }
+  /// Whether any run is pending or has a pod, or a request could start one.
+  [[nodiscard]] bool is_active() const;
+
+  /// The header that the next run in line is to be placed by. In a rollout it may be the old one.
+  [[nodiscard]] const WorkloadHeader& header_in_line() const;
 
   /// How many runs could start now, if there were room.
   [[nodiscard]] std::int64_t demand(TimePoint now) const;
@@ -149,6 +152,8 @@ class LiveWorkload {
   void flush(Journal& journal, bool keep_runs);
 
  private:
+  friend class Replicas;
+
   static constexpr const char* restored_message =
       "The database is older than what may have happened to it; resume it if it still has to run";
 
@@ -165,6 +170,7 @@ class LiveWorkload {
   void retry(Run& run, Step step);
   void requeue(Run& run, TimePoint at, Step step);
   void run_again(Run& run, Step step);
+  void stop_run(Run& run, Reason reason, const std::string& message, Step step);
   void ask_to_stop(Run& run, Reason reason, const std::string& message, Step step);
   [[nodiscard]] StartPod start_action(const Run& run) const;
 
@@ -186,9 +192,8 @@ class LiveWorkload {
 
   [[nodiscard]] bool should_revive(const Run& run) const;
   void revive(Run& run, Step step);
-  void retire_replicas(std::int64_t wanted, Step step);
-  void add_replicas(std::int64_t had, Step step);
-  [[nodiscard]] Standing standing_of_replicas() const;
+  [[nodiscard]] const WorkloadHeader& header_of(std::int64_t position) const;
+  [[nodiscard]] std::vector<std::int64_t> replicas_in_line() const;
   void sum_up_replicas(Step step);
 
   void sum_up_array(Step step);

@@ -166,6 +166,10 @@ class State {
   void occupy(const Workload& workload, const Run& run);
   void reseat(LiveWorkload& workload, std::int64_t position, const engines::Observation& seen);
 
+  void follow_replicas(LiveWorkload& workload);
+  void update_replicas(LiveWorkload& workload, Submission& submission,
+                       std::vector<std::string>& warnings);
+
   void settle();
   void add_pod_security();
   void carry_out(scheduler::Decisions decisions);

@@ -95,8 +95,11 @@ struct ServingReport {
   int ready_replicas = 0;
   int revision = 1;                ///< That serves.
   std::optional<int> rolling_out;  ///< The revision that is taking its place.
+  std::optional<int> dropped;      ///< The revision of the last rollout, if that failed.
+  std::optional<std::string> why_dropped;
 };
-DROVER_RECORD(ServingReport, (), desired_replicas, ready_replicas, revision, rolling_out)
+DROVER_RECORD(ServingReport, (), desired_replicas, ready_replicas, revision, rolling_out, dropped,
+              why_dropped)
 
 struct WorkloadIdentity {
   std::int64_t id = 0;

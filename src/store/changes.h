@@ -27,6 +27,9 @@ struct Revision {
   std::int64_t workload = 0;
   int number = 1;
   StoredSpec spec;
+
+  /// In place of `spec`: that revision's, with the settings of the one before this one.
+  std::optional<int> restores;
 };
 
 struct EventRow : Event {

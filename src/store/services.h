@@ -14,7 +14,7 @@ struct Replica {
   std::string key;
   int port = 0;  ///< 0 if it is in `port_variable`.
 
-  bool passes_probes = false;  ///< Its command runs, and no probe has yet to pass.
+  bool passes_probes = false;  ///< Its command runs, and no probe has yet to pass or now fails.
   bool has_answered = false;   ///< Since State::note_answering.
   bool is_leaving = false;     ///< It is to get no more requests. See State::retire.
 };
@@ -25,6 +25,7 @@ struct Service {
   std::string metrics_path;
   int desired = 0;
   bool is_stopped = false;  ///< No request will start a replica.
+  bool is_rolling_out = false;
   std::vector<Replica> replicas;
 };
 
