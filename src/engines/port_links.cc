@@ -16,6 +16,14 @@ using protocol::ports::Dialer;
 
 constexpr Duration idle_time = 2min;
 
+Result<std::array<Fd, 2>> make_ends() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot make a socket");
+  }
+  return std::array{Fd(ends[0]), Fd(ends[1])};
+}
+
 }  // namespace
 
 class PortLinks::Implementation {
@@ -46,21 +54,25 @@ PortLinks::PortLinks(Engine& engine) : implementation_(std::make_unique<Implemen
 PortLinks::~PortLinks() = default;
 
 Result<Fd> PortLinks::dial(const PodAddress& address) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot make a socket");
-  }
-  Fd callers_end(ends[0]);
+  std::array<Fd, 2> ends = TRY(make_ends());
+  Fd callers_end = std::move(ends[0]);
   const auto answer = std::make_shared<std::promise<Result<>>>();
   auto answered = answer->get_future();
   implementation_->dial(
-      address, Fd(ends[1]), [answer](Result<> outcome) { answer->set_value(std::move(outcome)); },
+      address, std::move(ends[1]),
+      [answer](Result<> outcome) { answer->set_value(std::move(outcome)); },
       [&callers_end](Fd connection) { callers_end = std::move(connection); });
   if (Result<> outcome = answered.get(); !outcome) {
     outcome.error().code = ErrorCode::Unavailable;
     return fail(std::move(outcome.error()));
   }
   return callers_end;
+}
+
+void PortLinks::knock(const PodAddress& address, std::function<void(Result<>)> answer) {
+  Result<std::array<Fd, 2>> ends = make_ends();
+  if (!ends) return answer(fail(std::move(ends.error())));
+  implementation_->dial(address, std::move((*ends)[1]), std::move(answer), {});
 }
 
 }  // namespace drover::engines

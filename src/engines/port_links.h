@@ -27,6 +27,10 @@ class PortLinks {
   /// pace. The error is Unavailable, and says why, if nothing listens or the pod is out of reach.
   Result<Fd> dial(const PodAddress& address);
 
+  /// Finds out whether `dial` would succeed, and does not wait. `answer` is called once, on any
+  /// thread and perhaps at once, and must not call back here.
+  void knock(const PodAddress& address, std::function<void(Result<>)> answer);
+
  private:
   class Implementation;
   std::unique_ptr<Implementation> implementation_;

@@ -47,7 +47,7 @@ Result<std::shared_ptr<Directory::Entry>> Directory::read_afresh(const Applicati
   const auto& earlier = known ? known->application.address : address;
   const bool is_same_place =
       known && address && earlier && address->key == earlier->key && address->port == earlier->port;
-  entry->idle = is_same_place ? known->idle : std::make_shared<IdleUpstreams>();
+  entry->idle = is_same_place ? known->idle : std::make_shared<net::IdleUpstreams>();
   known = entry;
   return entry;
 }
@@ -110,7 +110,7 @@ Result<auth::Caller> Directory::admit(Entry& entry, const Presented& presented) 
 }
 
 bool Directory::tidy() {
-  const net::Deadline cutoff = net::Clock::now() - longest_upstream_rest;
+  const net::Deadline cutoff = net::Clock::now() - net::longest_upstream_rest;
   const std::scoped_lock lock(mutex_);
   std::erase_if(entries_, [&](const auto& entry) { return entry.second->read_at_ < cutoff; });
   for (const auto& [id, entry] : entries_) entry->idle->close_old();

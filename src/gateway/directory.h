@@ -8,7 +8,7 @@
 #include "gateway/application.h"
 #include "gateway/headers.h"
 #include "gateway/parts.h"
-#include "gateway/upstreams.h"
+#include "net/upstreams.h"
 
 namespace drover::gateway {
 
@@ -19,7 +19,7 @@ class Directory {
   class Entry {
    public:
     Application application;
-    std::shared_ptr<IdleUpstreams> idle;
+    std::shared_ptr<net::IdleUpstreams> idle;
 
    private:
     friend class Directory;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "gateway/headers.h"
-#include "gateway/upstreams.h"
+#include "net/upstreams.h"
 
 namespace drover::gateway {
 
-using Dial = std::function<Result<std::unique_ptr<Upstream>>()>;
+using Dial = std::function<Result<std::unique_ptr<net::Upstream>>()>;
 
 /// What became of a request.
 struct Forwarded {
@@ -31,7 +31,7 @@ struct Forwarded {
 
 /// Carries a request to the application and its reply back, both at once and as they come. Once a
 /// reply has begun, any failure cuts the client's connection.
-Forwarded forward(net::Exchange& exchange, const Site& site, IdleUpstreams& idle, const Dial& dial,
-                  net::Deadline deadline = net::never);
+Forwarded forward(net::Exchange& exchange, const Site& site, net::IdleUpstreams& idle,
+                  const Dial& dial, net::Deadline deadline = net::never);
 
 }  // namespace drover::gateway

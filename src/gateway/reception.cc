@@ -62,8 +62,9 @@ std::optional<Refusal> Reception::pass_on(net::Exchange& exchange, const Directo
   const Application& application = entry.application;
   if (!application.address) return application.absence(in_detail);
   const Forwarded passed =
-      forward(exchange, site, *entry.idle, [&]() -> Result<std::unique_ptr<Upstream>> {
-        return std::make_unique<Upstream>(TRY(parts_.port_links.dial(*application.address)), stop);
+      forward(exchange, site, *entry.idle, [&]() -> Result<std::unique_ptr<net::Upstream>> {
+        return std::make_unique<net::Upstream>(TRY(parts_.port_links.dial(*application.address)),
+                                               stop);
       });
   if (!passed.needs_refusal()) return std::nullopt;
   // Its workload may have ended within the last second.

@@ -6,24 +6,25 @@
 
 #include "net/message_reader.h"
 
-namespace drover::gateway {
+namespace drover::net {
 
 /// A connection to an application.
 struct Upstream {
-  Upstream(Fd socket, const net::StopSignal& stop) : stream(std::move(socket), &stop) {}
+  Upstream(Fd socket, const StopSignal& stop) : stream(std::move(socket), &stop) {}
 
-  net::Stream stream;
-  net::MessageReader reader{stream};
-  net::Deadline idle_since;
+  Stream stream;
+  MessageReader reader{stream};
+  Deadline idle_since;
 };
 
 /// The connections to one application that are between requests. Thread-safe.
 class IdleUpstreams {
  public:
   /// The latest, if it has been idle no longer than that and is still open; else null.
-  std::unique_ptr<Upstream> take(net::Clock::duration longest_rest);
+  std::unique_ptr<Upstream> take(Clock::duration longest_rest);
   void keep(std::unique_ptr<Upstream> upstream);
   void close_old();
+  void close_all();
 
  private:
   std::mutex mutex_;
@@ -32,4 +33,4 @@ class IdleUpstreams {
 
 inline constexpr std::chrono::seconds longest_upstream_rest{30};
 
-}  // namespace drover::gateway
+}  // namespace drover::net

@@ -1,8 +1,8 @@
-#include "gateway/upstreams.h"
+#include "net/upstreams.h"
 
 #include <poll.h>
 
-namespace drover::gateway {
+namespace drover::net {
 namespace {
 
 constexpr std::size_t most_idle = 64;
@@ -15,10 +15,10 @@ bool is_silent(const Upstream& upstream) {
 
 }  // namespace
 
-std::unique_ptr<Upstream> IdleUpstreams::take(net::Clock::duration longest_rest) {
+std::unique_ptr<Upstream> IdleUpstreams::take(Clock::duration longest_rest) {
   for (;;) {
     std::unique_lock lock(mutex_);
-    if (idle_.empty() || idle_.back()->idle_since + longest_rest < net::Clock::now()) return {};
+    if (idle_.empty() || idle_.back()->idle_since + longest_rest < Clock::now()) return {};
     std::unique_ptr<Upstream> upstream = std::move(idle_.back());
     idle_.pop_back();
     lock.unlock();
@@ -27,16 +27,21 @@ std::unique_ptr<Upstream> IdleUpstreams::take(net::Clock::duration longest_rest)
 }
 
 void IdleUpstreams::keep(std::unique_ptr<Upstream> upstream) {
-  upstream->idle_since = net::Clock::now();
+  upstream->idle_since = Clock::now();
   const std::scoped_lock lock(mutex_);
   if (idle_.size() == most_idle) idle_.erase(idle_.begin());
   idle_.push_back(std::move(upstream));
 }
 
 void IdleUpstreams::close_old() {
-  const net::Deadline cutoff = net::Clock::now() - longest_upstream_rest;
+  const Deadline cutoff = Clock::now() - longest_upstream_rest;
   const std::scoped_lock lock(mutex_);
   std::erase_if(idle_, [&](const auto& upstream) { return upstream->idle_since < cutoff; });
 }
 
-}  // namespace drover::gateway
+void IdleUpstreams::close_all() {
+  const std::scoped_lock lock(mutex_);
+  idle_.clear();
+}
+
+}  // namespace drover::net
