@@ -53,20 +53,23 @@ PortLinks::PortLinks(Engine& engine) : implementation_(std::make_unique<Implemen
 
 PortLinks::~PortLinks() = default;
 
-Result<Fd> PortLinks::dial(const PodAddress& address) {
+Result<Fd> PortLinks::dial(const PodAddress& address, const std::function<bool()>& is_abandoned) {
   std::array<Fd, 2> ends = TRY(make_ends());
-  Fd callers_end = std::move(ends[0]);
+  const auto callers_end = std::make_shared<Fd>(std::move(ends[0]));
   const auto answer = std::make_shared<std::promise<Result<>>>();
   auto answered = answer->get_future();
   implementation_->dial(
       address, std::move(ends[1]),
       [answer](Result<> outcome) { answer->set_value(std::move(outcome)); },
-      [&callers_end](Fd connection) { callers_end = std::move(connection); });
+      [callers_end](Fd connection) { *callers_end = std::move(connection); });
+  while (is_abandoned && answered.wait_for(100ms) != std::future_status::ready) {
+    if (is_abandoned()) return fail(ErrorCode::Unavailable, "the pod has not answered");
+  }
   if (Result<> outcome = answered.get(); !outcome) {
     outcome.error().code = ErrorCode::Unavailable;
     return fail(std::move(outcome.error()));
   }
-  return callers_end;
+  return std::move(*callers_end);
 }
 
 void PortLinks::knock(const PodAddress& address, std::function<void(Result<>)> answer) {

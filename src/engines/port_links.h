@@ -25,7 +25,8 @@ class PortLinks {
 
   /// A stream socket to what listens there, half-close included. Each goes at its own reader's
   /// pace. The error is Unavailable, and says why, if nothing listens or the pod is out of reach.
-  Result<Fd> dial(const PodAddress& address);
+  /// `is_abandoned` is asked now and then while the pod has yet to answer.
+  Result<Fd> dial(const PodAddress& address, const std::function<bool()>& is_abandoned = {});
 
   /// Finds out whether `dial` would succeed, and does not wait. `answer` is called once, on any
   /// thread and perhaps at once, and must not call back here.
