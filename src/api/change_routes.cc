@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "control/dependencies.h"
 #include "files/disk.h"
+#include "model/connections.h"
 #include "model/limits.h"
 #include "model/serving.h"
 #include "store/expiry.h"
@@ -135,8 +136,8 @@ Result<> copy(Call& call) {
       TRY(spec_of_subject(call, is_own ? CapturedEnvironment::with : CapturedEnvironment::without));
   spec.name = TRY(fresh_name(call, spec.name));
   spec.hold = false;
-  for (Sharing& sharing : spec.connections) {
-    if (!is_own) sharing = {};
+  for (Sharing* sharing : sharings_in(spec)) {
+    if (!is_own) *sharing = {};
   }
   return submit_spec(call, TRY(patched(call, spec)));
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "gateway/access.h"
 #include "gateway/gateway.h"
+#include "model/connections.h"
 #include "store/origins.h"
 
 namespace drover::api {
@@ -25,7 +26,7 @@ Result<Offer> offer_of(const Call& call, Workload workload) {
   const auto load = [&](store::Database& database) {
     return store::load_spec(database, offer.workload.id, offer.workload.revision);
   };
-  offer.connections = TRY(call.services.store.read(load)).connections;
+  offer.connections = connections_of(TRY(call.services.store.read(load)));
   const auto organization = call.services.control.organization();
   const bool sees_it = scope_of(call).has(offer.workload);
   const auto is_closed = [&](const ConnectionSpec& connection) {

@@ -10,6 +10,7 @@
 #include "client/connections.h"
 #include "client/ssh/connection.h"
 #include "client/ssh/tunnel.h"
+#include "model/serving.h"
 
 namespace drover::cli {
 namespace {
@@ -149,6 +150,10 @@ Result<int> connect(Invocation& invocation) {
     return serve_through_ssh(invocation, *target, ticket.value, port, name);
   }
   TRY(present(invocation, ticket->link, name));
+  if (ticket->connection == serving_connection) {
+    note(formatted("Programs call {}, with a token from `drover token create` as their API key.",
+                   printable(ticket->link.substr(0, path_in(ticket->link)))));
+  }
   note_if_out_of_reach(ticket->link);
   return 0;
 }

@@ -41,9 +41,6 @@ Result<Forward> parse_forward(Invocation& invocation, std::string_view text) {
   return forward;
 }
 
-/// Stands for a replica's port.
-constexpr std::string_view serving_name = "serving";
-
 Result<Destination> connection_named(const std::string& name, const WorkloadReport& workload) {
   std::vector<std::string> names;
   names.reserve(workload.spec.connections.size());
@@ -55,10 +52,10 @@ Result<Destination> connection_named(const std::string& name, const WorkloadRepo
   }
   if (workload.type == WorkloadType::inference) {
     const std::optional<int> port = workload.spec.serving.value_or(Serving{}).port;
-    if (name == serving_name) {
+    if (name == serving_connection) {
       return port ? Destination{*port} : Destination{.variable = std::string(port_variable)};
     }
-    names.emplace_back(serving_name);
+    names.emplace_back(serving_connection);
   }
   return fail(
       ErrorCode::NotFound,

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/connection_display.h"
 #include "cli/display.h"
+#include "model/connections.h"
 
 namespace drover::cli {
 namespace {
@@ -40,7 +41,7 @@ Result<int> reshare(const Invocation& invocation, const std::function<void(Shari
   auto client = TRY(client::Client::connect());
   auto reply = TRY(client.get(invocation.operands[0]));
   const std::int64_t id = reply->id;
-  std::vector<ConnectionSpec> connections = reply->spec.connections;
+  std::vector<ConnectionSpec> connections = connections_of(reply->spec);
   const std::string chosen = invocation.operands.size() > 1 ? invocation.operands[1] : "";
   if (connections.empty()) {
     return fail(ErrorCode::NotFound, formatted("workload {} has no connection", id),
@@ -57,11 +58,14 @@ Result<int> reshare(const Invocation& invocation, const std::function<void(Shari
                 formatted("workload {} has no connection {}", id, quote(chosen)),
                 suggest(chosen, names));
   }
-  if (to_json(connections) == to_json(reply->spec.connections)) {
+  if (to_json(connections) == to_json(connections_of(reply->spec))) {
     note("That changes nothing.");
   } else {
-    reply = TRY(
-        client.update(std::to_string(id), Value::map().add("connections", to_value(connections))));
+    const Sharing& last = connections.back();
+    const Value patch = reply->type == WorkloadType::inference
+                            ? Value::map().add("serving", to_value(last))
+                            : Value::map().add("connections", to_value(connections));
+    reply = TRY(client.update(std::to_string(id), patch));
   }
   show_warnings(reply->warnings);
   return done(invocation.json() ? print_line(reply.json)
@@ -99,7 +103,7 @@ std::vector<Command> share_commands() {
   return {
       {.name = "share",
        .usage = "W [CONNECTION] [flags]",
-       .summary = "Let others open a workload's web applications",
+       .summary = "Let others open a workload's web applications, or call its model",
        .details = "It holds at once, for that connection or else for all. Whoever can open a "
                   "notebook or an editor can do all that its owner's account can.",
        .examples = {"drover share 12 --user bo", "drover share train tensorboard --project vision"},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/connections.h"
 #include "model/pod_features.h"
 #include "store/queries.h"
 
@@ -10,9 +11,9 @@ namespace {
 
 Result<std::optional<ConnectionSpec>> find_connection(store::Database& database,
                                                       const ApplicationId& id, int revision) {
-  WorkloadSpec spec = TRY(store::load_spec(database, id.workload, revision));
-  const auto found = std::ranges::find(spec.connections, id.connection, &ConnectionSpec::name);
-  if (found == spec.connections.end()) return std::nullopt;
+  auto connections = connections_of(TRY(store::load_spec(database, id.workload, revision)));
+  const auto found = std::ranges::find(connections, id.connection, &ConnectionSpec::name);
+  if (found == connections.end()) return std::nullopt;
   return std::move(*found);
 }
 
@@ -20,7 +21,7 @@ Result<std::optional<ConnectionSpec>> find_connection(store::Database& database,
 
 Refusal Application::absence(bool in_detail) const {
   const std::int64_t id = workload.id;
-  if (workload.phase == Phase::Running || workload.phase == Phase::Debugging) {
+  if (!is_service() && (workload.phase == Phase::Running || workload.phase == Phase::Debugging)) {
     return {
         {ErrorCode::Unavailable,
          formatted("workload {} was started before it had the connection {}", id, connection.name),
@@ -65,6 +66,7 @@ Result<Application> load_application(store::Database& database, const Applicatio
   auto latest = TRY(find_connection(database, id, workload->revision));
   if (!latest) return no_such_application();
   Application application{*workload, std::move(*latest), label_of(*workload, id.connection)};
+  if (application.is_service()) return application;
 
   const Run run = TRY(store::current_run(database, *workload, 0));
   if (!run.can_be_entered()) return application;

@@ -14,6 +14,9 @@ struct Application {
   std::string label;
   std::optional<engines::PodAddress> address;  ///< Nothing if it cannot be reached now.
 
+  /// Then it has replicas in place of an address.
+  [[nodiscard]] bool is_service() const { return workload.type == WorkloadType::inference; }
+
   /// Why it has no address. Only `in_detail` gives the workload's message.
   [[nodiscard]] Refusal absence(bool in_detail) const;
 

@@ -3,6 +3,7 @@
 #include "control/control.h"
 #include "gateway/access.h"
 #include "gateway/tickets.h"
+#include "serving/fleet.h"
 
 namespace drover::gateway {
 namespace {
@@ -13,6 +14,12 @@ constexpr Duration freshness = 1s;
 constexpr std::size_t most_cookies_tried = 8;
 
 Failure not_signed_in(const Application& application) {
+  if (application.is_service()) {
+    return fail(ErrorCode::Unauthenticated, "the request has no token of Drover's",
+                formatted("give one from `drover token create` as the API key, or run `drover "
+                          "connect {}` for a browser",
+                          application.workload.id));
+  }
   return fail(ErrorCode::Unauthenticated, "you are not signed in to this application",
               formatted("run `drover connect {} {}` and open its link, or send a token as the API "
                         "takes it",
@@ -26,7 +33,7 @@ Result<std::shared_ptr<Directory::Entry>> Directory::find(const ApplicationId& i
     const std::scoped_lock lock(mutex_);
     const auto found = entries_.find(id);
     if (found != entries_.end() && found->second->generation_ == generation_ &&
-        found->second->application.address &&
+        (found->second->application.address || found->second->balancer) &&
         net::Clock::now() < found->second->read_at_ + freshness) {
       return found->second;
     }
@@ -40,6 +47,9 @@ Result<std::shared_ptr<Directory::Entry>> Directory::read_afresh(const Applicati
   entry->read_at_ = net::Clock::now();
   entry->application = TRY(
       parts_.store.read([&](store::Database& database) { return load_application(database, id); }));
+  if (entry->application.is_service() && !has_ended(entry->application.workload.phase)) {
+    entry->balancer = TRY(parts_.fleet.find(id.workload));
+  }
 
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<Entry>& known = entries_[id];

@@ -20,6 +20,7 @@ class Directory {
    public:
     Application application;
     std::shared_ptr<net::IdleUpstreams> idle;
+    std::shared_ptr<serving::Balancer> balancer;  ///< Of a service that has not ended.
 
    private:
     friend class Directory;

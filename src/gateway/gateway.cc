@@ -5,6 +5,7 @@
 
 #include "gateway/origin_ports.h"
 #include "gateway/reception.h"
+#include "serving/fleet.h"
 
 namespace drover::gateway {
 namespace {
@@ -162,13 +163,20 @@ void Gateway::keep_only(std::int64_t workload, const std::vector<ConnectionSpec>
   implementation_->ports->keep_only(workload, kept);
 }
 
+std::vector<serving::Figures> Gateway::service_figures() const {
+  return implementation_->parts.fleet.figures();
+}
+
 Result<> Gateway::probe(std::int64_t workload, const std::string& connection) {
   const Application application =
       TRY(implementation_->parts.store.read([&](store::Database& database) {
         return load_application(database, {workload, connection});
       }));
   Refusal refusal = application.absence(true);
-  if (application.address) {
+  if (application.is_service()) {
+    const auto balancer = TRY(implementation_->parts.fleet.find(workload));
+    if (balancer && balancer->is_available()) return {};
+  } else if (application.address) {
     const Result<Fd> socket = implementation_->parts.port_links.dial(*application.address);
     if (socket) return {};
     refusal = application.silence(socket.error(), true);

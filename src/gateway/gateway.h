@@ -6,6 +6,7 @@
 #include "gateway/parts.h"
 #include "model/connection_report.h"
 #include "net/server.h"
+#include "serving/figures.h"
 
 namespace drover::gateway {
 
@@ -39,8 +40,11 @@ class Gateway {
   /// Frees the ports of the connections that it no longer has.
   void keep_only(std::int64_t workload, const std::vector<ConnectionSpec>& kept);
 
-  /// Fails, and says why, unless its application listens. The code is Conflict if waiting is no
-  /// use.
+  /// Of each inference workload that is live.
+  [[nodiscard]] std::vector<serving::Figures> service_figures() const;
+
+  /// Fails, and says why, unless its application listens, or a request would start it. The code is
+  /// Conflict if waiting is no use.
   Result<> probe(std::int64_t workload, const std::string& connection);
 
   /// For a caller who may open it. The browser that is given the link is then known as by

@@ -18,6 +18,11 @@ namespace drover::engines {
 class PortLinks;
 }
 
+namespace drover::serving {
+class Balancer;
+class Fleet;
+}  // namespace drover::serving
+
 namespace drover::store {
 class Store;
 }
@@ -32,6 +37,7 @@ struct Parts {
   auth::People& people;
   const auth::Vault& vault;
   engines::PortLinks& port_links;
+  serving::Fleet& fleet;
   std::function<Result<>(const AuditEntry&)> audit;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "control/control.h"
-#include "gateway/forwarding.h"
+#include "gateway/balancing.h"
 
 namespace drover::gateway {
 namespace {
@@ -50,6 +50,8 @@ Result<> Reception::receive(net::Exchange& exchange, const NamedApplication& nam
   if (visit.company() > (is_known ? most_visits_ : most_visits_ / 2)) {
     refusal = {{ErrorCode::Unavailable, "the gateway has too many requests open", "try again"},
                true};
+  } else if (entry->balancer) {
+    refusal = pass_to_replica(exchange, *entry, site, is_known, visit.company());
   } else {
     refusal = pass_on(exchange, *entry, site, is_known);
   }
@@ -72,6 +74,30 @@ std::optional<Refusal> Reception::pass_on(net::Exchange& exchange, const Directo
   if (!fresh) return Refusal{fresh.error()};
   const Application& present = (*fresh)->application;
   return present.address ? present.silence(passed.error, in_detail) : present.absence(in_detail);
+}
+
+std::optional<Refusal> Reception::pass_to_replica(net::Exchange& exchange,
+                                                  const Directory::Entry& entry, const Site& site,
+                                                  bool in_detail, std::size_t company) {
+  // Half of the room that is left: a third of all for one service, and less for each further one.
+  const auto most_open = static_cast<int>((most_visits_ - company) / 2 + 1);
+  const auto passed =
+      Balancing{exchange, site, parts_.port_links, stop}.pass_on(*entry.balancer, most_open);
+  const Workload& workload = entry.application.workload;
+  if (passed && !passed->needs_refusal()) return std::nullopt;
+  if (passed) return refusal_for(*passed, workload, in_detail);
+  using Kind = serving::Denial::Kind;
+  const Kind kind = passed.error().kind;
+  if (kind == Kind::abandoned) return std::nullopt;
+  if (kind == Kind::crowded || kind == Kind::full) {
+    return refusal_for(passed.error(), workload, in_detail);
+  }
+  // Much may have changed while it waited.
+  const auto fresh = directory.read_afresh({workload.id, entry.application.connection.name});
+  if (!fresh) return Refusal{fresh.error(), fresh.error().code == ErrorCode::Unavailable};
+  const Application& present = (*fresh)->application;
+  if (kind == Kind::closed) return present.absence(in_detail);
+  return refusal_for(passed.error(), present.workload, in_detail);
 }
 
 Result<> Reception::trade_ticket(net::Exchange& exchange, Directory::Entry& entry,

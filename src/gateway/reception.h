@@ -33,6 +33,8 @@ class Reception {
                        const auth::Caller& caller);
   std::optional<Refusal> pass_on(net::Exchange& exchange, const Directory::Entry& entry,
                                  const Site& site, bool in_detail);
+  std::optional<Refusal> pass_to_replica(net::Exchange& exchange, const Directory::Entry& entry,
+                                         const Site& site, bool in_detail, std::size_t company);
 
   const Parts& parts_;
   const std::size_t most_visits_;

@@ -10,12 +10,14 @@ namespace {
 constexpr std::string_view seconds_until_retry = "2";
 
 int status_of(const Refusal& refusal) {
+  if (refusal.is_late) return 504;
   if (refusal.is_applications_fault) return 502;
   switch (refusal.error.code) {
     case ErrorCode::Invalid: return 400;
     case ErrorCode::Unauthenticated: return 401;
     case ErrorCode::Forbidden: return 403;
     case ErrorCode::NotFound: return 404;
+    case ErrorCode::TooManyRequests: return 429;
     case ErrorCode::Internal: return 500;
     default: return 503;
   }

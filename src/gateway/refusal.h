@@ -9,6 +9,7 @@ struct Refusal {
   Error error;
   bool may_pass = false;  ///< By itself, so a page reloads.
   bool is_applications_fault = false;
+  bool is_late = false;  ///< The application has not answered in time.
 };
 
 std::string page_for(const Refusal& refusal);

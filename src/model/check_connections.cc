@@ -87,7 +87,9 @@ Result<> check_connections(const WorkloadSpec& spec) {
                       "`drover port-forward` reaches a port of one run");
   }
   for (std::size_t i = 0; i < spec.connections.size(); ++i) TRY(check_connection(spec, i));
-  return {};
+  if (!spec.serving) return {};
+  TRY(check_sharers("serving.users", spec.serving->users));
+  return check_sharers("serving.projects", spec.serving->projects);
 }
 
 }  // namespace drover

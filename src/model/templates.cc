@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/connections.h"
 #include "model/container_parts.h"
 #include "model/secret_uses.h"
 
@@ -24,9 +25,9 @@ void forget_person(Template& saved, const std::string& project) {
   spec.project = project;
   if (spec.notify) spec.notify->email.clear();
   bool was_shared = false;
-  for (Sharing& sharing : spec.connections) {
-    was_shared |= sharing.public_ || !sharing.users.empty() || !sharing.projects.empty();
-    sharing = {};
+  for (Sharing* sharing : sharings_in(spec)) {
+    was_shared |= sharing->public_ || !sharing->users.empty() || !sharing->projects.empty();
+    *sharing = {};
   }
   if (was_shared) {
     saved.warnings.emplace_back("connections: who they are shared with is left to each user");

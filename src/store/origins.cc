@@ -38,8 +38,9 @@ Result<std::vector<RestingPort>> resting_ports(Database& database) {
 Result<std::vector<Workload>> workloads_with_connections(Database& database,
                                                          const std::optional<std::string>& name) {
   constexpr std::string_view rest =
-      "AND deleted_at IS NULL AND EXISTS (SELECT 1 FROM specs WHERE workload = workloads.id AND "
-      "specs.revision = workloads.revision AND instr(json, '\"connections\"')) ORDER BY id DESC";
+      "AND deleted_at IS NULL AND (type = 'inference' OR EXISTS (SELECT 1 FROM specs WHERE "
+      "workload = workloads.id AND specs.revision = workloads.revision AND "
+      "instr(json, '\"connections\"'))) ORDER BY id DESC";
   if (name) {
     return select_workloads(
         database, formatted("INDEXED BY workloads_by_name WHERE name = ? {}", rest), {*name});
