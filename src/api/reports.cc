@@ -58,6 +58,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   report.deleted_at = workload.deleted_at;
   report.resources = workload.resources();
   report.revision = workload.revision;
+  if (!subject.position) report.idle_gpus = workload.idle_gpus;
   report.spec = TRY(visible_spec(database, workload, call.caller));
   report.work_dir = call.services.work_dirs.path_of(files::WorkPlace::of(workload), report.spec);
   if (const auto& place = workload.handover.kubernetes) {

@@ -65,9 +65,9 @@ constexpr std::array csv_columns{
     "runSeconds", "pendingSeconds", "cost",        "gpus",      "cpus",       "memory",
     "uuid",       "engine",         "engineId",    "external"};
 
-/// These follow: what `drover simulate` needs besides.
+/// These follow: what `drover simulate` needs besides, and what has been added since.
 constexpr std::string_view request_columns =
-    "timeLimitSeconds,runs,nodes,exclusive,gpuMemory,licenses";
+    "timeLimitSeconds,runs,nodes,exclusive,gpuMemory,licenses,idleGpus";
 
 std::vector<std::string> request_cells(const WorkloadReport& report) {
   const WorkloadSpec& spec = report.spec;
@@ -82,7 +82,8 @@ std::vector<std::string> request_cells(const WorkloadReport& report) {
           std::to_string(spec.pod_count()),
           spec.resources.exclusive ? "true" : "false",
           spec.resources.gpu_memory ? format_bytes(*spec.resources.gpu_memory) : "",
-          csv_cell(join(licenses, ","))};
+          csv_cell(join(licenses, ",")),
+          report.idle_gpus ? std::to_string(*report.idle_gpus) : ""};
 }
 
 std::string csv_row(const WorkloadReport& report) {

@@ -28,8 +28,12 @@ Duration sweep_interval(const Retention& retention) {
 }  // namespace
 
 Janitor::Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs,
-                 engines::Engine& engine)
-    : home_(std::move(home)), store_(store), work_dirs_(work_dirs), engine_(engine) {
+                 engines::Engine& engine, telemetry::SeriesStore& series)
+    : home_(std::move(home)),
+      store_(store),
+      work_dirs_(work_dirs),
+      engine_(engine),
+      series_(series) {
   if (const Result<> cleared = clear_unfinished(); !cleared) log_warning(cleared.error().message);
   if (files::room_for_new_work(home_)) store_.keep_reserve();
 }
@@ -163,11 +167,14 @@ Result<> Janitor::delete_finished(TimePoint cutoff) {
 }
 
 Result<> Janitor::purge(TimePoint cutoff) {
-  for (std::size_t purged = 1; purged > 0 && !is_stopping_;) {
+  while (!is_stopping_) {
+    std::vector<std::int64_t> purged;
     TRY(store_.write([&](store::Database& database) -> Result<> {
       purged = TRY(store::purge_deleted(database, cutoff));
       return {};
     }));
+    if (purged.empty()) break;
+    for (const std::int64_t id : purged) series_.forget(id);
   }
   return {};
 }

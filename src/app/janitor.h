@@ -5,6 +5,7 @@
 #include "control/control.h"
 #include "files/work_dirs.h"
 #include "os/event_loop.h"
+#include "telemetry/series_store.h"
 
 namespace drover::app {
 
@@ -13,8 +14,8 @@ namespace drover::app {
 class Janitor {
  public:
   /// Clears away what a crash left of submissions under way, so make it before any can begin.
-  Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs,
-          engines::Engine& engine);
+  Janitor(Home home, store::Store& store, const files::WorkDirs& work_dirs, engines::Engine& engine,
+          telemetry::SeriesStore& series);
   ~Janitor() { stop(); }
 
   /// Work that was asked for before this waits for it.
@@ -45,6 +46,7 @@ class Janitor {
   store::Store& store_;
   const files::WorkDirs& work_dirs_;
   engines::Engine& engine_;
+  telemetry::SeriesStore& series_;
   std::atomic<bool> is_stopping_ = false;
 
   // Only for its thread.

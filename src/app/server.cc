@@ -25,10 +25,12 @@
 #include "engines/router.h"
 #include "engines/slurm/slurm_engine.h"
 #include "gateway/gateway.h"
+#include "monitor/monitor.h"
 #include "notices/notifier.h"
 #include "oidc/relying_party.h"
 #include "os/machine.h"
 #include "os/signals.h"
+#include "serving/fleet.h"
 
 namespace drover::app {
 namespace {
@@ -39,6 +41,10 @@ constexpr std::int64_t most_connections = 4096;
 
 /// A file may be saved in several writes, so it is read once they have paused for this long.
 constexpr int settling_milliseconds = 100;
+
+telemetry::SeriesStore::Bounds bounds_of(const MetricsConfig& metrics) {
+  return {metrics.retention, metrics.max_size, metrics.interval};
+}
 
 /// The parts of a server, wired together. They are declared in the order that they start.
 class Server {
@@ -55,12 +61,14 @@ class Server {
 
   ~Server() {
     if (http_) ::unlink(home_.socket().c_str());
+    fleet_.stop();
     if (gateway_) gateway_->stop();
     http_.reset();
     dispatcher_.reset();
     gateway_.reset();
     port_links_.reset();
     if (janitor_) janitor_->stop();
+    if (monitor_) monitor_->stop();
     control_.reset();
   }
 
@@ -79,6 +87,7 @@ class Server {
     secrets_.emplace(*store_, *vault_);
     notifier_.emplace(*store_, spawner_).configure(config.notices);
     TRY(notifier_->resume());
+    monitor_.emplace(series_.emplace(home_.metrics(), bounds_of(config.metrics)));
 
     const std::int64_t spare =
         std::max<std::int64_t>(os::raise_descriptor_limit() - own_descriptors, 16);
@@ -93,12 +102,17 @@ class Server {
     engines[EngineKind::kubernetes] =
         engines::kubernetes::make_kubernetes_engine(home_, runner_program, spawner_);
     engine_ = engines::make_router(std::move(engines), config);
+    engine_->send_samples_to(
+        [this](engines::PodSamples samples) { monitor_->take(std::move(samples)); });
     people_.emplace(*store_, accounts_).configure(config);
     TRY(people_->load(::geteuid()));
-    janitor_.emplace(home_, *store_, work_dirs_, *engine_);
-    control_.emplace(TRY(store_->read(store::load_live_state)), *store_, *engine_, config,
-                     surroundings());
+    janitor_.emplace(home_, *store_, work_dirs_, *engine_, *series_);
+    store::LiveState stored = TRY(store_->read(store::load_live_state));
+    series_->forget_from(stored.next_id);
+    if (stored.behind) series_->flush();
+    control_.emplace(std::move(stored), *store_, *engine_, config, surroundings());
     janitor_->start(*control_);
+    monitor_->start(*control_);
 
     // A connection may have a file open too.
     TRY(start_api(std::move(tcp), static_cast<std::size_t>(std::min(spare / 4, most_connections))));
@@ -125,6 +139,7 @@ class Server {
                 },
             .on_events =
                 [this](const std::vector<store::EventRow>& events) { notifier_->take(events); },
+            .on_service_changed = [this](std::int64_t id) { fleet_.note_change(id); },
             .user_of = [this](const engines::FoundJob& job) { return user_of(job); }};
   }
 
@@ -141,10 +156,11 @@ class Server {
     sign_in_.emplace(*store_, *people_, *vault_);
     audit_.emplace(*store_);
     TRY(start_gateway(connections));
-    dispatcher_.emplace(api::Services{
-        home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_, relying_party_,
-        work_dirs_, *secrets_, *audit_, *port_links_, *gateway_, [this] { return describe_self(); },
-        [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
+    dispatcher_.emplace(
+        api::Services{home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_,
+                      relying_party_, work_dirs_, *secrets_, *audit_, *port_links_, *gateway_,
+                      *series_, *monitor_, [this] { return describe_self(); },
+                      [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
     announce_listener();
     Fd socket = TRY(listen_unix(home_.socket()));
     // Anyone may connect, and is then known by their account.
@@ -164,8 +180,9 @@ class Server {
       return audit_->enter(entry, api::AuditLog::Sync::now);
     };
     gateway_.emplace(gateway::Parts{*store_, *control_, *authority_, *people_, *vault_,
-                                    port_links_.emplace(*engine_), audit},
+                                    port_links_.emplace(*engine_), fleet_, audit},
                      connections);
+    TRY(fleet_.start({*store_, *control_, *port_links_, *series_}));
     TRY(gateway_->load());
     gateway_->configure(*control_->config(), bound_, tls_);
     return {};
@@ -246,6 +263,7 @@ class Server {
     notifier_->configure(config.notices);
     people_->configure(config);
     gateway_->configure(config, bound_, tls_);
+    series_->configure(bounds_of(config.metrics));
     control_->configure(std::move(config));
     janitor_->sweep_soon();
     return {};
@@ -264,6 +282,9 @@ class Server {
     if (!config_problem_.empty()) status.warnings.push_back(config_problem_);
     for (const std::string& problem : engine_->problems()) status.warnings.push_back(problem);
     for (const std::string& problem : notifier_->problems()) status.warnings.push_back(problem);
+    if (const std::string problem = series_->problem(); !problem.empty()) {
+      status.warnings.push_back(problem);
+    }
     if (const auto warning = tls_ ? expiry_warning(*tls_, now()) : std::nullopt) {
       status.warnings.push_back(*warning);
     }
@@ -291,8 +312,11 @@ class Server {
   std::optional<auth::Vault> vault_;
   std::optional<auth::Secrets> secrets_;
   std::optional<notices::Notifier> notifier_;
+  std::optional<telemetry::SeriesStore> series_;
+  std::optional<monitor::Monitor> monitor_;
   std::unique_ptr<engines::Engine> engine_;
   std::optional<Janitor> janitor_;
+  serving::Fleet fleet_;  ///< Control tells it of changes before it is started.
   std::optional<control::Control> control_;
   std::optional<auth::People> people_;
   std::optional<auth::Authority> authority_;

@@ -5,6 +5,8 @@
 #include "cli/connection_display.h"
 #include "cli/display.h"
 #include "cli/wait_display.h"
+#include "client/efficiency.h"
+#include "model/efficiency.h"
 
 namespace drover::cli {
 namespace {
@@ -71,7 +73,8 @@ Table pod_table(const std::vector<PodReport>& pods) {
   return table;
 }
 
-Result<> print_workload(const WorkloadReport& workload) {
+Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& efficiency) {
+  const std::optional<double> joules = efficiency.gpu_energy.joules;
   const WorkloadSpec& spec = workload.spec;
   TRY(print_facts({
       {"Id", client::reference_to(workload)},
@@ -89,6 +92,7 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Directory", workload.work_dir},
       {"Data sources", join(spec.data_sources, ", ")},
       {"Resources", resources_text(workload.resources)},
+      {"Idle GPUs", number_text(workload.idle_gpus)},
       {"Time limit", spec.time_limit ? format_duration(*spec.time_limit) : ""},
       {"Retries", number_text(spec.retries)},
       {"Depends on", dependencies_text(spec)},
@@ -111,6 +115,9 @@ Result<> print_workload(const WorkloadReport& workload) {
       {"Waited", rough_seconds(workload.pending_seconds)},
       {"Ran", rough_seconds(workload.run_seconds)},
       {"Cost", workload.cost > Money{} ? format_money_briefly(workload.cost) : ""},
+      {"Used", summary_of_use(efficiency)},
+      {"GPU energy", joules && !efficiency.partial ? format_energy(*joules) : ""},
+      {"Advice", summary_of_advice(efficiency)},
       {"Revision", std::to_string(workload.revision)},
       {"UUID", workload.uuid},
   }));
@@ -131,7 +138,14 @@ Result<int> get(Invocation& invocation) {
   auto client = TRY(client::Client::connect());
   if (invocation.is_on("--yaml")) return done(print(TRY(client.yaml(invocation.operands[0]))));
   const auto reply = TRY(client.get(invocation.operands[0]));
-  return done(invocation.json() ? print_line(reply.json) : print_workload(reply.value));
+  if (invocation.json()) return done(print_line(reply.json));
+  EfficiencyReport efficiency;
+  if (has_ended(reply->phase)) {
+    // The rest is worth showing without it.
+    auto assessed = client::get_efficiency(client, client::reference_to(reply.value));
+    if (assessed) efficiency = std::move(assessed->value);
+  }
+  return done(print_workload(reply.value, efficiency));
 }
 
 Result<int> why(Invocation& invocation) {

@@ -66,6 +66,7 @@ std::vector<Column> known_columns(bool exact) {
       {"attempt", "ATTEMPT", [](Report w) { return std::to_string(w.attempt); }},
       {"runs", "RUNS", runs_text},
       {"gpus", "GPUS", [](Report w) { return format_milli(w.resources.gpus); }},
+      {"idleGpus", "IDLE_GPUS", [](Report w) { return number_text(w.idle_gpus); }},
       {"cpus", "CPUS", [](Report w) { return format_milli(w.resources.cpus); }},
       {"memory", "MEMORY", [=](Report w) { return size(w.resources.memory); }},
       {"age", "AGE", [](Report w) { return rough_duration(now() - w.created_at); }},
@@ -221,7 +222,8 @@ std::vector<Command> list_commands() {
       .details =
           "Columns are id, uuid, name, type, project, user, pool, engine, engineId, external, "
           "queue, priority, "
-          "preemptible, phase, reason, message, exitCode, attempt, runs, gpus, cpus, memory, "
+          "preemptible, phase, reason, message, exitCode, attempt, runs, gpus, idleGpus, cpus, "
+          "memory, "
           "age, time, runSeconds, pendingSeconds, createdAt, startedAt, finishedAt, "
           "deletedAt, cost, command, workDir, labels and labels.KEY.",
       .examples = {"drover list --filter phase==Running --filter 'gpus>=1'",

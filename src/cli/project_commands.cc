@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/unit_verbs.h"
+#include "model/idle_gpus.h"
 
 namespace drover::cli {
 namespace {
@@ -49,6 +50,7 @@ Result<int> get(Invocation& invocation) {
                           {"Slurm account", account},
                           {"Namespace", reply->namespace_.value_or("")},
                           {"Pod security", is_usual ? "" : name_of(reply->pod_security)},
+                          {"Idle GPUs", reply->idle_gpus ? describe(*reply->idle_gpus) : ""},
                           {"Members", members},
                           {"Administrators", join(reply->administrators, ", ")},
                           {"Viewers", join(reply->viewers, ", ")}},
@@ -66,7 +68,15 @@ std::vector<Command> project_commands() {
                    "An existing Kubernetes namespace for its pods; by default Drover makes one"},
                   {"--pod-security", "LEVEL",
                    "What its pods on Kubernetes may do: restricted, baseline (the default) or "
-                   "privileged"}});
+                   "privileged"},
+                  {"--idle-gpus-after", "DURATION",
+                   "End a run whose GPUs have all done nothing for this long"},
+                  {"--idle-gpus-action", "ACTION",
+                   "stop it (the default), or preempt it once other work waits for them"},
+                  {"--idle-gpus-warn-before", "DURATION",
+                   "Warn this long before; by default 5m, or half the time if that is less"},
+                  {"--idle-gpus-types", "LIST",
+                   "Only these of batch, training and workspace; by default all three"}});
   return {
       {.name = "project create",
        .usage = "NAME [flags]",
@@ -81,10 +91,10 @@ std::vector<Command> project_commands() {
        .run = Verbs::create},
       {.name = "project update",
        .usage = "NAME [flags]",
-       .summary =
-           "Change a project's quotas, limits, weight, rank, department or place on a cluster",
+       .summary = "Change a project's quotas, limits, rules, department or place on a cluster",
        .details = "The value `none` clears one.",
-       .examples = {"drover project update vision --gpu-quota 6 --gpu-limit none"},
+       .examples = {"drover project update vision --gpu-quota 6 --gpu-limit none",
+                    "drover project update vision --idle-gpus-after 1h --idle-gpus-action preempt"},
        .flags = flags,
        .least_operands = 1,
        .most_operands = 1,

@@ -12,8 +12,22 @@ struct UnitFlag {
   Result<Value> (*read)(Invocation&, std::string_view flag);
 
   /// Whether --pool applies to it.
-  [[nodiscard]] bool is_amount() const { return field.find('.') != std::string_view::npos; }
+  [[nodiscard]] bool is_amount() const {
+    return field.starts_with("quota.") || field.starts_with("limit.");
+  }
 };
+
+Result<Value> types_or_none(Invocation& invocation, std::string_view flag) {
+  const std::string text = invocation.value(flag);
+  if (text == "none") return Value{};
+  std::vector<WorkloadType> types;
+  for (const std::string_view word : split(text, ',')) {
+    const Result<WorkloadType> type = parse_enum<WorkloadType>(trim(word));
+    if (!type) return invocation.misuse_of(flag, type.error());
+    types.push_back(*type);
+  }
+  return to_value(types);
+}
 
 constexpr UnitFlag table[] = {
     {{"--gpu-quota", "N", "GPUs that it deserves; non-preemptible work must fit them"},
@@ -38,6 +52,10 @@ constexpr UnitFlag table[] = {
     {{"--slurm-account"}, "slurmAccount", value_or_none<std::string>},
     {{"--namespace"}, "namespace", value_or_none<std::string>},
     {{"--pod-security"}, "podSecurity", value_or_none<PodSecurity>},
+    {{"--idle-gpus-after"}, "idleGpus.after", value_or_none<Duration>},
+    {{"--idle-gpus-action"}, "idleGpus.action", value_or_none<IdleAction>},
+    {{"--idle-gpus-warn-before"}, "idleGpus.warnBefore", value_or_none<Duration>},
+    {{"--idle-gpus-types"}, "idleGpus.types", types_or_none},
 };
 
 void put(Value& patch, std::string_view field, const Value& value) {
@@ -86,6 +104,7 @@ Result<Value> unit_patch(Invocation& invocation) {
     }
     for (const std::string& pool : pools) put(patch.at("pools").at(pool), each.field, value);
   }
+  if (invocation.value("--idle-gpus-after") == "none") patch.set("idleGpus", Value{});
   if (!pools.empty() && patch.find("pools") == nullptr) {
     return invocation.misuse("--pool goes with a quota or a limit",
                              "give one, such as --gpu-quota 4");

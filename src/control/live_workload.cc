@@ -40,7 +40,7 @@ Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& l
   if (runs.running > 0) {
     const auto goes_on = [](const auto& entry) {
       return has_pod(entry.second.phase) && entry.second.reason != Reason::Cancelled &&
-             entry.second.reason != Reason::OutOfCredit;
+             entry.second.reason != Reason::OutOfCredit && entry.second.reason != Reason::IdleGpus;
     };
     return runs.pending > 0 || std::ranges::any_of(live, goes_on) ? Phase::Running
                                                                   : Phase::Stopping;
@@ -52,8 +52,8 @@ Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& l
 
 /// An array with runs that have yet to be let go is held, whatever became of the others.
 Reason why_stopped(const Workload& array) {
-  for (const Reason reason :
-       {Reason::Held, Reason::Restored, Reason::DependencyNeverSatisfied, Reason::OutOfCredit}) {
+  for (const Reason reason : {Reason::Held, Reason::Restored, Reason::DependencyNeverSatisfied,
+                              Reason::OutOfCredit, Reason::IdleGpus}) {
     const bool is_of_untouched =
         array.untouched.stopped == reason && array.untouched.count(array.runs.total) > 0;
     if (is_of_untouched || std::ranges::count(array.setbacks, reason, &Setback::reason) > 0)
@@ -278,6 +278,7 @@ void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& jou
                       status.reason == Reason::OutOfCredit || status.reason == Reason::Lost ||
                       status.phase == Phase::Degraded || status.phase == Phase::Debugging ||
                       status.reason == Reason::DependencyNeverSatisfied ||
+                      status.reason == Reason::IdleGpus ||
                       (status.phase == Phase::Stopping && status.reason == Reason::Preempted);
   note(run,
        {.created_at = status.since,
@@ -289,6 +290,7 @@ void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& jou
 }
 
 void LiveWorkload::flush(Journal& journal, bool keep_runs) {
+  if (record_.runs.running == 0) set_idle_gpus(std::nullopt);
   if (std::exchange(has_new_header_, false)) {
     journal.changes.workloads.push_back(record_);
   } else if (has_changed_) {

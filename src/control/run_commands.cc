@@ -122,6 +122,7 @@ void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
 
 /// The reason says what is to follow the exit: all but Cancelled and OutOfCredit queue it again.
 void LiveWorkload::ask_to_stop(Run& run, Reason reason, const std::string& message, Step step) {
+  run.not_before.reset();
   move(run, Phase::Stopping, reason, message, step.now, step.journal);
   step.journal.actions.emplace_back(StopPod{pod_key(record_, run)});
 }

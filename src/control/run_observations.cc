@@ -20,7 +20,8 @@ constexpr std::size_t longest_event_message = 1024;
 
 bool is_own_end(std::optional<Reason> reason) {
   return !reason || reason == Reason::NonZeroExit || reason == Reason::TimeLimit ||
-         reason == Reason::OutOfMemory || reason == Reason::Evicted || reason == Reason::Unhealthy;
+         reason == Reason::OutOfMemory || reason == Reason::OutOfGpuMemory ||
+         reason == Reason::Evicted || reason == Reason::Unhealthy;
 }
 
 bool degrades(std::optional<Reason> reason) {
@@ -81,6 +82,9 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
   if (seen.started_at) on_started(run, seen, step);
   if (seen.kind == Kind::started) on_idleness(run, seen, step);
   if (seen.kind == Kind::exited) {
+    for (std::size_t rank = 0; rank < std::min(seen.used.size(), run.pods.size()); ++rank) {
+      touch(position).pods[rank].used = seen.used[rank];
+    }
     if (run.started_at && is_own_end(seen.reason)) {
       news.whole_length = std::max(seen.finished_at - *run.started_at, 0ms);
     }
@@ -221,6 +225,7 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded ||
                            (intent == Reason::OutOfCredit && run.is_handed_over());
   if (was_evicted && !is_own_end(seen.reason) && !run.held) return requeue(run, at, step);
+  if (intent) run.not_before.reset();
   const bool was_given_back = seen.reason == Reason::Requeued ||
                               (seen.reason == Reason::Preempted && run.terms->preemptible);
   if (was_given_back && !intent) {
@@ -249,9 +254,16 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
 void LiveWorkload::requeue(Run& run, TimePoint at, Step step) {
   const std::optional<Reason> reason = run.reason;
   const std::string cause = run.message;
+  std::string message = "Queued again in " + record_.queue;
+  if (run.not_before) {
+    const Duration pause = *run.not_before - run.since;
+    run.not_before = step.now + pause;
+    message = formatted("It was preempted for its idle GPUs, and is queued again after {}",
+                        format_duration(pause));
+  }
   begin_attempt(run, step.journal);
   step.journal.changes.runs.back().enter(Phase::Stopped, reason, cause, at);
-  move(run, Phase::Pending, reason, "Queued again in " + record_.queue, step.now, step.journal);
+  move(run, Phase::Pending, reason, std::move(message), step.now, step.journal);
 }
 
 int LiveWorkload::retries_after(std::optional<Reason> reason) const {

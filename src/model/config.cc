@@ -242,6 +242,17 @@ Result<> check_sign_in(const SignInConfig& sign_in) {
   return check_at_least("signIn.trial.gpuLimit", sign_in.trial->gpu_limit, Milli{});
 }
 
+Result<> check_metrics(const MetricsConfig& metrics) {
+  TRY(check_at_least<Duration>("metrics.interval", metrics.interval, 100ms));
+  if (metrics.interval > 10min) {
+    return fail_field("metrics.interval", "it is over 10m",
+                      "give the time between samples, such as 5s");
+  }
+  TRY(check_at_least<Duration>("metrics.retention", metrics.retention, 1h));
+  TRY(check_at_least<Bytes>("metrics.maxSize", metrics.max_size, mebibytes(16)));
+  return check_at_least<Duration>("metrics.gpuIdleAfter", metrics.gpu_idle_after, 100ms);
+}
+
 Result<> check(const Config& config) {
   TRY(check_names("pools", config.pools));
   TRY(check_names("queues", config.queues));
@@ -269,6 +280,7 @@ Result<> check(const Config& config) {
                       "give one such as /usr/sbin/sshd, or leave it out");
   }
   TRY(check_notices(config.notices));
+  TRY(check_metrics(config.metrics));
   if (config.scheduling.half_life < 1s) {
     return fail_field("scheduling.halfLife", "it must be at least 1s",
                       "give the time in which past use loses half its weight, such as 7d");

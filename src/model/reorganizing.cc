@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/idle_gpus.h"
 #include "model/kubernetes_names.h"
 #include "model/limits.h"
 #include "model/roles.h"
@@ -155,6 +156,7 @@ Result<Project> patched_project(const Project& before, const Value& patch,
   TRY(settle_unit(project, before, config));
   TRY(settle_roles(project));
   TRY(check_account(project, before));
+  if (project.idle_gpus) TRY(check_idle_gpu_rule(*project.idle_gpus));
   if (before.name.empty() || project.namespace_ != before.namespace_) {
     TRY(check_namespace(project, organization, config));
   }

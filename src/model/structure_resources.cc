@@ -33,7 +33,7 @@ void describe_workload(const WorkloadReport& report, Value& resource) {
   merge_patch(resource.at("status"),
               part_of(fields,
                       "pool engine engineId queue priority preemptible expectedStart debugUntil "
-                      "runSeconds pendingSeconds cost runs workDir connections"));
+                      "runSeconds pendingSeconds cost idleGpus runs workDir connections"));
 }
 
 void describe_pod(const PodReport& pod, Value& resource) {

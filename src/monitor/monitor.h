@@ -10,10 +10,6 @@ namespace drover::control {
 class Control;
 }
 
-namespace drover::store {
-class Store;
-}
-
 namespace drover::monitor {
 
 struct LatestSample {
@@ -25,16 +21,16 @@ struct LatestSample {
 /// Thread-safe.
 class Monitor {
  public:
-  Monitor(store::Store& store, telemetry::SeriesStore& series);
+  explicit Monitor(telemetry::SeriesStore& series);
   ~Monitor();
 
-  /// Until then, samples are kept.
+  /// Until then, samples are only stored.
   void start(control::Control& control);
 
   /// Before the control loop goes.
   void stop();
 
-  /// An engines::SampleSink.
+  /// An engines::SampleSink. The samples can be read once it returns.
   void take(engines::PodSamples samples);
 
   /// Of each pod that runs now and has sent any.

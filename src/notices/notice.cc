@@ -9,7 +9,9 @@ using store::EventRow;
 
 std::optional<NoticeKind> kind_of(const EventRow& event) {
   if (!event.phase) {
-    if (event.reason == name_of(Reason::Idle)) return NoticeKind::idle;
+    if (event.reason == name_of(Reason::Idle) || event.reason == name_of(Reason::IdleGpus)) {
+      return NoticeKind::idle;
+    }
     return event.reason == "CreditLow" ? std::optional(NoticeKind::credit_low) : std::nullopt;
   }
   if (event.phase == Phase::Debugging) return NoticeKind::debugging;
@@ -66,7 +68,9 @@ std::string_view predicate_of(const Notice& notice) {
     case NoticeKind::preempted: return "was preempted";
     case NoticeKind::credit_low: return "is running out of credit";
     case NoticeKind::debugging: return "has failed, and is kept for debugging";
-    case NoticeKind::idle: return "is idle, and will be stopped";
+    case NoticeKind::idle:
+      return notice.reason == name_of(Reason::IdleGpus) ? "holds idle GPUs, and may lose them"
+                                                        : "is idle, and will be stopped";
     case NoticeKind::ended: break;
   }
   return notice.phase == Phase::Completed ? "has completed" : "was stopped";

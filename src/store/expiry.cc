@@ -56,12 +56,12 @@ Result<> mark_logs_expired(Database& database, std::int64_t workload, TimePoint 
                       {to_cell(at), workload});
 }
 
-Result<std::size_t> purge_deleted(Database& database, TimePoint cutoff) {
-  const auto ids = TRY(database.integers(
+Result<std::vector<std::int64_t>> purge_deleted(Database& database, TimePoint cutoff) {
+  auto ids = TRY(database.integers(
       formatted("SELECT id FROM workloads WHERE {} AND deleted_at < ? LIMIT 200", has_ended_sql),
       {to_cell(cutoff)}));
   for (const std::int64_t id : ids) TRY(purge(database, id));
-  return ids.size();
+  return ids;
 }
 
 Result<> purge_receipts(Database& database, TimePoint cutoff) {

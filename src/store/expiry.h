@@ -16,8 +16,8 @@ Result<std::optional<std::int64_t>> find_guest(Database& database, std::int64_t 
 Result<std::vector<Workload>> with_logs_before(Database& database, TimePoint cutoff);
 Result<> mark_logs_expired(Database& database, std::int64_t workload, TimePoint at);
 
-/// Removes every row of workloads deleted before `cutoff`. Returns how many workloads went.
-Result<std::size_t> purge_deleted(Database& database, TimePoint cutoff);
+/// Removes every row of workloads deleted before `cutoff`. Returns their ids.
+Result<std::vector<std::int64_t>> purge_deleted(Database& database, TimePoint cutoff);
 Result<> purge_receipts(Database& database, TimePoint cutoff);
 
 /// Whether a workload that is not deleted has this input, so that `copy` may need it.

@@ -72,6 +72,7 @@ constexpr std::array fields{
           "runs.finished_at IS NULL), 0))",
           read_as<Money>},
     Field{"gpus", "gpus", read_as<Milli>},
+    Field{"idleGpus", "idle_gpus", read_as<int>},
     Field{"cpus", "cpus", read_as<Milli>},
     Field{"memory", "memory", read_as<Bytes>},
 };

@@ -17,11 +17,12 @@ class SeriesStore {
  public:
   struct Bounds {
     Duration retention{};
-    Bytes size;
+    Bytes size;           ///< On disk.
+    Duration interval{};  ///< Between the readings of a series.
   };
 
   /// What cannot be opened is reported by `problem`.
-  SeriesStore(const std::string& directory, Bounds bounds);
+  SeriesStore(const std::string& directory, Bounds bounds, std::function<TimePoint()> clock = now);
 
   /// Writes what is still in memory.
   ~SeriesStore();
@@ -36,7 +37,8 @@ class SeriesStore {
   /// it.
   void note(const Source& source, std::string_view topic, std::string_view text);
 
-  /// At most `most` steps over that time, none shorter than what is stored of it.
+  /// At most `most` steps over that time, none shorter than what is stored of it. They may begin a
+  /// little earlier and end a little later, so as to hold whole roll-ups.
   [[nodiscard]] Steps steps_for(TimePoint start, TimePoint end, std::size_t most) const;
 
   /// Hands over, one at a time, each series with one of these names that has a reading in the
@@ -50,6 +52,12 @@ class SeriesStore {
       std::int64_t workload) const;
 
   void forget(std::int64_t workload);
+
+  /// That workload and all with higher ids, which a restored database will give out again.
+  void forget_from(std::int64_t workload);
+
+  /// Writes what is in memory and rolls up what is due, as it does by itself within 20 seconds.
+  void flush();
 
   [[nodiscard]] Bytes size() const;
 
