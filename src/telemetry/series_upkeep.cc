@@ -164,7 +164,7 @@ Result<std::int64_t> SeriesFile::seal(std::size_t tier, const Source& source) {
         std::ranges::move(unpack(row.text(1)), std::back_inserter(lines));
         return {};
       }));
-  if (ids.empty()) return 0;
+  if (ids.empty()) return fail(ErrorCode::Internal, "the indexes of their file disagree");
   for (const std::int64_t id : ids) TRY(database_->run("DELETE FROM chunks WHERE id = ?", {id}));
   lines = merged(std::move(lines));
   size += std::ssize(ids) * page_size + TRY(insert(sealed_shelf(tier), source, lines));
