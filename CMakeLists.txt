@@ -47,9 +47,10 @@ drover_module(billing USES model)
 drover_module(os)
 drover_module(net LINKS ${CMAKE_DL_LIBS})
 drover_module(protocol)
+drover_module(nvml LINKS ${CMAKE_DL_LIBS})
 drover_module(runner USES protocol os LINKS ${SODIUM_LIBRARIES})
 drover_module(store USES model LINKS ${SQLITE_LIBRARIES} ${SODIUM_LIBRARIES})
-drover_module(telemetry USES model protocol os net store LINKS ${CMAKE_DL_LIBS})
+drover_module(telemetry USES model protocol os net store nvml)
 drover_module(kube USES net os)
 drover_module(engines USES model protocol os net kube LINKS ${ARCHIVE_LIBRARIES})
 drover_module(files USES model formats os)
@@ -59,11 +60,11 @@ drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIE
 drover_module(oidc USES model os net LINKS ${SODIUM_LIBRARIES})
 drover_module(notices USES model store os net)
 drover_module(assets USES model store auth)
-drover_module(monitor USES model protocol os net store telemetry engines control)
+drover_module(monitor USES model scheduler protocol os net store telemetry engines control)
 drover_module(serving USES model os net store telemetry engines control)
 drover_module(gateway USES model store auth control engines net os telemetry serving)
 drover_module(api USES assets gateway model formats billing control auth oidc files store engines net os
-              protocol telemetry monitor)
+              protocol telemetry monitor serving)
 drover_module(client USES model net os protocol)
 drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
@@ -87,6 +88,18 @@ add_dependencies(drover_runner ssh-account)
 set_source_files_properties(src/runner/ports/account_library.cc PROPERTIES
   COMPILE_DEFINITIONS DROVER_SSH_ACCOUNT_FILE="${CMAKE_BINARY_DIR}/libssh-account.so"
   OBJECT_DEPENDS ${CMAKE_BINARY_DIR}/libssh-account.so)
+
+# The runner carries this program too, to read GPUs where the C library may be older than this one.
+add_executable(gpu-reader src/gpu_reader/main.cc src/gpu_reader/card.cc)
+set_target_properties(gpu-reader PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src
+  COMPILE_OPTIONS "-Wall;-Wextra;-Wno-missing-field-initializers;-Os;-fPIC;-fno-exceptions"
+  LINK_OPTIONS "-nodefaultlibs;-s;-Wl,--wrap=__libc_start_main,--no-as-needed"
+  LINK_LIBRARIES "-l:libdl.so.2;-l:libpthread.so.0;-lc")
+add_dependencies(drover_runner gpu-reader)
+set_source_files_properties(src/runner/sampling/gpu_reader.cc PROPERTIES
+  COMPILE_DEFINITIONS DROVER_GPU_READER_FILE="${CMAKE_BINARY_DIR}/gpu-reader"
+  OBJECT_DEPENDS ${CMAKE_BINARY_DIR}/gpu-reader)
 
 add_executable(drover-runner src/runner/main.cc)
 target_link_libraries(drover-runner PRIVATE drover_runner)

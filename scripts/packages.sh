@@ -9,6 +9,7 @@ apptainer=(apptainer==1.4.5)
 workspace_tools=(jupyterlab==4.6.4 tensorboard==2.20.0 code-server==4.114.0 'setuptools<81')
 s3_server=(seaweedfs==4.18)
 model_server=('llama.cpp=9222=cpu*')
+nvml_header=(cuda-nvml-dev==13.2.51)
 kubernetes=(kubernetes-server==1.34.3 kubernetes-client==1.34.3 etcd==3.4.16 coredns==1.8.4)
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -254,6 +255,7 @@ need_conda_programs() {
   need_from_conda_forge build/apptainer "${apptainer[@]}"
   need_from_conda_forge build/workspace-tools "${workspace_tools[@]}"
   need_from_conda_forge build/s3 "${s3_server[@]}"
+  need_from_conda_forge build/nvml "${nvml_header[@]}"
   need_from_conda_forge build/llama "${model_server[@]}"
 }
 

@@ -95,14 +95,15 @@ Result<Parcel> exec_errand(const Parcel& request) {
   vector.push_back(nullptr);
   ::setsid();
   reset_signals();
-  // For the tools that it runs. Nothing else of the server's is its business.
+  // For the tools that it runs, and NVML. Nothing else of the server's is its business.
   std::vector<char*> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name = to_lower(split(*entry, '=')[0]);
     // Root's runners serve other accounts, which must not learn a proxy's password.
     const bool is_secret = ::geteuid() == 0 && name.ends_with("_proxy") &&
                            std::string_view(*entry).find('@') != std::string_view::npos;
-    if (!is_secret && is_among(name, "path http_proxy https_proxy no_proxy docker_host")) {
+    if (!is_secret &&
+        is_among(name, "path ld_library_path http_proxy https_proxy no_proxy docker_host")) {
       variables.push_back(*entry);
     }
   }

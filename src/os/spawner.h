@@ -21,8 +21,8 @@ class Spawner {
   [[nodiscard]] Result<Parcel> run_as(const Identity& identity, Errand errand,
                                       const Parcel& request, Duration patience) const;
 
-  /// Starts the program open at `files[0]` in a session of its own, with only the PATH and the
-  /// proxies of this process, and with the other files as its descriptors 3, 4 and so on.
+  /// Starts the program open at `files[0]` in a session of its own, with only the search paths
+  /// and the proxies of this process, and with the other files as its descriptors 3, 4 and so on.
   [[nodiscard]] Result<> launch(const std::vector<std::string>& arguments,
                                 std::vector<Fd> files) const;
 

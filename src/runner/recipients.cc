@@ -5,6 +5,7 @@
 #include "base/exec_stream.h"
 #include "os/process_tree.h"
 #include "runner/child.h"
+#include "runner/sampling/gpu_reader.h"
 
 namespace drover::runner {
 
@@ -12,6 +13,7 @@ std::vector<pid_t> find_recipients(protocol::Recipients kind, pid_t command) {
   using protocol::Recipients;
   std::vector<pid_t> found;
   for (const pid_t pid : os::descendants_of(::getpid())) {
+    if (sampling::is_gpu_reader(pid)) continue;
     const std::string name = os::name_of_process(pid);
     if (name == exec_stream::step_process_name) {
       if (kind != Recipients::Steps) continue;

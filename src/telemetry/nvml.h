@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "model/node.h"
+#include "nvml/api.h"
 
 namespace drover::telemetry {
 
@@ -23,16 +24,14 @@ class Nvml {
   [[nodiscard]] bool is_in_use(int index) const;
 
  private:
-  explicit Nvml(void* library) : library_(library) {}
+  explicit Nvml(nvml::Library library) : library_(library) {}
 
-  template <class... Arguments>
-  int call(const char* function, Arguments... arguments) const;
-  [[nodiscard]] Result<> check(int status) const;
+  [[nodiscard]] Result<> check(nvml::Status status) const;
   Result<> add_gpu(unsigned index);
 
-  void* library_;
+  nvml::Library library_;
   std::vector<Gpu> gpus_;
-  std::map<int, void*> devices_;
+  std::map<int, nvml::Device> devices_;
   std::vector<std::string> problems_;
 };
 

@@ -40,22 +40,22 @@ std::vector<protocol::GrantedGpu> gpus_of_driver() {
   return gpus;
 }
 
+}  // namespace
+
 /// CUDA_VISIBLE_DEVICES comes last, since it counts from 0 where Slurm hides the other devices.
-std::string slurms_gpu_list(const protocol::Launch& launch) {
+std::string slurms_gpu_list(const std::vector<std::string>& environment) {
   for (const char* name : {"SLURM_STEP_GPUS", "SLURM_JOB_GPUS", "CUDA_VISIBLE_DEVICES"}) {
-    std::string list = value_in(launch.environment, name).value_or("");
+    std::string list = value_in(environment, name).value_or("");
     if (!list.empty()) return list;
   }
   return {};
 }
 
-}  // namespace
-
 std::vector<protocol::GrantedGpu> granted_gpus(const protocol::Launch& launch) {
   const protocol::Containers& containers = launch.setup->containers;
   if (containers.gpus_from_slurm == 0) return containers.gpus;
   const std::vector<protocol::GrantedGpu> known = gpus_of_driver();
-  const std::string list = slurms_gpu_list(launch);
+  const std::string list = slurms_gpu_list(launch.environment);
   std::vector<protocol::GrantedGpu> gpus;
   for (const std::string_view name : split(list, ',')) {
     const auto number = parse_integer(name);

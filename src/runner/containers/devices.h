@@ -6,6 +6,9 @@
 
 namespace drover::runner::containers {
 
+/// The GPUs that Slurm's variables name, by number on the node or by UUID, with commas between.
+std::string slurms_gpu_list(const std::vector<std::string>& environment);
+
 /// The set-up's GPUs, or else those that Slurm's variables name in the launch's environment. Such a
 /// one has no UUID unless NVIDIA's driver tells it, and is a placeholder on a node with no driver.
 std::vector<protocol::GrantedGpu> granted_gpus(const protocol::Launch& launch);
