@@ -8,6 +8,7 @@
 #include "app/config_file.h"
 #include "app/detection.h"
 #include "app/doctor_containers.h"
+#include "app/doctor_exporters.h"
 #include "app/doctor_kubernetes.h"
 #include "app/doctor_slurm.h"
 #include "app/finding.h"
@@ -251,6 +252,10 @@ class Examination {
     for (const Gpu& gpu : machine.gpus) {
       add("gpus", Level::ok,
           formatted("{}: {}, {}", gpu.index, gpu.model, format_bytes_roughly(gpu.memory)));
+      if (gpu.memory > Bytes{}) continue;
+      add("limits", Level::warning,
+          formatted("parts of GPU {}: not enforced, as it tells no size of its memory", gpu.index),
+          "pods that share it must keep to their parts themselves");
     }
     for (const PoolConfig& pool : config.pools) {
       if (config.pools.size() == 1 || (pool.cpus && pool.memory)) continue;
@@ -258,7 +263,9 @@ class Examination {
           formatted("pool {} counts all of the machine, which others share", pool.name),
           "give it `cpus` and `memory`");
     }
-    for (const Node& node : machine.divide(config.pools, {})) {
+    const std::vector<Node> nodes = machine.divide(config.pools, {});
+    for (const PoolConfig& pool : config.pools) examine_exporters(pool, nodes, findings_);
+    for (const Node& node : nodes) {
       const auto placeholders = std::ranges::count(node.gpus, true, &Gpu::placeholder);
       if (placeholders == 0) continue;
       add("gpus", Level::warning,

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "app/doctor_exporters.h"
 #include "app/doctor_pod_template.h"
 #include "app/kubernetes_rights.h"
 #include "base/random.h"
@@ -187,6 +188,7 @@ class ClusterExamination {
                 "to the first pool that selects it, and needs this machine's kind of processor"
               : "`drover node list` says why; a taint needs a toleration in the podTemplate");
       if (!names.empty()) check_gpus(pool, gpus, listed, names);
+      examine_exporters(pool, all, findings_);
     }
     return {};
   }

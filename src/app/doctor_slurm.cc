@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "app/doctor_exporters.h"
 #include "app/home_lock.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -128,6 +129,16 @@ class ClusterExamination {
         formatted("pool {}: {} has {}, {} in service", pool.name, partition->name,
                   count_of(std::ranges::count_if(cluster.nodes, is_in), "node"), working),
         working > 0 ? "" : "jobs will wait; `sinfo --list-reasons` says why");
+    std::vector<Node> nodes;
+    for (const NodeRecord& node : cluster.nodes) {
+      if (!is_in(node)) continue;
+      nodes.push_back({.pool = pool.name,
+                       .name = node.name,
+                       .gpus = std::vector<Gpu>(node.gpus.size()),
+                       .address = node.address,
+                       .outage = node.outage});
+    }
+    examine_exporters(pool, nodes, findings_);
     return partition->name;
   }
 

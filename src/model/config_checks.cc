@@ -4,6 +4,7 @@
 
 #include "base/image_name.h"
 #include "base/text.h"
+#include "model/exporter_url.h"
 #include "model/limits.h"
 #include "model/partitions.h"
 
@@ -117,6 +118,7 @@ Result<> check_pool(const PoolConfig& pool) {
     return fail_field("gpuMemory", "it must be from 1Mi to " + format_bytes(limits::gpu_memory),
                       "give the memory of one card, or leave it out to use what is detected");
   }
+  TRY(check_exporter(pool));
   return check_price(pool.price);
 }
 

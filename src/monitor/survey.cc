@@ -9,14 +9,16 @@ GpuPlace place_of(const control::State& state, const Config& config, const Workl
                   const PodRecord& pod) {
   const auto pool = std::ranges::find(config.pools, pod.pool, &PoolConfig::name);
   if (pool == config.pools.end() || pool->dcgm_exporter.empty()) return {};
+  // Only a node that its engine has reported is called: a job on Slurm can say that it is anywhere.
+  const std::vector<Node>& nodes = state.scheduler().world().cluster().nodes();
+  auto node = std::ranges::find(nodes, pod.host_name(), &Node::name);
+  if (node == nodes.end()) node = std::ranges::find(nodes, pod.node, &Node::name);
+  if (node == nodes.end()) return {};
   GpuPlace place{.exporter = pool->dcgm_exporter,
-                 .node = pod.host_name(),
+                 .node = node->name,
+                 .address = node->address,
                  .has_part = !workload.slice.is_whole(),
                  .pod = pod.engine_name};
-  const std::vector<Node>& nodes = state.scheduler().world().cluster().nodes();
-  if (const auto node = std::ranges::find(nodes, place.node, &Node::name); node != nodes.end()) {
-    place.address = node->address;
-  }
   if (const auto& cluster = workload.handover.kubernetes) place.namespace_ = cluster->namespace_;
   return place;
 }
