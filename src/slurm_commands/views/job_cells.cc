@@ -163,7 +163,9 @@ Cell batch_flag(const Job& job) {
 
 Cell exit_code(const Job& job) {
   const Standing& standing = job.standing();
-  if (standing.reason == Reason::OutOfMemory) return "0:125";
+  if (standing.reason == Reason::OutOfMemory || standing.reason == Reason::OutOfGpuMemory) {
+    return "0:125";
+  }
   if (standing.signal) return formatted("0:{}", *standing.signal);
   if (standing.reason == Reason::LaunchFailure && !standing.exit_code) return "0:53";
   return formatted("{}:0", standing.exit_code.value_or(0));

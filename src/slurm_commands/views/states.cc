@@ -32,6 +32,7 @@ std::string_view end_for(std::optional<Reason> reason) {
     case Reason::Unhealthy:
     case Reason::Lost: return "FAILED";
     case Reason::TimeLimit: return "TIMEOUT";
+    case Reason::OutOfGpuMemory:
     case Reason::OutOfMemory: return "OUT_OF_MEMORY";
     case Reason::Evicted:
     case Reason::NodeFailure: return "NODE_FAIL";
@@ -105,6 +106,7 @@ std::string_view reason_of(const Job& job) {
     case Reason::NonZeroExit: return job.attempt.signal ? "JobLaunchFailure" : "NonZeroExitCode";
     case Reason::LaunchFailure: return "JobLaunchFailure";
     case Reason::TimeLimit: return "TimeLimit";
+    case Reason::OutOfGpuMemory:
     case Reason::OutOfMemory: return "OutOfMemory";
     case Reason::NodeFailure: return "NodeDown";
     case Reason::Lost: return "SystemFailure";
