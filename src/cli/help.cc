@@ -54,7 +54,8 @@ std::vector<Section> all_sections() {
   sections.push_back(section("Submit", {submit_commands}));
   sections.push_back(section("Software and templates", {software_commands, template_commands}));
   sections.push_back(
-      section("Look", {list_commands, inspect_commands, structure_commands, step_commands}));
+      section("Look", {list_commands, inspect_commands, structure_commands, metric_commands,
+                       top_commands, step_commands, efficiency_commands}));
   sections.push_back(section("Output and files", {output_commands, cp_commands}));
   sections.push_back(
       section("Control", {life_cycle_commands, exec_commands, port_commands, ssh_commands}));

@@ -55,8 +55,7 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
     return invocation.misuse(formatted("{} has no verb {}", words[0], quote(words[1])),
                              suggest(words[1], verbs));
   }
-  constexpr std::string_view reserved =
-      "top metrics results hardware advise profile mcp completion";
+  constexpr std::string_view reserved = "results hardware advise profile mcp completion";
   if (is_among(words[0], reserved)) {
     return invocation.misuse(formatted("this version of Drover has no {} command", words[0]),
                              "`drover help` lists the commands");

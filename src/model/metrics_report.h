@@ -16,7 +16,7 @@ inline constexpr std::int64_t largest_sample_count = 1000;
 
 /// A `ratio` is 1 where a `percent` is 100.
 BOOST_DEFINE_ENUM_CLASS(MetricUnit, percent, ratio, cores, gpus, bytes, bytes_per_second, watts,
-                        pods, replicas, requests, requests_per_second, tokens_per_second,
+                        pods, replicas, requests, requests_per_second, tokens, tokens_per_second,
                         per_second, seconds, milliseconds)
 
 struct MetricValue {
