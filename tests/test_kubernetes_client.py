@@ -188,7 +188,7 @@ def test_others_pods_and_taints_hold_back_unlike_roles_until_all_fit(kubernetes_
 
 def test_a_log_is_whole_through_a_rotation_and_restarts_of_drover(kubernetes_server, kube):
     server = kubernetes_server
-    # The kubelet rotates a log of 10 MiB within ten seconds.
+    # The kubelet rotates a log of 10 MiB within ten seconds, perhaps before it is first read.
     job = server.submit(
         rf"""printf 'odd \377\000\n\n'; head -c 11000000 /dev/zero | tr '\0' x; echo
         {UNTIL_LET_GO}; rm /.drover/run/go
@@ -202,7 +202,7 @@ def test_a_log_is_whole_through_a_rotation_and_restarts_of_drover(kubernetes_ser
     def ending():
         return job.log_bytes(tail=1)
 
-    wait_until(lambda: ending() == b"ready\n", "the long line")
+    wait_until(lambda: ending() == b"ready\n", lambda: f"the long line, not {ending()[-99:]}")
     wait_until(lambda: not kube.api.request("GET", path, limitBytes=1), "the rotation")
     let_go(server, pod)
     for _ in range(3):

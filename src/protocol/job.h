@@ -60,6 +60,11 @@ inline std::string progress_path(const std::string& base) {
   return base + ".progress";
 }
 
+/// A file of sample_file.h.
+inline std::string samples_path(const std::string& base) {
+  return base + ".samples";
+}
+
 /// Empty, and never touched again. Whoever creates it runs the pod.
 inline std::string claim_path(const std::string& base) {
   return base + ".claim";

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "protocol/messages.h"
+#include "protocol/samples.h"
 
 namespace drover::protocol::kubernetes {
 
@@ -16,7 +17,8 @@ inline constexpr std::string_view session = "session";  ///< TOKEN. It speaks ba
 inline constexpr std::string_view hang_up = "hang-up";  ///< TOKEN. Ends that session.
 inline constexpr std::string_view signal = "signal";    ///< NUMBER RECIPIENTS
 inline constexpr std::string_view gate = "gate";
-inline constexpr std::string_view news = "news";  ///< It answers with News, again and again.
+inline constexpr std::string_view reader = "reader";  ///< The server is reading the log.
+inline constexpr std::string_view news = "news";      ///< [ORDER]. It answers with News, often.
 inline constexpr std::string_view files = "files";
 inline constexpr std::string_view inputs = "inputs";
 }  // namespace part
@@ -43,6 +45,12 @@ inline constexpr std::string_view wanted = "wanted";
 inline constexpr std::int64_t largest_read = 4 << 20;
 inline constexpr std::size_t most_listed = 200'000;
 
+/// A node serves only a log's newest file, and a server hears of a container a moment after its
+/// start. So until part::reader, or for that long, the main container's runner writes no more than
+/// about this much, as the node would serve it with each line's time.
+inline constexpr std::int64_t most_unread_output = 1 << 20;
+inline constexpr Duration wait_for_reader = 30s;
+
 struct Refusal {
   ErrorCode code = ErrorCode::Invalid;
   std::string message;
@@ -67,10 +75,23 @@ struct InputEntry {
 };
 DROVER_RECORD(InputEntry, (), path, mode, modified_at, target)
 
+/// As JSON, it has part::news send samples too.
+struct SampleOrder {
+  bool has_runner = true;  ///< Otherwise the part measures the container itself.
+  int instance = 0;        ///< The container's restartCount.
+  TimePoint after;
+  Duration pause{};  ///< For which news may wait.
+};
+DROVER_RECORD(SampleOrder, (), has_runner, instance, after, pause)
+
 struct News {
   Progress progress;
   std::optional<TimePoint> checkpoint_at;
+  std::vector<Sample> samples;      ///< Each comes once.
+  std::optional<Consumption> used;  ///< So far. It comes with samples.
 };
-DROVER_RECORD(News, (), progress, checkpoint_at)
+DROVER_RECORD(News, (), progress, checkpoint_at, samples, used)
+
+inline constexpr std::size_t largest_news = 128U << 10U;
 
 }  // namespace drover::protocol::kubernetes

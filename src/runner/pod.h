@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 
 /// One pod's process tree and output, from its start until the last process has gone.
 ///
-/// The runner is a subreaper with no other children but the sampler's helper, so every process of
+/// The runner is a subreaper with no other children but the GPUs' reader, so every process of
 /// the pod stays below it, and "no children left" means that the pod has ended.
 class Pod {
  public:
@@ -71,6 +71,11 @@ class Pod {
 
   /// As Sampler::take_samples. The last are there by the time that `exit` is set.
   std::vector<protocol::Sample> take_samples();
+
+  /// Its totals so far, once its command has begun.
+  [[nodiscard]] std::optional<Consumption> used() const {
+    return sampler_ ? std::optional(sampler_->used()) : std::nullopt;
+  }
 
   /// What is known so far of its end.
   [[nodiscard]] const protocol::Exit& ending() const { return exit_; }

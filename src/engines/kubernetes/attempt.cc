@@ -82,8 +82,12 @@ void Attempt::review_soon() {
 
 void Attempt::review() {
   is_calm_ = false;
+  const Clock::time_point began = Clock::now();
   if (step_ != Step::ended) take_next_step();
   due_ = Clock::now() + (is_calm_ || step_ == Step::ended ? calm_pace : brisk_pace);
+  for (const Rank& rank : ranks_) {
+    if (rank.listen_at > began) due_ = std::min(due_, rank.listen_at);
+  }
 }
 
 void Attempt::take_next_step() {

@@ -55,6 +55,9 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
     std::shared_ptr<net::StopSignal> listener;
     std::string listens_to;  ///< A container.
     Clock::time_point listen_at;
+    bool is_unheard = false;  ///< It has been said that there is no room for its stream.
+    TimePoint sampled_until;
+    std::optional<Consumption> used;  ///< Until then.
   };
 
   // attempt.cc
@@ -112,8 +115,14 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
   [[nodiscard]] LogSource log_of(std::size_t rank, const std::string& container) const;
   void follow_logs(std::size_t rank);
   bool finish_logs(std::size_t rank, bool of_main_only);
+
+  // attempt_news.cc
+  [[nodiscard]] bool is_sampled() const { return plan_.sampling > 0s; }
+  [[nodiscard]] bool may_have_news(std::size_t rank) const;
   [[nodiscard]] std::string_view source_of_news(std::size_t rank) const;
   void listen(std::size_t rank);
+  void open_stream(std::size_t rank);
+  void hear(std::size_t rank, PodNews news);
   void stop_listening();
 
   Desk& desk_;

@@ -67,8 +67,10 @@ struct AttemptPlan {
   Duration grace_period{};
   Bytes log_cap;
   std::vector<PlannedPod> pods;  ///< By rank.
+  Duration sampling{};           ///< Its runners' interval; zero if they take no samples.
 };
 DROVER_RECORD(AttemptPlan, (), version, key, name, namespace_, id, uuid, position, attempt,
-              is_service, has_inputs, preemptible, time_limit, grace_period, log_cap, pods)
+              is_service, has_inputs, preemptible, time_limit, grace_period, log_cap, pods,
+              sampling)
 
 }  // namespace drover::engines::kubernetes

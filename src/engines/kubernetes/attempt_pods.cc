@@ -98,6 +98,7 @@ void Attempt::look_at(std::size_t rank) {
               .did_work = true};
   }
   ending.finished_at = std::min(ending.finished_at, now());
+  if (!ending.used && own.used) ending.used = totals_from_stream(own.pod, ending, *own.used);
 }
 
 /// Looks for what has come over a pod from outside.

@@ -1,19 +1,10 @@
-// What flows between an Attempt and its containers: logs, its runners' news, and signals.
+// What flows between an Attempt and its containers: logs and signals.
 
 #include <unistd.h>
-
-#include <algorithm>
-#include <utility>
 
 #include "engines/kubernetes/attempt.h"
 
 namespace drover::engines::kubernetes {
-namespace {
-
-constexpr Duration pause_before_listening = 3s;
-constexpr Duration unmentioned_setup = 3s;
-
-}  // namespace
 
 LogSource Attempt::log_of(std::size_t rank, const std::string& container) const {
   const SeatedPod& seat = notes_.seats[rank];
@@ -25,6 +16,7 @@ LogSource Attempt::log_of(std::size_t rank, const std::string& container) const 
   const bool is_main = container == main_container;
   const int restarts = is_main ? notes_.restarts : notes_.restarts_when_seated;
   source.path = desk_.home.log_of(plan_.uuid, plan_.position, plan_.attempt + restarts, rank);
+  source.awaits_reader = is_main && plan_.pods[rank].has_runner;
   if (is_main) return source;
   source.path = Home::log_of_container(source.path, container);
   const auto& pods = desk_.mirror.of(name_).pods;
@@ -77,67 +69,6 @@ bool Attempt::finish_logs(std::size_t rank, bool of_main_only) {
   }
   own.logs_awaited = awaited;
   return awaited == 0;
-}
-
-/// A stream costs a thread and a connection, so it is kept only where news can come. Checkpoints
-/// matter only for preemption, and a gang's are its first pod's.
-std::string_view Attempt::source_of_news(std::size_t rank) const {
-  using namespace protocol::kubernetes;
-  for (const std::string_view name : {setup_container, sources_container}) {
-    const SeenContainer* setup = ranks_[rank].pod.container(name);
-    if (setup == nullptr || !setup->running_since || !has_passed_barrier_) continue;
-    if (now() - *setup->running_since > unmentioned_setup) return name;
-  }
-  const auto first_worker = std::ranges::find(plan_.pods, PodDuty::works, &PlannedPod::duty);
-  const bool marks_checkpoints =
-      plan_.preemptible && std::cmp_equal(first_worker - plan_.pods.begin(), rank);
-  const bool may_have_news = plan_.pods[rank].has_later_news || marks_checkpoints;
-  return may_have_news && running_pod(rank) ? main_container : "";
-}
-
-void Attempt::listen(std::size_t rank) {
-  Rank& own = ranks_[rank];
-  if (const std::string_view source = source_of_news(rank); source != own.listens_to) {
-    if (own.listener) own.listener->raise();
-    own.listener.reset();
-    own.listens_to = source;
-    own.listen_at = {};
-    own.news.progress.message.clear();
-  }
-  if (own.listens_to.empty() || own.listener || own.listen_at > Clock::now() || notes_.is_ending)
-    return;
-  own.listener = std::make_shared<net::StopSignal>();
-  desk_.workers.run_apart(
-      own.listener, [rank, pod = PodName{name_space(), own.pod.name}, container = own.listens_to,
-                     stop = own.listener, client = desk_.client(), back = way_back()] {
-        const auto pass_on = [&](PodNews news) {
-          back([rank, stop, news = std::move(news)](Attempt& self) {
-            if (stop->raised()) return;
-            const PodNews before = std::exchange(self.ranks_.at(rank).news, news);
-            if (news.checkpoint_at && news.checkpoint_at != before.checkpoint_at) {
-              self.desk_.report({.kind = Observation::Kind::checkpointed,
-                                 .key = self.key(),
-                                 .checkpoint_at = std::min(*news.checkpoint_at, now()),
-                                 .restarts = self.notes_.restarts});
-            }
-            self.review_soon();
-          });
-        };
-        (void)follow_news(client, pod, pass_on, *stop, container);
-        back([rank, stop](Attempt& self) {
-          if (stop->raised()) return;
-          self.ranks_.at(rank).listener.reset();
-          self.ranks_.at(rank).listen_at = Clock::now() + pause_before_listening;
-          self.due_ = std::min(self.due_, Clock::now() + pause_before_listening);
-        });
-      });
-}
-
-void Attempt::stop_listening() {
-  if (barrier_) barrier_->raise();
-  for (const Rank& rank : ranks_) {
-    if (rank.listener) rank.listener->raise();
-  }
 }
 
 void Attempt::signal(int number, SignalTarget to) {

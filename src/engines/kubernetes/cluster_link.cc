@@ -3,12 +3,17 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "os/machine.h"
 
 namespace drover::engines::kubernetes {
 namespace {
 
 /// A dropped connection is not worth an event for every workload.
 constexpr Duration unmentioned_outage = 3s;
+
+/// A stream of samples takes five, and they may have a quarter of all.
+constexpr std::int64_t descriptors_for_stream = 20;
+constexpr std::int64_t most_streams = 4000;
 
 /// Events only explain, so work goes on without them.
 constexpr std::string_view events = "events";
@@ -34,7 +39,10 @@ ClusterLink::ClusterLink(os::EventLoop& loop, const Home& home, const kube::Sour
                     if (!life.expired()) task();
                   });
                 },
-            .report = std::move(listeners.on_pod)} {
+            .report = std::move(listeners.on_pod),
+            .sample_sink = std::move(listeners.on_samples),
+            .most_streams =
+                std::min(os::raise_descriptor_limit() / descriptors_for_stream, most_streams)} {
   watch("v1", "nodes", "", &ClusterLink::take_node);
   watch("v1", "pods", "", &ClusterLink::take_pod);
   watch("batch/v1", "jobs", std::string(label::attempt), &ClusterLink::take_job);

@@ -16,6 +16,7 @@ class ClusterLink {
 
     /// Whether no link has the attempt of that name. Two kubeconfigs may lead to one cluster.
     std::function<bool(const std::string&)> is_stray;
+    SampleSink on_samples;
   };
 
   ClusterLink(os::EventLoop& loop, const Home& home, const kube::Source& source, Cluster cluster,

@@ -201,7 +201,11 @@ ClusterLink& Clusters::link_to(const kube::Source& source) {
       Cluster{std::make_shared<kube::Client>(source, run_plugin), {name, runner_}},
       ClusterLink::Listeners{[this](Observation seen) { tell(std::move(seen)); },
                              [this] { tell_nodes_soon(); },
-                             [this](const std::string& attempt) { return is_stray(attempt); }});
+                             [this](const std::string& attempt) { return is_stray(attempt); },
+                             [this](PodSamples samples) {
+                               if (observer_.on_pod && sample_sink_)
+                                 sample_sink_(std::move(samples));
+                             }});
   link->configure({}, config_ ? config_->limits.setup_time : Duration());
   if (!std::exchange(is_ticking_, true)) loop_.after(tick_time, [this] { tick(); });
   return *(links_[source] = std::move(link));

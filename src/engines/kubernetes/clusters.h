@@ -3,6 +3,7 @@
 #include <future>
 
 #include "engines/kubernetes/cluster_link.h"
+#include "engines/pod_samples.h"
 #include "os/spawner.h"
 
 namespace drover::engines::kubernetes {
@@ -18,7 +19,10 @@ class Clusters {
   /// For label::server. From any thread.
   [[nodiscard]] std::string server_name() const;
 
-  void observe(Observer observer) { observer_ = std::move(observer); }
+  void observe(Observer observer, SampleSink sink) {
+    observer_ = std::move(observer);
+    sample_sink_ = std::move(sink);
+  }
 
   /// Keeps the promise when every cluster's nodes have been told, or cannot be.
   void configure(const Config& config, std::shared_ptr<std::promise<void>> looked);
@@ -73,6 +77,7 @@ class Clusters {
   std::shared_ptr<const RunnerParcel> runner_;
 
   Observer observer_;
+  SampleSink sample_sink_;
   std::optional<Config> config_;
   std::map<std::string, Homeless> homeless_;  ///< By key.
   bool has_recovered_ = false;

@@ -31,6 +31,11 @@ struct Desk {
   /// From any thread. The task is dropped if the desk has gone by then.
   std::function<void(std::function<void()>)> post;
   std::function<void(Observation)> report;
+  SampleSink sample_sink;
+
+  /// Each stream of news holds a copy. One that is only for samples needs room among them.
+  std::shared_ptr<const bool> streams = std::make_shared<const bool>();
+  std::int64_t most_streams = 0;
 
   std::vector<PoolConfig> pools;
   Duration setup_time{};

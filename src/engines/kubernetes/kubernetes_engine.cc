@@ -29,7 +29,7 @@ class KubernetesEngine final : public Engine {
   }
 
   void observe(Observer observer) override {
-    loop_.call([&] { clusters_.observe(std::move(observer)); });
+    loop_.call([&] { clusters_.observe(std::move(observer), sample_sink()); });
   }
 
   void configure(const Config& config) override {

@@ -12,6 +12,7 @@ struct LogSource {
   int restarts = 0;  ///< The container's restartCount when this instance ran.
   std::string path;  ///< Of the file that keeps it. Its directory is made if need be.
   Bytes cap;
+  bool awaits_reader = false;  ///< Its runner holds output back: see `most_unread_output`.
 };
 
 /// Copies containers' logs into files, each byte once, through lost connections and restarts of

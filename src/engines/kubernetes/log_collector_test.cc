@@ -137,6 +137,20 @@ TEST(LogCollector, GoesOnThroughCutsAndOutagesAndNotesARotation) {
   EXPECT_EQ(status.st_mode & 0777, 0600);
 }
 
+TEST(LogCollector, AsksAgainWhenTheKubeletHasMissedARotation) {
+  const std::string much = std::string(200'000, 'x') + '\n';
+  Collection logs({pod_that_is("running"),
+                   {line(1, much), 200, FakeApi::End::never},
+                   {line(2, "next")},
+                   pod_that_is("terminated"),
+                   {line(2, "next\n")}});
+  logs.collector.follow(logs.source);
+
+  EXPECT_THAT(logs.target_of_request(3), HasSubstr("limitBytes"));
+  EXPECT_THAT(logs.target_of_request(2), HasSubstr("sinceTime"));
+  EXPECT_EQ(logs.finish(), much + "next\n");
+}
+
 TEST(LogCollector, TakesNothingFromTheNextInstance) {
   const auto restarted = pod_that_is("running", 1, "Always");
   Collection logs({pod_that_is("terminated", 0, "Always"),

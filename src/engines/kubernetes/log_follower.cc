@@ -3,6 +3,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "engines/kubernetes/lookups.h"
+#include "engines/kubernetes/pod_access.h"
+#include "engines/kubernetes/stall_watch.h"
 #include "net/http.h"
 
 namespace drover::engines::kubernetes {
@@ -76,6 +78,15 @@ Result<> LogFollower::confirm(const Sighting& before, const net::StopSignal& sto
   return fail(ErrorCode::Conflict, "the container was restarted");
 }
 
+/// Not at the first byte, so that the kubelet has reached the end of the file before more comes.
+void LogFollower::count_served(std::int64_t bytes, const net::StopSignal& stop) {
+  constexpr std::int64_t enough = protocol::kubernetes::most_unread_output / 4 * 3;
+  const bool was_enough = std::exchange(served_, served_ + bytes) >= enough;
+  if (was_enough || served_ < enough || !source_.awaits_reader) return;
+  // If this fails, the runner goes on by itself a little later.
+  (void)announce_reader(client_, {source_.container.name_space, source_.container.pod}, stop);
+}
+
 Result<> LogFollower::read(LogCopy& copy, const Sighting& sighting, bool follows,
                            bool is_last_try) {
   const auto stop = std::make_shared<net::StopSignal>();
@@ -87,6 +98,8 @@ Result<> LogFollower::read(LogCopy& copy, const Sighting& sighting, bool follows
     heard_at_ = Clock::now();
   }
   net::Fields query{{"container", source_.container.name}, {"timestamps", "true"}};
+  const std::string log = path_of(source_.container) + "/log?";
+  StallWatch stall(client_, log + net::encode_query(query), *stop);
   if (follows) query.emplace_back("follow", "true");
   if (sighting.whereabouts == Whereabouts::previous) query.emplace_back("previous", "true");
   if (std::string since = copy.mark().position.since(); !since.empty()) {
@@ -97,22 +110,28 @@ Result<> LogFollower::read(LogCopy& copy, const Sighting& sighting, bool follows
   // The node keeps what a full disk cannot take. Only at the last try is that counted as lost.
   const auto keep = [&](const LogLines::Output& output) -> Result<> {
     if (unwritten_ == 0) {
-      Result<> kept =
-          copy.append(output.follows_gap ? gap_note : "", output.bytes, lines.position());
+      const bool has_gap = output.follows_gap && !is_at_rotation_;
+      Result<> kept = copy.append(has_gap ? gap_note : "", output.bytes, lines.position());
+      if (kept && !output.bytes.empty()) is_at_rotation_ = false;
       if (kept || !is_last_try) return kept;
     }
     unwritten_ += std::ssize(output.bytes);
     return {};
   };
   const auto take = [&](std::string_view bytes) -> Result<> {
+    stall.begin_piece();
     TRY(bytes.empty() ? confirm(sighting, *stop) : keep(lines.feed(bytes)));
+    if (follows && !bytes.empty()) {
+      count_served(std::ssize(bytes), *stop);
+      stall.end_piece(copy.mark().output, lines.position().nanoseconds);
+    }
     const std::scoped_lock lock(mutex_);
     heard_at_ = Clock::now();
     return {};
   };
-  const std::string target = path_of(source_.container) + "/log?" + net::encode_query(query);
-  const Result<> streamed =
-      client_.stream(target, take, *stop, follows ? longest_silence : patience_at_end);
+  const Result<> streamed = client_.stream(log + net::encode_query(query), take, *stop,
+                                           follows ? longest_silence : patience_at_end);
+  is_at_rotation_ = stall.has_cut() || (is_at_rotation_ && streamed);
   const bool was_cut_when_quiet = follows && stop->raised();
   if (!was_cut_when_quiet) TRY(streamed);
   return follows ? Result<>() : keep(lines.finish());

@@ -36,6 +36,7 @@ class LogFollower {
 
   [[nodiscard]] Result<Sighting> look() const;
   [[nodiscard]] Result<> confirm(const Sighting& before, const net::StopSignal& stop) const;
+  void count_served(std::int64_t bytes, const net::StopSignal& stop);
   std::optional<std::string> copy_all(LogCopy& copy);
   Result<> read(LogCopy& copy, const Sighting& sighting, bool follows, bool is_last_try);
   bool pause(Duration length, bool was_finished);
@@ -43,6 +44,8 @@ class LogFollower {
   const kube::Client& client_;
   const LogSource source_;
   std::int64_t unwritten_ = 0;
+  std::int64_t served_ = 0;      ///< Bytes of all replies.
+  bool is_at_rotation_ = false;  ///< The copy ends just where the node's newest file begins.
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -3,6 +3,7 @@
 // What the engine has decided or seen of an attempt, and the cluster may not keep. Readers ignore
 // fields that they do not know, and nothing here is ever renamed.
 
+#include "base/consumption.h"
 #include "base/mapping.h"
 #include "model/home.h"
 #include "model/phase.h"
@@ -21,9 +22,10 @@ struct PodEnding {
   std::int64_t lost_output = 0;
   bool did_work = false;
   int restarts = 0;
+  std::optional<Consumption> used;
 };
 DROVER_RECORD(PodEnding, (), started_at, finished_at, command_ended_at, exit_code, signal, reason,
-              message, lost_output, did_work, restarts)
+              message, lost_output, did_work, restarts, used)
 
 /// What ends an attempt from outside its containers.
 struct Upset {

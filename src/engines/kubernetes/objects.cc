@@ -60,7 +60,8 @@ class ObjectWriter {
             .preemptible = request_.preemptible,
             .time_limit = spec.time_limit,
             .grace_period = spec.grace_period.value_or(default_grace_period),
-            .log_cap = request_.log_cap};
+            .log_cap = request_.log_cap,
+            .sampling = request_.config->metrics.interval};
   }
 
   [[nodiscard]] Result<NewObject> anchor(const AttemptPlan& its_plan) const {

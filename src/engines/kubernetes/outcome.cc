@@ -21,6 +21,9 @@ constexpr Duration longest_forgiven = 10min;
 
 constexpr std::size_t longest_last_words = 600;
 
+/// Of a container's time, if its totals are to stand for the whole.
+constexpr double least_measured = 0.75;
+
 bool is_drovers(const SeenContainer& container) {
   using namespace protocol::kubernetes;
   return container.name == install_container || container.name == setup_container ||
@@ -102,6 +105,7 @@ void explain_command(const SeenPod& pod, const SeenContainer& main, const Contai
   ending.command_ended_at = std::clamp(exit.command_ended_at.value_or(exit.finished_at),
                                        ending.finished_at - 2s, ending.finished_at + 999ms);
   if (!claimed) ending.command_ended_at.reset();
+  if (!seen.used.empty()) ending.used = seen.used[0];
   ending.exit_code = seen.exit_code;
   ending.signal = seen.signal;
   ending.reason = seen.reason;
@@ -276,7 +280,18 @@ Observation as_exit(const PodEnding& ending) {
           .lost_output = ending.lost_output,
           .signal = ending.signal,
           .command_ended_at = ending.command_ended_at,
-          .did_work = ending.did_work};
+          .did_work = ending.did_work,
+          .used = {ending.used}};
+}
+
+std::optional<Consumption> totals_from_stream(const SeenPod& pod, const PodEnding& ending,
+                                              const Consumption& heard) {
+  const SeenContainer* main = pod.container(main_container);
+  const auto start = main != nullptr && main->started_at() ? main->started_at() : ending.started_at;
+  const std::chrono::duration<double> length = ending.finished_at - start.value_or(TimePoint());
+  if (!(heard.seconds >= least_measured * length.count())) return std::nullopt;
+  const Observation seen = in_runners_words({.used = heard}, ending.finished_at, false);
+  return seen.used.empty() ? std::nullopt : seen.used[0];
 }
 
 void blame_upset(const Upset& upset, Observation& exit) {

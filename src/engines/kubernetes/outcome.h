@@ -31,6 +31,10 @@ Observation as_held(const protocol::Progress& progress, TimePoint started_at);
 
 Observation as_exit(const PodEnding& ending);
 
+/// For a pod that left no totals: those that its stream last told, if they cover most of its time.
+std::optional<Consumption> totals_from_stream(const SeenPod& pod, const PodEnding& ending,
+                                              const Consumption& heard);
+
 /// Gives an attempt's exit the upset as its reason, and takes off what is then not charged.
 void blame_upset(const Upset& upset, Observation& exit);
 

@@ -79,6 +79,14 @@ Result<> send_signal(const SharedClient& client, const PodName& pod, int number,
                     {std::to_string(number), name_of(signal_for({}, number, to).to)});
 }
 
+Result<> announce_reader(const kube::Client& client, const PodName& pod,
+                         const net::StopSignal& stop) {
+  PodLink link(TRY(start_part(client, pod, main_container, contract::part::reader)), largest_answer,
+               &stop);
+  TRY(link.receive(contract::wait_for_reader));
+  return {};
+}
+
 Result<> send_inputs(const SharedClient& client, const PodName& pod, const std::string& directory,
                      const net::StopSignal& stop) {
   PodLink link(TRY(start_part(*client, pod, contract::setup_container, contract::part::inputs)),
@@ -95,11 +103,12 @@ Result<> open_gate(const SharedClient& client, const PodName& pod) {
   return run_errand(*client, pod, contract::setup_container, contract::part::gate);
 }
 
-Result<> follow_news(const SharedClient& client, const PodName& pod,
-                     const std::function<void(PodNews)>& tell, const net::StopSignal& stop,
-                     std::string_view container) {
-  PodLink link(TRY(start_part(*client, pod, container, contract::part::news)), largest_answer,
-               &stop);
+Result<> follow_news(const SharedClient& client, const NewsSource& source,
+                     const std::function<void(PodNews)>& tell, const net::StopSignal& stop) {
+  std::vector<std::string> order;
+  if (source.samples) order.push_back(to_json(*source.samples));
+  PodLink link(TRY(start_part(*client, source.pod, source.container, contract::part::news, order)),
+               contract::largest_news, &stop);
   for (bool has_told = false;; has_told = true) {
     const Result<std::string> text = link.receive(longest_duration);
     if (stop.raised() || (has_told && link.has_exited())) return {};

@@ -20,6 +20,10 @@ Result<Fd> open_exec(const SharedClient& client, const PodName& pod);
 
 Result<> send_signal(const SharedClient& client, const PodName& pod, int number, SignalTarget to);
 
+/// Tells the main container's runner that its log is being read.
+Result<> announce_reader(const kube::Client& client, const PodName& pod,
+                         const net::StopSignal& stop);
+
 // These two are for a pod whose set-up container runs.
 
 /// Copies a directory of the server's into the working directory, unless that was done before.
@@ -30,11 +34,16 @@ Result<> open_gate(const SharedClient& client, const PodName& pod);
 /// What a pod's runner says between its start and its exit. Its workload could forge all of it.
 using PodNews = protocol::kubernetes::News;
 
+struct NewsSource {
+  PodName pod;
+  std::string container;
+  std::optional<protocol::kubernetes::SampleOrder> samples;
+};
+
 /// Tells the news as it is now, and after each change, until the container ends or `stop`. A
 /// set-up container tells how far it has come.
-Result<> follow_news(const SharedClient& client, const PodName& pod,
-                     const std::function<void(PodNews)>& tell, const net::StopSignal& stop,
-                     std::string_view container = main_container);
+Result<> follow_news(const SharedClient& client, const NewsSource& source,
+                     const std::function<void(PodNews)>& tell, const net::StopSignal& stop);
 
 /// The working directory, through a pod whose main container runs.
 std::unique_ptr<RemoteFiles> files_in(SharedClient client, PodName pod);

@@ -19,6 +19,7 @@ struct NodeRecord {
   Labels labels;
   Amounts allocatable;
   std::vector<Taint> taints;
+  std::string address;
   std::string state;
   std::string outage;  ///< Whatever the pool.
   bool is_silent = false;
@@ -63,6 +64,8 @@ void judge(NodeRecord& record, const Value& node) {
 
 NodeRecord record_of(const Value& node) {
   NodeRecord record{.allocatable = amounts_in(value_at(node, "status.allocatable"))};
+  record.address =
+      value_at(item_with(value_at(node, "status.addresses"), "type", "InternalIP"), "address").text;
   for (const Value& item : value_at(node, "metadata.labels").items) {
     record.labels[item.key] = item.text;
   }
@@ -118,6 +121,7 @@ Node node_from(const std::string& name, const NodeRecord& record, const PoolConf
             .memory = {amount_in(record.allocatable, "memory")},
             .gpus = gpus_of(record, pool),
             .limits = {by_kubelet, by_kubelet, {true, "by the cluster's device plugin"}},
+            .address = record.address,
             .state = record.state,
             .outage = record.outage,
             .picks_gpus = true,

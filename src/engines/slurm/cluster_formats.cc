@@ -24,12 +24,13 @@ enum Column : std::size_t {
   used_memory_column,
   gres_column,
   used_gres_column,
+  address_column,
 };
 
 constexpr auto sinfo_fields = std::to_array<std::string_view>(
     {"NodeList", "Partition", "Available", "Time", "StateLong", "StateComplete", "Reason",
-     "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed"});
-static_assert(sinfo_fields.size() == used_gres_column + 1);
+     "CPUsState", "Memory", "AllocMem", "Gres", "GresUsed", "NodeAddr"});
+static_assert(sinfo_fields.size() == address_column + 1);
 
 constexpr std::int64_t most_gpus_on_node = 1024;
 
@@ -106,6 +107,7 @@ Result<NodeListing> read_sinfo(std::string_view text, std::string_view delimiter
     const std::string_view partition = row[partition_column];
     NodeRecord node{std::string(row[name_column]),
                     std::string(partition.substr(0, partition.find_last_not_of('*') + 1))};
+    node.address = text_or_none(row[address_column]);
     if (const Result<> read = read_node(row, node)) {
       has_read_one = true;
     } else {

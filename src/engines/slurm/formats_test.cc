@@ -194,7 +194,7 @@ TEST(Sacct, AnOlderJobWithTheSameIdIsLeftOut) {
 
 constexpr std::string_view node =
     "n1|main*|up|1-00:00:00|mixed-|mixed+planned|none|3/5/0/8|1024|512|gpu:a100:2(S:0),shard:8|"
-    "gpu:a100:1(IDX:1),shard:0|";
+    "gpu:a100:1(IDX:1),shard:0|10.0.0.1|";
 
 TEST(Sinfo, ReadsNodesAndPartitions) {
   const NodeListing listing = must(read_sinfo(row(node) + row(node, 1, "short"), mark));
@@ -202,6 +202,7 @@ TEST(Sinfo, ReadsNodesAndPartitions) {
 
   EXPECT_EQ(std::tuple(first.partition, first.state, first.outage),
             std::tuple("main", "mixed", ""));
+  EXPECT_EQ(first.address, "10.0.0.1");
   EXPECT_THAT(first.gpus, ElementsAre("a100", "a100"));
   EXPECT_EQ(first.allocated, (Resources{whole(1), whole(3), mebibytes(512)}));
   const Resources size{whole(2), whole(8), mebibytes(1024)};
@@ -211,7 +212,7 @@ TEST(Sinfo, ReadsNodesAndPartitions) {
 
 TEST(Sinfo, SaysWhyNoJobCanStartOnANode) {
   const auto outage = [](std::string_view states) {
-    return must(read_sinfo(row(formatted("n1|main|{}|0/8/0/8|1|0|(null)||", states)), mark))
+    return must(read_sinfo(row(formatted("n1|main|{}|0/8/0/8|1|0|(null)||n1|", states)), mark))
         .nodes.at(0)
         .outage;
   };

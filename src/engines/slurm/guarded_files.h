@@ -3,7 +3,7 @@
 #include <chrono>
 #include <map>
 
-#include "engines/slurm/job_files.h"
+#include "engines/slurm/job_samples.h"
 #include "model/home.h"
 
 namespace drover::engines::slurm {
@@ -27,6 +27,10 @@ class GuardedFiles {
   }
   Result<Traces> read(const JobPlace& place, int restart) {
     return guard(place, [&] { return files_.read(place, restart); });
+  }
+  Result<std::vector<SampleFindings>> read_samples(const JobPlace& place,
+                                                   const std::vector<SampleQuery>& queries) {
+    return guard(place, [&] { return files_.read_samples(place, queries); });
   }
   Result<> remove(const JobPlace& place) {
     return guard(place, [&] { return files_.remove(place); });

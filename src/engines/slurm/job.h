@@ -26,12 +26,14 @@ struct Job {
   std::string id;
   int restarts = 0;  ///< Before the run that is being reported on.
   bool is_external = false;
-  bool is_trusted = true;  ///< False if the database may be older than what has happened to it.
+  bool is_replica = false;  ///< As far as this server has been told.
+  bool is_trusted = true;   ///< False if the database may be older than what has happened to it.
 
   bool has_started = false;  ///< Of this run, and so is `latest`.
   bool is_quiet = false;     ///< Its pods have no more news than their end.
   Observation standing;
   std::optional<JobRecord> latest;
+  std::vector<protocol::SampleCursor> cursors;  ///< By rank.
   std::optional<Clock::time_point> accounting_awaited_since;
 
   std::optional<Clock::time_point> ending_since;
@@ -56,6 +58,7 @@ struct Desk {
   Config config;
   Observer observer;
   std::map<std::string, Job> jobs;
+  SampleSink sample_sink;
 
   [[nodiscard]] const PoolConfig* pool(std::string_view name) const;
 

@@ -11,6 +11,7 @@
 #include "engines/pod_setup.h"
 #include "engines/slurm/job_exec.h"
 #include "engines/slurm/job_plan.h"
+#include "engines/slurm/job_samples.h"
 #include "engines/slurm/job_traces.h"
 #include "model/home.h"
 #include "os/file.h"
@@ -94,6 +95,11 @@ Result<std::string> read_job(const Chore& chore, std::string_view /*content*/) {
   return to_json(TRY(look_through(chore.place, static_cast<int>(chore.number))));
 }
 
+Result<std::string> read_jobs_samples(const Chore& chore, std::string_view content) {
+  auto queries = TRY(from_own_json<std::vector<SampleQuery>>(content));
+  return to_json(TRY(look_for_samples(chore.place, std::move(queries))));
+}
+
 Result<std::string> remove_job(const Chore& chore, std::string_view /*content*/) {
   const std::string directory = chore.place.directory();
   // Its owner may have put something else in its place.
@@ -149,6 +155,12 @@ Result<> JobFiles::mark_released(const JobPlace& place) const {
 Result<Traces> JobFiles::read(const JobPlace& place, int restart) const {
   const std::string json = TRY(as_owner<read_job>(spawner_, accounts_, {place, "", restart}));
   return traces_in(TRY(from_own_json<Findings>(json)));
+}
+
+Result<std::vector<SampleFindings>> JobFiles::read_samples(
+    const JobPlace& place, const std::vector<SampleQuery>& queries) const {
+  return from_own_json<std::vector<SampleFindings>>(
+      TRY(as_owner<read_jobs_samples>(spawner_, accounts_, {place}, to_json(queries))));
 }
 
 Result<> JobFiles::remove(const JobPlace& place) const {

@@ -40,6 +40,9 @@ struct Traces {
   std::optional<Observation> standing;
 };
 
+struct SampleQuery;
+struct SampleFindings;
+
 /// The files through which a job's runners and the server speak. All of it is done with the
 /// owner's rights, and waits for the file system for a bounded time. An error is Unavailable or
 /// NoSpace if it may pass. Thread-safe, and safe to repeat.
@@ -65,6 +68,11 @@ class JobFiles {
 
   /// A directory that is not there has no traces.
   [[nodiscard]] Result<Traces> read(const JobPlace& place, int restart) const;
+
+  /// As look_for_samples.
+  [[nodiscard]] Result<std::vector<SampleFindings>> read_samples(
+      const JobPlace& place, const std::vector<SampleQuery>& queries) const;
+
   [[nodiscard]] Result<> remove(const JobPlace& place) const;
 
   /// A stream of base/exec_stream.h into the pod of that rank, by `srun --overlap`.

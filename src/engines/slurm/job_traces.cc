@@ -49,26 +49,6 @@ Result<std::optional<TimePoint>> changed_at(const std::string& path) {
   return TimePoint(status->st_ctim.tv_sec * 1s + status->st_ctim.tv_nsec / 1'000'000 * 1ms);
 }
 
-/// Not open if there is no plain file.
-Result<Fd> open_plain(const std::string& path) {
-  const auto listed = TRY(status_of(path));
-  if (!listed || !S_ISREG(listed->st_mode)) return Fd();
-  Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-  if (!file && !is_owners_doing(errno)) return unreadable(path, errno);
-  struct stat status{};
-  if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) file.reset();
-  return file;
-}
-
-Result<std::optional<protocol::JobPlan>> read_header(const std::string& directory) {
-  const Fd file = TRY(open_plain(protocol::plan_path(directory)));
-  if (!file) return std::nullopt;
-  const std::string text = TRY(os::read_at(file.get(), 0, longest_header));
-  auto plan = from_own_json<protocol::JobPlan>(std::string_view(text).substr(0, text.find('\n')));
-  if (!plan || plan->runners < 1 || plan->runners > limits::nodes) return std::nullopt;
-  return std::move(*plan);
-}
-
 Result<std::string> last_lines_of(const std::string& path) {
   const Fd file = TRY(open_plain(path));
   if (!file) return "";
@@ -182,15 +162,38 @@ std::optional<Observation> ending_of(const std::vector<PodFindings>& pods) {
 
 }  // namespace
 
+Result<Fd> open_afresh(const std::string& directory) {
+  Fd opened(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!opened && !is_owners_doing(errno)) return unreadable(directory, errno);
+  return opened;
+}
+
+Result<Fd> open_plain(const std::string& path) {
+  const auto listed = TRY(status_of(path));
+  if (!listed || !S_ISREG(listed->st_mode)) return Fd();
+  Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  if (!file && !is_owners_doing(errno)) return unreadable(path, errno);
+  struct stat status{};
+  if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) file.reset();
+  return file;
+}
+
+Result<std::optional<protocol::JobPlan>> read_header(const std::string& directory) {
+  const Fd file = TRY(open_plain(protocol::plan_path(directory)));
+  if (!file) return std::nullopt;
+  const std::string text = TRY(os::read_at(file.get(), 0, longest_header));
+  auto plan = from_own_json<protocol::JobPlan>(std::string_view(text).substr(0, text.find('\n')));
+  if (!plan || plan->runners < 1 || plan->runners > limits::nodes) return std::nullopt;
+  return std::move(*plan);
+}
+
 std::string released_path(const std::string& directory) {
   return directory + "/released";
 }
 
 Result<Findings> look_through(const JobPlace& place, int restart) {
   const std::string directory = place.directory();
-  // Opening it makes NFS forget which names it has found missing there.
-  const Fd opened(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!opened && !is_owners_doing(errno)) return unreadable(directory, errno);
+  const Fd opened = TRY(open_afresh(directory));
   Findings findings;
   if (!opened) return findings;
 

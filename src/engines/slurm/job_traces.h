@@ -1,9 +1,16 @@
 #pragma once
 
 #include "engines/slurm/job_files.h"
-#include "protocol/messages.h"
+#include "protocol/job.h"
 
 namespace drover::engines::slurm {
+
+// These three give nothing for what its owner has removed or spoilt.
+
+/// Opening a directory makes NFS forget which names it has found missing there.
+Result<Fd> open_afresh(const std::string& directory);
+Result<Fd> open_plain(const std::string& path);
+Result<std::optional<protocol::JobPlan>> read_header(const std::string& directory);
 
 /// The file whose presence says that the server has released the job.
 std::string released_path(const std::string& directory);

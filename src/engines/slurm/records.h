@@ -55,6 +55,7 @@ struct NodeRecord {
   Bytes memory;
   std::vector<std::string> gpus;  ///< The type of each, which may be empty.
   Resources allocated;
+  std::string address;
 };
 
 struct NodeListing {

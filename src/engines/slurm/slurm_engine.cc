@@ -7,6 +7,7 @@
 #include "engines/slurm/account_blocks.h"
 #include "engines/slurm/cadence.h"
 #include "engines/slurm/checkpoint_scan.h"
+#include "engines/slurm/sample_scan.h"
 #include "engines/slurm/survey.h"
 #include "engines/slurm/tracker.h"
 #include "engines/slurm/vetting.h"
@@ -28,6 +29,9 @@ constexpr Duration farewell_time = 3s;
 // In intervals.
 constexpr int verdict_age = 3;
 constexpr int pause_between_blocks = 3;
+
+/// Between looks at the files of replicas that are not ready, which cost Slurm nothing.
+constexpr Duration glance_interval = 500ms;
 
 /// One failure is not worth an event for every job.
 constexpr int failures_reported = 2;
@@ -63,7 +67,10 @@ class SlurmEngine final : public Engine {
   [[nodiscard]] std::string handle(const std::string& /*pool*/) const override { return "1"; }
 
   void observe(Observer observer) override {
-    finish([&] { desk_.observer = std::move(observer); });
+    finish([&] {
+      desk_.sample_sink = observer.on_pod ? sample_sink() : SampleSink();
+      desk_.observer = std::move(observer);
+    });
   }
 
   void configure(const Config& config) override {
@@ -109,6 +116,7 @@ class SlurmEngine final : public Engine {
       Job& job = desk_.jobs.try_emplace(request.key, Job{place, request.pods}).first->second;
       if (job.request || job.step > Step::submitted) return;
       job.request = request;
+      job.is_replica = request.spec->type == WorkloadType::inference;
       job.is_quiet = !needs_setup(*request.spec) && !request.spec->debug_on_failure;
       if (job.step == Step::unsent) submitter_.add(job);
       work_soon();
@@ -252,6 +260,8 @@ class SlurmEngine final : public Engine {
     } else {
       note_failure(listing.error());
     }
+    samples_.go_on();
+    glance_after(glance_interval);
     last_poll_ = Clock::now();
     poll_at(last_poll_ + cadence_.pause());
     work_soon();
@@ -269,6 +279,20 @@ class SlurmEngine final : public Engine {
     reconcile_blocks();
     checkpoints_.go_on();
     return has_news;
+  }
+
+  void glance_after(Duration pause) {
+    const auto has_waiters = [](const auto& entry) { return is_awaited(entry.second); };
+    if (is_glance_due_ || std::ranges::none_of(desk_.jobs, has_waiters)) return;
+    is_glance_due_ = true;
+    loop_.after(pause, [this] {
+      is_glance_due_ = false;
+      if (cadence_.failures() > 0) return;
+      const Clock::time_point began = Clock::now();
+      Tracker(desk_, submitter_, accounting_, listing_).glance();
+      const auto length = std::chrono::ceil<Duration>(Clock::now() - began);
+      glance_after(std::max(glance_interval, length * 10));
+    });
   }
 
   void catch_up() {
@@ -335,6 +359,7 @@ class SlurmEngine final : public Engine {
   Submitter submitter_{desk_};
   Survey survey_{desk_};
   CheckpointScan checkpoints_{desk_};
+  SampleScan samples_{desk_};
   AccountBlocks blocks_;
   JobListing listing_;  ///< The latest.
   Cadence cadence_;
@@ -343,6 +368,7 @@ class SlurmEngine final : public Engine {
   Clock::time_point blocks_due_;
   bool is_work_due_ = false;
   bool has_new_followers_ = false;
+  bool is_glance_due_ = false;
 
   os::EventLoop loop_;
 };

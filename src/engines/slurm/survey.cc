@@ -34,6 +34,7 @@ Node node_from(const NodeRecord& record, const PoolConfig& pool) {
             .cpus = record.cpus,
             .memory = record.memory,
             .limits = {by_slurm, by_slurm, by_slurm},
+            .address = record.address == record.name ? "" : record.address,
             .state = record.state,
             .outage = record.outage,
             .takes_one_pod = true,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engines/slurm/outcome.h"
+#include "engines/slurm/sample_scan.h"
 #include "model/gang.h"
 
 namespace drover::engines::slurm {
@@ -33,6 +34,11 @@ std::string key_in(const JobRecord& record) {
   const auto parts = split(record.command, '/');
   if (parts.size() < 2 || parts.back() != JobPlace::script_name) return {};
   return std::string(parts[parts.size() - 2]);
+}
+
+bool is_awaited(const Job& job) {
+  return job.is_replica && job.has_started && job.step == Step::released && !job.must_stop &&
+         (job.standing.kind == Kind::preparing || job.standing.reason == Reason::Unready);
 }
 
 Tracker::Tracker(Desk& desk, Submitter& submitter, Accounting& accounting,
@@ -76,6 +82,16 @@ void Tracker::greet() {
   for (auto& [key, job] : desk_.jobs) {
     const JobRecord* record = job.is_external && job.last_report.empty() ? record_of(job) : nullptr;
     if (record != nullptr && record->restarts == job.restarts) follow(job, *record);
+  }
+}
+
+void Tracker::glance() {
+  for (auto& [key, job] : desk_.jobs) {
+    const JobRecord* record = is_awaited(job) ? record_of(job) : nullptr;
+    if (record != nullptr && record->restarts == job.restarts &&
+        stage_of(*record) == Stage::running) {
+      follow(job, *record);
+    }
   }
 }
 
@@ -212,6 +228,7 @@ bool Tracker::close_run(Job& job, const JobRecord* next, const Runs& past) {
                              : traces_of(job, job.restarts + 1).value_or(Traces{}).claimed_at;
     seen.finished_at = std::min(seen.finished_at, over_by.value_or(seen.finished_at));
   }
+  drain_samples(desk_, job);
   tell(job, as_requeue(std::move(seen), job.id));
   ++job.restarts;
   job.has_started = job.is_quiet = false;
@@ -265,6 +282,7 @@ void Tracker::end(Job& job, Observation seen, const JobRecord* run) {
     seen.reason = job.own_cause->reason;
     seen.message = job.own_cause->message;
   }
+  if (seen.started_at || job.has_started) drain_samples(desk_, job);
   tell(job, std::move(seen));
   submitter_.note_room(job.place.uid);
 }

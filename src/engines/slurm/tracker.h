@@ -8,6 +8,9 @@ namespace drover::engines::slurm {
 /// The key in a job's tag; empty if no Drover submitted it.
 std::string key_in(const JobRecord& record);
 
+/// Whether it is a replica that runs and is not ready yet. Requests may be waiting for it.
+bool is_awaited(const Job& job);
+
 /// Brings the jobs up to date with one listing. For those that have left it or been requeued it
 /// asks accounting, once for all, and then their directories.
 class Tracker {
@@ -20,6 +23,9 @@ class Tracker {
   /// Instead of `run`, with the listing that they were found in: only the external jobs that have
   /// not been reported on yet.
   void greet();
+
+  /// Instead of `run`, between listings: only the files of the jobs that are awaited.
+  void glance();
 
   /// Held copies of jobs, left by an sbatch that was given up on, by their owner.
   [[nodiscard]] const auto& copies() const { return copies_; }

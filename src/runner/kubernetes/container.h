@@ -20,6 +20,7 @@ std::string private_path(std::string_view name);
 
 inline constexpr std::string_view door_name = "door";  ///< The main container's, for sessions.
 inline constexpr std::string_view gate_name = "gate";
+inline constexpr std::string_view reader_name = "reader";
 inline constexpr std::string_view progress_name = "progress";
 inline constexpr std::string_view callers_name = "callers";
 

@@ -3,9 +3,13 @@
 #include <sys/ioctl.h>
 
 #include <algorithm>
+#include <csignal>
 #include <thread>
+#include <utility>
 
 #include "os/file.h"
+#include "protocol/kubernetes_access.h"
+#include "runner/kubernetes/container.h"
 
 namespace drover::runner::kubernetes {
 namespace {
@@ -18,6 +22,16 @@ constexpr Duration longest_backlog = 1s;
 
 constexpr Duration patience = 3s;
 constexpr Duration interval = 2ms;
+constexpr Duration server_interval = 20ms;
+
+/// The least that a node puts before each line that it serves.
+constexpr std::int64_t time_size = 31;
+
+bool is_told_to_stop() {
+  sigset_t pending;
+  ::sigpending(&pending);
+  return ::sigismember(&pending, SIGTERM) == 1;
+}
 
 bool has_unread_bytes() {
   int count = 0;
@@ -26,12 +40,23 @@ bool has_unread_bytes() {
 
 }  // namespace
 
+void ContainerOutput::await_server() const {
+  while (Clock::now() < began_at_ + contract::wait_for_reader && !is_told_to_stop() &&
+         !os::exists(private_path(reader_name))) {
+    std::this_thread::sleep_for(server_interval);
+  }
+}
+
 void ContainerOutput::write(std::string_view bytes) {
+  if (written_ >= contract::most_unread_output && !std::exchange(has_awaited_server_, true)) {
+    await_server();
+  }
   (void)os::write_all(STDOUT_FILENO, bytes);
+  const std::int64_t lines = std::ranges::count(bytes, '\n');
+  written_ += std::ssize(bytes) + lines * time_size;
   const auto moment = Clock::now();
-  busy_until_ = std::min<Clock::time_point>(
-      std::max(busy_until_, moment) + time_for_line * std::ranges::count(bytes, '\n'),
-      moment + longest_backlog);
+  busy_until_ = std::min<Clock::time_point>(std::max(busy_until_, moment) + time_for_line * lines,
+                                            moment + longest_backlog);
 }
 
 void ContainerOutput::await_reader() const {

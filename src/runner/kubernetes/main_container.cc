@@ -18,6 +18,7 @@
 #include "runner/kubernetes/container_output.h"
 #include "runner/kubernetes/mpi.h"
 #include "runner/kubernetes/parts.h"
+#include "runner/kubernetes/sample_feed.h"
 #include "runner/pod.h"
 #include "runner/tool.h"
 
@@ -32,6 +33,7 @@ Result<bool> clear_earlier_run(const protocol::Launch& launch) {
     return false;
   }
   ::unlink(std::string(contract::checkpoint_file).c_str());
+  ::unlink(private_path(reader_name).c_str());
   if (launch.setup) TRY(os::remove_tree(launch.setup->private_dir));
   return true;
 }
@@ -85,6 +87,7 @@ class MainContainer {
     pod_ = TRY(Pod::prepare(TRY(launch_of(plan, std::move(command))), cgroup_));
     if (plan.hosts.size() > 1 && !plan.mpi_key.empty()) TRY(mpi_door_.open(plan));
     pod_->echo_to([this](std::string_view bytes) { output_.write(bytes); });
+    pod_->subject() = sampling::Subject::own_container();
     pod_->start();
     return {};
   }
@@ -94,6 +97,9 @@ class MainContainer {
       wait_for_anything();
       while (const auto arrived = containers::take_signal(signals_.fd())) obey(*arrived);
       pod_->advance();
+      if (auto samples = pod_->take_samples(); !samples.empty()) {
+        shelf_.add(std::move(samples), pod_->used());
+      }
       if (const auto progress = pod_->take_progress()) {
         has_begun_ = has_begun_ || progress->ready_at.has_value();
         publish(*progress);
@@ -103,6 +109,7 @@ class MainContainer {
       if (has_begun_) answer_doors();
     }
     record_exit(*pod_->exit());
+    shelf_.close();
     output_.await_reader();
     await_callers();
     return pod_->exit()->exit_code;
@@ -153,6 +160,7 @@ class MainContainer {
   os::Cgroup cgroup_ = os::Cgroup::of_own_container();
   std::unique_ptr<Pod> pod_;
   ContainerOutput output_;
+  SampleShelf shelf_;
   MpiDoor mpi_door_;
   bool has_begun_ = false;
 };

@@ -21,12 +21,14 @@ namespace part = contract::part;
 Result<> play_errand(const std::string& name, const std::vector<std::string>& rest) {
   if (name == part::prepare) return make_work_dir();
   if (name == part::session) return serve_session();
-  if (name == part::news) return tell_news();
+  if (name == part::news) return tell_news(rest);
   if (name == part::files) return serve_files();
   const Result<Fd> presence = join_callers();
   if (name == part::inputs) return receive_inputs();
   if (name == part::gate) {
     TRY(open_gate());
+  } else if (name == part::reader) {
+    TRY(note_reader());
   } else if (name == part::signal && rest.size() == 2) {
     TRY(send_signal(rest[0], rest[1]));
   } else if (name == part::hang_up && rest.size() == 1) {

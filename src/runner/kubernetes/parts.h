@@ -28,7 +28,8 @@ Result<> serve_session();
 void hang_up_session(const std::string& token);
 Result<> send_signal(const std::string& number, const std::string& recipients);
 Result<> open_gate();
-Result<> tell_news();
+Result<> note_reader();
+Result<> tell_news(const std::vector<std::string>& words);
 Result<> serve_files();
 Result<> receive_inputs();
 

@@ -1,8 +1,7 @@
-// Sessions, signals and news: the parts that deal with a container's processes.
+// Sessions and signals: the parts that deal with a container's processes.
 
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -28,7 +27,6 @@ namespace {
 
 constexpr int door_tries = 250;
 constexpr Duration door_interval = 20ms;
-constexpr int news_interval_ms = 200;
 
 /// Bytes on their way from one descriptor to another, neither of which blocks.
 struct Flow {
@@ -95,13 +93,6 @@ Result<Fd> start_own_session() {
   return near;
 }
 
-/// By the time of the last change of status, which unlike the others no program can choose.
-std::optional<TimePoint> last_checkpoint() {
-  struct stat status{};
-  if (::lstat(std::string(contract::checkpoint_file).c_str(), &status) != 0) return std::nullopt;
-  return TimePoint(status.st_ctim.tv_sec * 1s + status.st_ctim.tv_nsec / 1'000'000 * 1ms);
-}
-
 }  // namespace
 
 Result<> serve_session() {
@@ -144,19 +135,8 @@ Result<> open_gate() {
   return os::replace_file(private_path(gate_name), "", 0644);
 }
 
-Result<> tell_news() {
-  for (std::string told;;) {
-    const contract::News news{os::read_file(private_path(progress_name), 16U << 10U)
-                                  .and_then(from_own_json<protocol::Progress>)
-                                  .value_or(protocol::Progress{}),
-                              last_checkpoint()};
-    if (std::string text = to_json(news); text != told) {
-      told = std::move(text);
-      TRY(answer(told));
-    }
-    pollfd watched{STDIN_FILENO, POLLIN, 0};
-    if (::poll(&watched, 1, news_interval_ms) > 0) return {};
-  }
+Result<> note_reader() {
+  return os::replace_file(private_path(reader_name), "", 0644);
 }
 
 }  // namespace drover::runner::kubernetes

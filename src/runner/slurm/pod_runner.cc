@@ -13,6 +13,7 @@
 #include "runner/child.h"
 #include "runner/pod.h"
 #include "runner/slurm/all_signals.h"
+#include "runner/slurm/job_meter.h"
 #include "runner/slurm/orders.h"
 
 namespace drover::runner::slurm {
@@ -87,8 +88,11 @@ class PodRunner {
     if (signals_.take().contains(SIGTERM)) {
       return killed_by(SIGTERM, {.cause = Cause::Stopped, .finished_at = now(), .by_slurm = true});
     }
+    JobMeter meter(job_, rank_, *pod);
+    meter_ = &meter;
     pod->start();
     while (pod->exit() == nullptr) step(*pod);
+    meter.flush();
     // The command may have had Slurm's TERM, and died of it, before this process got its own.
     if (!is_ending_ && signals_.was_just_continued() && got_itself(SIGTERM)) {
       end(*pod, Pod::Warned::everybody);
@@ -118,6 +122,7 @@ class PodRunner {
     // Not before, since the command may have died of Slurm's TERM ahead of this process's own.
     was_held_ = pod.ending().was_held && now() - *pod.ending().command_ended_at > echo_time;
     pod.advance();
+    meter_->advance();
     if (auto progress = pod.take_progress(); progress && !is_ending_) untold_ = std::move(progress);
     if (untold_ &&
         os::replace_file(protocol::progress_path(job_.base_of(rank_)), to_json(*untold_), 0600)) {
@@ -142,6 +147,7 @@ class PodRunner {
     if (std::exchange(is_ending_, true)) return;
     by_slurm_ = !pod.ending().stopped_at && !was_held_;
     pod.stop(Cause::Stopped, warned);
+    meter_->flush();
     Exit provisional = with_cause(pod.ending());
     provisional.finished_at = now();
     (void)store(provisional.command_ended_at ? provisional : killed_by(SIGKILL, provisional));
@@ -150,6 +156,7 @@ class PodRunner {
   [[nodiscard]] Exit with_cause(Exit exit) const {
     exit.by_slurm = by_slurm_ && exit.cause != Cause::LaunchFailed;
     if (exit.by_slurm) exit.cause = Cause::Stopped;
+    meter_->qualify(exit);
     return exit;
   }
 
@@ -182,6 +189,7 @@ class PodRunner {
   AllSignals signals_;
   std::map<int, Clock::time_point> heard_;
   Fd records_;
+  JobMeter* meter_ = nullptr;  ///< While the pod is supervised.
   std::optional<protocol::Progress> untold_;
   bool is_ending_ = false;
   bool was_held_ = false;

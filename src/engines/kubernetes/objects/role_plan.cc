@@ -77,6 +77,9 @@ contract::RolePlan role_plan_of(const Crew& crew, const std::string& mpi_key) {
                           .has_sources_container = crew.has_sources_container()};
   plan.launch.secret_files.clear();
   plan.launch.setup = setup_of(crew);
+  plan.launch.sampling.has_own_network =
+      value_at(crew.pool.pod_template.value, "spec.hostNetwork").text != "true" &&
+      value_at(crew.spec().kubernetes.pod.value, "spec.hostNetwork").text != "true";
   if (!crew.spec().start_in.empty()) plan.launch.work_dir.clear();
   if (crew.first_rank == 0) plan.launch.idle_time = crew.spec().idle_timeout;
   set_command(crew, plan);
