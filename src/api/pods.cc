@@ -91,6 +91,7 @@ std::vector<PodReport> report_on_pods(const Workload& workload, const Run& run,
     pod.failed_first = record.failed_first;
     if (!record.engine_name.empty()) pod.engine_name = record.engine_name;
     pod.revision = run.revision;
+    pod.used = record.used;
     pod.checkpoint_at = run.checkpoint_at;
     const auto named = std::ranges::find(roles, record.role, &PodRole::name);
     const PodRole& role = named == roles.end() ? no_role : *named;

@@ -134,7 +134,10 @@ void LiveWorkload::on_requeued(Run& run, const Observation& seen, Step step) {
   run.checkpoint_at.reset();
   run.held.reset();
   run.terms->placed_at = at;
-  for (PodFate& fate : run.pods) fate = {};
+  for (PodRecord& pod : run.pods) {
+    static_cast<PodFate&>(pod) = {};
+    pod.used.reset();
+  }
   if (run.phase == Phase::Stopping) return;
   move(run, Phase::Pending, seen.reason == Reason::Preempted ? Reason::Preempted : Reason::Requeued,
        seen.message, std::max(at, run.since), step.journal);

@@ -169,9 +169,11 @@ void Gang::measure(Observation& whole) const {
     if (seats_[rank].works()) work_ended = std::max(work_ended, latest_[rank]->finished_at);
   }
   whole.finished_at = work_ended;
+  whole.used.resize(size());
   for (std::size_t rank = 0; rank < size(); ++rank) {
     const Observation& exit = *latest_[rank];
     whole.lost_output += exit.lost_output;
+    whole.used[rank] = exit.used.empty() ? std::nullopt : exit.used[0];
     whole.did_work = whole.did_work || exit.did_work;
     if (!exit.exit_code || !exit.started_at || exit.reason == Reason::LaunchFailure) continue;
     const TimePoint told = std::max(work_ended, exit.stopped_at.value_or(exit.finished_at));

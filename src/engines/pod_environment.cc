@@ -31,14 +31,10 @@ void set_gpu_variables(const std::vector<int>& visible_gpus, bool for_slurm, Env
 void set_fraction_variables(const Placement& placement, Bytes card_memory, Environment& env) {
   env.erase("GPU_PORTION");
   env.erase("DROVER_GPU_MEMORY");
-  if (placement.gpus.empty()) return;
-  const Milli share{placement.resources.gpus.count / std::ssize(placement.gpus)};
-  const bool is_by_memory = placement.gpu_memory > Bytes{};
-  if (share >= whole(1) && !is_by_memory) return;
-  env["GPU_PORTION"] = format_milli(share);
-  const std::int64_t bytes =
-      is_by_memory ? placement.gpu_memory.count : card_memory.count * share.count / 1000;
-  if (bytes > 0) env["DROVER_GPU_MEMORY"] = std::to_string(bytes);
+  const std::optional<GpuPart> part = part_of_card(placement, card_memory);
+  if (!part) return;
+  env["GPU_PORTION"] = format_milli(part->share);
+  if (part->memory > Bytes{}) env["DROVER_GPU_MEMORY"] = std::to_string(part->memory.count);
 }
 
 void set_command_variables(const AttemptView& attempt, Environment& env) {
@@ -77,6 +73,14 @@ void forget_parent(Environment& env) {
 
 bool runs_as_slurm_job(const WorkloadSpec& spec) {
   return spec.batch || (spec.distributed && spec.distributed->framework == Framework::mpi);
+}
+
+std::optional<GpuPart> part_of_card(const Placement& placement, Bytes card_memory) {
+  if (placement.gpus.empty()) return std::nullopt;
+  const Milli share{placement.resources.gpus.count / std::ssize(placement.gpus)};
+  if (placement.gpu_memory > Bytes{}) return GpuPart{share, placement.gpu_memory};
+  if (share >= whole(1)) return std::nullopt;
+  return GpuPart{share, {card_memory.count * share.count / 1000}};
 }
 
 SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank) {

@@ -33,6 +33,14 @@ struct PodView {
   Bytes card_memory;  ///< Of the smallest of them; zero if it is not known.
 };
 
+struct GpuPart {
+  Milli share;
+  Bytes memory;  ///< Zero if it is not known.
+};
+
+/// What it has of each of its cards; nothing if it has them whole, or has none.
+std::optional<GpuPart> part_of_card(const Placement& placement, Bytes card_memory);
+
 SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank);
 
 /// Those of a pod's variables that it has on every engine.

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "engines/gang.h"
+#include "engines/taming.h"
 #include "model/report.h"
 #include "model/signal_names.h"
 #include "os/file.h"
@@ -95,6 +96,12 @@ void explain_exit(const protocol::Exit& exit, Observation& seen) {
   } else if (exit.cause == Cause::Unhealthy) {
     seen.reason = Reason::Unhealthy;
     seen.message = "It was stopped, since its " + exit.message;
+  } else if (exit.cause == Cause::OutOfGpuMemory) {
+    seen.reason = Reason::OutOfGpuMemory;
+    seen.message = formatted(
+        "It was stopped, since {}. Ask for more with --gpu-memory, or have it use less: each "
+        "process's CUDA context counts too",
+        exit.message);
   } else if (exit.cause == Cause::Terminated) {
     seen.reason = Reason::NodeFailure;
     seen.message = "The runner was told to end, as at a shutdown. " + seen.message;
@@ -113,6 +120,7 @@ void take_exit(const protocol::Exit& exit, Observation& seen) {
   seen.command_ended_at = exit.command_ended_at;
   seen.stopped_at = exit.stopped_at;
   seen.lost_output = exit.lost_output;
+  seen.used = {tamed(exit.used)};
   seen.did_work = exit.was_held ||
                   (seen.started_at && exit.finished_at - *seen.started_at > longest_free_launch);
   explain_exit(exit, seen);
@@ -153,6 +161,10 @@ protocol::Launch launch_of_pod(const AttemptView& attempt, std::size_t rank,
                           .log_cap = request.log_cap,
                           .time_limit = spec.time_limit,
                           .grace_period = spec.grace_period.value_or(default_grace_period)};
+  launch.sampling.interval = (request.config ? request.config->metrics : MetricsConfig{}).interval;
+  const Milli placed = rank < request.pods.size() ? request.pods[rank].resources.gpus : Milli{};
+  launch.sampling.gpu_count =
+      static_cast<int>(std::max(member.resources.slice().cards, placed.count / 1000));
   if (member.duty != Duty::idles) {
     set_program(attempt, member.command, script_path, launch);
     launch.redirections = redirections_for(request, rank, expand);

@@ -57,9 +57,14 @@ Result<State> read_records(int file) {
   return state;
 }
 
+std::string backlog_path(const std::string& base) {
+  return base + ".backlog";
+}
+
 void remove_runner_files(const std::string& base) {
   // The records go last, since runners are found by them.
-  for (const auto& path : {socket_path(base), stop_path(base), records_path(base)}) {
+  for (const auto& path :
+       {socket_path(base), stop_path(base), backlog_path(base), records_path(base)}) {
     ::unlink(path.c_str());
   }
 }

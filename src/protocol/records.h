@@ -14,6 +14,9 @@ Result<> write_record(int file, const Exit& exit);
 /// A record that is torn, or an exit of an earlier pod, counts as not there.
 Result<State> read_records(int file);
 
+/// Where a runner that ends while no server is there leaves its pod's samples, as a list in JSON.
+std::string backlog_path(const std::string& base);
+
 /// Removes every file of a runner.
 void remove_runner_files(const std::string& base);
 

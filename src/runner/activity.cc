@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "os/process_tree.h"
+#include "runner/sampling/gpu_reader.h"
 
 namespace drover::runner {
 namespace {
@@ -65,7 +66,7 @@ bool IdleWatch::has_computed(Duration span) {
   const auto earlier = std::exchange(cpu_times_, {});
   Duration used{};
   for (const pid_t pid : pids) {
-    if (cpu_times_.contains(pid)) continue;
+    if (cpu_times_.contains(pid) || sampling::is_gpu_reader(pid)) continue;
     const Duration time = cpu_times_[pid] =
         os::times_of_process(pid).value_or(os::ProcessTimes{}).cpu;
     const auto before = earlier.find(pid);

@@ -9,10 +9,12 @@
 
 #include "os/process_tree.h"
 #include "runner/child.h"
+#include "runner/containers/containers.h"
 #include "runner/containers/supervisor_signal.h"
 #include "runner/expansion.h"
 #include "runner/quoting.h"
 #include "runner/recipients.h"
+#include "runner/sampling/gpu_reader.h"
 
 namespace drover::runner {
 namespace {
@@ -25,7 +27,15 @@ constexpr Duration setup_grace_period = 2s;
 }  // namespace
 
 Pod::Pod(protocol::Launch launch, const os::Cgroup& cgroup)
-    : launch_(std::move(launch)), cgroup_(cgroup), exit_{.key = launch_.key} {}
+    : launch_(std::move(launch)),
+      cgroup_(cgroup),
+      subject_{.memory_cgroup = cgroup.memory_directory(),
+               .cpu_cgroup = cgroup.cpu_time_directory()},
+      exit_{.key = launch_.key} {
+  if (!launch_.setup) return;
+  subject_.outsiders_variable = formatted("{}={}", protocol::pod_variable, launch_.key);
+  subject_.outsiders_sign = containers::docker_daemon_file(launch_);
+}
 
 Result<std::unique_ptr<Pod>> Pod::prepare(protocol::Launch launch, const os::Cgroup& cgroup) {
   std::unique_ptr<Pod> pod(new Pod(std::move(launch), cgroup));
@@ -49,6 +59,7 @@ void Pod::stop(protocol::Cause cause, Warned warned) {
   if (stage_ <= Stage::running) exit_.cause = cause;
   if (stage_ > Stage::lingering) return;
   exit_.stopped_at = now();
+  if (sampler_) exit_.used = sampler_->used();
   if (warned != Warned::everybody || is_supervised_) terminate(warned);
   enter(Stage::terminating,
         stage_ == Stage::setting_up ? setup_grace_period : launch_.grace_period);
@@ -94,6 +105,7 @@ void Pod::signal(const protocol::Signal& signal) const {
 
 void Pod::add_watched(std::vector<pollfd>& watched) const {
   output_.add_watched(watched);
+  if (sampler_) sampler_->add_watched(watched);
   for (const int fd : {status_.read.get(), door()}) {
     if (fd >= 0) watched.push_back({fd, POLLIN, 0});
   }
@@ -104,6 +116,7 @@ std::optional<Clock::time_point> Pod::deadline() const {
   const auto consider = [&](Clock::time_point due) { next = std::min(next.value_or(due), due); };
   if (output_.is_behind() && stage_ != Stage::ended) consider(Clock::now() + flush_interval);
   if (progress_due_) consider(*progress_due_);
+  if (sampler_ && sampler_->deadline() != Clock::time_point::max()) consider(sampler_->deadline());
   if (idle_watch_) consider(idle_watch_->next_look());
   if (const auto due = prober_ ? prober_->deadline() : std::nullopt) consider(*due);
   return next;
@@ -132,6 +145,7 @@ void Pod::advance() {
       watch_idleness();
     }
     if (stage_ == Stage::running) watch_health();
+    watch_usage();
   }
   if (stage_ == Stage::ended) return;
   // On a full disk the exit waits for the log, unless somebody is waiting for a stop.
@@ -154,6 +168,10 @@ std::optional<protocol::Progress> Pod::take_progress() {
   return progress_;
 }
 
+std::vector<protocol::Sample> Pod::take_samples() {
+  return sampler_ ? sampler_->take_samples() : std::vector<protocol::Sample>();
+}
+
 void Pod::read_status() {
   std::array<char, 1024> buffer;
   while (status_.read) {
@@ -171,9 +189,15 @@ void Pod::read_status() {
 bool Pod::reap() {
   for (;;) {
     int status = 0;
-    const pid_t child = ::waitpid(-1, &status, WNOHANG | __WALL);
+    rusage usage{};
+    const pid_t child = ::wait4(-1, &status, WNOHANG | __WALL, &usage);
     read_status();
-    if (child <= 0) return child == 0;
+    if (child <= 0) {
+      const bool has_command = command_ > 0 && !exit_.command_ended_at;
+      return child == 0 && (has_command || !sampling::has_only_gpu_readers());
+    }
+    if (sampling::forget_gpu_reader(child)) continue;
+    if (sampler_) sampler_->on_child_ended(usage);
     on_child_ended(child, status);
   }
 }
@@ -184,7 +208,7 @@ void Pod::signal_all(int number, std::set<pid_t> spared) const {
   const auto members = os::members_of(cgroup_.directories());
   pids.insert(pids.end(), members.begin(), members.end());
   for (const pid_t pid : pids) {
-    if (spared.insert(pid).second) ::kill(pid, number);
+    if (spared.insert(pid).second && !sampling::is_gpu_reader(pid)) ::kill(pid, number);
   }
 }
 

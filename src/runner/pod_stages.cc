@@ -21,6 +21,9 @@ constexpr Duration kill_interval = 20ms;
 constexpr Duration copier_time = 2s;
 constexpr Duration cleaning_time = 30s;
 
+/// At most, for a pod that holds GPU memory which is its neighbour's.
+constexpr Duration excess_grace_period = 10s;
+
 /// Each report is a commit of the server's.
 constexpr Duration progress_interval = 1s;
 
@@ -54,6 +57,7 @@ pid_t Pod::spawn(void (*work)(const PodChild&)) {
 
 void Pod::start_command() {
   stage_ = Stage::running;
+  sampler_.emplace(launch_, subject_);
   command_ = spawn(run_command);
   is_supervised_ = command_ > 0 && launch_.has_containers();
   if (!launch_.setup) output_.close_inlets();
@@ -159,6 +163,19 @@ void Pod::watch_health() {
   output_.say(formatted("the {}{}", complaint, output.empty() ? "" : ". It wrote: " + output));
 }
 
+void Pod::watch_usage() {
+  if (!sampler_) return;
+  sampler_->advance();
+  const std::string excess = stage_ <= Stage::lingering ? sampler_->gpu_excess() : "";
+  if (excess.empty()) return;
+  const bool was_asked = stop_asked_;
+  stop(Cause::OutOfGpuMemory);
+  stop_asked_ = was_asked;
+  if (deadline_) deadline_ = std::min(*deadline_, Clock::now() + excess_grace_period);
+  if (exit_.cause == Cause::OutOfGpuMemory) exit_.message = excess;
+  output_.say(excess);
+}
+
 void Pod::on_deadline() {
   if (stage_ == Stage::setting_up) {
     failure_ = true;
@@ -181,6 +198,10 @@ void Pod::on_deadline() {
 
 void Pod::on_all_gone() {
   if (std::exchange(has_cleaned_, true)) return finish();
+  if (sampler_) {
+    sampler_->finish();
+    exit_.used = sampler_->used();
+  }
   // What is tried in a hold has no bearing on how the command ended.
   if (!exit_.was_held) exit_.out_of_memory = cgroup_.out_of_memory_kills() > 0;
   if (!has_clean_up(launch_)) return finish();

@@ -20,6 +20,9 @@ namespace frame = protocol::frame;
 constexpr Duration sync_delay = 200ms;
 constexpr Duration stop_file_interval = 1s;
 
+/// For so long, a server may have a sample only in its memory.
+constexpr Duration unstored_time = 2min;
+
 os::CgroupPlan plan_for(const protocol::Limits& limits) {
   return {.members_parent = limits.members_parent,
           .memory_parent = limits.memory_parent,
@@ -53,6 +56,7 @@ void Runner::run() {
   }
   if (pod_) {
     ::fdatasync(records_.get());
+    leave_samples();
   } else {
     protocol::remove_runner_files(base_);
   }
@@ -98,6 +102,7 @@ bool Runner::serve(Connection& connection) {
       // From here on, nothing that an earlier server sent is obeyed. So what the new one hears now
       // stays true: a pod that is not claimed yet will not be claimed behind its back.
       server_number_ = connection.number;
+      samples_.rewind();
       report();
     } else {
       if (next->channel == frame::exec) start_exec(connection.channel, next->payload);
@@ -120,6 +125,7 @@ void Runner::obey(const Frame& order) {
   } else if (order.channel == frame::release && is_for_pod && state_.exit) {
     pod_.reset();
     state_ = {};
+    samples_ = sampling::Backlog();
     sync_due_.reset();
   }
 }
@@ -148,6 +154,7 @@ Result<> Runner::launch(std::string_view json) {
   // Not synced: only a reboot can lose the claim, and after one the server starts nothing again.
   TRY(protocol::write_record(records_.get(), claim));
   state_ = {.claim = std::move(claim)};
+  samples_ = sampling::Backlog(unstored_time);
   pod_ = std::move(pod);
   pod_->start();
   return {};
@@ -181,6 +188,10 @@ void Runner::follow_pod() {
   if (is_terminated_) pod_->stop(protocol::Cause::Terminated);
   pod_->advance();
   answer_door();
+  for (protocol::Sample& sample : pod_->take_samples()) samples_.add(std::move(sample));
+  if (Connection* connection = server(); connection && connection->channel.unsent() == 0) {
+    send_samples(connection->channel);
+  }
 
   bool has_news = state_.pid != pod_->pid();
   state_.pid = pod_->pid();
@@ -205,7 +216,23 @@ void Runner::follow_pod() {
 }
 
 void Runner::report() {
-  if (Connection* connection = server()) connection->channel.send(frame::state, to_json(state_));
+  Connection* connection = server();
+  if (connection == nullptr) return;
+  send_samples(connection->channel);  // First, since after an exit they would be too late.
+  connection->channel.send(frame::state, to_json(state_));
+}
+
+void Runner::send_samples(os::Channel& channel) {
+  for (const protocol::Sample& sample : samples_.take()) {
+    channel.send(frame::sample, to_json(sample));
+  }
+}
+
+/// For the next server, which finds only this runner's files.
+void Runner::leave_samples() {
+  samples_.rewind();
+  if (samples_.size() == 0) return;
+  (void)os::replace_file(protocol::backlog_path(base_), to_json(samples_.take()), 0600);
 }
 
 Runner::Connection* Runner::server() {

@@ -6,6 +6,7 @@
 #include "os/channel.h"
 #include "os/signals.h"
 #include "runner/pod.h"
+#include "runner/sampling/backlog.h"
 
 namespace drover::runner {
 
@@ -33,6 +34,8 @@ class Runner {
   void answer_door();
   void follow_pod();
   void report();
+  void send_samples(os::Channel& channel);
+  void leave_samples();
   [[nodiscard]] Connection* server();
   [[nodiscard]] bool is_needed() const;
 
@@ -51,6 +54,7 @@ class Runner {
   std::int64_t cgroup_count_ = 0;
   std::unique_ptr<Pod> pod_;
   protocol::State state_;
+  sampling::Backlog samples_;
   std::optional<Clock::time_point> sync_due_;  ///< Set while the exit record is not on disk.
   Clock::time_point stop_file_due_;
   bool is_terminated_ = false;

@@ -18,7 +18,8 @@ protocol::Limits limits_for(const ResourceRequest& asked, const Placement& place
   protocol::Limits limits{.members_parent = parents.members.value_or(""),
                           .memory_parent = parents.memory.value_or(""),
                           .cpu_parent = parents.cpu.value_or(""),
-                          .devices_parent = parents.devices.value_or("")};
+                          .devices_parent = parents.devices.value_or(""),
+                          .accounting_parent = parents.accounting};
   if (!asked.exclusive) limits.cpus = asked.most_cpus();
   limits.memory = asked.most_memory();
   for (const Gpu& gpu : machine.gpus) {
@@ -43,6 +44,22 @@ std::vector<Gpu> gpus_of(const Placement& placement, const std::vector<Node>& no
 Bytes smallest_card(const Placement& placement, const std::vector<Node>& nodes) {
   const std::vector<Gpu> gpus = gpus_of(placement, nodes);
   return gpus.empty() ? Bytes{} : std::ranges::min_element(gpus, {}, &Gpu::memory)->memory;
+}
+
+void name_gpus(const Placement& placement, const std::vector<Node>& nodes,
+               protocol::Sampling& sampling) {
+  const std::vector<Gpu> gpus = gpus_of(placement, nodes);
+  sampling.gpu_count = static_cast<int>(gpus.size());
+  sampling.gpu_indexes.reserve(gpus.size());
+  sampling.gpu_uuids.reserve(gpus.size());
+  for (const Gpu& gpu : gpus) {
+    sampling.gpu_indexes.push_back(gpu.index);
+    sampling.gpu_uuids.push_back(gpu.uuid);
+  }
+  const std::optional<GpuPart> part = part_of_card(placement, smallest_card(placement, nodes));
+  if (!part) return;
+  sampling.gpu_share = part->share;
+  if (part->memory > Bytes{}) sampling.gpu_memory = part->memory;
 }
 
 SetupPlace setup_place(const PodRequest& request, const Placement& placement, const Site& site) {
@@ -95,6 +112,7 @@ protocol::Launch launch_for(const AttemptView& attempt, std::size_t rank, const 
   launch.log_path = site.home.log_of(request.uuid, request.position, request.attempt, rank);
   launch.limits = limits_for(attempt.members[rank].resources, request.pods[rank], site.machine,
                              site.machine.filters_gpus());
+  name_gpus(request.pods[rank], site.nodes, launch.sampling);
   if (!request.handover.shared_dir.empty()) {
     // Its directory is there already, and only its owner's rights may touch it.
     launch.make_work_dir = false;

@@ -26,8 +26,12 @@ class LocalEngine final : public Engine {
       : home_(std::move(home)),
         machine_(std::move(machine)),
         accounts_(accounts),
-        runners_(loop_, std::move(files), os::is_network_file_system(home_.root()),
-                 [this](Observation seen) { on_pod(std::move(seen)); }),
+        runners_(
+            loop_, std::move(files), os::is_network_file_system(home_.root()),
+            [this](Observation seen) { on_pod(std::move(seen)); },
+            [this](PodSamples samples) {
+              if (sample_sink()) sample_sink()(std::move(samples));
+            }),
         checkpoints_(loop_, home_, [this](Observation seen) { on_attempt(std::move(seen)); }),
         runner_copy_(home_, runner_program) {
     if (!machine_.gpus.empty()) loop_.post([this] { poll_gpus(); });

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/mapping.h"
+#include "engines/gang.h"
 #include "engines/local/launch.h"
 #include "os/file.h"
 #include "os/machine.h"
@@ -21,11 +22,12 @@ constexpr std::size_t warm_runners = 2;
 }  // namespace
 
 RunnerPool::RunnerPool(os::EventLoop& loop, RunnerFiles files, bool home_is_shared,
-                       std::function<void(Observation)> report)
+                       std::function<void(Observation)> report, SampleSink on_samples)
     : loop_(loop),
       files_(std::move(files)),
       home_is_shared_(home_is_shared),
       report_(std::move(report)),
+      on_samples_(std::move(on_samples)),
       host_(os::host_name()),
       boot_(os::boot_id()) {}
 
@@ -163,12 +165,19 @@ void RunnerPool::on_ready(const std::string& base) {
     const std::optional<Frame> next = channel.next();
     if (!next) break;
     if (next->channel == frame::refusal) on_refusal(base, next->payload);
+    if (next->channel == frame::sample) {
+      auto sample = from_own_json<protocol::Sample>(next->payload);
+      if (sample) runners_.at(base).samples.push_back(std::move(*sample));
+    }
     if (next->channel != frame::state) continue;
     if (const auto state = from_own_json<protocol::State>(next->payload)) on_state(base, *state);
   }
-  if (is_open || !runners_.contains(base)) return;
+  const auto runner = runners_.find(base);
+  if (runner == runners_.end()) return;
+  if (runner->second.has_reported) pass_on_samples(runner->second);
+  if (is_open) return;
   loop_.forget(channel.fd());
-  runners_.at(base).channel.reset();
+  runner->second.channel.reset();
   std::erase(idle_, base);
   loop_.after(10ms, [this, base] { probe(base); });
 }
@@ -180,6 +189,7 @@ void RunnerPool::on_state(const std::string& base, const protocol::State& state)
     runner.claim = state.claim;
     const std::string& key = state.claim->key;
     if (is_first && adopt(base, key).stop_wanted) send(base, frame::stop, key);
+    pass_on_samples(runner);
     if (runner.key == key) tell(observation_of(state));
   } else if (is_first) {
     requeue_unclaimed(runner);
@@ -187,6 +197,15 @@ void RunnerPool::on_state(const std::string& base, const protocol::State& state)
     dispatch();
   }
   if (is_first) conclude_search();
+}
+
+void RunnerPool::pass_on_samples(Runner& runner) {
+  if (runner.samples.empty()) return;
+  std::vector<protocol::Sample> samples = std::exchange(runner.samples, {});
+  const auto pod = pods_.find(runner.key);
+  if (pod == pods_.end() || pod->second.is_stray) return;
+  auto [key, rank] = split_pod_key(runner.key);
+  on_samples_({.key = std::move(key), .rank = rank, .samples = std::move(samples)});
 }
 
 void RunnerPool::on_refusal(const std::string& base, const std::string& why) {

@@ -6,6 +6,7 @@
 
 #include "engines/engine.h"
 #include "engines/local/runner_files.h"
+#include "engines/pod_samples.h"
 #include "os/channel.h"
 #include "os/event_loop.h"
 
@@ -16,7 +17,7 @@ namespace drover::engines::local {
 class RunnerPool {
  public:
   RunnerPool(os::EventLoop& loop, RunnerFiles files, bool home_is_shared,
-             std::function<void(Observation)> report);
+             std::function<void(Observation)> report, SampleSink on_samples);
 
   /// These have the meanings of Engine's.
   [[nodiscard]] std::string handle() const;
@@ -35,6 +36,7 @@ class RunnerPool {
     bool is_ours = false;       ///< Started by this server, so of this version, and worth reusing.
     bool has_ended = false;
     std::optional<protocol::Claim> claim;
+    std::vector<protocol::Sample> samples;  ///< They wait until its pod is known.
     std::optional<os::EventLoop::Clock::time_point>
         give_up_at;  ///< On a stop that it may not hear.
   };
@@ -57,6 +59,7 @@ class RunnerPool {
   void send(const std::string& base, char channel, std::string_view payload);
   void on_ready(const std::string& base);
   void on_state(const std::string& base, const protocol::State& state);
+  void pass_on_samples(Runner& runner);
   void on_refusal(const std::string& base, const std::string& why);
   void requeue_unclaimed(Runner& runner);
   void drop(const std::string& base);
@@ -73,6 +76,7 @@ class RunnerPool {
   RunnerFiles files_;
   bool home_is_shared_;
   std::function<void(Observation)> report_;
+  SampleSink on_samples_;
   std::string host_;
   std::string boot_;
 

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/mapping.h"
 #include "engines/local/launch.h"
 #include "engines/local/runner_pool.h"
 #include "os/file.h"
+#include "protocol/records.h"
 
 namespace drover::engines::local {
 namespace {
@@ -115,6 +117,12 @@ bool RunnerPool::settle_from_records(const std::string& base) {
   const protocol::Claim& claim = *state->claim;
   const Pod& pod = adopt(base, claim.key);
   if (state->exit) {
+    runner.samples = os::read_file(protocol::backlog_path(base))
+                         .and_then([](const std::string& json) {
+                           return from_own_json<std::vector<protocol::Sample>>(json);
+                         })
+                         .value_or(std::vector<protocol::Sample>());
+    pass_on_samples(runner);
     tell(observation_of(*state));
   } else if (!pod.latest || pod.latest->kind != Kind::exited) {
     if (is_out_of_reach(base, claim)) return false;

@@ -36,4 +36,7 @@ void remove_dockers_containers(const protocol::Launch& launch);
 std::optional<int> run_inside(const std::vector<std::string>& words);
 std::optional<int> run_as_docker(const std::vector<std::string>& words);
 
+/// It exists once the pod has turned to Docker's daemon, whose containers are not below the runner.
+std::string docker_daemon_file(const protocol::Launch& launch);
+
 }  // namespace drover::runner::containers

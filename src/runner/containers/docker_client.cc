@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "os/machine.h"
+#include "runner/containers/containers.h"
 #include "runner/containers/frontend.h"
 #include "runner/containers/pull_failure.h"
 #include "runner/containers/registries.h"
@@ -121,9 +122,7 @@ class DockerClient final : public Frontend {
   }
 
  private:
-  [[nodiscard]] std::string facts_file() const {
-    return launch_.setup->private_dir + "/docker-daemon";
-  }
+  [[nodiscard]] std::string facts_file() const { return docker_daemon_file(launch_); }
 
   [[nodiscard]] bool is_rootless() const {
     return has(os::read_file(facts_file()).value_or(""), "name=rootless");
@@ -139,6 +138,10 @@ bool is_podmans_script(const std::string& path) {
 }
 
 }  // namespace
+
+std::string docker_daemon_file(const protocol::Launch& launch) {
+  return launch.setup->private_dir + "/docker-daemon";
+}
 
 std::unique_ptr<Frontend> make_docker(const protocol::Launch& launch) {
   std::optional<std::string> path = find_tool(launch, "docker");

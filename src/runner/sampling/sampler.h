@@ -17,8 +17,8 @@ class Sampler {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// With an interval of zero it takes no samples, and still gives totals.
-  Sampler(protocol::Sampling plan, Subject subject);
+  /// The launch must outlive it. With an interval of zero it gives only totals.
+  Sampler(const protocol::Launch& launch, Subject subject);
   ~Sampler();
 
   /// What to wait for before the next `advance`.
@@ -28,14 +28,8 @@ class Sampler {
   /// Takes a sample, if one is due.
   void advance();
 
-  /// Tell it of each child that the caller collects, with what wait4 said.
-  void on_child_ended(pid_t child, const rusage& usage);
-
-  /// The caller's child that reads the GPUs, and is no part of the pod; or 0.
-  [[nodiscard]] pid_t helper() const;
-
-  /// Kills that child for good. The caller collects it.
-  void dismiss_helper();
+  /// Tell it what wait4 says of each of the pod's processes that the caller collects.
+  void on_child_ended(const rusage& usage);
 
   /// Why the pod must be stopped for the GPU memory that it holds, or nothing.
   [[nodiscard]] std::string gpu_excess() const;

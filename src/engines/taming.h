@@ -1,0 +1,14 @@
+#pragma once
+
+// A workload may be able to forge what its runner reports. These leave out each figure that cannot
+// be true, and cut texts and lists short.
+
+#include "base/consumption.h"
+#include "protocol/samples.h"
+
+namespace drover::engines {
+
+std::optional<Consumption> tamed(std::optional<Consumption> used);
+protocol::Sample tamed(protocol::Sample sample);
+
+}  // namespace drover::engines
