@@ -13,6 +13,7 @@ std::vector<Command> structure_commands();
 std::vector<Command> metric_commands();
 std::vector<Command> top_commands();
 std::vector<Command> step_commands();
+std::vector<Command> efficiency_commands();
 std::vector<Command> output_commands();
 std::vector<Command> cp_commands();
 std::vector<Command> life_cycle_commands();

@@ -6,7 +6,6 @@
 #include "cli/display.h"
 #include "cli/wait_display.h"
 #include "client/efficiency.h"
-#include "model/efficiency.h"
 
 namespace drover::cli {
 namespace {

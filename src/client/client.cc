@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "client/asking.h"
+#include "client/efficiency.h"
 #include "model/structure_report.h"
 
 namespace drover::client {
@@ -127,6 +128,10 @@ Result<std::string> Client::yaml(std::string_view workload, const std::string& e
   return transport_.fetch(
       {.path = path_of(workload, "/yaml"),
        .query = given({{"element", element}, {"objects", objects ? "true" : ""}})});
+}
+
+Result<Reply<EfficiencyReport>> get_efficiency(Client& client, std::string_view workload) {
+  return client.ask<EfficiencyReport>({.path = path_of(workload, "/efficiency")});
 }
 
 Result<Reply<Structure>> Client::structure(std::string_view workload) {

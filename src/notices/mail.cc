@@ -31,6 +31,8 @@ std::string message_of(const Notice& notice, const std::string& from, const std:
                     printable(notice.name), printable(notice.user), notice.attempt);
   text += formatted("Time:    {}\nReason:  {}\nMessage: {}\n", format_time(notice.created_at),
                     notice.reason, printable(notice.message));
+  if (!notice.used.empty()) text += formatted("Used:    {}\n", printable(notice.used));
+  if (!notice.advice.empty()) text += formatted("Advice:  {}\n", printable(notice.advice));
   return text + formatted("\nFor more, run: drover get {}\n", notice.workload);
 }
 

@@ -18,9 +18,11 @@ struct Notice {
   std::string reason;
   std::string message;
   std::string text;
+  std::string used;  ///< These two are of an end, and may be empty.
+  std::string advice;
 };
 DROVER_RECORD(Notice, (), id, kind, created_at, workload, name, project, user, attempt, phase,
-              reason, message, text)
+              reason, message, text, used, advice)
 
 /// An event that may be worth a notice.
 struct Occasion {

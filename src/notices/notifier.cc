@@ -4,6 +4,7 @@
 
 #include "notices/mail.h"
 #include "notices/webhook.h"
+#include "store/efficiency.h"
 #include "store/queries.h"
 
 namespace drover::notices {
@@ -48,7 +49,13 @@ Result<std::optional<Sorted>> look_up(Database& database, const Occasion& occasi
   if (address.empty() || !is_asked_for) {
     address = TRY(store::find_email(database, workload->user)).value_or(address);
   }
-  return Sorted{notice_of(occasion, *workload), is_asked_for || is_urgent, std::move(address)};
+  Notice notice = notice_of(occasion, *workload);
+  if (kind == NoticeKind::ended || kind == NoticeKind::failed) {
+    const EfficiencyReport efficiency = TRY(store::load_efficiency(database, *workload, {}));
+    notice.used = summary_of_use(efficiency);
+    notice.advice = summary_of_advice(efficiency);
+  }
+  return Sorted{std::move(notice), is_asked_for || is_urgent, std::move(address)};
 }
 
 }  // namespace
