@@ -18,6 +18,19 @@ def submit_application(server, command=APPLICATION, **spec):
     return server.submit(command, **{"connections": [{"name": "web"}], **spec})
 
 
+def waits_without_limit(server):
+    """The threads that wait for a client and an application with no time-out, which is how a test
+    can know that a silence of any length survives."""
+    # poll(three descriptors, -1), or ppoll(three descriptors, NULL).
+    endless = (["0x3", "0xffffffff"], ["0x3", "0xffffffffffffffff"], ["0x3", "0x0"])
+    found = set()
+    for task in Path(f"/proc/{server.process.pid}/task").iterdir():
+        with contextlib.suppress(OSError):
+            if (task / "syscall").read_text().split()[2:4] in endless:
+                found.add(task.name)
+    return found
+
+
 def url_of(job, index=0):
     return job.get()["connections"][index]["url"]
 

@@ -1,6 +1,5 @@
 """The gateway as a proxy, where it serves, and `drover connect`."""
 
-import contextlib
 import hashlib
 import http.client
 import json
@@ -21,6 +20,7 @@ from gateway_client import (
     signed_in,
     submit_application,
     url_of,
+    waits_without_limit,
 )
 from harness import FOREVER, PATIENCE, UNTIL_RELEASED, wait_until
 from test_tls import Authority
@@ -113,19 +113,10 @@ def test_nothing_is_held_back_in_either_direction(visitor):
 
 
 def test_a_silence_has_no_time_limit_but_ends_when_the_client_leaves(server, job, visitor):
-    def waits_without_limit():
-        for task in os.scandir(f"/proc/{server.process.pid}/task"):
-            call = []
-            with contextlib.suppress(OSError), open(f"{task.path}/syscall") as file:
-                call = file.read().split()
-            # poll(three descriptors, -1), or ppoll(three descriptors, NULL).
-            if call[2:4] in (["0x3", "0xffffffff"], ["0x3", "0xffffffffffffffff"], ["0x3", "0x0"]):
-                yield task.name
-
-    before = set(waits_without_limit())
+    before = waits_without_limit(server)
     with visitor.raw("GET /silence"):
         job.wait_for_log("listening to silence")
-        wait_until(lambda: set(waits_without_limit()) - before, "a wait with no time-out")
+        wait_until(lambda: waits_without_limit(server) - before, "a wait with no time-out")
 
     job.wait_for_log("the client has gone")
 

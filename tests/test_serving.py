@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from gateway_client import Visitor, free_ports, signed_in, url_of
+from gateway_client import Visitor, free_ports, signed_in, url_of, waits_without_limit
 from harness import wait_until
 from metrics_client import latest, wait_for_values
 from serving_work import Held, Load, Service, hold, play_the_life_of_a_service
@@ -38,6 +38,18 @@ def test_it_scales_from_zero_and_back_through_an_update_and_a_death(server):
     assert "a request has come" in scaled[0]
     assert "the target is 2 for each replica" in scaled[1]
     assert "there has been no request for 500ms" in scaled[-1]
+
+
+def test_a_stream_is_not_held_back_and_its_silence_has_no_time_limit(server):
+    service = Service(server)
+    service.wait_for(readyReplicas=1)
+    before = waits_without_limit(server)
+
+    # Its first line has come, and the replica sends no more until it is released.
+    [held] = hold(service, 1)
+
+    wait_until(lambda: waits_without_limit(server) - before, "a wait with no time-out")
+    assert held.release()
 
 
 def test_a_revision_that_never_listens_fails_no_request(server):
@@ -193,7 +205,7 @@ def test_a_refusal_names_the_quota_or_the_credit_that_is_lacking(start_server):
     wait_until(lambda: "quota" in service.ask().error["message"], lambda: service.ask().body)
     assert len(service.job.get()["pods"]) == 1
 
-    server.cli("credit", "adjust", "vision", "--", "-100")
+    server.cli("credit", "update", "vision", "--monthly-budget", "0.000001")
     assert refusal_of(waiting)[0] == 503
     running.hang_up()
     service.job.wait_for("Stopped", reason="OutOfCredit")
