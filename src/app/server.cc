@@ -26,6 +26,7 @@
 #include "engines/slurm/slurm_engine.h"
 #include "gateway/gateway.h"
 #include "monitor/monitor.h"
+#include "monitor/scraper.h"
 #include "notices/notifier.h"
 #include "oidc/relying_party.h"
 #include "os/machine.h"
@@ -62,6 +63,7 @@ class Server {
   ~Server() {
     if (http_) ::unlink(home_.socket().c_str());
     fleet_.stop();
+    if (scraper_) scraper_->stop();
     if (gateway_) gateway_->stop();
     http_.reset();
     dispatcher_.reset();
@@ -88,6 +90,7 @@ class Server {
     notifier_.emplace(*store_, spawner_).configure(config.notices);
     TRY(notifier_->resume());
     monitor_.emplace(series_.emplace(home_.metrics(), bounds_of(config.metrics)));
+    scraper_.emplace(*store_, *series_);
 
     const std::int64_t spare =
         std::max<std::int64_t>(os::raise_descriptor_limit() - own_descriptors, 16);
@@ -139,7 +142,11 @@ class Server {
                 },
             .on_events =
                 [this](const std::vector<store::EventRow>& events) { notifier_->take(events); },
-            .on_service_changed = [this](std::int64_t id) { fleet_.note_change(id); },
+            .on_service_changed =
+                [this](std::int64_t id) {
+                  fleet_.note_change(id);
+                  scraper_->note_change(id);
+                },
             .user_of = [this](const engines::FoundJob& job) { return user_of(job); }};
   }
 
@@ -182,7 +189,10 @@ class Server {
     gateway_.emplace(gateway::Parts{*store_, *control_, *authority_, *people_, *vault_,
                                     port_links_.emplace(*engine_), fleet_, audit},
                      connections);
-    TRY(fleet_.start({*store_, *control_, *port_links_, *series_}));
+    TRY(scraper_->start(*control_, *port_links_));
+    TRY(fleet_.start(
+        {*store_, *control_, *port_links_, *series_,
+         [this](const telemetry::Source& replica) { return scraper_->finish(replica); }}));
     TRY(gateway_->load());
     gateway_->configure(*control_->config(), bound_, tls_);
     return {};
@@ -314,6 +324,7 @@ class Server {
   std::optional<notices::Notifier> notifier_;
   std::optional<telemetry::SeriesStore> series_;
   std::optional<monitor::Monitor> monitor_;
+  std::optional<monitor::Scraper> scraper_;
   std::unique_ptr<engines::Engine> engine_;
   std::optional<Janitor> janitor_;
   serving::Fleet fleet_;  ///< Control tells it of changes before it is started.

@@ -47,6 +47,8 @@ Moment Steward::attend(bool is_tick, Duration interval, Orders& orders) {
     });
   }
   for (const auto& replica : chores.drained) {
+    const std::int64_t position = replica->target.position.value_or(0);
+    if (!parts_.may_retire({workload_.id, position, replica->attempt})) continue;
     orders.changes.emplace_back(
         [replica](control::State& state) { state.retire(replica->target, replica->attempt); });
   }

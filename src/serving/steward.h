@@ -23,6 +23,9 @@ struct Parts {
   control::Control& control;
   engines::PortLinks& port_links;
   telemetry::SeriesStore& series;
+
+  /// Asked about a replica that has no request left, until it says yes. It must not wait.
+  std::function<bool(const telemetry::Source&)> may_retire;
 };
 
 /// What control is to be told in one commit, and then asked.
