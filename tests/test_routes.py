@@ -233,5 +233,5 @@ def test_all_that_is_open_to_a_viewer_only_reads_or_is_their_own_sign_in(centre)
 
 def test_the_lists_that_show_an_outsider_nothing_do_have_something_to_hide(centre):
     lists = "workloads workloads.csv projects departments credit usage usage.csv secrets queues"
-    for route in [*lists.split(), "templates", "tokens"]:
+    for route in [*lists.split(), "templates", "tokens", "/metrics"]:
         assert HIDDEN in centre.server.api.succeed("GET", route).body.decode(), route
