@@ -178,10 +178,10 @@ Result<> update(Call& call) {
   TRY(vet_revision(call, after, terms));
   if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));
   const bool replaces_waits = !control::have_same_dependencies(before, after);
-  const bool only_scales = differ_only_in_replicas(before, after);
+  const bool keeps_replicas = has_replicas(workload) && differ_only_in_settings(before, after);
   control::Submission submission =
       control::submission_of(std::move(after), terms, owner_of_subject(call), workload.uuid);
-  submission.only_scales = only_scales;
+  submission.keeps_replicas = keeps_replicas;
   call.services.secrets.seal_environment(submission.spec);
   std::vector<store::Load> loads;
   if (replaces_waits) {

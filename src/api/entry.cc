@@ -32,8 +32,10 @@ Result<std::int64_t> first_running_replica(const Call& call) {
   const std::vector<Run> live = TRY(call.services.store.read([&](store::Database& database) {
     return store::list_live_pods(database, call.subject.workload, limits::replicas);
   }));
-  const auto found = std::ranges::find_if(live, &Run::can_be_entered);
-  return found == live.end() ? 0 : found->position;
+  const auto found = std::ranges::find_if(live, [&](const Run& run) {
+    return run.can_be_entered() && is_wanted(call.subject.workload, run.position);
+  });
+  return found == live.end() ? first_replica(call.subject.workload) : found->position;
 }
 
 Failure refusal_for(const Subject& subject, const Run& run) {

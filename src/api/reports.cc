@@ -77,6 +77,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   if (workload.array && !subject.position) {
     report.runs = counts_shown(workload);
     std::vector<Run> runs = TRY(store::list_live_pods(database, workload, workload.runs.running));
+    report.serving = serving_report_of(workload, runs);
     std::ranges::move(TRY(store::list_handed_over(database, workload)), std::back_inserter(runs));
     for (const Run& run : runs) {
       if (std::ssize(report.pods) < most_pods_shown) {

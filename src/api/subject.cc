@@ -32,7 +32,7 @@ Result<std::optional<Subject>> by_number(store::Database& database, std::string_
   if (position) return Subject{std::move(*workload), position};
   if (has_replicas(*workload)) {
     return fail(ErrorCode::NotFound, formatted("workload {} has no replica {}", *id, *index),
-                formatted("it has {}, counted from 0", runs_wanted(*workload)));
+                formatted("`drover get {}` shows those that it has", *id));
   }
   return fail(
       ErrorCode::NotFound, formatted("workload {} has no run {}", *id, *index),
@@ -47,7 +47,8 @@ std::string Subject::reference() const {
 }
 
 Result<std::int64_t> Subject::single_position(std::string_view purpose) const {
-  if (position || !workload.array || has_replicas(workload)) return position.value_or(0);
+  if (has_replicas(workload)) return position.value_or(first_replica(workload));
+  if (position || !workload.array) return position.value_or(0);
   return fail(
       ErrorCode::Invalid,
       formatted("workload {} is an array, and each run has {} of its own", workload.id, purpose),

@@ -29,6 +29,13 @@ void Actor::configure(std::shared_ptr<const Config> config) {
 void Actor::act_on(const Journal& journal) {
   for (const Action& action : journal.actions) take(action);
   surroundings_.on_events(journal.changes.events);
+  if (!surroundings_.on_service_changed) return;
+  for (const Workload& workload : journal.changes.workloads) {
+    if (workload.serving) surroundings_.on_service_changed(workload.id);
+  }
+  for (const auto& [id, state] : journal.changes.states) {
+    if (state.serving) surroundings_.on_service_changed(id);
+  }
 }
 
 void Actor::take(const Action& action) {

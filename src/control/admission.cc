@@ -84,11 +84,21 @@ void apply_time_caps(WorkloadSpec& spec, const ServerLimits& caps,
 }
 
 void warn_of_fixed_port(const WorkloadSpec& spec, std::vector<std::string>& warnings) {
-  if (!spec.serving || !spec.serving->port || replicas_of(spec) == 1) return;
+  if (!spec.serving || !spec.serving->port || serving_rules_of(spec).max_replicas == 1) return;
   warnings.push_back(
       formatted("serving.port: of the replicas on one node, only one can listen on {}; leave it "
                 "out, and each is given a free port as $PORT",
                 *spec.serving->port));
+}
+
+ReplicaRules replica_rules_of(const WorkloadSpec& spec, const Handover& handover) {
+  const ServingRules rules = serving_rules_of(spec);
+  return {.least = rules.min_replicas,
+          .most = rules.max_replicas,
+          .initial = rules.initial_replicas,
+          .drain_timeout = rules.drain_timeout,
+          .rollout_timeout = rules.rollout_timeout,
+          .host_port = handover.kubernetes ? 0 : fixed_port_of(spec).value_or(0)};
 }
 
 void size_header(const WorkloadSpec& spec, WorkloadHeader& header) {
@@ -185,7 +195,10 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.time_limit = spec.time_limit;
   header.begin = spec.begin;
   header.array = spec.array;
-  if (has_replicas(header)) header.array = replica_slots(replicas_of(spec), replicas_of(spec));
+  if (has_replicas(header)) {
+    submission.replicas = replica_rules_of(spec, terms.handover);
+    header.array = replica_slots(std::max(submission.replicas.initial, 1));
+  }
   header.depends_on_any = spec.depends_on_any && !spec.depends_on.empty();
   header.outlasts_nodes = spec.batch && spec.batch->requeue == true;
   std::ranges::transform(spec.depends_on, std::back_inserter(submission.waits), wait_for);

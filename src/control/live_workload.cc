@@ -100,9 +100,8 @@ Run& LiveWorkload::touch(std::int64_t position) {
 }
 
 std::vector<Run*> LiveWorkload::runs_at(std::optional<std::int64_t> position) {
-  const std::int64_t wanted = runs_wanted(record_);
   if (position) {
-    if (*position >= wanted) return {};
+    if (!is_wanted(record_, *position)) return {};
     // One that has ended and was not loaded is not here, and nothing is to be done to it.
     if (!record_.untouched.contains(*position) && !runs_.contains(*position)) return {};
     return {&touch(*position)};
@@ -110,7 +109,7 @@ std::vector<Run*> LiveWorkload::runs_at(std::optional<std::int64_t> position) {
   std::vector<Run*> all;
   all.reserve(runs_.size());
   for (auto& [at, run] : runs_) {
-    if (at < wanted) all.push_back(&run);
+    if (is_wanted(record_, at)) all.push_back(&run);
   }
   return all;
 }
@@ -165,12 +164,17 @@ void LiveWorkload::set_untouched(std::optional<Reason> stopped) {
   has_changed_ = true;
 }
 
+bool LiveWorkload::is_active() const {
+  return record_.runs.pending + record_.runs.running > 0 || is_dormant(record_);
+}
+
 std::int64_t LiveWorkload::demand(TimePoint now) const {
   if (record_.begin > now) return 0;
   const std::int64_t handed_over = std::ssize(handed_over_);
   std::int64_t ready = record_.waits.empty()
                            ? record_.runs.pending - std::ssize(backing_off_) - handed_over
                            : std::ssize(ready_);
+  if (record_.serving) ready = std::ssize(replicas_in_line());
   if (record_.handover.is_for_cluster()) ready = std::min(ready, most_handed_over - handed_over);
   if (!record_.array || !record_.array->parallel()) return ready;
   return std::min(ready, *record_.array->parallel() - record_.runs.running - handed_over);

@@ -43,7 +43,8 @@ std::vector<PodRecord> pods_in(std::vector<Placement> room, const WorkloadHeader
 
 std::int64_t LiveWorkload::place(std::vector<Placement> room, const std::string& handle, Money rate,
                                  Step step) {
-  Run& run = touch(ready_.empty() ? record_.untouched.first : *ready_.begin());
+  const std::int64_t first = ready_.empty() ? record_.untouched.first : *ready_.begin();
+  Run& run = touch(record_.serving ? replicas_in_line().at(0) : first);
   seat(run, std::move(room), handle, rate, step.now);
   if (run.pods[0].node.empty()) {
     hand_over(run, "Handed over to pool " + run.pods[0].pool, step);
@@ -57,16 +58,13 @@ std::int64_t LiveWorkload::place(std::vector<Placement> room, const std::string&
 void LiveWorkload::seat(Run& run, std::vector<Placement> room, const std::string& handle,
                         Money rate, TimePoint now) {
   record_.pool = room[0].pool;
-  run.pods = pods_in(std::move(room), record_);
-  run.revision = record_.revision;
+  const WorkloadHeader& header = header_of(run.position);
+  run.pods = pods_in(std::move(room), header);
+  run.revision = header.revision;
   run.handle = handle;
-  run.terms = {record_.queue,
-               record_.priority,
-               record_.preemptible,
-               record_.time_limit,
-               record_.licenses,
-               now,
-               rate};
+  run.terms = {
+      header.queue, header.priority, header.preemptible, header.time_limit, header.licenses, now,
+      rate};
 }
 
 void LiveWorkload::evict(std::int64_t position, Reason reason, const std::string& message,
@@ -82,7 +80,7 @@ StartPod LiveWorkload::start_action(const Run& run) const {
            .attempt = run.attempt,
            .uid = record_.uid,
            .pods = run.placements(),
-           .handover = record_.handover,
+           .handover = header_of(run.position).handover,
            .preemptible = run.terms->preemptible,
            .will_be_retried = run.failures < record_.retries,
            .user = record_.user},
@@ -109,14 +107,21 @@ void LiveWorkload::stop(std::optional<std::int64_t> position, Reason reason,
   if (!is_active()) return;
   stop_message_ = position ? "" : message;
   if (!position && !record_.untouched.stopped) set_untouched(reason);
-  for (Run* run : runs_at(position)) {
-    if (run->phase == Phase::Pending && !run->is_handed_over()) {
-      run->finish(step.now);
-      move(*run, Phase::Stopped, reason, message, step.now, step.journal);
-    } else if (run->is_handed_over() ||
-               (has_pod(run->phase) && run->reason != Reason::Cancelled && run->reason != reason)) {
-      ask_to_stop(*run, reason == Reason::OutOfCredit ? reason : Reason::Cancelled, message, step);
-    }
+  for (Run* run : runs_at(position)) stop_run(*run, reason, message, step);
+  if (!record_.serving) return;
+  for (auto& [at, run] : runs_) {
+    if (position.value_or(at) == at && !is_wanted(record_, at))
+      stop_run(run, reason, message, step);
+  }
+}
+
+void LiveWorkload::stop_run(Run& run, Reason reason, const std::string& message, Step step) {
+  if (run.phase == Phase::Pending && !run.is_handed_over()) {
+    run.finish(step.now);
+    move(run, Phase::Stopped, reason, message, step.now, step.journal);
+  } else if (run.is_handed_over() ||
+             (has_pod(run.phase) && run.reason != Reason::Cancelled && run.reason != reason)) {
+    ask_to_stop(run, reason == Reason::OutOfCredit ? reason : Reason::Cancelled, message, step);
   }
 }
 
@@ -129,7 +134,8 @@ void LiveWorkload::ask_to_stop(Run& run, Reason reason, const std::string& messa
 
 Result<> LiveWorkload::resume(std::optional<std::int64_t> position, Step step) {
   const std::int64_t pending_before = record_.runs.pending;
-  bool will_restart = false;
+  // A service that was stopped may have no replica to start, and yet scales again.
+  bool will_restart = !position && record_.serving && record_.untouched.stopped;
   if (!position) set_untouched(std::nullopt);
   Phase phase = record_.phase;
   for (Run* run : runs_at(position)) {
@@ -223,12 +229,7 @@ void LiveWorkload::revise(WorkloadHeader header, std::string_view in_force, Step
   header.id = record_.id;
   header.created_at = record_.created_at;
   header.revision = record_.revision + 1;
-  const std::int64_t had = runs_wanted(record_);
-  if (has_replicas(header)) {
-    const std::int64_t wanted = runs_wanted(header);
-    header.array = replica_slots(std::max(wanted, record_.run_count()), wanted);
-    retire_replicas(wanted, step);
-  }
+  if (has_replicas(header)) header.array = record_.array;
   static_cast<WorkloadHeader&>(record_) = std::move(header);
   has_new_header_ = true;
   note(nullptr,
@@ -236,7 +237,6 @@ void LiveWorkload::revise(WorkloadHeader header, std::string_view in_force, Step
         .reason = "Updated",
         .message = formatted("Revision {} is in force {}", record_.revision, in_force)},
        step.journal);
-  if (runs_wanted(record_) > had) add_replicas(had, step);
 }
 
 void LiveWorkload::begin_deletion(const std::string& message, Step step) {

@@ -7,6 +7,7 @@
 #include "billing/prices.h"
 #include "control/dependencies.h"
 #include "control/jobs.h"
+#include "control/replicas.h"
 
 namespace drover::control {
 
@@ -33,6 +34,7 @@ State::State(store::LiveState stored, HandleOf handle_of, TimePoint now)
     for (const Wait& wait : workload.record().waits) dependents_[wait.workload].insert(id);
     if (workload.record().phase == Phase::Deleting) workload.begin_deletion("Deleted", step());
     if (stored.behind) workload.distrust(step());
+    Replicas::take_up(workload, step());
     note_stopping(workload);
     mark(id);
   }
@@ -185,11 +187,14 @@ void State::add_pod_security() {
 void State::carry_out(scheduler::Decisions decisions) {
   for (scheduler::Start& start : decisions.starts) {
     LiveWorkload& workload = workloads_.at(start.job);
-    const Money rate = rate_for(workload.record(), workload.record().queue, start.pods);
+    const Money rate = rate_for(workload.record(), workload.header_in_line().queue, start.pods);
     const std::string handle = handle_of_(start.pods.at(0).pool);
     allocations_.add(start.job, workload.place(std::move(start.pods), handle, rate, step()),
                      start.ticket);
     unflushed_.insert(start.job);
+    // Replicas of its other revision may be next in line.
+    const auto& serving = workload.record().serving;
+    if (serving && serving->rollout) wakes_.emplace(now_, start.job);
   }
   for (const scheduler::Eviction& eviction : decisions.evictions) {
     const bool is_by_window = eviction.cause == scheduler::Eviction::Cause::window;
@@ -214,6 +219,7 @@ void State::settle() {
   while (!unsettled_.empty()) {
     const std::int64_t id = unsettled_.extract(unsettled_.begin()).value();
     LiveWorkload& workload = workloads_.at(id);
+    follow_replicas(workload);
     // An array between two of its runs is summed up after the next has started, or it would
     // flicker through Pending.
     if (!workload.record().array || !workload.is_active()) workload.sum_up(step());
@@ -242,7 +248,11 @@ void State::review_waits(LiveWorkload& workload, std::optional<std::int64_t> cha
 }
 
 void State::update_queue(const LiveWorkload& workload) {
-  const Workload& record = workload.record();
+  std::optional<Workload> as_it_was;
+  if (const WorkloadHeader& header = workload.header_in_line(); &header != &workload.record()) {
+    as_it_was = Workload{header, workload.record()};
+  }
+  const Workload& record = as_it_was ? *as_it_was : workload.record();
   scheduler::Job job = job_of(record, now_);
   const bool may_ask = keep_to_credit(record, job) && queue_of(*config_, record) != nullptr;
   scheduler_.set_demand(job, may_ask ? workload.demand(now_) : 0);

@@ -4,7 +4,6 @@
 #include "control/dependencies.h"
 #include "control/jobs.h"
 #include "control/state.h"
-#include "model/serving.h"
 
 namespace drover::control {
 namespace {
@@ -54,7 +53,7 @@ std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) con
     return explain_waits(record, record.waits, std::bind_front(&State::has, this));
   }
   if (record.begin > now_) return explain_begin(*record.begin, *queue);
-  if (record.array && !has_replicas(record) && record.array->parallel() == record.runs.running) {
+  if (record.array && record.array->parallel() == record.runs.running) {
     return Explanation{Reason::ArrayLimit,
                        formatted("The array may run only {} at once", record.runs.running)};
   }

@@ -4,6 +4,7 @@
 #include "billing/remedy.h"
 #include "control/dependencies.h"
 #include "control/jobs.h"
+#include "control/replicas.h"
 #include "control/state.h"
 #include "model/serving.h"
 
@@ -97,6 +98,7 @@ Result<Accepted> State::submit(Submission submission) {
   header.created_at = now_;
   LiveWorkload& workload = add(header.id, {header, std::move(submission.waits), step()});
   journal_.changes.revisions.push_back({header.id, 1, std::move(submission.spec)});
+  if (has_replicas(header)) Replicas::begin(workload, submission.replicas, step());
   if (submission.hold)
     workload.stop(std::nullopt, Reason::Held, "Held until it is resumed", step());
   mark(header.id);
@@ -130,16 +132,18 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
     TRY(check_may_queue(submission.header));
   }
   if (submission.replaces_waits) TRY(replace_waits(*workload, submission));
-  workload->revise(std::move(submission.header),
-                   submission.only_scales ? "at once" : "from the next attempt", step());
-  note_stopping(*workload);
+  const bool is_service = has_replicas(workload->record());
+  if (is_service) {
+    update_replicas(*workload, submission, warnings);
+  } else {
+    workload->revise(std::move(submission.header), "from the next attempt", step());
+  }
   journal_.changes.revisions.push_back(
       {id, workload->record().revision, std::move(submission.spec)});
-  if (submission.only_scales) return enqueue(*workload, true, {{id}, std::move(warnings)});
-  if (workload->record().runs.running > 0) {
+  if (!is_service && workload->record().runs.running > 0) {
     warnings.emplace_back(
         "what is running keeps the old spec; `drover restart` applies the new one");
-  } else if (workload->first_handed_over() != nullptr) {
+  } else if (!is_service && workload->first_handed_over() != nullptr) {
     warnings.emplace_back(
         "what waits in the cluster's queue keeps the old spec; `drover restart` submits the new "
         "one, at the back of that queue");
@@ -184,6 +188,9 @@ Result<Accepted> State::restart(Target target) {
   LiveWorkload* workload = TRY(changeable(target.workload));
   const bool was_active = workload->is_active();
   if (!was_active) TRY(check_may_queue(workload->record()));
+  if (was_active && !target.position && Replicas::roll_in_place(*workload, step())) {
+    return Accepted{target, {"the rollout goes on in place: each old replica leaves first"}};
+  }
   workload->restart(target.position, step());
   return enqueue(*workload, was_active, {target});
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "control/state.h"
+#include "model/serving.h"
 
 namespace drover::control {
 namespace {
@@ -20,9 +21,12 @@ bool has_run(const LiveWorkload& workload, Target target, bool (*test)(const Run
   const Workload& record = workload.record();
   const bool has_untouched = target.position ? record.untouched.contains(*target.position)
                                              : record.untouched.count(record.runs.total) > 0;
-  return (has_untouched && test(untouched_run(record, 0))) ||
+  // A service at zero is held as its untouched runs would be.
+  const bool rests = !target.position && record.untouched.stopped && runs_wanted(record) == 0;
+  return ((has_untouched || rests) && test(untouched_run(record, 0))) ||
          std::ranges::any_of(workload.runs(), [&](const auto& entry) {
-           return target.position.value_or(entry.first) == entry.first && test(entry.second);
+           return target.position.value_or(entry.first) == entry.first &&
+                  is_wanted(record, entry.first) && test(entry.second);
          });
 }
 

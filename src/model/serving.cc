@@ -3,26 +3,108 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/text.h"
+
 namespace drover {
 namespace {
 
-Result<> check_replicas(const Serving& serving) {
-  const int least = serving.min_replicas.value_or(1);
-  if (least == 0) {
-    return fail_field("serving.minReplicas", "this version of Drover cannot scale to zero",
-                      "give 1 or more; `drover stop` stops all replicas", ErrorCode::Unsupported);
+constexpr Duration shortest_timeout = 100ms;
+constexpr Duration longest_time = 24h;
+constexpr int most_requests = 100'000;
+constexpr double largest_target = 1e9;
+constexpr std::size_t longest_path = 2048;
+
+std::string field_of(std::string_view key) {
+  return formatted("serving.{}", key);
+}
+
+Result<> check_count(std::string_view key, std::optional<int> count, int least, int most,
+                     std::string hint = "leave it out for the default") {
+  if (!count || (*count >= least && *count <= most)) return {};
+  return fail_field(field_of(key),
+                    least == most ? formatted("it can only be {}", least)
+                                  : formatted("it must be from {} to {}", least, most),
+                    std::move(hint));
+}
+
+Result<> check_counts(const Serving& serving, const ServingRules& rules) {
+  const int some = std::max(rules.min_replicas, 1);
+  const std::string within = "keep it between minReplicas and maxReplicas, or leave it out";
+  TRY(check_count("minReplicas", serving.min_replicas, 0, limits::replicas,
+                  "give how many replicas always run; with 0 it scales to zero"));
+  TRY(check_count("maxReplicas", serving.max_replicas, some, limits::replicas,
+                  "give at least 1, and no fewer than minReplicas"));
+  TRY(check_count("initialReplicas", serving.initial_replicas, rules.min_replicas,
+                  rules.max_replicas, within));
+  TRY(check_count("activationReplicas", serving.activation_replicas, some, rules.max_replicas,
+                  within));
+  TRY(check_count("concurrencyLimit", serving.concurrency_limit, 0, most_requests,
+                  "give 0 for no limit"));
+  TRY(check_count("maxWaiting", serving.max_waiting, rules.min_replicas == 0 ? 1 : 0, most_requests,
+                  "give how many requests may wait for a replica"));
+  return check_count("port", serving.port, 1, UINT16_MAX,
+                     "leave it out, and each replica is given a free one as $PORT");
+}
+
+Result<> check_metric(const Serving& serving, const ServingRules& rules) {
+  if (serving.target && !(*serving.target > 0 && *serving.target <= largest_target)) {
+    return fail_field("serving.target", "it must be a number above 0, and at most 1000000000",
+                      "give what each replica is to have: requests, requests a second, or "
+                      "milliseconds");
   }
-  if (least < 0 || least > limits::replicas) {
-    return fail_field("serving.minReplicas", formatted("it must be from 1 to {}", limits::replicas),
-                      "give how many replicas are to run");
+  TRY(check_count("targetPercentage", serving.target_percentage, 1, 100));
+  if (!serving.metric) {
+    const bool autoscales = rules.max_replicas > std::max(rules.min_replicas, 1);
+    if (!autoscales && !serving.target && !serving.target_percentage) return {};
+    return fail_field("serving.metric",
+                      autoscales ? formatted("it needs one to choose between {} and {} replicas",
+                                             rules.min_replicas, rules.max_replicas)
+                                 : "a target needs a metric",
+                      "give concurrency, throughput or latency, as in --metric concurrency "
+                      "--target 8");
   }
-  if (serving.max_replicas.value_or(least) == least) return {};
-  return fail_field("serving.maxReplicas",
-                    formatted("this version of Drover cannot autoscale, so it must be {}, as "
-                              "minReplicas is",
-                              least),
-                    "leave it out; `drover update --replicas` changes their number",
-                    ErrorCode::Unsupported);
+  if (!serving.target) {
+    return fail_field("serving.target",
+                      formatted("the metric {} needs one", name_of(*serving.metric)),
+                      "give what each replica is to have, as in --target 8");
+  }
+  if (serving.metric != ScalingMetric::latency) return {};
+  if (serving.target_percentage) {
+    return fail_field("serving.targetPercentage", "it is only for concurrency and throughput",
+                      "remove it, and lower the target");
+  }
+  if (rules.min_replicas > 0) return {};
+  return fail_field("serving.metric",
+                    "latency cannot scale to zero, where there is none to measure",
+                    "use concurrency or throughput, or give minReplicas 1");
+}
+
+Result<> check_times(const Serving& serving) {
+  const std::tuple<std::string_view, std::optional<Duration>, Duration> times[] = {
+      {"scaleDownDelay", serving.scale_down_delay, 0s},
+      {"scaleToZeroAfter", serving.scale_to_zero_after, 0s},
+      {"waitTimeout", serving.wait_timeout, shortest_timeout},
+      {"requestTimeout", serving.request_timeout, shortest_timeout},
+      {"drainTimeout", serving.drain_timeout, 0s},
+      {"rolloutTimeout", serving.rollout_timeout, shortest_timeout}};
+  for (const auto& [key, time, least] : times) {
+    if (!time || (*time >= least && *time <= longest_time)) continue;
+    return fail_field(field_of(key),
+                      formatted("it must be from {} to {}", format_duration(least),
+                                format_duration(longest_time)),
+                      "leave it out for the default");
+  }
+  return {};
+}
+
+Result<> check_metrics_path(const std::string& path) {
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (path.empty() ||
+      (path[0] == '/' && path.size() <= longest_path && std::ranges::all_of(path, is_visible))) {
+    return {};
+  }
+  return fail_field("serving.metricsPath", quote(path) + " cannot be the path of a request",
+                    "give one such as /v1/metrics, with %20 for a space");
 }
 
 Result<> check_other_fields(const WorkloadSpec& spec) {
@@ -38,9 +120,8 @@ Result<> check_other_fields(const WorkloadSpec& spec) {
       {"debugOnFailure", spec.debug_on_failure.has_value(), restarts,
        "remove it; `drover logs --previous` shows how the last one ended"},
       {"idleTimeout", spec.idle_timeout.has_value(), restarts, "remove it"},
-      {"connections", !spec.connections.empty(),
-       "in this version the gateway does not lead to replicas",
-       "remove them; `drover port-forward W serving` reaches one"}};
+      {"connections", !spec.connections.empty(), "its one connection is `serving`",
+       "remove them; `drover port-forward` reaches any other port of a replica"}};
   for (const auto& [field, is_given, why, hint] : fields) {
     if (is_given) return fail_field(field, why, std::string(hint));
   }
@@ -56,11 +137,11 @@ Result<> check_serving(const WorkloadSpec& spec) {
                       "add --type inference, or remove it");
   }
   const Serving serving = spec.serving.value_or(Serving{});
-  TRY(check_replicas(serving));
-  if (serving.port && (*serving.port < 1 || *serving.port > UINT16_MAX)) {
-    return fail_field("serving.port", "it must be from 1 to 65535",
-                      "leave it out, and each replica is given a free one as $PORT");
-  }
+  const ServingRules rules = serving_rules_of(spec);
+  TRY(check_counts(serving, rules));
+  TRY(check_metric(serving, rules));
+  TRY(check_times(serving));
+  TRY(check_metrics_path(serving.metrics_path));
   return check_other_fields(spec);
 }
 
@@ -85,25 +166,59 @@ ServingRules serving_rules_of(const WorkloadSpec& spec) {
   return rules;
 }
 
-int replicas_of(const WorkloadSpec& spec) {
-  return spec.serving ? spec.serving->min_replicas.value_or(1) : 1;
+WorkloadSpec with_settings_of(WorkloadSpec spec, const WorkloadSpec& settings) {
+  const std::optional<int> port = spec.serving.value_or(Serving{}).port;
+  spec.serving.emplace(settings.serving.value_or(Serving{})).port = port;
+  spec.name = settings.name;
+  spec.labels = settings.labels;
+  spec.notify = settings.notify;
+  spec.depends_on = settings.depends_on;
+  spec.depends_on_any = settings.depends_on_any;
+  spec.singleton = settings.singleton;
+  spec.begin = settings.begin;
+  return spec;
 }
 
-bool differ_only_in_replicas(WorkloadSpec one, WorkloadSpec other) {
-  if (replicas_of(one) == replicas_of(other)) return false;
-  for (WorkloadSpec* spec : {&one, &other}) {
-    spec->serving = Serving{.port = spec->serving ? spec->serving->port : std::nullopt};
+bool differ_only_in_settings(const WorkloadSpec& one, const WorkloadSpec& other) {
+  return to_json(with_settings_of(one, other)) == to_json(with_settings_of(other, other));
+}
+
+std::optional<int> fixed_port_of(const WorkloadSpec& spec) {
+  const auto given = spec.env.find(std::string(port_variable));
+  const auto port = given == spec.env.end() ? std::nullopt : parse_integer(given->second);
+  if (port && *port > 0 && *port <= UINT16_MAX) return static_cast<int>(*port);
+  return spec.serving ? spec.serving->port : std::nullopt;
+}
+
+Array replica_slots(std::int64_t slots) {
+  return Array::parse(formatted("0-{}", slots - 1)).value_or(Array());
+}
+
+bool is_wanted(const Workload& workload, std::int64_t position) {
+  if (!workload.serving) return true;
+  const std::vector<ReplicaSlot>& slots = workload.serving->slots;
+  return position < std::ssize(slots) && slots[static_cast<std::size_t>(position)].is_wanted;
+}
+
+std::int64_t runs_wanted(const Workload& workload) {
+  if (!workload.serving) return workload.run_count();
+  return std::ranges::count(workload.serving->slots, true, &ReplicaSlot::is_wanted);
+}
+
+std::int64_t first_replica(const Workload& workload) {
+  for (std::int64_t position = 0; position < workload.run_count(); ++position) {
+    if (is_wanted(workload, position)) return position;
   }
-  return to_json(one) == to_json(other);
+  return 0;
 }
 
-Array replica_slots(std::int64_t slots, std::int64_t wanted) {
-  return Array::parse(formatted("0-{}%{}", slots - 1, wanted)).value_or(Array());
+bool is_dormant(const Workload& workload) {
+  return workload.serving && !workload.untouched.stopped && runs_wanted(workload) == 0;
 }
 
-std::int64_t runs_wanted(const WorkloadHeader& workload) {
-  if (!has_replicas(workload) || !workload.array) return workload.run_count();
-  return workload.array->parallel().value_or(0);
+bool has_answered(const Workload& workload, const Run& run) {
+  return workload.serving &&
+         workload.serving->slots.at(static_cast<std::size_t>(run.position)).answered == run.attempt;
 }
 
 RunCounts counts_shown(const Workload& workload) {
@@ -117,6 +232,23 @@ RunCounts counts_shown(const Workload& workload) {
     spare -= taken;
   }
   return counts;
+}
+
+std::optional<ServingReport> serving_report_of(const Workload& workload,
+                                               const std::vector<Run>& live) {
+  if (!workload.serving) return std::nullopt;
+  const ServingState& state = *workload.serving;
+  const auto is_ready = [&](const Run& run) {
+    return run.phase == Phase::Running && is_wanted(workload, run.position) &&
+           (has_answered(workload, run) || !state.answers);
+  };
+  ServingReport report{.desired_replicas = state.desired,
+                       .ready_replicas = static_cast<int>(std::ranges::count_if(live, is_ready)),
+                       .revision = state.revision,
+                       .dropped = state.dropped};
+  if (state.rollout) report.rolling_out = state.rollout->revision;
+  if (state.dropped) report.why_dropped = state.why_dropped;
+  return report;
 }
 
 std::int64_t id_count(const WorkloadHeader& workload) {

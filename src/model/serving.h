@@ -1,8 +1,8 @@
 #pragma once
 
 // An inference workload's replicas. They are the runs of an array that its header has and its spec
-// lacks: one slot for each replica that it has ever had, of which the first `parallel` are wanted.
-// A slot outlasts a scaling down, so its logs stay and its attempts are never numbered twice.
+// lacks, with a slot for each. A slot outlasts its replica and is used again, so its logs stay and
+// its attempts are never numbered twice.
 
 #include "model/workload.h"
 
@@ -41,20 +41,41 @@ ServingRules serving_rules_of(const WorkloadSpec& spec);
 /// Refuses, by its field, what makes no sense in `serving` or beside it. A part of `validate`.
 Result<> check_serving(const WorkloadSpec& spec);
 
-int replicas_of(const WorkloadSpec& spec);
-bool differ_only_in_replicas(WorkloadSpec one, WorkloadSpec other);
+/// `spec`, with the fields of `settings` that no replica is made from: its name, labels, notices
+/// and dependencies, and all of `serving` but the port.
+WorkloadSpec with_settings_of(WorkloadSpec spec, const WorkloadSpec& settings);
+
+/// Whether an update can leave the replicas as they are.
+bool differ_only_in_settings(const WorkloadSpec& one, const WorkloadSpec& other);
+
+/// The port that the spec gives every replica, if it does.
+std::optional<int> fixed_port_of(const WorkloadSpec& spec);
 
 inline bool has_replicas(const WorkloadHeader& workload) {
   return workload.type == WorkloadType::inference;
 }
 
-Array replica_slots(std::int64_t slots, std::int64_t wanted);
+Array replica_slots(std::int64_t slots);
 
-/// How many of its runs are meant to run: all, unless some are slots that it no longer needs.
-std::int64_t runs_wanted(const WorkloadHeader& workload);
+/// Whether the run is meant to run. Only a replica may not be: one that leaves, or a spare slot.
+bool is_wanted(const Workload& workload, std::int64_t position);
+std::int64_t runs_wanted(const Workload& workload);
 
-/// Its counts without those slots.
+/// The replica that is meant where none is named.
+std::int64_t first_replica(const Workload& workload);
+
+/// Whether it wants no replica just now, and has not been stopped.
+bool is_dormant(const Workload& workload);
+
+/// Whether this attempt of a replica has taken a connection.
+bool has_answered(const Workload& workload, const Run& run);
+
+/// Its counts without the slots that it does not want.
 RunCounts counts_shown(const Workload& workload);
+
+/// `live` are its runs that have pods.
+std::optional<ServingReport> serving_report_of(const Workload& workload,
+                                               const std::vector<Run>& live);
 
 /// How many ids it takes up. Replicas come and go, so they have none of their own.
 std::int64_t id_count(const WorkloadHeader& workload);

@@ -4,8 +4,10 @@
 
 #include "model/home.h"
 #include "model/secret_uses.h"
+#include "model/serving.h"
 #include "store/audit.h"
 #include "store/columns.h"
+#include "store/queries.h"
 
 namespace drover::store {
 namespace {
@@ -70,6 +72,16 @@ Result<> put_revision(Database& database, const Revision& revision) {
       {revision.workload, revision.number, spec.search_text, environment, spec.json});
 }
 
+Result<> restore_revision(Database& database, const Revision& revision, int old) {
+  const StoredSpec spec = StoredSpec::of(
+      with_settings_of(TRY(load_spec(database, revision.workload, old)),
+                       TRY(load_spec(database, revision.workload, revision.number - 1))));
+  return database.run(
+      "INSERT INTO specs SELECT workload, ?, ?, environment, ? FROM specs "
+      "WHERE workload = ? AND revision = ?",
+      {revision.number, spec.search_text, spec.json, revision.workload, old});
+}
+
 }  // namespace
 
 std::string digest(std::string_view bytes) {
@@ -96,7 +108,10 @@ StoredSpec StoredSpec::of(WorkloadSpec spec) {
 Result<> write_changes(Database& database, const Changes& changes) {
   for (const Workload& workload : changes.workloads) TRY(put_workload(database, workload));
   for (const auto& [id, state] : changes.states) TRY(put_state(database, id, state));
-  for (const Revision& revision : changes.revisions) TRY(put_revision(database, revision));
+  for (const Revision& revision : changes.revisions) {
+    TRY(revision.restores ? restore_revision(database, revision, *revision.restores)
+                          : put_revision(database, revision));
+  }
   TRY(put(database, "runs", changes.runs));
   TRY(put(database, "events", changes.events));
   TRY(put(database, "habits", changes.habits));
