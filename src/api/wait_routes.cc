@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "control/dependencies.h"
 #include "control/suggestions.h"
+#include "model/serving.h"
 
 namespace drover::api {
 namespace {
@@ -67,6 +68,16 @@ void take_estimate(const engines::Verdict& verdict, WaitReport& report) {
   report.message += ". The cluster has room for it now";
 }
 
+/// The rest of the report is about one replica.
+void add_scaling(const ServingRules& rules, WaitReport& report) {
+  if (!report.id && rules.initial_replicas == 0) {
+    report.message += ". That is for its first request, since it begins with no replica";
+  }
+  if (report.id || rules.max_replicas == 1 || !(report.hourly_cost > Money{})) return;
+  report.message +=
+      formatted(". The cost is that of one replica, and it may have {}", rules.max_replicas);
+}
+
 /// `spec` is what a suggestion's patch would be applied to.
 Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
                   const WorkloadHeader& header, WaitReport report,
@@ -82,6 +93,7 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
   if (const auto* behind = obstacle ? std::get_if<scheduler::Behind>(&*obstacle) : nullptr) {
     TRY(conceal_if_hidden(call, report.message, behind->job));
   }
+  if (has_replicas(header)) add_scaling(serving_rules_of(spec), report);
   const auto revise = [&](const Value& patch) -> Result<WorkloadHeader> {
     WorkloadSpec revised = TRY(patched(call, spec, patch));
     const Terms terms = TRY(report.id ? admit_revision(call, spec, revised) : admit(call, revised));

@@ -38,11 +38,12 @@ Result<> for_each_run(const WorkloadReport& workload,
                       const std::function<Result<bool>(const std::string&)>& visit) {
   if (workload.runs && workload.type == WorkloadType::inference) {
     // A replica has no end after which the next could have its turn.
+    const std::int64_t first = workload.pods.empty() ? 0 : workload.pods[0].index.value_or(0);
     if (workload.runs->total > 1) {
-      note(formatted("following replica {0}_0 of {1}; `drover logs -f {0}_1` follows the next",
-                     workload.id, workload.runs->total));
+      note(formatted("following replica {0}_{1} of {2}; `drover logs -f {0}_N` follows another",
+                     workload.id, first, workload.runs->total));
     }
-    TRY(visit(formatted("{}_0", workload.id)));
+    TRY(visit(formatted("{}_{}", workload.id, first)));
     return {};
   }
   if (!workload.runs || !workload.spec.array) {

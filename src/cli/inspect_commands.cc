@@ -4,13 +4,34 @@
 #include "cli/commands.h"
 #include "cli/connection_display.h"
 #include "cli/display.h"
+#include "cli/rollout.h"
 #include "cli/wait_display.h"
 #include "client/efficiency.h"
+#include "model/serving.h"
 
 namespace drover::cli {
 namespace {
 
+std::string scaling_text(const WorkloadSpec& spec) {
+  const ServingRules rules = serving_rules_of(spec);
+  if (rules.min_replicas == rules.max_replicas) return "";
+  return formatted(
+      "From {} to {}, on {}", rules.min_replicas, count_of(rules.max_replicas, "replica"),
+      rules.metric ? formatted("a {} of {}", name_of(*rules.metric), rules.target) : "traffic");
+}
+
+std::string rollout_text(const ServingReport& serving) {
+  if (serving.rolling_out) {
+    return formatted("Revision {} is taking the place of revision {}", *serving.rolling_out,
+                     serving.revision);
+  }
+  return serving.dropped ? dropping_text(serving) : "";
+}
+
 std::string runs_text(const WorkloadReport& workload) {
+  if (const auto& serving = workload.serving) {
+    return formatted("{} ready of {} wanted", serving->ready_replicas, serving->desired_replicas);
+  }
   if (!workload.runs) return "";
   const RunCounts& runs = *workload.runs;
   return formatted("{}: {} pending, {} running, {} completed, {} failed, {} stopped", runs.total,
@@ -85,6 +106,8 @@ Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& 
       {"Attempt", std::to_string(workload.attempt)},
       {"Array", spec.array ? spec.array->text() : ""},
       {workload.type == WorkloadType::inference ? "Replicas" : "Runs", runs_text(workload)},
+      {"Scaling", scaling_text(spec)},
+      {"Rollout", rollout_text(workload.serving.value_or(ServingReport{}))},
       {"Software", spec.software},
       {"Image", spec.image},
       {"Command", command_text(spec)},

@@ -21,10 +21,10 @@ constexpr auto usual_columns = "id,name,phase,reason,user,gpus,age,time";
 constexpr auto deleted_columns = "id,name,user,exitCode,time,deletedAt";
 
 std::string runs_text(Report workload) {
-  if (!workload.runs) return "";
-  const bool serves = workload.type == WorkloadType::inference;
-  return formatted("{}/{}", serves ? workload.runs->running : workload.runs->completed,
-                   workload.runs->total);
+  if (const auto& serving = workload.serving) {
+    return formatted("{}/{}", serving->ready_replicas, serving->desired_replicas);
+  }
+  return workload.runs ? formatted("{}/{}", workload.runs->completed, workload.runs->total) : "";
 }
 
 std::string cost_text(Report workload) {

@@ -296,6 +296,56 @@ constexpr SpecFlag table[] = {
     {{"--replicas", "N", "How many replicas an inference workload has (default 1)"},
      "serving.minReplicas",
      fill_with<int>},
+    {{"--min-replicas", "N", "The fewest that it scales to, which may be 0"},
+     "serving.minReplicas",
+     fill_with<int>},
+    {{"--max-replicas", "N", "The most that it scales to"}, "serving.maxReplicas", fill_with<int>},
+    {{"--metric", "METRIC", "What it scales on: concurrency, throughput or latency"},
+     "serving.metric",
+     fill_with<ScalingMetric>},
+    {{"--target", "N", "For each replica: requests, requests a second, or milliseconds"},
+     "serving.target",
+     fill_with<double>},
+    {{"--target-percentage", "N", "The part of the target to aim at (default 100)"},
+     "serving.targetPercentage",
+     fill_with<int>},
+    {{"--initial-replicas", "N", "How many it begins with"},
+     "serving.initialReplicas",
+     fill_with<int>},
+    {{"--activation-replicas", "N", "How many a request at zero starts"},
+     "serving.activationReplicas",
+     fill_with<int>},
+    {{"--scale-down-delay", "DURATION", "How long a replica must be spare to go (default 1m)"},
+     "serving.scaleDownDelay",
+     fill_with<Duration>},
+    {{"--scale-to-zero-after", "DURATION", "How long the last stays with no request (default 1m)"},
+     "serving.scaleToZeroAfter",
+     fill_with<Duration>},
+    {{"--concurrency-limit", "N", "Requests that one replica is given at a time"},
+     "serving.concurrencyLimit",
+     fill_with<int>},
+    {{"--max-waiting", "N", "Requests that may wait for a replica (default 100)"},
+     "serving.maxWaiting",
+     fill_with<int>},
+    {{"--wait-timeout", "DURATION", "How long each may wait (default 10m)"},
+     "serving.waitTimeout",
+     fill_with<Duration>},
+    {{"--request-timeout", "DURATION", "How long a replica may take over a request"},
+     "serving.requestTimeout",
+     fill_with<Duration>},
+    {{"--drain-timeout", "DURATION",
+      "For a replica that leaves to finish its requests (default 10m)"},
+     "serving.drainTimeout",
+     fill_with<Duration>},
+    {{"--rollout-timeout", "DURATION", "For an update's replica to become ready (default 10m)"},
+     "serving.rolloutTimeout",
+     fill_with<Duration>},
+    {{"--metrics-path", "PATH", "Where the model server has its Prometheus metrics"},
+     "serving.metricsPath",
+     fill_with<std::string>},
+    {{"--public", "", "Let anybody call its URL, with no token; --public=false ends that"},
+     "serving.public",
+     fill_with<bool>},
     {{"--serving-port", "PORT", "The port that they listen on; by default a free one, as $PORT"},
      "serving.port",
      fill_with<int>},
@@ -316,6 +366,8 @@ std::vector<Flag> spec_flags() {
 }
 
 Result<Value> patch_from_flags(Invocation& invocation, TimePoint now) {
+  TRY(invocation.not_both("--replicas", "--min-replicas"));
+  TRY(invocation.not_both("--replicas", "--max-replicas"));
   Value patch = Value::map();
   for (const auto& [flag, path, fill] : table) {
     if (!invocation.has(flag.name)) continue;
@@ -329,7 +381,11 @@ Result<Value> patch_from_flags(Invocation& invocation, TimePoint now) {
     }
   }
   remove_other_gpu_parts(patch);
-  if (invocation.has("--replicas")) patch.at("serving").set("maxReplicas", {});
+  if (!invocation.has("--replicas")) return patch;
+  // One number replaces the others, which a file or a stored spec may have.
+  for (const char* key : {"maxReplicas", "initialReplicas", "activationReplicas"}) {
+    patch.at("serving").at(key);
+  }
   return patch;
 }
 

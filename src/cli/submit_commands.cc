@@ -6,6 +6,7 @@
 #include "cli/display.h"
 #include "cli/draft.h"
 #include "cli/following.h"
+#include "cli/rollout.h"
 #include "cli/spec_flags.h"
 #include "cli/upload.h"
 #include "cli/wait_display.h"
@@ -333,9 +334,9 @@ Result<int> update(Invocation& invocation) {
   TRY(complete_manifest(client, invocation, draft));
   const WorkloadReply reply =
       TRY(reported(client.update(invocation.operands[0], draft.patch), draft, invocation));
-  if (invocation.json()) return done(print_line(reply.json));
-  return done(print_line(
-      formatted("{} has revision {}, in force from its next attempt", reply->id, reply->revision)));
+  if (!invocation.json()) TRY(print_line(update_text(reply.value)));
+  if (invocation.is_on("--wait")) return follow_rollout(client, reply, invocation.json());
+  return invocation.json() ? done(print_line(reply.json)) : 0;
 }
 
 std::vector<Flag> with_spec_flags(std::string_view file_help, bool submits) {
@@ -355,6 +356,13 @@ std::vector<Flag> submission_flags() {
   flags.insert(flags.begin() + 1,
                {"--template", "NAME", "Begin with one of `drover template list`"});
   for (const Flag& flag : directory_upload_flags()) flags.push_back(flag);
+  return flags;
+}
+
+std::vector<Flag> update_flags(std::string_view file_help) {
+  std::vector<Flag> flags = with_spec_flags(file_help, false);
+  flags.insert(flags.begin() + 1,
+               {"--wait", "", "Follow an inference workload's rollout; exit 1 if it is dropped"});
   return flags;
 }
 
@@ -405,11 +413,14 @@ std::vector<Command> submit_commands() {
        .run = copy},
       {.name = "update",
        .usage = "W [flags] [-- COMMAND...]",
-       .summary = "Change a workload's spec, from its next attempt on",
-       .details = "Its type, project, inputs, directory and indexes cannot change.",
+       .summary = "Change a workload's spec, from its next attempt on or by a rollout",
+       .details = "An inference workload's replicas are replaced one at a time, and the old ones "
+                  "stay if the new ones never become ready. Type, project, inputs, directory and "
+                  "indexes cannot change.",
        .examples = {"drover update 12 --memory 32Gi && drover resume 12",
-                    "echo 'timeLimit: null' | drover update 12 -f -"},
-       .flags = with_spec_flags(patch_file, false),
+                    "echo 'timeLimit: null' | drover update 12 -f -",
+                    "drover update model --image vllm/vllm-openai:latest --wait"},
+       .flags = update_flags(patch_file),
        .least_operands = 1,
        .most_operands = 1,
        .takes_argument_vector = true,

@@ -146,7 +146,8 @@ Result<> read_deployment(Reading& reading, Value& document) {
   const Number replicas = TRY(take_number(spec, "replicas", 0));
   if (replicas.count == 0) {
     put(reading.spec, "hold", placed(replicas.source, Value::boolean(true)));
-    reading.warn(replicas.source, "it begins as Stopped, and has one replica once it is resumed");
+    reading.warn(replicas.source, "it begins as Stopped, and has one replica once it is resumed",
+                 "for a request to start one, leave it out and pass --min-replicas 0");
   } else {
     put(reading.spec, "serving.minReplicas", replicas.value());
   }

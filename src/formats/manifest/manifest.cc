@@ -63,7 +63,9 @@ constexpr std::pair<std::string_view, std::string_view> hints_by_kind[] = {
      "write it as a Deployment"},
     {"CronJob", "write its jobTemplate as a Job, and submit that with --begin or from cron"},
     {"TrainJob PaddleJob RayJob RayCluster", "write it as a PyTorchJob or a JobSet"},
-    {"Ingress HTTPRoute Gateway HorizontalPodAutoscaler", "remove it"}};
+    {"HorizontalPodAutoscaler ScaledObject",
+     "remove it, and pass --min-replicas, --max-replicas, --metric and --target"},
+    {"Ingress HTTPRoute Gateway", "remove it"}};
 
 Failure refuse_kind(const Value& kind, const Value& version) {
   if (version.text.starts_with("rbac.authorization.k8s.io/") || kind.text == "ServiceAccount") {
@@ -250,6 +252,15 @@ void make_replacement(Value& patch, const WorkloadSpec& stored) {
   Value replaced = to_value(stored);
   std::erase_if(replaced.items,
                 [&](const Value& item) { return !is_among(item.key, given_by_manifests); });
+  if (stored.serving && value_at(patch, "type").text == name_of(WorkloadType::inference)) {
+    // No manifest says who may call it, or how long a request may wait.
+    std::erase_if(replaced.at("serving").items, [](const Value& item) {
+      return !is_among(item.key,
+                       "port minReplicas maxReplicas initialReplicas activationReplicas metric "
+                       "target targetPercentage");
+    });
+    patch.at("serving").kind = Value::Kind::map;
+  }
   add_nulls(patch, replaced);
   // The server never says which are enclosed, but a manifest encloses only those that it uses.
   for (const SecretUse& use : secret_uses(stored)) {

@@ -1,5 +1,7 @@
 // Run:ai's TrainingWorkload, InteractiveWorkload, DistributedWorkload and InferenceWorkload.
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "formats/manifest/kinds.h"
 #include "formats/manifest/metadata.h"
@@ -89,6 +91,33 @@ Result<Value> begin(Reading& reading, Value& document, WorkloadType type) {
   return spec;
 }
 
+/// Run:ai also scales on metrics that Drover's gateway cannot see, such as a GPU's use.
+Result<> read_scaling(Reading& reading, Value& spec) {
+  const Number least = TRY(take_number(spec, "minScale", 0));
+  const Number most = TRY(take_number(spec, "maxScale", 1));
+  const Value metric = TRY(take_text(spec, "metric"));
+  const Value target = TRY(take_text(spec, "target"));
+  put(reading.spec, "serving.minReplicas", least.value());
+  const std::int64_t some = std::max<std::int64_t>(least.count.value_or(1), 1);
+  const std::string why = formatted(
+      "it has at most {} without a target of concurrency, throughput "
+      "or latency",
+      count_of(some, "replica"));
+  if (parse_enum<ScalingMetric>(metric.text) && is_given(target)) {
+    put(reading.spec, "serving.maxReplicas", most.value());
+    put(reading.spec, "serving.metric", metric);
+    put(reading.spec, "serving.target", target);
+  } else {
+    if (most.count != some) reading.pass_over(most.source, why);
+    reading.pass_over(metric, why);
+    reading.pass_over(target, why);
+  }
+  for (const char* key : {"metricName", "class"}) {
+    reading.pass_over(take(spec, key), "Drover's gateway measures the requests itself");
+  }
+  return {};
+}
+
 Result<Framework> take_framework(Value& spec) {
   const Value type = TRY(take_required_text(spec, "jobType"));
   std::string name = to_lower(type.text);
@@ -133,19 +162,7 @@ Result<> read_runai_interactive(Reading& reading, Value& document) {
 
 Result<> read_runai_inference(Reading& reading, Value& document) {
   Value spec = TRY(begin(reading, document, WorkloadType::inference));
-  Number least = TRY(take_number(spec, "minScale", 0));
-  const Number most = TRY(take_number(spec, "maxScale", 1));
-  if (least.count == 0) {
-    reading.warn(least.source, "it keeps one replica, since Drover does not scale to zero");
-    least.count = 1;
-  }
-  put(reading.spec, "serving.minReplicas", least.value());
-  const std::string why =
-      formatted("it always has {}", count_of(least.count.value_or(1), "replica"));
-  if (most.count != least.count.value_or(1)) reading.pass_over(most.source, why);
-  for (const char* key : {"metric", "metricName", "target", "class"}) {
-    reading.pass_over(take(spec, key), why);
-  }
+  TRY(read_scaling(reading, spec));
   return finish(reading, spec);
 }
 
