@@ -117,7 +117,7 @@ std::int64_t even_part(std::int64_t amount, std::int64_t rank, std::int64_t coun
 
 std::int64_t times(std::int64_t each, std::int64_t count) {
   constexpr std::int64_t vast = INT64_MAX / 4 / limits::roles;
-  return std::min(each, vast / count) * count;
+  return count == 0 ? 0 : std::min(each, vast / count) * count;
 }
 
 }  // namespace
