@@ -55,7 +55,7 @@ std::optional<int> IdleClock::count(Duration length, TimePoint from, TimePoint n
 
 std::optional<TimePoint> IdleClock::all_idle_since(std::size_t cards) const {
   if (idle_since_.empty() || idle_since_.size() < std::max(cards, cards_)) return std::nullopt;
-  TimePoint since;
+  TimePoint since = busy_at_;
   for (const auto& [index, time] : idle_since_) since = std::max(since, time);
   return since;
 }

@@ -14,7 +14,7 @@
 #include "base/log.h"
 #include "os/file.h"
 #include "os/machine.h"
-#include "telemetry/series_file.h"
+#include "telemetry/series_steps.h"
 
 namespace drover::telemetry {
 namespace {
@@ -27,42 +27,6 @@ Result<> check_room_in(const std::string& directory) {
   if (!disk || disk->free >= std::min(mebibytes(256), Bytes{disk->total.count / 20})) return {};
   return fail(ErrorCode::NoSpace, formatted("the disk of {} is full", directory));
 }
-
-Duration rounded_up(Duration length, Duration width) {
-  return (length + width - 1ms) / width * width;
-}
-
-/// Sums the points of one source, by series and step.
-class Tracks {
- public:
-  Tracks(const Steps& steps, const Window& window) : steps_(steps), window_(window) {}
-
-  void add(const std::vector<Line>& lines) {
-    for (const Line& line : lines) {
-      std::vector<Cell>* cells = nullptr;
-      for (const Point& point : line.points) {
-        if (point.at <= window_.start || point.at > window_.end) continue;
-        if (cells == nullptr) {
-          cells = &cells_.try_emplace({line.name, line.label}, steps_.count).first->second;
-        }
-        Cell& cell =
-            (*cells)[static_cast<std::size_t>((point.at - steps_.start - 1ms) / steps_.step)];
-        cell.peak = cell.is_empty() ? point.peak : std::max(cell.peak, point.peak);
-        cell.total += point.total;
-        cell.seconds += std::chrono::duration<double>(point.span).count();
-      }
-    }
-  }
-
-  void hand_over(const Source& source, const std::function<void(Track)>& take) {
-    for (auto& [key, cells] : cells_) take({source, key.first, key.second, std::move(cells)});
-  }
-
- private:
-  Steps steps_;
-  Window window_;
-  std::map<std::pair<std::string, std::string>, std::vector<Cell>> cells_;
-};
 
 }  // namespace
 
@@ -133,22 +97,9 @@ class SeriesStore::Implementation {
     if (!written || file_) report(written);
   }
 
-  Steps steps_for(TimePoint start, TimePoint end, std::size_t most) const {
+  Reach reach() const {
     const std::scoped_lock lock(mutex_);
-    const auto count = static_cast<std::int64_t>(std::clamp<std::size_t>(most, 1, INT32_MAX));
-    end = std::max(end, start + 1ms);
-    const Duration least = std::max((end - start + Duration(count - 1)) / count, bounds_.interval);
-    // A coarser tier is quicker to read, and will do where its edges hardly show.
-    std::size_t tier = finest_tier_from(start);
-    while (tier + 1 < tiers.size() &&
-           tiers.at(tier + 1).width <= std::min(least, (end - start) / 100)) {
-      ++tier;
-    }
-    const Duration width = tiers.at(tier).width;
-    start -= (start.time_since_epoch() % width + width) % width;
-    const Duration step =
-        rounded_up(std::max(least, (end - start + Duration(count - 1)) / count), width);
-    return {start, step, static_cast<std::size_t>(rounded_up(end - start, step) / step)};
+    return {horizons_, clock_() - bounds_.retention, bounds_.interval};
   }
 
   Result<> read(std::int64_t workload, const std::vector<std::string_view>& names,
@@ -159,7 +110,7 @@ class SeriesStore::Implementation {
     {
       const std::scoped_lock file_lock(file_mutex_);
       if (is_in_file(workload)) {
-        const auto stored = TRY(reported(file_->sources_of(workload, window_of(steps))));
+        const auto stored = TRY(reported(file_->sources_of(workload, reach().window_of(steps))));
         sources.insert(stored.begin(), stored.end());
       }
       const std::scoped_lock lock(mutex_);
@@ -175,8 +126,7 @@ class SeriesStore::Implementation {
   Result<std::map<Source, std::map<std::string, std::string>>> notes(std::int64_t workload) {
     const std::scoped_lock file_lock(file_mutex_);
     NoteChanges stored;
-    if (is_in_file(workload))
-      stored = TRY(reported(file_->notes_of(workload, window_of({}).start)));
+    if (is_in_file(workload)) stored = TRY(reported(file_->notes_of(workload, reach().oldest)));
     std::unique_lock lock(mutex_);
     NoteChanges all = buffer_.notes_of(workload);
     lock.unlock();
@@ -300,28 +250,10 @@ class SeriesStore::Implementation {
            std::ranges::none_of(forgotten_, [&](Workloads gone) { return gone.has(workload); });
   }
 
-  [[nodiscard]] std::size_t finest_tier_from(TimePoint start) const {
-    start = std::max(start, clock_() - bounds_.retention);
-    std::size_t tier = 0;
-    while (tier + 1 < tiers.size() && horizons_.at(tier) > start) ++tier;
-    return tier;
-  }
-
-  Window window_of(const Steps& steps) const {
-    const std::scoped_lock lock(mutex_);
-    std::size_t tier = finest_tier_from(steps.start);
-    const auto fits = [&](Duration width) {
-      return steps.step % width == 0ms && steps.start.time_since_epoch() % width == 0ms;
-    };
-    while (tier + 1 < tiers.size() && fits(tiers.at(tier + 1).width)) ++tier;
-    return {tier, std::max(steps.start, clock_() - bounds_.retention),
-            steps.start + steps.step * static_cast<std::int64_t>(steps.count)};
-  }
-
   Result<Tracks> tracks_of(const Source& source, const std::vector<std::string_view>& names,
                            const Steps& steps) {
     const std::scoped_lock file_lock(file_mutex_);
-    const Window window = window_of(steps);
+    const Window window = reach().window_of(steps);
     Tracks tracks(steps, window);
     if (is_in_file(source.workload)) {
       TRY(reported(file_->read(source, window,
@@ -374,7 +306,7 @@ void SeriesStore::note(const Source& source, std::string_view topic, std::string
 }
 
 Steps SeriesStore::steps_for(TimePoint start, TimePoint end, std::size_t most) const {
-  return implementation_->steps_for(start, end, most);
+  return implementation_->reach().steps_for(start, end, most);
 }
 
 Result<> SeriesStore::read(std::int64_t workload, std::span<const std::string_view> names,
