@@ -29,10 +29,10 @@ def about(expected):
 
 
 def bytes_in(size):
-    """Of "16Gi", "500M" or "100B"."""
-    digits = size.rstrip("BKMGTi")
+    """Of "16Gi", "500M", "20k" or "100B"."""
+    digits = size.rstrip("BkKMGTi")
     unit = size[len(digits) :] or "B"
-    return int(digits) * (1024 if unit.endswith("i") else 1000) ** "BKMGT".index(unit[0])
+    return int(digits) * (1024 if unit.endswith("i") else 1000) ** "BKMGT".index(unit[0].upper())
 
 
 def check_burner(workload):
