@@ -89,7 +89,7 @@ def holder(server, before="", **spec):
     def find():
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
-                if (process / "cmdline").read_text() == f"sleep\0{mark}\0":
+                if (process / "cmdline").read_bytes() == f"sleep\0{mark}\0".encode():
                     return int(process.name)
         return None
 
@@ -174,6 +174,8 @@ def test_a_pod_over_its_part_is_stopped_and_its_neighbour_is_not(new_server, car
     assert outcome(report) == ("Failed", "OutOfGpuMemory", 0)
     assert "held 5Gi of GPU 0's memory, and its part is 4Gi" in report["message"]
     assert "held 5Gi" in greedy.log()
+    state = server.cli("sacct", "-j", greedy, "-X", "-n", "-P", "-o", "State,ExitCode")
+    assert state == "OUT_OF_MEMORY|0:125\n"
     assert report["pods"][0]["used"]["peakGpuMemory"] == "5Gi"
     cards.set(0, processes={modest_pid: (7 * GIB, 60)})
     reads(modest, MEMORY, 7 * GIB, gpu=0)
@@ -185,7 +187,7 @@ def test_the_limit_holds_in_a_container_with_no_server_and_between_samples(
 ):
     machine.declare_gpus(3)
     server = new_container_server(env=cards.env)
-    server.configure(gpus=3, metrics={"interval": "1h"}).start()
+    server.configure(gpus=3, metrics={"interval": "10m"}).start()
     job, pid = holder(server, image="busybox", resources={"gpus": 0.25})
     job.wait_for("Running")
     server.kill()
@@ -260,7 +262,7 @@ def test_on_slurm_the_jobs_own_cards_are_read_by_nvml_or_by_the_exporter(
         exporter.show({2: {"DEV_GPU_UTIL": 1}, 3: EXPORTED})
 
         def submit(count, env):
-            options = {"resources": {"gpus": count}, "slurm": {"constraint": "fast"}}
+            options = {"resources": {"gpus": count}, "slurmOptions": ["--constraint=fast"]}
             return server.submit(f"echo $SLURM_JOB_GPUS; {FOREVER}", env=env, **options)
 
         submit(1, {}).wait_for_log()

@@ -45,7 +45,7 @@ def test_the_reader_needs_no_more_than_glibc_2_17(new_server, sandbox, library_d
     def find_reader():
         for process in Path("/proc").glob("[0-9]*"):
             try:
-                if (process / "comm").read_text() == "pod-gpu-reader\n":
+                if (process / "comm").read_bytes() == b"pod-gpu-reader\n":
                     return (process / "exe").read_bytes()
             except OSError:
                 continue

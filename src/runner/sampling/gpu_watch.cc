@@ -257,11 +257,11 @@ class GpuWatch::Implementation {
 
   void check_limit(int index, Bytes used) {
     if (!plan_.gpu_memory || used <= *plan_.gpu_memory) return;
-    // Rounded, a small excess would read as none.
-    const bool is_close = format_bytes_roughly(used) == format_bytes_roughly(*plan_.gpu_memory);
-    const auto format = is_close ? format_bytes : format_bytes_roughly;
-    excess_ = formatted("it held {} of GPU {}'s memory, and its part is {}", format(used), index,
-                        format(*plan_.gpu_memory));
+    // Rounded apart, so that a small excess does not read as none.
+    const std::int64_t unit = mebibytes(1).count;
+    excess_ = formatted("it held {} of GPU {}'s memory, and its part is {}",
+                        format_bytes(mebibytes((used.count + unit - 1) / unit)), index,
+                        format_bytes(mebibytes(plan_.gpu_memory->count / unit)));
   }
 
   protocol::Sampling plan_;
