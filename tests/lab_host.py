@@ -1,5 +1,7 @@
 """A make-believe machine: a name, a network and a /run of its own, over this machine's files."""
 
+import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -39,6 +41,11 @@ def entering(holder):
     return ["nsenter", f"--target={holder.pid}", *NAMESPACES]
 
 
+def enter_network(namespace):
+    if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), 0):
+        raise OSError(ctypes.get_errno(), "setns")
+
+
 class Host:
     """`directory` must hold a file `hosts`. The network has only loopback until it is joined.
 
@@ -68,6 +75,19 @@ class Host:
             self.prefix.append(f"--pid=/proc/{self.holder.pid}/ns/pid_for_children")
         if cgroups:
             self.run("sh", "-ec", "\n".join(cgroups.mounting()))
+
+    @contextlib.contextmanager
+    def network(self):
+        """Sockets that this thread makes meanwhile are this host's."""
+        with (
+            open("/proc/thread-self/ns/net") as own,
+            open(f"/proc/{self.holder.pid}/ns/net") as hosts,
+        ):
+            enter_network(hosts)
+            try:
+                yield
+            finally:
+                enter_network(own)
 
     def join_network(self, head, address):
         """The head has the bridge, and so joins first."""

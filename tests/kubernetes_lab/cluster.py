@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import ctypes
 import http.client
 import os
 import secrets
@@ -31,11 +30,6 @@ NAMES = """
   }}
 }}
 """
-
-
-def enter_network(namespace):
-    if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), 0):
-        raise OSError(ctypes.get_errno(), "setns")
 
 
 class Cluster:
@@ -82,18 +76,8 @@ class Cluster:
     def head(self):
         return self.hosts[HEAD]
 
-    @contextlib.contextmanager
     def network(self):
-        """Sockets that this thread makes meanwhile are the head's."""
-        with (
-            open("/proc/thread-self/ns/net") as own,
-            open(f"/proc/{self.head.holder.pid}/ns/net") as heads,
-        ):
-            enter_network(heads)
-            try:
-                yield
-            finally:
-                enter_network(own)
+        return self.head.network()
 
     def run(self, *command, stdin=""):
         """The output of a command on the head that must succeed."""
