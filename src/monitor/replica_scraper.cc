@@ -15,7 +15,7 @@ using net::Clock;
 
 constexpr std::size_t largest_page = 4U << 20U;
 constexpr int most_fetching = 16;
-constexpr Duration time_for_last_scrape = 3s;
+constexpr Duration time_for_last_scrape = 10s;
 
 /// The longest pauses, in intervals: after trouble, and for a server that has no page.
 constexpr int pause_after_failures = 12;
@@ -64,7 +64,7 @@ bool ReplicaScraper::finish() {
     finish_by_ = Clock::now() + time_for_last_scrape;
     group_->changed.notify_all();
   }
-  return has_finished_ || !is_readable_ || Clock::now() >= *finish_by_;
+  return has_finished_ || is_unknown_ || Clock::now() >= *finish_by_;
 }
 
 /// False if it is to end instead. Otherwise it counts as fetching.
@@ -95,7 +95,7 @@ void ReplicaScraper::run() {
     lock.lock();
     if (group_->fetching == most_fetching) group_->changed.notify_all();
     --group_->fetching;
-    is_readable_ = is_readable_ || outcome == Outcome::read;
+    is_unknown_ = server_.empty();
     has_finished_ = is_last;
     if (is_last) return;
   }

@@ -65,7 +65,7 @@ class ReplicaScraper {
   net::StopSignal stop_;
 
   // Under the group's mutex.
-  bool is_readable_ = false;
+  bool is_unknown_ = false;  ///< It has been tried, and has never had a page to read.
   std::optional<net::Deadline> finish_by_;
   bool has_finished_ = false;
 

@@ -35,7 +35,7 @@ class Scraper {
   void note_change(std::int64_t workload);
 
   /// For a replica that has served its last request: begins its last scrape, and says whether it
-  /// may be stopped now. Within a few seconds it may, whatever its server does. It does not wait.
+  /// may be stopped now. After ten seconds it may, whatever its server does. It does not wait.
   bool finish(const telemetry::Source& replica);
 
  private:
