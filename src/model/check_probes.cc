@@ -46,7 +46,7 @@ Result<> check_time(const std::string& field, std::optional<Duration> time, Dura
 Result<> check_probe(const std::optional<Probe>& probe, const std::string& field,
                      const WorkloadSpec& spec) {
   if (!probe) return {};
-  TRY(check_action(*probe, field, spec.type == WorkloadType::inference));
+  TRY(check_action(*probe, field, spec.type == WorkloadType::inference || !spec.software.empty()));
   TRY(check_time(field + ".delay", probe->delay, 0s));
   TRY(check_time(field + ".period", probe->period, shortest_time));
   TRY(check_time(field + ".timeout", probe->timeout, shortest_time));

@@ -40,7 +40,7 @@ Result<> check_counts(const Serving& serving, const ServingRules& rules) {
                   within));
   TRY(check_count("concurrencyLimit", serving.concurrency_limit, 0, most_requests,
                   "give 0 for no limit"));
-  TRY(check_count("maxWaiting", serving.max_waiting, rules.min_replicas == 0 ? 1 : 0, most_requests,
+  TRY(check_count("maxWaiting", serving.max_waiting, 0, most_requests,
                   "give how many requests may wait for a replica"));
   return check_count("port", serving.port, 1, UINT16_MAX,
                      "leave it out, and each replica is given a free one as $PORT");
@@ -132,7 +132,8 @@ Result<> check_other_fields(const WorkloadSpec& spec) {
 
 Result<> check_serving(const WorkloadSpec& spec) {
   if (spec.type != WorkloadType::inference) {
-    if (!spec.serving) return {};
+    // An entry of the catalogue may still bring the type.
+    if (!spec.serving || !spec.software.empty()) return {};
     return fail_field("serving", "only an inference workload has replicas",
                       "add --type inference, or remove it");
   }
