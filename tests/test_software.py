@@ -7,8 +7,9 @@ import pytest
 from harness import Workload
 
 SHIPPED = [
-    *("jupyterlab", "ngc-catalog", "ngc-cuda-quantum", "ngc-interactive", "ngc-modulus"),
-    *("ngc-pytorch", "ngc-tensorflow", "shell", "tensorboard", "vscode"),
+    *("jupyterlab", "llama.cpp", "ngc-catalog", "ngc-cuda-quantum", "ngc-interactive"),
+    *("ngc-modulus", "ngc-pytorch", "ngc-tensorflow", "nim", "shell", "tensorboard"),
+    *("vllm", "vscode"),
 ]
 KEY = "nvapi-0123456789"
 
@@ -49,6 +50,7 @@ def keyed(server):
 
 
 def test_every_shipped_entry_can_be_submitted_and_expanding_it_again_changes_nothing(keyed):
+    keyed.configure(gpus=1).api.post("reload")
     entries = keyed.cli.json("software", "list")["software"]
     assert [entry["name"] for entry in entries] == SHIPPED
 
@@ -61,6 +63,19 @@ def test_every_shipped_entry_can_be_submitted_and_expanding_it_again_changes_not
         assert keyed.api.post("workloads", spec)["spec"] == spec
 
 
+def test_flags_for_replicas_go_with_an_entry_that_brings_their_type(server):
+    file = server.write("own.yaml", "software: llama.cpp:host\nprobes: {startup: {failures: 9}}")
+    spec = spec_of(held(server, "-f", file, "--replicas", "2"))
+
+    assert (spec["serving"]["minReplicas"], spec["serving"]["rolloutTimeout"]) == (2, "2h")
+    assert (spec["probes"]["startup"]["path"], spec["probes"]["startup"]["failures"]) == (
+        "/health",
+        9,
+    )
+    refusal = server.cli.refused("submit", "--software", "shell", "--replicas", "2")
+    assert "only an inference workload has replicas" in refusal
+
+
 def test_what_get_prints_can_be_added_as_it_is(server):
     for name in SHIPPED:
         shipped = server.api.get(f"software/{name}")
@@ -69,7 +84,7 @@ def test_what_get_prints_can_be_added_as_it_is(server):
 
 
 def test_a_missing_key_is_refused_with_the_command_that_sets_it(server):
-    for name in ("ngc-catalog", "ngc-interactive", "ngc-pytorch"):
+    for name in ("ngc-catalog", "ngc-interactive", "ngc-pytorch", "nim"):
         for flags in ([], ["--dry-run"]):
             error = server.cli.refused("submit", "--software", name, *flags)
             assert "`drover secret set ngc-api-key`" in error

@@ -202,3 +202,126 @@
     board.configure(["tensorboard", *sys.argv[1:]])
     sys.exit(board.main())
     END
+
+# The model servers. Where they can be told to, they listen only on loopback, so that other machines
+# must come through the gateway. On Kubernetes the kubelet's probes come to the pod's address.
+
+- name: vllm
+  title: vLLM
+  description: >-
+    Serves MODEL, a Hugging Face repository or a directory, with OpenAI's API. SERVER_FLAGS has
+    further flags for `vllm serve`.
+  type: inference
+  resources: {gpus: 1}
+  serving: &patient {rolloutTimeout: 2h}
+  probes: &health
+    startup: {path: /health, period: 1s, timeout: 5s, failures: 7200}
+    readiness: {path: /health, period: 5s, timeout: 10s}
+    liveness: {path: /health, period: 10s, timeout: 10s, failures: 12}
+  versions:
+    - {name: 0.26.0, image: "vllm/vllm-openai:v0.26.0"}
+    - {name: 0.13.0, image: "vllm/vllm-openai:v0.13.0"}
+    - {name: host}
+  credentials:
+    - &hugging-face
+      variable: HF_TOKEN
+      secret: hf-token
+      title: Hugging Face token
+      description: Only gated and private models need one.
+      optional: true
+  script: |
+    #!/bin/sh
+    set -ef
+    if ! command -v vllm >/dev/null; then
+      echo "vllm is not on the PATH ($PATH)." >&2
+      echo "Install it with 'pip install vllm', or use its image with --software vllm." >&2
+      exit 127
+    fi
+    if [ -z "$MODEL" ]; then
+      echo "There is no model. Give a Hugging Face repository or a directory with -e MODEL=NAME." >&2
+      exit 126
+    fi
+    address=127.0.0.1
+    [ -z "$KUBERNETES_SERVICE_HOST" ] || address=0.0.0.0
+    export VLLM_NO_USAGE_STATS="${VLLM_NO_USAGE_STATS:-1}"
+    exec vllm serve "$MODEL" --host "$address" --port "$PORT" $SERVER_FLAGS "$@"
+
+- name: nim
+  title: NVIDIA NIM
+  description: >-
+    Serves the model of a NIM image for language models, with OpenAI's API. Give any such image with
+    --image. The version model-free serves MODEL, such as hf://OWNER/NAME.
+  type: inference
+  resources: {gpus: 1}
+  serving: {rolloutTimeout: 2h, metricsPath: /v1/metrics}
+  probes:
+    startup: {path: /v1/health/ready, period: 1s, timeout: 5s, failures: 7200}
+    readiness: {path: /v1/health/ready, period: 5s, timeout: 10s}
+    liveness: {path: /v1/health/live, period: 10s, timeout: 10s, failures: 12}
+  versions:
+    - {name: llama-3.1-8b-instruct, image: "nvcr.io/nim/meta/llama-3.1-8b-instruct:2.0.13"}
+    - {name: model-free, image: "nvcr.io/nim/nvidia/model-free-nim:2.0.13"}
+  credentials:
+    - variable: NGC_API_KEY
+      secret: ngc-api-key
+      title: NGC API key
+      description: Generate one in your NGC account. It pulls the image and the model.
+      registry: nvcr.io
+      username: $oauthtoken
+    - *hugging-face
+  script: |
+    #!/bin/sh
+    set -e
+    export NIM_SERVER_PORT="$PORT" NIM_HTTP_API_PORT="$PORT"
+    [ -z "$MODEL" ] || export NIM_MODEL_PATH="$MODEL"
+    # The image's own cache would go with the container.
+    if [ "${NIM_CACHE_PATH:-/opt/nim/.cache}" = /opt/nim/.cache ]; then
+      export NIM_CACHE_PATH="$HOME/.cache/nim"
+      mkdir -p "$NIM_CACHE_PATH"
+    fi
+    # On one node, each NIM's proxy would otherwise lead to whichever engine took port 8001.
+    finds='import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+    if port=$(python3 -I -c "$finds"); then export NIM_BACKEND_PORT="$port"; fi
+    for start in /opt/nim/start_server.sh /opt/nim/start-server.sh; do
+      if [ -x "$start" ]; then exec "$start" "$@"; fi
+    done
+    echo "This image has no /opt/nim/start_server.sh." >&2
+    echo "Give the command that starts its server on \$PORT after --." >&2
+    exit 127
+
+- name: llama.cpp
+  title: llama.cpp
+  description: >-
+    Serves MODEL, a GGUF file or a Hugging Face repository, with OpenAI's API. SERVER_FLAGS has
+    further flags for llama-server.
+  type: inference
+  serving: *patient
+  probes: *health
+  versions:
+    - {name: cuda, image: "ghcr.io/ggml-org/llama.cpp:server-cuda-b10644"}
+    - {name: cpu, image: "ghcr.io/ggml-org/llama.cpp:server-b10438"}
+    - {name: host}
+  credentials: [*hugging-face]
+  script: |
+    #!/bin/sh
+    set -ef
+    # The images keep it, and its libraries, in their working directory.
+    if [ -x /app/llama-server ]; then
+      export PATH="$PATH:/app" LD_LIBRARY_PATH="/app${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+    fi
+    if ! command -v llama-server >/dev/null; then
+      echo "llama-server is not on the PATH ($PATH)." >&2
+      echo "Install it with 'conda install -c conda-forge llama.cpp', or use its image with --software llama.cpp." >&2
+      exit 127
+    fi
+    case $MODEL in
+      "" | /* | .* | *.gguf) source=--model ;;
+      *) [ -f "$MODEL" ] && source=--model || source=--hf-repo ;;
+    esac
+    if [ "$source" = --model ] && [ ! -f "$MODEL" ]; then
+      echo "There is no model${MODEL:+ $MODEL}. Give a GGUF file or a Hugging Face repository with -e MODEL=NAME." >&2
+      exit 126
+    fi
+    address=127.0.0.1
+    [ -z "$KUBERNETES_SERVICE_HOST" ] || address=0.0.0.0
+    exec llama-server "$source" "$MODEL" --host "$address" --port "$PORT" --metrics $SERVER_FLAGS "$@"
