@@ -10,6 +10,7 @@
 #include "base/exec_stream.h"
 #include "base/mapping.h"
 #include "base/path_rules.h"
+#include "base/text.h"
 #include "os/signals.h"
 #include "runner/containers/inside_program.h"
 #include "runner/containers/supervisor_signal.h"
@@ -25,17 +26,17 @@
 namespace drover::runner::kubernetes {
 namespace {
 
-/// Removes what an earlier container of this pod left. False if there was none.
-Result<bool> clear_earlier_run(const protocol::Launch& launch) {
-  const std::string mark = private_path("started");
-  if (!os::exists(mark)) {
-    TRY(os::open_file(mark, O_WRONLY | O_CREAT));
-    return false;
-  }
+/// Removes what earlier containers of this pod left. Says how many there have been.
+Result<std::int64_t> clear_earlier_runs(const protocol::Launch& launch) {
+  const Fd marks = TRY(os::open_file(private_path("started"), O_WRONLY | O_CREAT));
+  const std::int64_t earlier = TRY(os::size_of(marks.get()));
+  // Its length takes no room on a full disk.
+  if (::ftruncate(marks.get(), earlier + 1) != 0) return fail_errno("cannot note the start");
+  if (earlier == 0) return earlier;
   ::unlink(std::string(contract::checkpoint_file).c_str());
   ::unlink(private_path(reader_name).c_str());
   if (launch.setup) TRY(os::remove_tree(launch.setup->private_dir));
-  return true;
+  return earlier;
 }
 
 Result<std::vector<std::string>> arguments_of(const contract::RolePlan& plan,
@@ -75,7 +76,11 @@ Result<protocol::Launch> launch_of(const contract::RolePlan& plan,
   launch.log_copy = formatted("{}/{}", contract::work_dir, launch.log_copy);
   if (rank < plan.redirections.size()) launch.redirections = plan.redirections[rank];
   if (plan.idles) launch.redirections = {};
-  if (TRY(clear_earlier_run(launch))) launch.redirections.append = true;
+  if (const std::int64_t earlier = TRY(clear_earlier_runs(launch)); earlier > 0) {
+    launch.redirections.append = true;
+    const auto first = parse_integer(value_in(launch.environment, "DROVER_ATTEMPT").value_or(""));
+    if (first) set_variable(launch.environment, "DROVER_ATTEMPT", std::to_string(*first + earlier));
+  }
   if (!plan.slots.empty()) TRY(prepare_for_mpi(plan, launch));
   return launch;
 }
