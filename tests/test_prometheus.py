@@ -66,7 +66,8 @@ def test_prometheus_reads_what_runs_and_the_docs_name_it_all(
             "process_resident_memory_bytes > bool 1e6": 1,
         }.items():
             reads(expression, wanted)
-        names = prometheus.series('{__name__=~"drover_(pod|gpu|service)_.*"}')
+        named = '{__name__=~"drover_(pod|gpu|service)_.*"}'
+        names = wait_until(lambda: prometheus.series(named), "a scrape that is in time")
         assert {labels["name"] for labels, _ in names} == {HOSTILE}
 
     page = page_of(server.api)
