@@ -1,7 +1,6 @@
 """What it costs to sample many pods: the CPU time of the server and of their runners."""
 
 import time
-from pathlib import Path
 
 from server import Server, wait_until
 
@@ -10,8 +9,8 @@ SECONDS = 60
 
 
 def cpu_seconds(pids: set[int]) -> float:
-    threads = (file for pid in pids for file in Path(f"/proc/{pid}/task").glob("*/schedstat"))
-    return sum(int(file.read_text().split()[0]) for file in threads) / 1e9
+    # Linux's id for a process's CPU clock, which counts its ended threads too.
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
 
 
 def report_sampling(server: Server, pods: int) -> None:
