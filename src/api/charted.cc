@@ -77,11 +77,10 @@ ChartedPod chart_of(const Run& run, const PodRecord& record, const ResourceReque
                  .card_memory = record.gpu_memory};
   if (run.started_at) {
     pod.placed_at = std::min(pod.placed_at, *run.started_at);
-    // One pod of several may end long before its attempt.
     if (record.used && run.pods.size() > 1) {
       const std::chrono::duration<double> longest = pod.until - *run.started_at;
       const std::chrono::duration<double> measured(record.used->seconds);
-      pod.until = *run.started_at + std::chrono::ceil<Duration>(std::min(measured, longest));
+      pod.exited_at = *run.started_at + std::chrono::ceil<Duration>(std::min(measured, longest));
     }
   }
   // The one CPU that a pod counts for by default is no request.

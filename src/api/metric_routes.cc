@@ -1,6 +1,9 @@
 // The routes of a workload's charts, and of what all workloads use now.
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "api/access.h"
 #include "api/charted.h"
@@ -126,6 +129,10 @@ void add_to(std::optional<T>& sum, const std::optional<T>& amount) {
   if (amount) sum = sum.value_or(T{}) + *amount;
 }
 
+void round_off(std::optional<double>& figure) {
+  if (figure) figure = std::round(*figure * 1000) / 1000;
+}
+
 /// Adds a pod's sample. The utilisation is left as a sum over `cards`.
 void add_sample(const protocol::Sample& sample, const Placement& pod, TopEntry& entry, int& cards) {
   add_to(entry.cpus, sample.cpus);
@@ -161,6 +168,9 @@ TopEntry entry_of(const Workload& workload, const std::vector<Run>& runs,
     }
   }
   if (entry.gpu_utilization) *entry.gpu_utilization /= cards;
+  round_off(entry.cpus);
+  round_off(entry.gpu_utilization);
+  round_off(entry.watts);
   return entry;
 }
 

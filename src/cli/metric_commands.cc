@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 #include <thread>
 
 #include "base/text.h"

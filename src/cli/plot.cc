@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
+#include <span>
+#include <utility>
 
 #include "base/text.h"
+#include "cli/amounts.h"
 #include "cli/display.h"
 #include "cli/text_width.h"
 
@@ -33,14 +37,6 @@ std::string repeated(std::string_view text, std::size_t count) {
   return all;
 }
 
-bool is_size(MetricUnit unit) {
-  return unit == MetricUnit::bytes || unit == MetricUnit::bytes_per_second;
-}
-
-std::string digits(double value) {
-  return value >= 99.95 && value < 1e9 ? formatted("{:.0f}", value) : formatted("{:.3g}", value);
-}
-
 std::string_view unit_name(MetricUnit unit) {
   switch (unit) {
     case MetricUnit::cores: return " (cores)";
@@ -49,19 +45,6 @@ std::string_view unit_name(MetricUnit unit) {
     case MetricUnit::per_second: return " (per second)";
     default: return "";
   }
-}
-
-/// A round number that is no less than `value`, and whose half is round too.
-double top_of(double value, MetricUnit unit) {
-  const double full = unit == MetricUnit::percent ? 100 : unit == MetricUnit::ratio ? 1 : 0;
-  if (value <= full && (value > full / 4 || value <= 0) && full > 0) return full;
-  if (value <= 0) return is_size(unit) ? 1024 : 1;
-  const double base = is_size(unit) ? std::pow(1024, std::floor(std::log2(value) / 10)) : 1;
-  const double decade = base * std::pow(10, std::floor(std::log10(value / base)));
-  for (const double factor : {1.0, 1.2, 1.6, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0}) {
-    if (factor * decade >= value) return factor * decade;
-  }
-  return std::max(10 * decade, is_size(unit) && value > 800 * base ? 1024 * base : 0);
 }
 
 /// Cells of 2 by 4 dots, or of one mark. A cell has the colour of the last line drawn through it.
@@ -177,16 +160,18 @@ void add_legend(const Lines& lines, const PlotLook& look, std::vector<std::strin
         {printable(line->title), amount_text(line->values.back().value, line->unit),
          amount_text(sum / static_cast<double>(line->values.size()), line->unit),
          amount_text(std::ranges::max(line->values, {}, &MetricValue::value).value, line->unit)});
+    // Neither percentiles nor a running total have a mean that tells anything.
+    const bool is_total = line->type.ends_with("_TOTAL") && !is_size(line->unit);
+    if (is_total || line->labels.contains("quantile")) rows.back()[2].clear();
+    if (is_total) rows.back()[3].clear();
     for (std::size_t i = 0; i < 4; ++i) widths[i] = std::max(widths[i], rows.back()[i].size());
   }
   for (std::size_t i = 0; i < shown; ++i) {
     std::string entry = formatted("{:{}}", rows[i][0], widths[0]).substr(0, look.width - 4);
     std::size_t room = look.width - 4 - entry.size();
     const std::array names{"", "last", "mean", "max"};
-    // The mean and the greatest of a running total say nothing.
-    const std::size_t figures =
-        lines[i]->type.ends_with("_TOTAL") && !is_size(lines[i]->unit) ? 1 : 3;
-    for (std::size_t n = 1; n <= figures && room >= widths[n] + 7; ++n) {
+    for (std::size_t n = 1; n < names.size() && room >= widths[n] + 7; ++n) {
+      if (rows[i][n].empty()) continue;
       entry +=
           formatted("  {} {:>{}}", paint(names.at(n), Style::faint, look), rows[i][n], widths[n]);
       room -= widths[n] + 7;
@@ -232,21 +217,23 @@ void add_lines(const MetricsReport& report, const Lines& lines, const PlotLook& 
 /// From the first bucket that has anything to the last.
 void add_bars(const Lines& buckets, const PlotLook& look, std::vector<std::string>& text) {
   std::vector<std::pair<std::string, double>> bars;
-  std::string bound;
+  std::string bound = "0";
   double below = 0;
   double greatest = 0;
   for (const Measurement* bucket : buckets) {
     const auto label = bucket->labels.find("le");
     const double count = bucket->values[0].value - std::exchange(below, bucket->values[0].value);
     if (label == bucket->labels.end()) continue;
-    const bool is_last = label->second == "+Inf";
-    if (!is_last)
-      bound = amount_text(std::strtod(label->second.c_str(), nullptr), MetricUnit::seconds);
-    if (count > 0 || !bars.empty()) bars.emplace_back((is_last ? "> " : "<= ") + bound, count);
+    const double seconds = std::strtod(label->second.c_str(), nullptr);
+    const std::string lower = std::exchange(bound, amount_text(seconds, MetricUnit::seconds));
+    if (count > 0 || !bars.empty()) {
+      bars.emplace_back(std::isinf(seconds) ? "over " + lower : formatted("{}-{}", lower, bound),
+                        count);
+    }
     greatest = std::max(greatest, count);
   }
   while (!bars.empty() && bars.back().second <= 0) bars.pop_back();
-  constexpr std::size_t label_width = 10;
+  constexpr std::size_t label_width = 12;
   const std::size_t columns = look.width - label_width - 10;
   for (const auto& [label, count] : bars) {
     const auto eighths = static_cast<std::size_t>(
@@ -266,26 +253,6 @@ void add_bars(const Lines& buckets, const PlotLook& look, std::vector<std::strin
 }
 
 }  // namespace
-
-std::string amount_text(double value, MetricUnit unit) {
-  const auto scaled = [&](double base, std::initializer_list<const char*> suffixes, double from) {
-    const auto* suffix = suffixes.begin();
-    for (; suffix + 1 != suffixes.end() && value >= from; ++suffix, from = 999.5) value /= base;
-    return digits(value) + *suffix;
-  };
-  switch (unit) {
-    case MetricUnit::percent: return digits(std::round(value * 100) / 100) + '%';
-    case MetricUnit::ratio: return amount_text(100 * value, MetricUnit::percent);
-    case MetricUnit::bytes: return scaled(1024, {"B", "Ki", "Mi", "Gi", "Ti", "Pi"}, 999.5);
-    case MetricUnit::bytes_per_second: return amount_text(value, MetricUnit::bytes) + "/s";
-    case MetricUnit::watts: return scaled(1000, {"W", "kW", "MW"}, 999.5);
-    case MetricUnit::seconds: return amount_text(1000 * value, MetricUnit::milliseconds);
-    case MetricUnit::milliseconds: return scaled(1000, {"ms", "s"}, 999.5);
-    default:
-      value = std::round(value * 1000) / 1000;
-      return scaled(1000, {"", "k", "M", "G", "T"}, 1e5);
-  }
-}
 
 std::size_t visible_width(std::string_view line) {
   std::size_t width = 0;

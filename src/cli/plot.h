@@ -12,9 +12,6 @@ struct PlotLook {
   bool is_graphic = false;  ///< Braille dots in colour. Otherwise ASCII, with a mark for each line.
 };
 
-/// Three digits and the unit: "1.25Gi", "340ms", "87%".
-std::string amount_text(double value, MetricUnit unit);
-
 /// Its title, axes and legend, or its bars. No line is wider than the look allows.
 std::vector<std::string> plot(const MetricsReport& report, const Chart& chart,
                               const PlotLook& look);

@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/amounts.h"
 #include "cli/commands.h"
 #include "cli/display.h"
 #include "cli/live_screen.h"
-#include "cli/plot.h"
 #include "cli/text_width.h"
 #include "client/metrics.h"
 

@@ -25,9 +25,9 @@ Metric per_gpu(const std::string& type, std::string_view name, Basis basis = Bas
   return {type + "_PER_GPU", "", each_gpu, name, "", basis};
 }
 
-Metric percentiles_of(const std::string& type, std::string_view title, std::string_view name,
-                      double middle = 0.95, double scale = 1) {
-  return {type + "_PERCENTILES", title, percentiles,        name, "",
+Metric percentiles_of(const std::string& type, std::string_view name, double middle = 0.95,
+                      double scale = 1) {
+  return {type + "_PERCENTILES", "",    percentiles,        name, "",
           Basis::none,           scale, {0.5, middle, 0.99}};
 }
 
@@ -123,7 +123,7 @@ ViewPlan inference() {
                           std::string_view name) {
     add.chart(id, title, Unit::milliseconds, origin::gateway);
     add.line({type, "Mean", average, name, "", Basis::none, to_milliseconds});
-    add.line(percentiles_of(type, "", name, 0.95, to_milliseconds));
+    add.line(percentiles_of(type, name, 0.95, to_milliseconds));
   };
   add.chart("throughput", "Throughput", Unit::requests_per_second, origin::gateway);
   add.line({"THROUGHPUT", "Requests", sum, series::requests_succeeded, series::requests_failed});
@@ -174,12 +174,12 @@ void add_latencies(ViewMaker& add, const std::string& prefix, double middle) {
   add.line({first_token, "", histogram, series::server_first_token});
   add.chart("first-token-percentiles", "Time to first token by percentiles", Unit::seconds,
             origin::server);
-  add.line(percentiles_of(first_token, "", series::server_first_token, middle));
+  add.line(percentiles_of(first_token, series::server_first_token, middle));
   add.chart("latency", "End-to-end request latency", Unit::requests, origin::server);
   add.line({latency, "", histogram, series::server_latency});
   add.chart("latency-percentiles", "End-to-end request latency by percentiles", Unit::seconds,
             origin::server);
-  add.line(percentiles_of(latency, "", series::server_latency, middle));
+  add.line(percentiles_of(latency, series::server_latency, middle));
 }
 
 ViewPlan nim() {
@@ -203,11 +203,14 @@ ViewPlan vllm() {
   add_tokens(add, "VLLM_");
   add_latencies(add, "VLLM_", 0.95);
   add.chart("queue-time", "Queue time percentiles", Unit::seconds, origin::server);
-  add.line(percentiles_of("VLLM_REQUEST_QUEUE_TIME_SECONDS", "", series::queue_time));
-  add.chart("phases", "Latency phase breakdown", Unit::seconds, origin::server);
-  add.line(percentiles_of("VLLM_REQUEST_PREFILL_TIME_SECONDS", "Prefill", series::prefill_time));
-  add.line(percentiles_of("VLLM_REQUEST_DECODE_TIME_SECONDS", "Decode", series::decode_time));
-  add.line(percentiles_of("VLLM_INTER_TOKEN_LATENCY_SECONDS", "Inter-token", series::inter_token));
+  add.line(percentiles_of("VLLM_REQUEST_QUEUE_TIME_SECONDS", series::queue_time));
+  // The phases differ a hundredfold, so each has an axis of its own.
+  add.chart("prefill", "Latency phase breakdown: prefill", Unit::seconds, origin::server);
+  add.line(percentiles_of("VLLM_REQUEST_PREFILL_TIME_SECONDS", series::prefill_time));
+  add.chart("decode", "Latency phase breakdown: decode", Unit::seconds, origin::server);
+  add.line(percentiles_of("VLLM_REQUEST_DECODE_TIME_SECONDS", series::decode_time));
+  add.chart("inter-token", "Latency phase breakdown: inter-token", Unit::seconds, origin::server);
+  add.line(percentiles_of("VLLM_INTER_TOKEN_LATENCY_SECONDS", series::inter_token));
   return std::move(add.view);
 }
 

@@ -16,7 +16,8 @@ struct ChartedPod {
   std::string node;
   TimePoint placed_at;
   std::optional<TimePoint> started_at;
-  TimePoint until;  ///< Its end, or now.
+  std::optional<TimePoint> exited_at;  ///< One of several may, long before its attempt ends.
+  TimePoint until;                     ///< The end of its attempt, or now.
   bool has_ended = false;
 
   Resources held;    ///< With no CPUs or memory unless it asked for some.
@@ -26,7 +27,9 @@ struct ChartedPod {
 
   std::map<std::string, std::string, std::less<>> notes;
 
-  [[nodiscard]] Period life() const { return {started_at.value_or(placed_at), until}; }
+  [[nodiscard]] Period life() const {
+    return {started_at.value_or(placed_at), exited_at.value_or(until)};
+  }
   [[nodiscard]] std::string_view note(std::string_view topic) const;
 };
 

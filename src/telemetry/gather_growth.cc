@@ -155,10 +155,9 @@ class Distribution final : public Gathering {
     std::vector<Drawn> drawn;
     drawn.reserve(metric_.quantiles.size());
     for (const double share : metric_.quantiles) {
-      drawn.push_back(
-          {{{"quantile", formatted("{}", share)}},
-           formatted("{}{}p{:.0f}", metric_.title, metric_.title.empty() ? "" : " ", 100 * share),
-           Line(count_)});
+      drawn.push_back({{{"quantile", formatted("{}", share)}},
+                       formatted("p{:.0f}", 100 * share),
+                       Line(count_)});
     }
     std::vector<Buckets> layouts = totals_;
     for (std::size_t step = 0; step < count_; ++step) {
