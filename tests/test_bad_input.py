@@ -125,6 +125,6 @@ def test_a_large_script_and_environment_within_the_limits_run(server):
 
 
 def test_what_this_engine_cannot_do_is_refused_by_name(server):
-    server.write("idle.yaml", "{type: inference, command: serve, serving: {minReplicas: 0}}")
+    server.write("idle.yaml", "{type: inference, command: serve, distributed: {nodes: 2}}")
 
-    assert "serving.minReplicas" in server.cli.refused("submit", "-f", "idle.yaml")
+    assert "distributed" in server.cli.refused("submit", "-f", "idle.yaml")

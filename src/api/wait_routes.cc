@@ -70,6 +70,9 @@ void take_estimate(const engines::Verdict& verdict, WaitReport& report) {
 
 /// The rest of the report is about one replica.
 void add_scaling(const ServingRules& rules, WaitReport& report) {
+  if (report.phase == Phase::Running || report.phase == Phase::Degraded) {
+    report.message.insert(0, "A further replica is pending. ");
+  }
   if (!report.id && rules.initial_replicas == 0) {
     report.message += ". That is for its first request, since it begins with no replica";
   }

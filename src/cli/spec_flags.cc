@@ -1,5 +1,6 @@
 #include "cli/spec_flags.h"
 
+#include <cmath>
 #include <cstdlib>
 
 #include "base/text.h"
@@ -38,6 +39,14 @@ Result<> fill_with(const std::string& text, Value& field, TimePoint /*now*/) {
   TRY(require_text(text));
   assign(field, to_value(TRY(from_value<T>(Value::of(text)))));
   return {};
+}
+
+/// JSON has no way to write the others.
+Result<> fill_number(const std::string& text, Value& field, TimePoint now) {
+  if (std::isfinite(TRY(from_value<double>(Value::of(text))))) {
+    return fill_with<double>(text, field, now);
+  }
+  return fail(ErrorCode::Invalid, quote(text) + " is not a finite number", "write it as 8 or 2.5");
 }
 
 /// Drover's own forms, and then sbatch's.
@@ -305,7 +314,7 @@ constexpr SpecFlag table[] = {
      fill_with<ScalingMetric>},
     {{"--target", "N", "For each replica: requests, requests a second, or milliseconds"},
      "serving.target",
-     fill_with<double>},
+     fill_number},
     {{"--target-percentage", "N", "The part of the target to aim at (default 100)"},
      "serving.targetPercentage",
      fill_with<int>},

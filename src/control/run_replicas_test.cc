@@ -75,17 +75,18 @@ TEST(Replicas, OnlyWhatNeverLaunchedEndsAsFailed) {
 TEST(Replicas, ScalingNeverStartsAnAttemptTwiceOrASpareReplica) {
   Scenario s(4);
   const auto id = s.submit(replicas(3));
-  must(s.update(id, replicas(1)));
+  must(s.update(id, replicas(1), true));
   s.exit({id, 2}, 143, Reason::Cancelled);
-  must(s.update(id, replicas(4)));  // Replica 1 is still stopping.
+  must(s.update(id, replicas(4), true));  // Replica 1 is still stopping.
   s.exit({id, 1}, 143, Reason::Cancelled);
   EXPECT_EQ(s.get(id).runs.running, 4);
+  EXPECT_EQ(s.get(id).runs.total, 5);
 
   s.stop({id});
-  for (const int position : {0, 1, 2, 3}) s.exit({id, position}, 143, Reason::Cancelled);
-  must(s.update(id, replicas(5)));
+  for (const int position : {0, 2, 3, 4}) s.exit({id, position}, 143, Reason::Cancelled);
+  must(s.update(id, replicas(5), true));
   EXPECT_EQ(s.get(id).phase, Phase::Stopped);
-  must(s.update(id, replicas(2)));
+  must(s.update(id, replicas(2), true));
   s.restart_server();
   must(s.resume({id}));
 

@@ -40,8 +40,9 @@ class Scenario {
     load({{id}});
     return commit_after(state_->update(id, get(id).revision, submission));
   }
-  Result<Accepted> update(std::int64_t id, const std::string& fields) {
-    const Submission submission = TRY(admitted(fields));
+  Result<Accepted> update(std::int64_t id, const std::string& fields, bool keeps_replicas = false) {
+    Submission submission = TRY(admitted(fields));
+    submission.keeps_replicas = keeps_replicas;
     load({{id}});
     return commit_after(state_->update(id, get(id).revision, submission));
   }

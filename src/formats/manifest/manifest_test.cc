@@ -327,6 +327,13 @@ TEST(Manifest, ReadsRunaisKinds) {
   EXPECT_EQ(field(runai("Interactive", port), "connections"), "[{'name':'port-80','port':80}]");
   EXPECT_EQ(field(runai("Inference", "minScale: {value: 2}, " + port), "serving"),
             "{'minReplicas':2,'port':80}");
+  const std::string scales = "minScale: {value: 0}, maxScale: {value: 3}, target: {value: 80}, ";
+  EXPECT_EQ(field(runai("Inference", scales + "metric: {value: concurrency}"), "serving"),
+            "{'minReplicas':0,'maxReplicas':3,'metric':'concurrency','target':80}");
+  const SpecFile by_gpu =
+      must(read(runai("Inference", scales + "metric: {value: gpu-utilization}")));
+  EXPECT_EQ(field(by_gpu, "serving"), "{'minReplicas':0}");
+  EXPECT_EQ(by_gpu.warnings.size(), 3);
   EXPECT_EQ(field(runai("Distributed", "jobType: PyTorchJob, workers: {value: 2}"), "distributed"),
             "{'framework':'pytorch','nodes':3}");
   EXPECT_THAT(*split_words(R"(a\ b "c \"d\" \n" '' e'f g')"),
@@ -415,6 +422,10 @@ TEST(Manifest, AsAPatchItRemovesWhatItNoLongerHas) {
   patch = must(parse_yaml("origin: {secrets: {s/kept: new}}"));
   make_replacement(patch, {.secrets = {{"A", "s/kept"}, {"B", "s/gone"}, {"C", "stored"}}});
   EXPECT_EQ(write_json(value_at(patch, "origin.secrets")), R"({"s/kept":"new","s/gone":null})");
+
+  patch = must(parse_yaml("type: inference"));
+  make_replacement(patch, {.serving = Serving{.min_replicas = 2, .max_waiting = 5}});
+  EXPECT_EQ(write_json(value_at(patch, "serving")), R"({"minReplicas":null})");
 }
 
 }  // namespace
