@@ -11,6 +11,7 @@ from guest.initramfs import make_initramfs
 from guest.machine import QEMU, Guest
 from guest.server import CGROUPS, GuestServer, eventually
 from harness import FOREVER, outcome, require
+from metrics_work import about, bytes_in
 
 DOWNLOADS = Path(__file__).resolve().parent.parent / "build/guest"
 
@@ -230,3 +231,22 @@ def test_pods_cgroups_are_removed_after_down(server):
     eventually(lambda: server.pods_cgroups() == [running], "only the running pod's cgroup")
     server.guest(f"kill {pid}")
     eventually(lambda: not server.pods_cgroups(), lambda: f"the end of {server.pods_cgroups()}")
+
+
+@in_places("delegated to a user")
+def test_a_pods_cpu_time_and_memory_are_read_from_its_cgroup(server):
+    # The two hold their buffers together until the pipe is closed, which no process's peak shows.
+    hold = "dd if=/dev/zero bs=32M count=1"
+    job = server.submit(f"({hold} & {hold}; wait) | until [ -e go ]; do :; done; cat /proc/$$/stat")
+
+    def charted():
+        report = server.json("metrics", job, "--metric", "CPU_MEMORY_USAGE_BYTES")
+        return [point["value"] for line in report["measurements"] for point in line["values"]]
+
+    eventually(lambda: about(64 << 20) in charted()[1:], charted)
+    server.guest(f"touch {server.json('get', job)['workDir']}/go")
+
+    used = server.wait(job)["pods"][0]["used"]
+    ticks = server.cli("logs", job).splitlines()[-1].split()[13:17]
+    assert used["cpuSeconds"] == about(sum(map(int, ticks)) / 100)
+    assert bytes_in(used["peakMemory"]) == about(64 << 20)

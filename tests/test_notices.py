@@ -109,6 +109,8 @@ def test_what_is_asked_for_is_mailed_and_posted(server, mailbox, webhook):
     assert webhook.kinds(server, job) == ["began", "ended"]
     expected = {"path": "/hook?key=hush", "name": "resnet", "phase": "Completed", "attempt": 1}
     assert expected.items() <= webhook.calls[1].items()
+    assert f"Used:    {webhook.calls[1]['used']}\n" in ended.get_payload()
+    assert " of 1 CPUs, " in webhook.calls[1]["used"]
 
 
 def test_mail_goes_to_the_users_own_address_or_else_to_the_domain(server, api, mailbox):

@@ -144,7 +144,7 @@ TEST(Advice, IsForEachRoleThatHasARequestOfItsOwn) {
   Story story(
       "resources: {cpus: 8}, distributed: {roles: [{name: a}, "
       "{name: b, replicas: 2, resources: {memory: 64Gi}}]}");
-  Run& run = story.ran(1h, {"cpuSeconds: 1, peakCpus: 1", "peakMemory: 1Gi", "peakMemory: 3Gi"});
+  auto& run = story.ran(1h, {"cpuSeconds: 1, peakCpus: 1", "peakMemory: 1Gi", "peakMemory: 3Gi"});
   EXPECT_EQ(story.advice(), "--cpus 1; distributed.roles[1].resources.memory: 4Gi");
 
   run.reason = Reason::OutOfMemory;
