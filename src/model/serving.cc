@@ -185,10 +185,11 @@ bool differ_only_in_settings(const WorkloadSpec& one, const WorkloadSpec& other)
 }
 
 std::optional<int> fixed_port_of(const WorkloadSpec& spec) {
+  if (spec.serving && spec.serving->port) return spec.serving->port;
   const auto given = spec.env.find(std::string(port_variable));
   const auto port = given == spec.env.end() ? std::nullopt : parse_integer(given->second);
   if (port && *port > 0 && *port <= UINT16_MAX) return static_cast<int>(*port);
-  return spec.serving ? spec.serving->port : std::nullopt;
+  return std::nullopt;
 }
 
 Array replica_slots(std::int64_t slots) {
