@@ -133,6 +133,20 @@ def test_preemption_waits_for_other_work_and_for_a_new_servers_own_warning(serve
     idle.wait_for("Running", attempt=2)
 
 
+def test_on_slurm_an_idle_gang_makes_way_for_what_waits_in_its_queue(
+    start_slurm_server, sandbox, library_directory
+):
+    cards = Cards(sandbox, library_directory, count=8)
+    server = start_slurm_server(metrics=METRICS)
+    set_rule(server, "--idle-gpus-action", "preempt")
+    gang = hold(server, 8, distributed={"nodes": 2}, env=cards.env)
+    gang.wait_for("Running", idleGpus=16)
+
+    assert server.submit("echo ran", resources={"gpus": 1}).output() == "ran\n"
+    assert notice_given(gang, "Preempted") >= 0.5
+    gang.wait_for("Running", attempt=2)
+
+
 def test_a_rule_is_checked_shown_and_cleared(start_server):
     cli = start_server().cli
     update = ("project", "update", "lab")

@@ -1,5 +1,6 @@
 #include "monitor/idleness.h"
 
+#include <array>
 #include <cmath>
 
 #include "monitor/idle_victims.h"
@@ -132,6 +133,7 @@ TEST(Readings, AForgedSampleIsBounded) {
   ASSERT_TRUE(tame(sample, time));
   EXPECT_EQ(sample.at, time);
   std::vector<std::string> shown;
+  shown.reserve(2);
   for (const auto& reading : readings_of(sample)) {
     shown.push_back(formatted("{} {} {}", reading.name, reading.label, reading.value));
   }
@@ -143,8 +145,10 @@ TEST(Readings, AForgedSampleIsBounded) {
 
 scheduler::Ids victims(const scheduler::Scenario& site, const scheduler::Ids& idle) {
   std::vector<scheduler::Ticket> tickets;
+  tickets.reserve(idle.size());
   for (const std::int64_t id : idle) tickets.push_back(site.start_of(id).ticket);
   scheduler::Ids ids;
+  ids.reserve(idle.size());
   for (const scheduler::Ticket ticket : victims_among(site.scheduler, tickets)) {
     ids.push_back(site.scheduler.world().holders()[ticket].job);
   }

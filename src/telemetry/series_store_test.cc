@@ -201,6 +201,7 @@ TEST_F(Series, StaysWithinItsSizeByDroppingTheFinestFirst) {
   store->configure(bounds);
   std::mt19937 random(3);
   std::vector<Reading> readings;
+  readings.reserve(10);
   for (int label = 0; label < 10; ++label)
     readings.push_back({"count", std::to_string(label), 0, growth});
   double total = 0;
@@ -250,6 +251,7 @@ TEST(SeriesBuffer, OneWorkloadCannotCrowdOutAnother) {
   SeriesBuffer buffer;
   const TimePoint time = must(parse_time("2030-01-01"));
   std::vector<Reading> flood;
+  flood.reserve(1100);
   for (int label = 0; label < 70; ++label) flood.push_back({"count", std::to_string(label)});
   for (int rank = 0; rank < 1000; ++rank) buffer.add({1, 0, 1, rank}, time, 1s, flood, time);
   for (int label = 70; label < 1100; ++label) flood.push_back({"count", std::to_string(label)});
