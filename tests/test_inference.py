@@ -227,6 +227,7 @@ def test_at_zero_it_is_live_and_free_and_an_update_is_tried_on_one_replica(start
     assert server.cli.json("why", "idle")["reason"] == "ScaledToZero"
     assert "From 0 to 2 replicas, on a concurrency of 2.5" in server.cli("get", "idle")
     assert "0/0" in server.cli("list")
+    assert "has no replica just now" in server.cli.attempt("exec", "idle", "--", "true").stderr
     assert service.charges() == [] and waiter.get()["reason"] == "Dependency"
 
     server.cli.refused("update", service, "--wait", "--", "no-such-server")

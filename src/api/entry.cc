@@ -58,6 +58,11 @@ Failure refusal_for(const Subject& subject, const Run& run) {
 Result<EnteredPod> find_pod_to_enter(Call& call, const std::string& pod) {
   TRY(refuse_if_external(call, Deed::exec));
   if (has_replicas(call.subject.workload) && !call.subject.position && pod.empty()) {
+    if (is_dormant(call.subject.workload)) {
+      return fail(ErrorCode::Conflict,
+                  formatted("workload {} has no replica just now", call.subject.workload.id),
+                  "a request to its URL starts one, and so does `drover update --min-replicas 1`");
+    }
     call.subject.position = TRY(first_running_replica(call));
   }
   const PodChoice choice = TRY(choose_pod(call.subject, pod, "a pod"));
