@@ -56,6 +56,7 @@ class Visitor(Api):
 
     def dial(self):
         stream = socket.create_connection(("127.0.0.1", self.parts.port), PATIENCE)
+        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # As http.client would.
         if not self.authority:
             return stream
         context = ssl.create_default_context(cafile=self.authority.root)

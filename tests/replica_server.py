@@ -4,8 +4,10 @@ POST /hold sends that line and then waits for its body, one byte: so the client 
 ends, on any engine. The byte k ends the replica instead. GET /never is not answered.
 """
 
+import contextlib
 import json
 import os
+import signal
 import socket
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -44,8 +46,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.send_chunk(json.dumps(IDENTITY).encode() + b"\n")
         if self.rfile.read(1) == b"k":
-            self.server.socket.shutdown(socket.SHUT_RDWR)
-            os._exit(9)
+            die()
         self.send_chunk(b"done")
         return self.send_chunk(b"")
 
@@ -59,4 +60,13 @@ class Server(ThreadingHTTPServer):
         self.socket.bind(self.server_address)
 
 
-Server(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
+def die(*_):
+    """The port closes first, so that no request comes in after one has been cut."""
+    with contextlib.suppress(OSError):
+        server.socket.shutdown(socket.SHUT_RDWR)
+    os._exit(9)
+
+
+server = Server(("127.0.0.1", int(os.environ["PORT"])), Handler)
+signal.signal(signal.SIGTERM, die)
+server.serve_forever()

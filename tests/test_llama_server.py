@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import wait_until
 from metrics_client import wait_for_values
 from model_servers import LLAMA_PROBES, llama_command
-from serving_work import Load, Service
+from serving_work import BROKEN, Load, Service
 
 TOKENS = 64
 CHAT = {"messages": [{"role": "user", "content": "Hello"}], "max_tokens": TOKENS, "stream": True}
@@ -39,8 +39,8 @@ def test_it_serves_chat_while_it_scales_is_updated_and_loses_a_replica(start_ser
     def command(model):
         return 'echo $$ > "pid-$DROVER_REPLICA"; ' + llama_command(server, "--alias", model)
 
-    def processes():
-        return [int(server.lines_of(f"pid-{pod['index']}")[0]) for pod in service.job.get()["pods"]]
+    def attempts():
+        return {pod["index"]: pod["attempt"] for pod in service.job.get()["pods"]}
 
     service = Service(
         server,
@@ -69,7 +69,8 @@ def test_it_serves_chat_while_it_scales_is_updated_and_loses_a_replica(start_ser
         assert load.failures == []
 
         # Frozen, it keeps what it has, and is the least busy until it has something.
-        victim = processes()[0]
+        replica, attempt = attempts().popitem()
+        victim = int(server.lines_of(f"pid-{replica}")[0])
         os.kill(victim, signal.SIGSTOP)
         try:
             load.go_on(10)
@@ -77,14 +78,14 @@ def test_it_serves_chat_while_it_scales_is_updated_and_loses_a_replica(start_ser
             os.kill(victim, signal.SIGKILL)
         wait_until(lambda: not Path(f"/proc/{victim}").exists(), "the replica's end")
         dead_by = time.monotonic()
-        wait_until(lambda: "Replica" in server.cli("events", service.job), "its event")
+        wait_until(lambda: attempts().get(replica) == attempt + 1, "its next attempt")
         service.wait_for(readyReplicas=2)
         load.go_on(10)
 
     assert load.failures
     for failure in load.failures:
         assert failure.began < dead_by
-        assert isinstance(failure.error, http.client.HTTPException), failure
+        assert isinstance(failure.error, BROKEN), failure
     wait_for_values(service.job, "REQUEST_SUCCESS_TOTAL", lambda f: f[-1] == len(load.answers))
     wait_for_values(service.job, "REQUEST_FAILURE_TOTAL", lambda f: f[-1] == len(load.failures))
     wait_for_values(service.job, "TIME_TO_FIRST_TOKEN")

@@ -2,6 +2,7 @@
 
 import json
 import signal
+from collections import Counter
 from urllib.parse import urlsplit
 
 import pytest
@@ -82,12 +83,14 @@ def test_a_minimum_of_zero_spares_a_busy_service_and_one_request_wakes_it(server
 
 def test_the_least_busy_replica_is_chosen_and_one_that_is_scaled_away_finishes(server):
     service = Service(server, minReplicas=2)
-    service.wait_for(readyReplicas=2)
-    [first] = hold(service, 1)
-    assert {service.ask().json["replica"] for _ in range(5)} == {1 - first.replica["replica"]}
-    held = [first, *hold(service, 1)]
+    wait_for_level(service, "ACTUAL_REPLICAS", 2)
+    held = hold(service, 3)
+    [(_, most), (less_busy, _)] = Counter(each.replica["replica"] for each in held).most_common()
+    with Load(service, clients=1) as load:
+        load.go_on()
+    assert (most, {each["replica"] for each in load.answers}) == (2, {less_busy})
 
-    scaling = {"metric": "concurrency", "target": 4, "scaleDownDelay": "100ms"}
+    scaling = {"metric": "concurrency", "target": 10, "scaleDownDelay": "100ms"}
     service.update(serving={"minReplicas": 1, "maxReplicas": 2, **scaling})
     service.wait_for(desiredReplicas=1)
     wait_for_level(service, "ACTUAL_REPLICAS", 1)
@@ -148,10 +151,16 @@ def test_requests_wait_in_order_within_bounds_and_are_counted(server):
 
 def test_one_service_leaves_room_for_others(new_server):
     server = new_server().configure(metrics=METRICS).start(wrapper=["prlimit", "--nofile=256"])
-    busy, other = Service(server, concurrencyLimit=1), Service(server, public=True)
-    held = hold(busy, 1) + [Held(busy) for _ in range(40)]
-    wait_for_values(busy.job, "REQUEST_FAILURE_TOTAL", lambda found: found[-1] > 20)
+    busy, other = Service(server), Service(server, public=True)
+    held = []
+    while (last := Held(busy)).response.status == 200:
+        held.append(last)
 
+    assert refusal_of(last) == (
+        429,
+        "workload 1 has as many requests open as the gateway allows one",
+    )
+    assert len(held) == 12  # Of the 36 that so few files allow.
     assert Visitor(other.url).status() == other.ask().status == 200
     for each in held:
         each.hang_up()
@@ -209,7 +218,7 @@ def test_a_refusal_names_the_quota_or_the_credit_that_is_lacking(start_server):
     assert refusal_of(waiting)[0] == 503
     running.hang_up()
     service.job.wait_for("Stopped", reason="OutOfCredit")
-    assert "credit" in service.ask().error["message"]
+    assert "spent the monthly budget" in service.ask().error["message"]
 
 
 def test_its_url_outlasts_a_stop_and_the_server(start_server):
@@ -218,7 +227,7 @@ def test_its_url_outlasts_a_stop_and_the_server(start_server):
     scaling = {"metric": "concurrency", "target": 1, "scaleDownDelay": "1h"}
     awake = Service(server, maxReplicas=2, initialReplicas=2, **scaling)
     asleep = Service(server, **ASLEEP)
-    awake.wait_for(readyReplicas=2)
+    wait_until(lambda: len(awake.events("Answering")) == 2, "both replicas")
     asleep.wait_for_zero()
 
     server.kill()

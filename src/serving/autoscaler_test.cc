@@ -176,7 +176,7 @@ TEST(Autoscaler, FollowsLatencyBothWays) {
   share(550ms);
   EXPECT_THAT(s.changes, ElementsAre(2, 4, 6));
   share(250ms);
-  EXPECT_THAT(s.changes, ElementsAre(2, 4, 6, 3));
+  EXPECT_THAT(s.changes, ElementsAre(2, 4, 6, 5, 4, 3));  // As the window moves on.
   EXPECT_EQ(s.run(2min), 1);
 }
 

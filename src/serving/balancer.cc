@@ -143,7 +143,7 @@ Moment Balancer::advance() {
   return now;
 }
 
-bool Balancer::give_replica(Errand& errand) {
+bool Balancer::give_replica(Errand& errand, Replica::Trust least) {
   const auto rank = [](const Replica& each) { return std::pair(each.trust_, each.requests_); };
   const int limit = rules_.concurrency_limit.value_or(INT32_MAX);
   const std::size_t count = replicas_.size();
@@ -151,7 +151,7 @@ bool Balancer::give_replica(Errand& errand) {
   for (std::size_t step = 1; step <= count; ++step) {
     const std::size_t place = (turn_ + step) % count;
     const Replica& replica = *replicas_[place];
-    if (!replica.is_ready() || replica.requests_ >= limit) continue;
+    if (!replica.is_wanted() || replica.trust_ > least || replica.requests_ >= limit) continue;
     if (best == count || rank(replica) < rank(*replicas_[best])) best = place;
   }
   if (best == count) return false;
@@ -164,7 +164,7 @@ bool Balancer::give_replica(Errand& errand) {
 }
 
 void Balancer::serve_queue() {
-  while (!queue_.empty() && give_replica(*queue_.front())) {
+  while (!queue_.empty() && give_replica(*queue_.front(), Replica::Trust::answers)) {
     queue_.front()->called_.notify_one();
     queue_.pop_front();
     --figures_.waiting;

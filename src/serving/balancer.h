@@ -27,7 +27,8 @@ class Replica {
   friend class Balancer;
   friend class Errand;
 
-  /// One that is `doubted` has dropped a connection, and gets only what no other can take.
+  /// One that is `doubted` has dropped a connection. It gets only what no other can take, and
+  /// nothing from the queue, which would else run into the places that its death has freed.
   enum class Trust : std::uint8_t { answers, doubted, silent };
 
   [[nodiscard]] bool is_wanted() const { return stored_.passes_probes && !stored_.is_leaving; }
@@ -87,7 +88,7 @@ class Balancer {
   /// Brings the sums of time up to the present, and gives that.
   Moment advance();
 
-  [[nodiscard]] bool give_replica(Errand& errand);
+  [[nodiscard]] bool give_replica(Errand& errand, Replica::Trust least);
   void serve_queue();
   void count_ready();
   void distrust(Replica& replica, Replica::Trust trust);

@@ -101,7 +101,13 @@ TEST_F(Balancing, OneThatDroppedAConnectionIsTheLastResort) {
   const std::vector places{place(arrive()), place(arrive()), place(arrive())};
 
   EXPECT_THAT(places, ElementsAre(1 - doubted, 1 - doubted, doubted));
-  EXPECT_THAT(balancer.take_chores().to_knock, SizeIs(1));
+  Errand& last_of_doubted = errands.back();
+  place(arrive());
+  auto waiting = line_up(arrive());
+  last_of_doubted.finish({.was_dropped = true});
+  EXPECT_EQ(balancer.figures().waiting, 1);
+  balancer.hear(*balancer.take_chores().to_knock.at(0), true);
+  EXPECT_EQ(waiting.get(), doubted);
 }
 
 TEST_F(Balancing, OneThatLeavesGetsNoMoreAndIsRetiredAfterItsLast) {

@@ -57,7 +57,8 @@ std::optional<Denial::Kind> Errand::enter() {
   ++balancer_.arrivals_;
   if (figures.desired == 0) balancer_.ring_();
   if (figures.running + figures.waiting >= most_open_) return Kind::crowded;
-  if (figures.waiting == 0 && balancer_.give_replica(*this)) return std::nullopt;
+  if (figures.waiting == 0 && balancer_.give_replica(*this, Replica::Trust::doubted))
+    return std::nullopt;
   if (figures.waiting >= balancer_.rules_.max_waiting) return Kind::full;
   line_up();
   return std::nullopt;
