@@ -2,27 +2,29 @@
 
 import contextlib
 import socket
-import time
+import subprocess
 
 import pytest
 
 from daemon_runtime import DaemonRuntime
-from harness import FOREVER, UNTIL_RELEASED, is_alive, require, seconds, wait_until
-from metrics_client import lines, wait_for_values
-from metrics_work import BURNER, about, bytes_in, check_burner
+from harness import FOREVER, UNTIL_RELEASED, is_alive, require, wait_until
+from metrics_client import wait_for_values
+from metrics_work import BURNER, about, bytes_in, check_burner, wait_for_sample
 
 OFTEN = {"interval": "200ms"}
 MB = 1_000_000
 
 # Its CPU time is all that of children who are gone in a moment, and nobody samples its peak.
 BRIEF = f"""
-import os
+import os, resource
+def spent(who):
+    return sum(resource.getrusage(who)[:2])
 bytearray(b"x") * {300 * MB}
-while sum(os.times()[2:4]) < 0.5:
+while spent(resource.RUSAGE_CHILDREN) < 0.7:
     if os.fork() == 0:
         os._exit(sum(range(200_000)) * 0)
     os.wait()
-print(sum(os.times()[:4]))
+print(spent(resource.RUSAGE_SELF) + spent(resource.RUSAGE_CHILDREN))
 """
 
 # Four processes have the same 200 MB, and 100 MB of shared memory. The file is only page cache.
@@ -88,20 +90,16 @@ def any_server(request, new_server):
     return server
 
 
+@pytest.fixture
+def disk(sandbox):
+    """A file in memory would be no page cache, and would count."""
+    kind = subprocess.check_output(["stat", "-f", "-c", "%T", sandbox], text=True)
+    require(kind.strip() != "tmpfs", "a temporary directory on a disk")
+
+
 def used_by(job):
     job.output()
     return job.get()["pods"][0]["used"]
-
-
-def wait_for_sample(job):
-    """For one that is taken from now on. The first step after now may hold only earlier ones."""
-    moment = time.time()
-
-    def later_steps():
-        found = lines(job, "CPU_USAGE_CORES")
-        return sum(seconds(each["timestamp"]) > moment for line in found for each in line["values"])
-
-    wait_until(lambda: later_steps() > 1, "a sample")
 
 
 def test_a_job_that_burns_a_core_and_holds_500_mb_reads_so(any_server):
@@ -125,7 +123,7 @@ def test_and_one_that_a_daemon_starts(new_container_server, machine, sandbox, cl
     check_burner(server.submit(["/usr/bin/python3", "-c", BURNER], image="python"))
 
 
-def test_a_job_that_ends_between_samples_has_its_own_totals_and_peak(any_server):
+def test_a_job_that_ends_between_samples_has_its_own_totals_and_peak(any_server, disk):
     server = any_server
     brief = server.submit(["python3", "-c", BRIEF])
     used = used_by(brief)
@@ -142,7 +140,7 @@ def test_a_job_that_ends_between_samples_has_its_own_totals_and_peak(any_server)
         assert bytes_in(used_by(reader)["peakMemory"]) < 30 * MB
 
 
-def test_shared_pages_count_once_and_page_cache_not_at_all(any_server):
+def test_shared_pages_count_once_and_page_cache_not_at_all(any_server, disk):
     job = any_server.submit(["python3", "-c", SHARER]).wait_for_log()
     wait_for_sample(job)
 

@@ -38,8 +38,9 @@ std::string energy_text(const Energy& energy) {
 
 std::string network_text(const EfficiencyReport& report) {
   if (!report.received_bytes || !report.sent_bytes) return "";
-  return formatted("{} received, {} sent", format_use(Usable::memory, *report.received_bytes),
-                   format_use(Usable::memory, *report.sent_bytes));
+  return formatted("{} received, {} sent{}", format_use(Usable::memory, *report.received_bytes),
+                   format_use(Usable::memory, *report.sent_bytes),
+                   report.only_tcp ? ", on the TCP connections that were seen" : "");
 }
 
 Result<> print_advice(const EfficiencyReport& report) {

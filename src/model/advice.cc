@@ -49,8 +49,8 @@ class Adviser {
 
   void relieve_shortage() {
     if (evidence_.shortage == Reason::OutOfMemory) {
-      const Bytes had = std::max({asked_.most_memory().value_or(Bytes{}), asked_.counted().memory,
-                                  demand_.memory.value_or(Bytes{})});
+      const Bytes had = asked_.most_memory().value_or(
+          std::max(asked_.counted().memory, demand_.memory.value_or(Bytes{})));
       if (had == Bytes{}) return;
       set_memory(neat(had + had), "It ran out of memory, at about " + format_bytes_roughly(had));
     }
@@ -181,7 +181,7 @@ void fit(const WorkloadSpec& spec, const Experience& experience, std::vector<Adv
   const Duration wanted = neat(std::max<Duration>(experience.longest * 2, 10min));
   if (experience.longest * 10 > *spec.time_limit * 9 ||
       is_much_less(wanted.count(), spec.time_limit->count())) {
-    const auto longest = std::chrono::round<std::chrono::seconds>(experience.longest);
+    const auto longest = std::chrono::floor<std::chrono::seconds>(experience.longest);
     set_time(wanted, formatted("It took {} at most", format_duration(longest)), advice);
   }
 }

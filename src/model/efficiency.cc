@@ -186,7 +186,8 @@ EfficiencyReport assess_efficiency(const Workload& workload, const WorkloadSpec&
   const std::optional<int> revision = revision_to_assess(attempts.runs);
   EfficiencyReport report{.id = workload.id,
                           .revision = revision.value_or(workload.revision),
-                          .partial = attempts.is_partial};
+                          .partial = attempts.is_partial,
+                          .only_tcp = !workload.handover.kubernetes};
   if (attempts.position && workload.array)
     report.index = workload.array->index_at(*attempts.position);
   add_totals(attempts.runs, report);

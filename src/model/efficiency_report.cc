@@ -14,7 +14,7 @@ std::string format_use(Usable resource, double amount) {
   }
   if (resource != Usable::time) return format_bytes_roughly({std::llround(amount)});
   const double unit = amount >= 3600 ? 60 : amount >= 1 ? 1 : 0.001;
-  return format_duration(Duration(std::llround(std::round(amount / unit) * unit * 1000)));
+  return format_duration(Duration(std::llround(std::floor(amount / unit + 1e-6) * unit * 1000)));
 }
 
 std::string format_energy(double joules) {

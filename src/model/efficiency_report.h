@@ -53,6 +53,7 @@ struct EfficiencyReport {
   std::optional<double> cpu_seconds;
   std::optional<double> received_bytes;
   std::optional<double> sent_bytes;
+  bool only_tcp = false;  ///< Those two are of the connections that samples saw.
   Energy gpu_energy;
   Energy cpu_energy;
 
@@ -61,7 +62,7 @@ struct EfficiencyReport {
   std::vector<std::string> notes;
 };
 DROVER_RECORD(EfficiencyReport, (), id, index, revision, attempts, partial, resources, cpu_seconds,
-              received_bytes, sent_bytes, gpu_energy, cpu_energy, advice, flags, notes)
+              received_bytes, sent_bytes, only_tcp, gpu_energy, cpu_energy, advice, flags, notes)
 
 /// "2.5", "1.5Gi" or "3h5m".
 std::string format_use(Usable resource, double amount);
