@@ -9,6 +9,7 @@
 #include "model/array.h"
 #include "model/notice.h"
 #include "model/resources.h"
+#include "model/sweep_spec.h"
 
 namespace drover {
 
@@ -373,6 +374,8 @@ struct WorkloadSpec {
   bool hold = false;            ///< Begin as Stopped, until resumed.
   std::optional<TimePoint> begin;
   std::optional<Array> array;
+  std::optional<SweepSpec> sweep;
+  std::vector<std::string> outputs;  ///< Patterns of the files that a run keeps; by default all.
 
   std::optional<Notify> notify;
 
@@ -393,15 +396,14 @@ struct WorkloadSpec {
   [[nodiscard]] std::int64_t pod_count() const;
 
   static constexpr bool sparse = true;
-  static constexpr std::string_view reserved = "outputs sweep";
 };
 DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, args, software, image,
               image_pull, registry_logins, containers, shm_size, docker, volumes, mounts, start_in,
               probes, expand_variables, serving, resources, distributed, time_limit,
               time_limit_signal, grace_period, retries, debug_on_failure, idle_timeout, priority,
               preemptible, queue, pools, depends_on, depends_on_any, singleton, hold, begin, array,
-              notify, env, secrets, secret_files, inputs, work_dir, data_sources, connections,
-              streams, batch, slurm_options, kubernetes, origin)
+              sweep, outputs, notify, env, secrets, secret_files, inputs, work_dir, data_sources,
+              connections, streams, batch, slurm_options, kubernetes, origin)
 
 inline constexpr Duration default_grace_period = 30s;
 
