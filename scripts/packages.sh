@@ -46,7 +46,7 @@ packages_for() {
       # Left to itself bindfs brings the older fuse, which conflicts with podman's helpers.
       is_installed fuse || echo fuse3
       [[ $1 != debian-13 ]] || echo libwtmpdb0
-      echo openmpi-bin libopenmpi-dev lmod
+      echo openmpi-bin libopenmpi-dev lmod python3-scipy
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
       ;;
     slurm)
