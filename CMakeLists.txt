@@ -40,10 +40,12 @@ include(cmake/module.cmake)
 # One target for each folder of src/. USES lists the only other folders that it may include.
 drover_module(base LINKS ${JSON_LIBRARIES} ${YAML_LIBRARIES} ${SODIUM_LIBRARIES})
 drover_module(model LINKS ${TIME_ZONE_LIBRARIES})
-drover_module(formats USES model LINKS ${ARCHIVE_LIBRARIES} ${CSV_LIBRARIES})
+drover_module(formats USES model sweep LINKS ${ARCHIVE_LIBRARIES} ${CSV_LIBRARIES})
 drover_module(scheduler USES model)
 drover_module(simulator USES model scheduler)
 drover_module(billing USES model)
+drover_module(sweep USES model)
+drover_module(advisor USES model)
 drover_module(os)
 drover_module(net LINKS ${CMAKE_DL_LIBS})
 drover_module(protocol)
@@ -54,21 +56,21 @@ drover_module(telemetry USES model protocol os net store nvml)
 drover_module(kube USES net os)
 drover_module(engines USES model protocol os net kube LINKS ${ARCHIVE_LIBRARIES})
 drover_module(files USES model formats os)
-drover_module(control USES model scheduler billing store engines)
+drover_module(control USES model sweep advisor scheduler billing store engines)
 drover_module(auth USES model store os LINKS ${SODIUM_LIBRARIES} ${HMAC_LIBRARIES}
               ${UNICODE_LIBRARIES})
 drover_module(oidc USES model os net LINKS ${SODIUM_LIBRARIES})
 drover_module(notices USES model store os net)
-drover_module(assets USES model store auth)
+drover_module(assets USES model advisor store auth)
 drover_module(monitor USES model scheduler protocol os net store telemetry engines control)
 drover_module(serving USES model os net store telemetry engines control)
 drover_module(gateway USES model store auth control engines net os telemetry serving)
-drover_module(api USES assets gateway model formats billing control auth oidc files store engines net os
+drover_module(api USES sweep advisor assets gateway model formats billing control auth oidc files store engines net os
               protocol telemetry monitor serving)
 drover_module(client USES model net os protocol)
-drover_module(cli USES model client formats os simulator LINKS ${QR_LIBRARIES})
+drover_module(cli USES model sweep advisor client formats os simulator LINKS ${QR_LIBRARIES})
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
-drover_module(app USES model formats os net store telemetry kube engines files control auth oidc notices api
+drover_module(app USES model sweep advisor formats os net store telemetry kube engines files control auth oidc notices api
               assets gateway monitor serving client cli slurm_commands)
 
 set_source_files_properties(src/slurm_commands/steps/pmix_library.cc

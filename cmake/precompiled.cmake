@@ -1,6 +1,7 @@
 # The headers that most files of each folder include. Reading them is two thirds of a file's
 # compile time, so they are read once. The `tidy` preset goes without, and finds a missing include.
 
+set(precompiled_advisor model/organization.h)
 set(precompiled_api api/route.h)
 set(precompiled_app model/report.h os/file.h)
 set(precompiled_assets store/store.h)
@@ -28,6 +29,7 @@ set(precompiled_serving net/stream.h store/services.h)
 set(precompiled_simulator model/organization.h)
 set(precompiled_slurm_commands client/client.h)
 set(precompiled_store store/changes.h)
+set(precompiled_sweep model/spec.h)
 set(precompiled_telemetry model/report.h)
 
 # drover_precompile(TARGET FOLDER FILE_COUNT [header...])

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/money.h"
+#include "model/pool_policy.h"
 #include "model/spec.h"
 
 namespace drover {
@@ -64,6 +65,7 @@ struct PoolConfig {
   Duration start_timeout = 15min;  ///< For all of an attempt's pods to be up.
 
   std::string dcgm_exporter;  ///< The URL of each node's, with {node} or {address} in it.
+  PoolHardware hardware;
 
   [[nodiscard]] bool is_shared() const {
     return mode ? mode == PoolMode::shared : engine == EngineKind::slurm;
@@ -73,7 +75,7 @@ DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_m
               placement, min_run_time, partition, mode, work_dir, container_runtime, kubeconfig,
               context, node_selector, helper_image, sources_image, pod_template, gpu_resource,
               namespace_prefix, storage_class, storage_size, shared_storage, start_timeout,
-              dcgm_exporter)
+              dcgm_exporter, hardware)
 
 /// How the server deals with the one Slurm cluster that its Slurm pools belong to.
 struct SlurmConfig {

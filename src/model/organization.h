@@ -71,9 +71,10 @@ struct Project : Unit {
   std::optional<std::string> namespace_;     ///< One that exists; by default Drover makes its own.
   PodSecurity pod_security = PodSecurity::baseline;
   std::optional<IdleGpuRule> idle_gpus;
+  std::optional<PoolPolicy> policy;
 };
 DROVER_RECORD(Project, (Unit), department, members, administrators, viewers, slurm_account,
-              discovered, namespace_, pod_security, idle_gpus)
+              discovered, namespace_, pod_security, idle_gpus, policy)
 
 /// What a workload of one type is, unless it or its queue says otherwise.
 struct TypeDefaults {

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/money.h"
+
+namespace drover {
+
+BOOST_DEFINE_ENUM_CLASS(Tier, on_demand, spot, reserved)
+
+/// What a pool is, in the terms of the hardware catalogue. What it leaves out is looked up there.
+struct PoolHardware {
+  std::string architecture;  ///< By default its GPUs' model.
+  std::string provider;
+  std::string region;
+  std::optional<Tier> tier;
+  std::optional<double> gpu_watts;
+  std::optional<double> cpu_watts;         ///< Of one CPU.
+  std::optional<double> carbon_intensity;  ///< Grams of CO2 for a kWh.
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(PoolHardware, (), architecture, provider, region, tier, gpu_watts, cpu_watts,
+              carbon_intensity)
+
+BOOST_DEFINE_ENUM_CLASS(Objective, cheapest, fastest, best_value, greenest)
+
+/// Which pools work may use, and in which order: by `objective`, or else as `pools` lists them.
+struct PoolPolicy {
+  std::optional<Objective> objective;
+  std::vector<std::string> pools;
+  std::string benchmark;  ///< By which performance is judged.
+
+  std::vector<std::string> architectures;
+  std::vector<std::string> providers;
+  std::vector<std::string> regions;
+  std::vector<Tier> tiers;
+  std::optional<Money> max_price;  ///< For an hour of one run.
+  std::optional<double> max_carbon_intensity;
+  std::optional<double> min_performance;
+  std::optional<double> min_maturity;
+
+  static constexpr bool sparse = true;
+};
+DROVER_RECORD(PoolPolicy, (), objective, pools, benchmark, architectures, providers, regions, tiers,
+              max_price, max_carbon_intensity, min_performance, min_maturity)
+
+}  // namespace drover
