@@ -43,7 +43,14 @@ class Actor {
   void act_on(const Journal& journal);
 
  private:
+  struct PreparedSpec {
+    std::pair<std::int64_t, int> revision;
+    std::shared_ptr<const WorkloadSpec> spec;  ///< As engines get it.
+    std::shared_ptr<const SweepSpec> sweep;    ///< Whole.
+  };
+
   void take(const Action& action);
+  Result<const PreparedSpec*> prepared(std::int64_t workload, int revision);
   Result<engines::PodRequest> complete(const StartPod& action);
   void start(const StartPod& action);
 
@@ -53,9 +60,8 @@ class Actor {
   std::mutex mutex_;
   std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
 
-  /// The spec last used, since an array's runs start one after another.
-  std::pair<std::int64_t, int> spec_revision_;
-  std::shared_ptr<const WorkloadSpec> spec_;
+  /// The few last used, the latest first, since the runs of arrays and sweeps start in turns.
+  std::vector<PreparedSpec> specs_;
 };
 
 }  // namespace drover::control

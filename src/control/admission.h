@@ -15,10 +15,23 @@ struct Owner {
   std::optional<Error> lack_of_account;  ///< Why their uid is `no_account`, if it is.
 };
 
+/// The pools that a policy leaves, the best first.
+struct PoolOrder {
+  std::vector<std::string> pools;
+  std::string why;                   ///< A sentence for the workload's owner.
+  std::optional<Duration> patience;  ///< For a shared pool's queue, before the next pool is tried.
+};
+
+/// Is given a spec whose project and queue are settled, and the pools that it could use. It gives
+/// nothing if no policy applies, and refuses if the policy leaves no pool.
+using OrderPools = std::function<Result<std::optional<PoolOrder>>(
+    const WorkloadSpec& spec, const std::vector<std::string>& candidates)>;
+
 /// What is settled before a spec is looked at.
 struct Bounds {
   std::optional<Handover> kept;  ///< An update's, since a workload's files cannot move.
   std::optional<bool> on_kubernetes;
+  OrderPools order_pools;
 };
 
 using CapabilitiesOf = std::function<Capabilities(const std::string& pool)>;

@@ -120,6 +120,7 @@ class LiveWorkload {
   void stop(std::optional<std::int64_t> position, Reason reason, const std::string& message,
             Step step);
   Result<> resume(std::optional<std::int64_t> position, Step step);
+  Result<> resume_failed(std::optional<std::int64_t> position, Step step);
   void restart(std::optional<std::int64_t> position, Step step);
 
   /// Stops the runs that are pending, and with the reason Cancelled the held ones too.
@@ -142,6 +143,20 @@ class LiveWorkload {
   /// Lets go the runs that need wait no longer, and stops those that wait in vain. Says whether
   /// anything changed.
   bool follow(WaitReview review, Step step);
+
+  /// Follows a `revise` of a sweep: takes in the runs that were added, and applies its new rules.
+  /// For a new result in the stop rule, the completed runs must have been loaded.
+  void revise_sweep(const SweepRules& before, Step step);
+
+  /// Spares a sweep's remaining runs if its stop rule is met and none is still going.
+  void follow_sweep(Step step);
+
+  /// When the first run that waits in a pool's queue will have waited for longer than its policy
+  /// allows, if it has another pool to go to. Call `leave_slow_pools` then.
+  [[nodiscard]] std::optional<TimePoint> patience_ends() const;
+
+  /// Says whether it has withdrawn any run.
+  bool leave_slow_pools(Step step);
 
   void begin_deletion(const std::string& message, Step step);
   void finish_deletion(const std::string& problem, Step step);
@@ -196,6 +211,16 @@ class LiveWorkload {
   [[nodiscard]] std::vector<std::int64_t> replicas_in_line() const;
   void sum_up_replicas(Step step);
 
+  void note_sweep_exit(const Run& run, Step step);
+  void count_results(const Run& run, bool counts);
+  void judge_precision();
+  void keep_to_failure_limit(Step step);
+  [[nodiscard]] std::int64_t runs_held_for_precision() const;
+
+  /// Under a policy, puts the pool of a run that still has its pods among `passed_pools`, with an
+  /// event that gives `why`. Says whether there is another pool to go to.
+  bool pass_over_pool(const Run& run, const std::string& why, Step step);
+
   void sum_up_array(Step step);
   void enter_as_whole(Phase phase, std::optional<Reason> reason, std::string message, Step step);
   void note(const Run* run, Event event, Journal& journal);
@@ -211,7 +236,8 @@ class LiveWorkload {
   bool has_new_header_ = false;
   bool has_changed_ = false;
   bool is_clearing_ = false;
-  std::string stop_message_;  ///< Of the latest stop, for an array's own status.
+  bool has_spare_runs_ = false;  ///< Ended ones, loaded only to be read.
+  std::string stop_message_;     ///< Of the latest stop, for an array's own status.
 };
 
 }  // namespace drover::control

@@ -55,6 +55,7 @@ class State {
   Result<Accepted> amend(std::int64_t id, int base_revision, store::StoredSpec spec);
   Result<Accepted> stop(Target target, const std::string& by);
   Result<Accepted> resume(Target target);
+  Result<Accepted> resume_failed(Target target);
   Result<Accepted> restart(Target target);
 
   /// `hold` is for pending runs, and `release` for held ones. `restart_held` leaves all held.
@@ -169,6 +170,12 @@ class State {
   void follow_replicas(LiveWorkload& workload);
   void update_replicas(LiveWorkload& workload, Submission& submission,
                        std::vector<std::string>& warnings);
+
+  Result<Accepted> update_sweep(LiveWorkload& workload, Submission submission,
+                                std::vector<std::string> warnings);
+
+  /// For a workload with a policy: moves on from the pools that keep its runs waiting too long.
+  void follow_policy(LiveWorkload& workload);
 
   void settle();
   void add_pod_security();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/fd.h"
+#include "base/run_results.h"
 #include "engines/remote_files.h"
 #include "model/capabilities.h"
 #include "model/config.h"
@@ -22,6 +23,18 @@ struct ResolvedSources;
 
 namespace drover::engines {
 
+/// What sets one run of a sweep apart from the others.
+struct SweepRun {
+  struct File {
+    std::string path;     ///< In the run's directory. It is relative, and has no "..".
+    std::string content;  ///< Any bytes.
+    bool executable = false;
+  };
+  std::int64_t index = 0;
+  Environment variables;
+  std::vector<File> files;
+};
+
 /// One attempt's pods. An engine starts and stops them together, and reports on them as one.
 struct PodRequest {
   std::string key;  ///< Names the attempt. A key is started at most once.
@@ -30,8 +43,11 @@ struct PodRequest {
   std::int64_t position = 0;
   int attempt = 1;
   std::uint32_t uid = 0;
-  std::shared_ptr<const WorkloadSpec> spec;  ///< With its captured environment.
-  std::vector<Placement> pods;               ///< By rank, as members_of gives them.
+
+  /// With its captured environment. A sweep's has its runs' `array`, and of its `sweep` only
+  /// `post_process` and `parallel`.
+  std::shared_ptr<const WorkloadSpec> spec;
+  std::vector<Placement> pods;  ///< By rank, as members_of gives them.
   Bytes log_cap;
   Environment secrets;  ///< The values of those that the spec names, by name.
   Handover handover;
@@ -41,6 +57,8 @@ struct PodRequest {
   std::shared_ptr<const ResolvedSources> sources;    ///< Set if its spec names data sources.
   PodSecurity pod_security = PodSecurity::baseline;  ///< Its project's, as it is now.
   std::string user;                                  ///< Its owner's name in Drover.
+  std::int64_t run_id = 0;                           ///< The run's own among its workload's ids.
+  std::shared_ptr<const SweepRun> sweep;             ///< Set for a run of a sweep.
 };
 
 /// An attempt whose start was committed, and whose exit was not.
@@ -120,6 +138,7 @@ struct Observation {
   bool did_work = false;     ///< It is charged, with or without an exit code.
   bool is_requeued = false;  ///< The engine keeps the job, and will start it again.
   std::vector<std::optional<Consumption>> used;  ///< By rank.
+  RunResults results;                            ///< Of a sweep's run.
 };
 
 /// Called on the engine's own thread. An observation may be repeated.

@@ -54,14 +54,31 @@ Result<Array> Array::parse(std::string_view text) {
   const auto parallel = take_suffix(ranges, '%', 0);
   if (!parallel) return fail(ErrorCode::Invalid, quote(text) + " has no count after its %", forms);
 
+  // A sweep's is read with each look at it, and need not be spelled out.
+  if (const auto ends = split(ranges, '-'); ends.size() == 2) {
+    const std::int64_t first = parse_integer(ends[0]).value_or(-1);
+    const std::int64_t last = parse_integer(ends[1]).value_or(-1);
+    if (first >= 0 && first <= last && last <= limits::array_index &&
+        last - first < limits::array_length) {
+      return range(first, last, parallel > 0 ? parallel : std::nullopt);
+    }
+  }
+
   std::vector<std::int64_t> indexes;
-  for (const auto range : split(without_brackets(ranges), ',')) TRY(expand(range, indexes));
+  for (const auto part : split(without_brackets(ranges), ',')) TRY(expand(part, indexes));
   if (!std::ranges::is_sorted(indexes)) std::ranges::sort(indexes);
   indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
 
   Array array;
   if (parallel > 0) array.parallel_ = parallel;  // As under Slurm, %0 is no limit.
   for (const std::int64_t index : indexes) array.append(index);
+  return array;
+}
+
+Array Array::range(std::int64_t first, std::int64_t last, std::optional<std::int64_t> parallel) {
+  Array array;
+  array.spans_.push_back({0, first, 1, last - first + 1});
+  array.parallel_ = parallel;
   return array;
 }
 

@@ -15,6 +15,9 @@ class Array {
   /// Reads "1-100%10", "0-15:4" or "1,5,7-9", with or without brackets around it.
   static Result<Array> parse(std::string_view text);
 
+  /// From `first` to `last`, which is not less.
+  static Array range(std::int64_t first, std::int64_t last, std::optional<std::int64_t> parallel);
+
   /// The shortest text that parses to this array.
   [[nodiscard]] std::string text() const;
 

@@ -17,7 +17,7 @@ BOOST_DEFINE_ENUM_CLASS(Reason,
                         Preempted, WindowEnded, Requeued,
                         // Stopping and Stopped
                         Cancelled, Restarting, Held, DependencyNeverSatisfied, Restored,
-                        OutOfCredit, Lost, Idle, IdleGpus,
+                        OutOfCredit, Lost, Idle, IdleGpus, TooManyFailures, NotNeeded,
                         // Failed, and Debugging
                         NonZeroExit, TimeLimit, OutOfMemory, NodeFailure, LaunchFailure, Evicted,
                         Unhealthy, OutOfGpuMemory,

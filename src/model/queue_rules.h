@@ -13,6 +13,8 @@ struct Terms {
   std::vector<std::string> pools;  ///< Its own, or else its queue's; empty for any with no workDir.
   Handover handover;
   std::vector<std::string> warnings;
+  std::string policy;  ///< Why `pools` are in their order, if a policy chose it.
+  std::optional<Duration> pool_patience;
 };
 
 /// The queue that a spec, whose project is set, is routed to. Null if it names an unknown one.

@@ -9,6 +9,7 @@
 #include "model/node.h"
 #include "model/organization.h"
 #include "model/phase.h"
+#include "model/run_ids.h"
 #include "model/spec.h"
 
 namespace drover {
@@ -101,6 +102,24 @@ struct ServingReport {
 DROVER_RECORD(ServingReport, (), desired_replicas, ready_replicas, revision, rolling_out, dropped,
               why_dropped)
 
+/// Where a sweep's stop rule stands.
+struct PrecisionReport {
+  std::string result;
+  std::int64_t runs = 0;  ///< That have completed with a number for it.
+  std::optional<double> mean;
+  std::optional<double> half_width;  ///< Of the mean's 95% confidence interval.
+  std::optional<double> target;      ///< The half-width that is narrow enough.
+  bool is_met = false;
+};
+DROVER_RECORD(PrecisionReport, (), result, runs, mean, half_width, target, is_met)
+
+struct SweepReport {
+  std::int64_t not_needed = 0;            ///< Of the stopped runs, those that its stop rule spared.
+  std::optional<TimePoint> expected_end;  ///< While runs are going, once some have ended.
+  std::optional<PrecisionReport> precision;
+};
+DROVER_RECORD(SweepReport, (), not_needed, expected_end, precision)
+
 struct WorkloadIdentity {
   std::int64_t id = 0;
   std::optional<std::int64_t> index;  ///< Set when one run of an array was asked for.
@@ -132,6 +151,10 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   Money cost;                     ///< So far, before refunds.
   Resources resources;            ///< What the pods of one run hold, or else will count for.
   std::optional<RunCounts> runs;  ///< Set for an array as a whole, and for replicas.
+  std::optional<Array> array;     ///< The indexes of an array's or a sweep's runs.
+  std::vector<IdBlock> added_ids;
+  std::optional<SweepReport> sweep;   ///< Set for a sweep as a whole.
+  std::optional<std::string> policy;  ///< Why its pools are in their order, if a policy chose it.
   std::optional<ServingReport> serving;
   std::optional<int> idle_gpus;  ///< Unless it has no GPUs, or nothing measures them.
   int revision = 1;
@@ -141,10 +164,13 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   std::vector<std::string> last_lines;  ///< Of the pod that failed first among several.
   std::vector<Connection> connections;
   std::vector<std::string> warnings;  ///< About the request that this answers.
+
+  [[nodiscard]] RunIds run_ids() const { return {id, array ? array->size() : 1, added_ids}; }
 };
 DROVER_RECORD(WorkloadReport, (WorkloadIdentity, Standing), created_at, deleted_at, expected_start,
-              debug_until, run_seconds, pending_seconds, cost, resources, runs, serving, idle_gpus,
-              revision, work_dir, spec, pods, last_lines, connections, warnings)
+              debug_until, run_seconds, pending_seconds, cost, resources, runs, array, added_ids,
+              sweep, policy, serving, idle_gpus, revision, work_dir, spec, pods, last_lines,
+              connections, warnings)
 
 struct WorkloadList {
   std::vector<WorkloadReport> workloads;

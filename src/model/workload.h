@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/run_results.h"
 #include "model/serving_state.h"
 #include "model/workload_header.h"
 
@@ -78,6 +79,7 @@ DROVER_RECORD(Setback, (), exit_code, reason, count)
 /// The part that changes as it runs. Its Status is that of its one run, or sums up an array's.
 struct WorkloadState : Status {
   std::optional<std::string> pool;
+  std::vector<std::string> passed_pools;  ///< Those of its policy that it has moved on from.
   RunCounts runs;
   UntouchedRuns untouched;
   std::vector<Wait> waits;
@@ -86,9 +88,10 @@ struct WorkloadState : Status {
   std::optional<TimePoint> deleted_at;
   std::optional<int> idle_gpus;
   std::optional<ServingState> serving;
+  std::optional<SweepState> sweep_state;
 };
-DROVER_RECORD(WorkloadState, (Status), pool, runs, untouched, waits, setbacks, event_count,
-              deleted_at, idle_gpus, serving)
+DROVER_RECORD(WorkloadState, (Status), pool, passed_pools, runs, untouched, waits, setbacks,
+              event_count, deleted_at, idle_gpus, serving, sweep_state)
 
 struct Workload : WorkloadHeader, WorkloadState {};
 
@@ -142,6 +145,7 @@ struct Run : Status {
   int restarts = 0;  ///< How often its engine has begun a new attempt of the same job by itself.
   std::optional<TimePoint> expected_start;  ///< As its engine estimates.
   std::optional<HeldFailure> held;
+  RunResults results;  ///< Of a sweep's run, once it has ended.
 
   /// Whether it waits in its engine's own queue.
   [[nodiscard]] bool is_handed_over() const { return phase == Phase::Pending && !pods.empty(); }
@@ -156,10 +160,13 @@ struct Run : Status {
   [[nodiscard]] std::vector<Placement> placements() const { return {pods.begin(), pods.end()}; }
 };
 DROVER_RECORD(Run, (Status), workload, position, superseded, failures, not_before, pods, revision,
-              handle, engine_id, terms, checkpoint_at, restarts, expected_start, held)
+              handle, engine_id, terms, checkpoint_at, restarts, expected_start, held, results)
 
 /// What an untouched run looks like.
 Run untouched_run(const Workload& workload, std::int64_t position);
+
+/// How many of a sweep's stopped runs its stop rule has spared.
+std::int64_t count_not_needed(const Workload& workload);
 
 /// Names a run's attempt to its engine, and those that the engine begins after it by itself.
 std::string pod_key(const WorkloadHeader& workload, const Run& run);

@@ -6,6 +6,7 @@
 
 #include "model/gang.h"
 #include "model/report.h"
+#include "model/sweep_state.h"
 
 namespace drover {
 
@@ -27,10 +28,14 @@ struct WorkloadHeader : Resources {
   bool exclusive = false;
   bool singleton = false;
   std::vector<std::string> pools;
+  std::string policy;  ///< Why `pools` are in their order; empty if no policy chose it.
+  std::optional<Duration> pool_patience;  ///< Under a policy, for a shared pool's queue.
   int retries = 0;
   std::optional<Duration> time_limit;
   std::optional<TimePoint> begin;
   std::optional<Array> array;
+  std::vector<IdBlock> added_ids;
+  std::optional<SweepRules> sweep;
   Category category = Category::Build;
   GpuSlice slice;  ///< Of each pod, or of all if they are placed together.
   Licenses licenses;
@@ -48,10 +53,11 @@ struct WorkloadHeader : Resources {
   }
   [[nodiscard]] const Resources& resources() const { return *this; }
   [[nodiscard]] std::int64_t run_count() const { return array ? array->size() : 1; }
+  [[nodiscard]] RunIds run_ids() const { return {id, run_count(), added_ids}; }
 };
 DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
-              priority, preemptible, created_at, revision, exclusive, singleton, pools, retries,
-              time_limit, begin, array, category, slice, licenses, groups, depends_on_any,
-              outlasts_nodes, handover, external)
+              priority, preemptible, created_at, revision, exclusive, singleton, pools, policy,
+              pool_patience, retries, time_limit, begin, array, added_ids, sweep, category, slice,
+              licenses, groups, depends_on_any, outlasts_nodes, handover, external)
 
 }  // namespace drover

@@ -35,10 +35,14 @@ CREATE TABLE workloads (
   "exclusive" INTEGER NOT NULL,
   singleton INTEGER NOT NULL,
   pools TEXT NOT NULL,
+  policy TEXT NOT NULL,
+  pool_patience INTEGER,
   retries INTEGER NOT NULL,
   time_limit INTEGER,
   "begin" INTEGER,
   array TEXT,
+  added_ids TEXT NOT NULL,
+  sweep TEXT,
   category TEXT NOT NULL,
   slice TEXT NOT NULL,
   licenses TEXT NOT NULL,
@@ -61,6 +65,7 @@ CREATE TABLE workloads (
   pending_time INTEGER NOT NULL,
   cost INTEGER NOT NULL,
   pool TEXT,
+  passed_pools TEXT NOT NULL,
   runs TEXT NOT NULL,
   untouched TEXT NOT NULL,
   waits TEXT NOT NULL,
@@ -69,11 +74,13 @@ CREATE TABLE workloads (
   deleted_at INTEGER,
   idle_gpus INTEGER,
   serving TEXT,
+  sweep_state TEXT,
 
   logs_expired_at INTEGER
 ) STRICT;
 CREATE INDEX workloads_by_phase ON workloads (phase, deleted_at);
 CREATE INDEX workloads_by_name ON workloads (name);
+CREATE INDEX workloads_with_added_ids ON workloads (id) WHERE added_ids != '[]';
 
 -- One row for each revision.
 CREATE TABLE specs (
@@ -169,6 +176,7 @@ CREATE TABLE runs (
   restarts INTEGER NOT NULL,
   expected_start INTEGER,
   held TEXT,
+  results TEXT NOT NULL,
   PRIMARY KEY (workload, position, attempt)
 ) STRICT, WITHOUT ROWID;
 
