@@ -13,7 +13,9 @@
 #include "base/consumption.h"
 #include "base/describe.h"
 #include "base/quantity.h"
+#include "base/run_results.h"
 #include "base/time.h"
+#include "protocol/run.h"
 #include "protocol/setup.h"
 
 namespace drover::protocol {
@@ -142,6 +144,7 @@ struct Launch {
 
   std::vector<std::string> own_variables;  ///< On Slurm, besides those of the JobPlan.
   Sampling sampling;
+  std::optional<RunPlan> run;
 
   [[nodiscard]] bool has_containers() const { return setup && !setup->containers.list.empty(); }
 };
@@ -149,7 +152,7 @@ DROVER_RECORD(Launch, (), key, uid, gid, groups, shell, arguments, environment, 
               work_dir, make_work_dir, script, script_path, secret_files, secrets_path, door_path,
               host_name, hosts_file, log_path, log_copy, log_cap, redirections, time_limit, warning,
               warning_time, grace_period, limits, work_dir_advice, steps_command, setup, debug_time,
-              idle_time, expands, expanded, own_variables, sampling)
+              idle_time, expands, expanded, own_variables, sampling, run)
 
 /// The runner sets it for a launch that `expands`, unless that has it.
 inline constexpr std::string_view address_variable = "DROVER_POD_IP";
@@ -190,9 +193,16 @@ struct Exit {
   std::optional<TimePoint> ready_at;          ///< When its set-up was complete.
   bool was_held = false;                      ///< For debugging.
   std::optional<Consumption> used;
+
+  // Under a RunPlan:
+  RunResults results;
+  bool in_post_process = false;  ///< The command succeeded, and the rest is of what came after.
+  std::string warning;           ///< For its owner, whether it failed or not.
+  std::string fault;             ///< Why it has failed although its commands did not.
 };
 DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
-              command_ended_at, stopped_at, lost_output, by_slurm, ready_at, was_held, used)
+              command_ended_at, stopped_at, lost_output, by_slurm, ready_at, was_held, used,
+              results, in_post_process, warning, fault)
 
 /// What is to be said of a pod between its claim and its exit.
 struct Progress {
