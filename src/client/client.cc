@@ -166,6 +166,10 @@ Result<> Client::read_file(std::string_view workload, const std::string& path, E
                              sink);
 }
 
+Result<> Client::read_outputs(std::string_view workload, const net::BodySink& sink) {
+  return transport_.download({.path = path_of(workload, "/outputs")}, sink);
+}
+
 Result<> Client::write_file(std::string_view workload, const std::string& path, bool executable,
                             const net::StreamedBody& body) {
   TRY(transport_.fetch({.method = "PUT",

@@ -120,6 +120,8 @@ class Client {
   Result<Reply<FileList>> files(std::string_view workload, const std::string& path, Page page);
   Result<> read_file(std::string_view workload, const std::string& path, Extent extent,
                      const net::BodySink& sink);
+  /// What a sweep's runs have left in their directories, as a tar archive.
+  Result<> read_outputs(std::string_view workload, const net::BodySink& sink);
   Result<> write_file(std::string_view workload, const std::string& path, bool executable,
                       const net::StreamedBody& body);
   Result<Reply<UploadReport>> upload(const std::string& name, bool executable,

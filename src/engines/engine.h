@@ -139,6 +139,7 @@ struct Observation {
   bool is_requeued = false;  ///< The engine keeps the job, and will start it again.
   std::vector<std::optional<Consumption>> used;  ///< By rank.
   RunResults results;                            ///< Of a sweep's run.
+  std::string warning;  ///< About its results or its files. It is in `message` too.
 };
 
 /// Called on the engine's own thread. An observation may be repeated.

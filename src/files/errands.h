@@ -36,6 +36,11 @@ class OwnersHands {
   [[nodiscard]] Result<std::string> check_directory(const std::string& path,
                                                     const std::string& file) const;
 
+  /// Streams what the runs under `runs_dir` have made as a tar archive, with a folder for each
+  /// index. Links are left out unless they stay within their run's directory.
+  [[nodiscard]] Result<> pack_runs(const std::string& runs_dir,
+                                   const std::function<Result<>(std::string_view)>& write) const;
+
   /// Removes all that is in the directory.
   [[nodiscard]] Result<> empty(Fd directory) const;
 

@@ -44,6 +44,14 @@ class WorkDirs {
     return spec.work_dir.empty() ? own_path(place) : spec.work_dir;
   }
 
+  /// Where one run of a sweep does. What is at `path_of` appears there as links.
+  [[nodiscard]] std::string path_of_run(const WorkPlace& place, std::int64_t index) const {
+    return Home::run_in(own_path(place), index);
+  }
+  [[nodiscard]] std::string runs_of(const WorkPlace& place) const {
+    return Home::runs_in(own_path(place));
+  }
+
   /// Whether `stage` must precede its start. Otherwise the local engine makes what it needs.
   static bool needs_staging(const WorkPlace& place, const WorkloadSpec& spec) {
     return !spec.inputs.empty() || (place.is_shared() && spec.work_dir.empty());

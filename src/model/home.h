@@ -49,6 +49,13 @@ class Home {
   [[nodiscard]] std::string work_of(std::string_view uuid) const {
     return formatted("{}/work/{}", root_, uuid);
   }
+
+  /// Where a sweep's run works, given the workload's own directory: a thousand to a folder.
+  static std::string runs_in(std::string_view own_dir) { return formatted("{}/.runs", own_dir); }
+  static std::string run_in(std::string_view own_dir, std::int64_t index) {
+    return formatted("{}/{}/{}", runs_in(own_dir), index / 1000, index);
+  }
+
   [[nodiscard]] std::string logs_of(std::string_view uuid) const {
     return formatted("{}/logs/{}", root_, uuid);
   }

@@ -198,7 +198,7 @@ struct Exit {
   RunResults results;
   bool in_post_process = false;  ///< The command succeeded, and the rest is of what came after.
   std::string warning;           ///< For its owner, whether it failed or not.
-  std::string fault;             ///< Why it has failed although its commands did not.
+  std::string fault;             ///< Why `exit_code` is 1 although its commands succeeded.
 };
 DROVER_RECORD(Exit, (), key, cause, exit_code, signal, out_of_memory, message, finished_at,
               command_ended_at, stopped_at, lost_output, by_slurm, ready_at, was_held, used,
