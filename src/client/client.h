@@ -229,6 +229,11 @@ class Client {
   template <class T>
   Result<Reply<T>> ask(const Call& call);
 
+  /// The same for a reply that is streamed.
+  Result<> download(Call call, const net::BodySink& sink) {
+    return transport_.download(std::move(call), sink);
+  }
+
  private:
   Transport transport_;
 };
