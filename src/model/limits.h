@@ -27,6 +27,11 @@ inline constexpr std::size_t roles = 100;
 inline constexpr int processes_per_node = 4096;
 inline constexpr std::int64_t array_length = 1'000'000;
 inline constexpr std::int64_t array_index = 1'000'000'000;
+inline constexpr std::size_t sweep_parameters = 1000;
+inline constexpr std::size_t table_rows = 400'000;
+inline constexpr std::size_t table_cells = 2'000'000;
+inline constexpr std::size_t sweep_templates = 100;
+inline constexpr Bytes rendered_templates = mebibytes(4);
 inline constexpr std::int64_t archive_entries = 1'000'000;
 
 }  // namespace drover::limits

@@ -106,4 +106,7 @@ DROVER_RECORD(SweepSpec, (), method, samples, earlier_samples, seed, nominal, pa
 /// If it names none: `table` with a table, else `monte-carlo` with `samples`, else `grid`.
 SweepMethod method_of(const SweepSpec& sweep);
 
+/// Letters, digits and _, with no digit first: what a shell can read as $NAME.
+bool is_variable_name(std::string_view name);
+
 }  // namespace drover

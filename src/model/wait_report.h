@@ -3,6 +3,7 @@
 // What `why` and a dry run answer.
 
 #include "model/report.h"
+#include "model/sweep_preview.h"
 
 namespace drover {
 
@@ -47,9 +48,10 @@ struct WaitReport {
   std::vector<HolderReport> preempts;
   std::vector<Suggestion> suggestions;
   std::vector<std::string> warnings;
+  std::optional<SweepPreview> sweep;  ///< In a dry run.
 };
 DROVER_RECORD(WaitReport, (), id, phase, project, queue, priority, preemptible, starts_now, reason,
               message, expected_start, reserved_start, hourly_cost, max_cost, holders, preempts,
-              suggestions, warnings)
+              suggestions, warnings, sweep)
 
 }  // namespace drover
