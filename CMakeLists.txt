@@ -80,6 +80,9 @@ set(shipped_software ${PROJECT_SOURCE_DIR}/src/assets/shipped_software.yaml)
 target_compile_definitions(drover_assets PRIVATE DROVER_SOFTWARE_FILE="${shipped_software}")
 set_source_files_properties(src/assets/shipped_software.cc PROPERTIES
   OBJECT_DEPENDS ${shipped_software})
+set(shipped_hardware ${PROJECT_SOURCE_DIR}/src/assets/shipped_hardware.yaml)
+set_source_files_properties(src/assets/hardware_catalogue.cc PROPERTIES
+  COMPILE_DEFINITIONS DROVER_HARDWARE_FILE="${shipped_hardware}" OBJECT_DEPENDS ${shipped_hardware})
 target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")
 
 # The runner carries this library, to preload it into a node's sshd.

@@ -39,6 +39,8 @@ std::vector<Command> share_commands();
 std::vector<Command> port_commands();
 std::vector<Command> ssh_commands();
 std::vector<Command> software_commands();
+std::vector<Command> hardware_commands();
+std::vector<Command> advise_commands();
 std::vector<Command> template_commands();
 std::vector<Command> data_source_commands();
 

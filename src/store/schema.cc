@@ -121,6 +121,18 @@ CREATE TABLE data_sources (
 -- The entries of the catalogue that administrators added.
 CREATE TABLE software (name TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
 
+-- The sets of hardware figures that administrators imported.
+CREATE TABLE hardware (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL UNIQUE,
+  kind TEXT NOT NULL,
+  summary TEXT NOT NULL,
+  json TEXT NOT NULL
+) STRICT;
+
+-- The workloads whose completed runs are measurements of a benchmark.
+CREATE TABLE measured (workload INTEGER PRIMARY KEY, benchmark TEXT NOT NULL) STRICT;
+
 -- Of user and project, one is empty.
 CREATE TABLE templates (
   user TEXT NOT NULL,
