@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "model/index_ranges.h"
 #include "model/serving.h"
-#include "model/slurm_job.h"
 #include "store/attempts.h"
 #include "store/listing.h"
 
@@ -86,7 +85,7 @@ AttemptReport report_on_attempt(const Workload& workload, const Run& run) {
   report.workload = workload.id;
   report.id = workload.id;
   if (workload.array && !has_replicas(workload)) {
-    report.id = job_id_of(workload.id, run.position, workload.run_count());
+    report.id = workload.run_ids().id_at(run.position);
     report.index = workload.array->index_at(run.position);
   }
   report.superseded = run.superseded;
@@ -183,7 +182,10 @@ class Pager {
     for (std::int64_t at = workload.untouched.first; at < workload.run_count(); ++at) {
       if (workload.untouched.contains(at)) indexes.push_back(workload.array->index_at(at));
     }
-    report->id = workload.id;
+    // Once runs have been added, the sweep's own id is that of an earlier run.
+    const auto last = workload.array->position_of(indexes.back());
+    report->id =
+        workload.added_ids.empty() ? workload.id : workload.run_ids().id_at(last.value_or(0));
     report->index.reset();
     report->indexes = TRY(Array::parse(compress_indexes(indexes)));
     return {};

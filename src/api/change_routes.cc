@@ -12,6 +12,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "control/dependencies.h"
+#include "control/sweeps.h"
 #include "files/disk.h"
 #include "model/connections.h"
 #include "model/limits.h"
@@ -165,6 +166,36 @@ Result<> share(Call& call, const WorkloadSpec& before, WorkloadSpec spec) {
   });
 }
 
+Result<> prepare_to_run_again(const Call& call) {
+  const Workload& workload = call.subject.workload;
+  if (workload.deleted_at || workload.phase == Phase::Deleting) return {};
+  TRY(check_owners_account(call));
+  if (!call.caller.administrator) {
+    TRY(control::check_project(workload.project, owner_of_subject(call),
+                               *call.services.control.organization()));
+  }
+  // A backup may have been made without the workloads' directories.
+  return call.services.work_dirs.restage(files::WorkPlace::of(workload), workload.user,
+                                         TRY(spec_of_subject(call, CapturedEnvironment::without)),
+                                         call.services.control.config()->limits.unpacked_size);
+}
+
+/// What the update of a sweep needs in memory besides. More samples or a narrower stop rule may
+/// bring it back to life.
+Result<> prepare_sweep_update(const Call& call, const WorkloadHeader& next,
+                              std::vector<store::Load>& loads) {
+  const Workload& workload = call.subject.workload;
+  if (!workload.sweep || !next.sweep) return {};
+  if (next.run_count() > workload.run_count() || count_not_needed(workload) > 0) {
+    TRY(prepare_to_run_again(call));
+  }
+  std::ranges::move(loads_for(workload.waits), std::back_inserter(loads));
+  if (control::watches_new_result(*workload.sweep, *next.sweep)) {
+    loads.push_back({{workload.id}, true, true});
+  }
+  return {};
+}
+
 Result<> update(Call& call) {
   TRY(refuse_if_external(call, Deed::update));
   TRY(refuse_one_run(call.subject, "updated"));
@@ -173,15 +204,18 @@ Result<> update(Call& call) {
   const WorkloadSpec before = TRY(spec_of_subject(call, CapturedEnvironment::with));
   WorkloadSpec after = TRY(patched(call, before));
   TRY(control::check_update(before, after));
+  TRY(control::settle_sweep_update(before, after));
   if (differ_only_in_sharing(before, after)) return share(call, before, std::move(after));
   Terms terms = TRY(admit_revision(call, before, after));
   TRY(vet_revision(call, after, terms));
   if (!control::have_same_dependencies(before, after)) TRY(resolve_dependencies(call, after));
   const bool replaces_waits = !control::have_same_dependencies(before, after);
   const bool keeps_replicas = has_replicas(workload) && differ_only_in_settings(before, after);
+  const bool keeps_runs = workload.sweep && control::differ_only_in_extent(before, after);
   control::Submission submission =
       control::submission_of(std::move(after), terms, owner_of_subject(call), workload.uuid);
   submission.keeps_replicas = keeps_replicas;
+  submission.keeps_runs = keeps_runs;
   call.services.secrets.seal_environment(submission.spec);
   std::vector<store::Load> loads;
   if (replaces_waits) {
@@ -189,6 +223,7 @@ Result<> update(Call& call) {
     submission.replaces_waits = true;
     loads = loads_for(submission.waits);
   }
+  TRY(prepare_sweep_update(call, submission.header, loads));
   loads.push_back({{workload.id}});
   return commit_and_reply(call, std::move(loads), [&](State& state) {
     return with_warnings(state.update(workload.id, workload.revision, std::move(submission)),
@@ -214,25 +249,12 @@ std::vector<store::Load> loads_to_run_again(const Subject& subject, bool complet
   return loads;
 }
 
-Result<> prepare_to_run_again(const Call& call) {
-  const Workload& workload = call.subject.workload;
-  if (workload.deleted_at || workload.phase == Phase::Deleting) return {};
-  TRY(check_owners_account(call));
-  if (!call.caller.administrator) {
-    TRY(control::check_project(workload.project, owner_of_subject(call),
-                               *call.services.control.organization()));
-  }
-  // A backup may have been made without the workloads' directories.
-  return call.services.work_dirs.restage(files::WorkPlace::of(workload), workload.user,
-                                         TRY(spec_of_subject(call, CapturedEnvironment::without)),
-                                         call.services.control.config()->limits.unpacked_size);
-}
-
 Result<> resume(Call& call) {
   TRY(refuse_if_external(call, Deed::resume));
   TRY(prepare_to_run_again(call));
+  const auto verb = TRY(call.flag("failedOnly")) ? &State::resume_failed : &State::resume;
   return commit_and_reply(call, loads_to_run_again(call.subject, false),
-                          [&](State& state) { return state.resume(call.subject.target()); });
+                          [&](State& state) { return (state.*verb)(call.subject.target()); });
 }
 
 Result<> restart(Call& call) {
@@ -307,6 +329,7 @@ std::vector<Route> change_routes() {
           .gives(workload),
       Route("POST", "/api/v1/workloads/{id}/resume", owner, resume, "resumeWorkload",
             "Queue what has stopped or failed as its next attempt")
+          .takes({{"failedOnly", "boolean", "Leave alone the runs that are stopped"}})
           .gives(workload),
       Route("POST", "/api/v1/workloads/{id}/restart", owner, restart, "restartWorkload",
             "Stop it and queue it again")

@@ -7,6 +7,7 @@
 #include "api/logs.h"
 #include "api/pods.h"
 #include "billing/prices.h"
+#include "control/sweeps.h"
 #include "model/kubernetes_names.h"
 #include "model/partitions.h"
 #include "model/serving.h"
@@ -58,6 +59,8 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   report.deleted_at = workload.deleted_at;
   report.resources = workload.resources();
   report.revision = workload.revision;
+  if (!has_replicas(workload)) report.array = workload.array;
+  report.added_ids = workload.added_ids;
   if (!subject.position) report.idle_gpus = workload.idle_gpus;
   report.spec = TRY(visible_spec(database, workload, call.caller));
   report.work_dir = call.services.work_dirs.path_of(files::WorkPlace::of(workload), report.spec);
@@ -76,6 +79,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   Status status = workload;
   if (workload.array && !subject.position) {
     report.runs = counts_shown(workload);
+    report.sweep = control::sweep_report_of(workload, now());
     std::vector<Run> runs = TRY(store::list_live_pods(database, workload, workload.runs.running));
     report.serving = serving_report_of(workload, runs);
     std::ranges::move(TRY(store::list_handed_over(database, workload)), std::back_inserter(runs));

@@ -17,14 +17,12 @@ Result<std::optional<Subject>> by_number(store::Database& database, std::string_
   const auto id = parse_integer(parts[0]);
   const auto index = parse_integer(parts.back());
   if (!id || !index || parts.size() > 2) return std::nullopt;
-  std::optional<Workload> workload = TRY(store::find_workload_at_or_below(database, *id));
-  if (!workload || *id - workload->id >= id_count(*workload)) return std::nullopt;
-  if (!scope.has(*workload)) return std::nullopt;
+  std::optional<Workload> workload = TRY(store::find_holder_of_id(database, *id));
+  if (!workload || !scope.has(*workload)) return std::nullopt;
 
   if (parts.size() == 1) {
-    // As under Slurm, the ids after an array's own are those of all its runs but the last.
-    const auto position =
-        *id == workload->id ? std::nullopt : std::optional(*id - workload->id - 1);
+    // As under Slurm, an array's own id means all of it, although one run has that id too.
+    const auto position = *id == workload->id ? std::nullopt : workload->run_ids().position_of(*id);
     return Subject{std::move(*workload), position};
   }
   if (*id != workload->id) return std::nullopt;
@@ -49,10 +47,10 @@ std::string Subject::reference() const {
 Result<std::int64_t> Subject::single_position(std::string_view purpose) const {
   if (has_replicas(workload)) return position.value_or(first_replica(workload));
   if (position || !workload.array) return position.value_or(0);
-  return fail(
-      ErrorCode::Invalid,
-      formatted("workload {} is an array, and each run has {} of its own", workload.id, purpose),
-      formatted("name one run, such as {}_{}", workload.id, workload.array->index_at(0)));
+  return fail(ErrorCode::Invalid,
+              formatted("workload {} is {}, and each run has {} of its own", workload.id,
+                        workload.sweep ? "a sweep" : "an array", purpose),
+              formatted("name one run, such as {}_{}", workload.id, workload.array->index_at(0)));
 }
 
 Result<Subject> find_subject(store::Database& database, const std::string& reference,

@@ -6,6 +6,7 @@
 #include "assets/data_sources.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "control/sweeps.h"
 #include "engines/unasked.h"
 #include "model/partitions.h"
 #include "model/site.h"
@@ -39,12 +40,15 @@ std::optional<std::string> warning_of_time(const WorkloadSpec& spec, const Hando
 Result<engines::PodRequest> request_for(const Call& call, const control::Owner& owner,
                                         const std::string& uuid, const WorkloadSpec& spec,
                                         const Terms& terms) {
+  WorkloadSpec launched = spec;
+  const auto sweep = control::split_off_sweep(launched);
   engines::PodRequest request{.uid = owner.uid,
-                              .spec = std::make_shared<const WorkloadSpec>(spec),
+                              .spec = std::make_shared<const WorkloadSpec>(std::move(launched)),
                               .handover = terms.handover,
                               .preemptible = terms.preemptible,
                               .config = call.services.control.config(),
                               .user = owner.name};
+  if (sweep) request.sweep = control::sweep_run(*sweep, sweep->nominal ? 0 : 1);
   if (!terms.handover.kubernetes) return request;
   request.uuid = uuid;
   request.uid = no_account;

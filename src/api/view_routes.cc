@@ -8,7 +8,6 @@
 #include "api/reports.h"
 #include "api/route.h"
 #include "base/text.h"
-#include "model/slurm_job.h"
 #include "store/listing.h"
 
 namespace drover::api {
@@ -174,7 +173,7 @@ Result<> pods(Call& call) {
 }
 
 Result<> runs(Call& call) {
-  const std::optional<Array>& array = call.subject.workload.array;
+  std::optional<Array> array = call.subject.workload.array;
   if (!array) {
     return fail(ErrorCode::Invalid,
                 formatted("workload {} is not an array", call.subject.workload.id),
@@ -182,16 +181,18 @@ Result<> runs(Call& call) {
   }
   const store::Window window = TRY(call.window());
   const auto phase = TRY(call.parameter<Phase>("phase"));
+  RunIds ids;
   const auto page = TRY(call.services.store.read([&](store::Database& database) {
     return load_subject(database, call.subject.target()).and_then([&](const Subject& fresh) {
+      array = fresh.workload.array;
+      ids = fresh.workload.run_ids();
       return store::list_runs(database, fresh.workload, phase, window);
     });
   }));
   RunList found{.total = page.total};
   for (const Run& run : page.items) {
     RunReport& report = found.runs.emplace_back(
-        RunReport{run, array->index_at(run.position),
-                  job_id_of(run.workload, run.position, array->size()), run.cost});
+        RunReport{run, array->index_at(run.position), ids.id_at(run.position), run.cost});
     for (const PodRecord& pod : run.pods) {
       if (!pod.host_name().empty()) report.hosts.push_back(pod.host_name());
     }

@@ -74,6 +74,7 @@ void Attendant::work() {
 
 std::optional<Duration> Attendant::explain_wait() {
   const auto workload = client_.get(workload_);
+  if (workload && workload->value.sweep) return std::nullopt;  // Its progress line says why.
   if (workload && workload->value.phase == Phase::Initializing) {
     const std::string& progress = workload->value.message;
     if (std::exchange(progress_, progress) != progress && !has_output_)

@@ -46,11 +46,11 @@ Result<> for_each_run(const WorkloadReport& workload,
     TRY(visit(formatted("{}_{}", workload.id, first)));
     return {};
   }
-  if (!workload.runs || !workload.spec.array) {
+  if (!workload.runs || !workload.array) {
     TRY(visit(client::reference_to(workload)));
     return {};
   }
-  const Array& array = *workload.spec.array;
+  const Array& array = *workload.array;
   for (std::int64_t position = 0; position < array.size(); ++position) {
     if (!TRY(visit(formatted("{}_{}", workload.id, array.index_at(position))))) break;
   }

@@ -5,6 +5,7 @@
 #include "cli/connection_display.h"
 #include "cli/display.h"
 #include "cli/rollout.h"
+#include "cli/sweep_progress.h"
 #include "cli/wait_display.h"
 #include "client/efficiency.h"
 #include "model/serving.h"
@@ -34,8 +35,21 @@ std::string runs_text(const WorkloadReport& workload) {
   }
   if (!workload.runs) return "";
   const RunCounts& runs = *workload.runs;
-  return formatted("{}: {} pending, {} running, {} completed, {} failed, {} stopped", runs.total,
-                   runs.pending, runs.running, runs.completed, runs.failed, runs.stopped);
+  const std::int64_t spared = workload.sweep ? workload.sweep->not_needed : 0;
+  return formatted("{}: {} pending, {} running, {} completed, {} failed, {} stopped{}", runs.total,
+                   runs.pending, runs.running, runs.completed, runs.failed, runs.stopped - spared,
+                   spared > 0 ? formatted(", {} not needed", spared) : "");
+}
+
+std::string sweep_text(const WorkloadSpec& spec) {
+  if (!spec.sweep) return "";
+  const SweepSpec& sweep = *spec.sweep;
+  std::string text = name_of(method_of(sweep));
+  if (sweep.samples) text += ", " + count_of(*sweep.samples, "sample");
+  if (sweep.seed) text += formatted(", seed {}", *sweep.seed);
+  if (sweep.parallel) text += formatted(", {} at once", *sweep.parallel);
+  if (sweep.max_failures) text += formatted(", {} may fail", *sweep.max_failures);
+  return text;
 }
 
 std::string dependencies_text(const WorkloadSpec& spec) {
@@ -105,7 +119,9 @@ Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& 
       {"Exit code", number_text(workload.exit_code)},
       {"Attempt", std::to_string(workload.attempt)},
       {"Array", spec.array ? spec.array->text() : ""},
+      {"Sweep", sweep_text(spec)},
       {workload.type == WorkloadType::inference ? "Replicas" : "Runs", runs_text(workload)},
+      {"Precision", precision_text(workload)},
       {"Scaling", scaling_text(spec)},
       {"Rollout", rollout_text(workload.serving.value_or(ServingReport{}))},
       {"Software", spec.software},
@@ -132,6 +148,7 @@ Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& 
       {"Created", local_time(workload.created_at)},
       {"Expected", future_time(workload.expected_start)},
       {"Started", local_time(workload.started_at)},
+      {"Expected end", workload.sweep ? future_time(workload.sweep->expected_end) : ""},
       {"Finished", local_time(workload.finished_at)},
       {"Deleted", local_time(workload.deleted_at)},
       {"Waited", rough_seconds(workload.pending_seconds)},

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/display.h"
 #include "cli/following.h"
+#include "cli/sweep_progress.h"
 #include "client/refusal.h"
 #include "model/signal_names.h"
 
@@ -53,7 +54,8 @@ Result<int> stop(Invocation& invocation) {
 }
 
 Result<int> resume(Invocation& invocation) {
-  return act_on_each(invocation, &Client::resume);
+  return act_on_each(invocation,
+                     invocation.is_on("--failed") ? &Client::resume_failed : &Client::resume);
 }
 
 Result<int> restart(Invocation& invocation) {
@@ -123,9 +125,9 @@ Result<int> wait(Invocation& invocation) {
   int status = 0;
   for (WorkloadReply& workload : workloads) {
     const std::string reference = client::reference_to(workload.value);
-    auto latest = net::Clock::now() < deadline
-                      ? wait_until(client, workload, is_settled, 1min, deadline)
-                      : client.get(reference);
+    auto latest = net::Clock::now() >= deadline ? client.get(reference)
+                  : workload->sweep             ? follow_sweep(client, workload, deadline)
+                                    : wait_until(client, workload, is_settled, 1min, deadline);
     if (!latest && net::Clock::now() < deadline) return fail(latest.error());
     if (latest) workload = std::move(*latest);
     TRY(print_outcome(invocation, workload));
@@ -148,7 +150,8 @@ std::vector<Command> life_cycle_commands() {
       {.name = "wait",
        .usage = "W... [flags]",
        .summary = "Wait until workloads have ended or stopped",
-       .details = "Exits with 0 if all completed, 124 on the time-out, and 1 otherwise.",
+       .details = "Exits with 0 if all completed, 124 on the time-out, and 1 otherwise. "
+                  "A sweep's progress goes to standard error.",
        .examples = {"drover wait 12 13 --timeout 1h", "drover wait $(drover submit -- make test)"},
        .flags = {{"--timeout", "DURATION", "Give up after this long, such as 90s or 2h"}},
        .least_operands = 1,
@@ -164,11 +167,11 @@ std::vector<Command> life_cycle_commands() {
        .most_operands = any_number,
        .run = stop},
       {.name = "resume",
-       .usage = "W...",
+       .usage = "W... [flags]",
        .summary = "Queue stopped or failed workloads again",
        .details = "Each runs as its next attempt, in the same directory.",
-       .examples = {"drover resume 12"},
-       .flags = {key},
+       .examples = {"drover resume 12", "drover resume 12 --failed"},
+       .flags = {{"--failed", "", "Of an array or a sweep, only the runs that failed"}, key},
        .least_operands = 1,
        .most_operands = any_number,
        .run = resume},

@@ -20,6 +20,11 @@ int awaited_in(const WorkloadReport& updated) {
 
 std::string update_text(const WorkloadReport& workload) {
   const std::string lead = formatted("{} has revision {}", workload.id, workload.revision);
+  if (workload.sweep && workload.array) {
+    const std::optional<std::int64_t> most = workload.array->parallel();
+    return formatted("{}, with {}{}", lead, count_of(workload.array->size(), "run"),
+                     most ? formatted(", at most {} at once", *most) : "");
+  }
   if (!workload.serving) return lead + ", in force from its next attempt";
   const ServingReport& serving = *workload.serving;
   if (serving.rolling_out == workload.revision) {

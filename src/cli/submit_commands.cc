@@ -8,6 +8,7 @@
 #include "cli/following.h"
 #include "cli/rollout.h"
 #include "cli/spec_flags.h"
+#include "cli/sweep_progress.h"
 #include "cli/upload.h"
 #include "cli/wait_display.h"
 #include "client/catalogue.h"
@@ -205,11 +206,19 @@ Result<int> run_to_end(Invocation& invocation) {
     return write_all(stream, bytes, "the output");
   };
   WorkloadReply last = submitted;
-  TRY(for_each_run(submitted.value, [&](const std::string& run) -> Result<bool> {
-    last = TRY(stream_attempts(client, run, attendant, sink));
-    return !last->deleted_at && (last->started_at || !Attendant::interrupted());
-  }));
-  if (submitted->runs) last = TRY(wait_until(client, submitted, is_settled, 1min));
+  if (submitted->sweep) {
+    note(
+        formatted("sweep {0}: `drover results {0}` shows its results, and `drover logs {0}_N` the "
+                  "output of a run",
+                  submitted->id));
+    last = TRY(follow_sweep(client, submitted));
+  } else {
+    TRY(for_each_run(submitted.value, [&](const std::string& run) -> Result<bool> {
+      last = TRY(stream_attempts(client, run, attendant, sink));
+      return !last->deleted_at && (last->started_at || !Attendant::interrupted());
+    }));
+    if (submitted->runs) last = TRY(wait_until(client, submitted, is_settled, 1min));
+  }
 
   if (last->phase != Phase::Completed) {
     note(
@@ -388,7 +397,7 @@ std::vector<Command> submit_commands() {
        .usage = "[flags] -- COMMAND... | -f FILE [flags] [-- ARGUMENT...]",
        .summary = "Submit, print the output, and exit with the workload's status",
        .details = "Ctrl-C stops the workload, and a second one detaches. With --json the output "
-                  "goes to standard error.",
+                  "goes to standard error. A sweep shows its progress instead of output.",
        .examples = {"drover run -g 1 -- nvidia-smi", "drover run -f train.yaml -e EPOCHS=1"},
        .flags = submission_flags(),
        .takes_argument_vector = true,
@@ -416,8 +425,9 @@ std::vector<Command> submit_commands() {
        .summary = "Change a workload's spec, from its next attempt on or by a rollout",
        .details = "An inference workload's replicas are replaced one at a time, and the old ones "
                   "stay if the new ones never become ready. Type, project, inputs, directory and "
-                  "indexes cannot change.",
+                  "indexes cannot change. --samples gives a sweep's new total.",
        .examples = {"drover update 12 --memory 32Gi && drover resume 12",
+                    "drover update 12 --samples 2000 --parallel 32",
                     "echo 'timeLimit: null' | drover update 12 -f -",
                     "drover update model --image vllm/vllm-openai:latest --wait"},
        .flags = update_flags(patch_file),

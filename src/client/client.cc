@@ -73,6 +73,12 @@ Result<WorkloadReply> Client::resume(std::string_view workload, const std::strin
   return ask<WorkloadReport>(post_once(path_of(workload, "/resume"), key));
 }
 
+Result<WorkloadReply> Client::resume_failed(std::string_view workload, const std::string& key) {
+  Call call = post_once(path_of(workload, "/resume"), key);
+  call.query = {{"failedOnly", "true"}};
+  return ask<WorkloadReport>(call);
+}
+
 Result<WorkloadReply> Client::restart(std::string_view workload, const std::string& key) {
   return ask<WorkloadReport>(post_once(path_of(workload, "/restart"), key));
 }

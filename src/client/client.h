@@ -86,6 +86,7 @@ class Client {
   Result<WorkloadReply> update(std::string_view workload, const Value& patch);
   Result<WorkloadReply> stop(std::string_view workload);
   Result<WorkloadReply> resume(std::string_view workload, const std::string& key);
+  Result<WorkloadReply> resume_failed(std::string_view workload, const std::string& key);
   Result<WorkloadReply> restart(std::string_view workload, const std::string& key);
   Result<WorkloadReply> hold(std::string_view workload);
   Result<WorkloadReply> release(std::string_view workload);

@@ -1,11 +1,16 @@
 #include "control/actor.h"
 
+#include <algorithm>
+
+#include "control/sweeps.h"
 #include "model/partitions.h"
 #include "model/pod_policy.h"
 #include "model/secret_uses.h"
 
 namespace drover::control {
 namespace {
+
+constexpr std::size_t most_specs_kept = 16;
 
 /// Its pool or its project may have changed since it was admitted.
 Result<> check_still_may_run(const engines::PodRequest& request) {
@@ -58,26 +63,44 @@ void Actor::take(const Action& action) {
   }
 }
 
+Result<const Actor::PreparedSpec*> Actor::prepared(std::int64_t workload, int revision) {
+  auto found = std::ranges::find(specs_, std::pair{workload, revision}, &PreparedSpec::revision);
+  if (found == specs_.end()) {
+    WorkloadSpec spec = TRY(surroundings_.load_spec(workload, revision));
+    auto sweep = split_off_sweep(spec);
+    // A stream of single jobs must not push out the specs that are used again.
+    std::erase_if(specs_, [&](const PreparedSpec& kept) {
+      return !kept.spec->array || kept.revision.first == workload;
+    });
+    if (specs_.size() == most_specs_kept) specs_.pop_back();
+    found = specs_.insert(specs_.end(), {{workload, revision},
+                                         std::make_shared<const WorkloadSpec>(std::move(spec)),
+                                         std::move(sweep)});
+  }
+  std::rotate(specs_.begin(), found, found + 1);
+  return specs_.data();
+}
+
 Result<engines::PodRequest> Actor::complete(const StartPod& action) {
   engines::PodRequest request = action.request;
-  if (spec_revision_ != std::pair{request.id, action.revision}) {
-    spec_ = std::make_shared<const WorkloadSpec>(
-        TRY(surroundings_.load_spec(request.id, action.revision)));
-    spec_revision_ = {request.id, action.revision};
+  const PreparedSpec* kept = TRY(prepared(request.id, action.revision));
+  const WorkloadSpec& spec = *kept->spec;
+  request.spec = kept->spec;
+  if (kept->sweep && spec.array) {
+    request.sweep = sweep_run(*kept->sweep, spec.array->index_at(request.position));
   }
-  request.spec = spec_;
   {
     const std::scoped_lock lock(mutex_);
     request.config = config_;
   }
   TRY(check_still_may_run(request));
   request.log_cap = request.config->limits.log_size;
-  if (!spec_->data_sources.empty()) {
-    request.sources = TRY(surroundings_.resolve_sources(request.id, *spec_, *request.config));
+  if (!spec.data_sources.empty()) {
+    request.sources = TRY(surroundings_.resolve_sources(request.id, spec, *request.config));
   }
-  if (!secret_uses(*spec_).empty()) {
-    request.secrets = TRY(surroundings_.read_secrets(request.id, *spec_));
-    if (!request.handover.kubernetes) TRY(check_secrets_are_found(*spec_, request.secrets));
+  if (!secret_uses(spec).empty()) {
+    request.secrets = TRY(surroundings_.read_secrets(request.id, spec));
+    if (!request.handover.kubernetes) TRY(check_secrets_are_found(spec, request.secrets));
   }
   return request;
 }

@@ -8,12 +8,14 @@
 #include "control/kubernetes_choice.h"
 #include "control/pool_choice.h"
 #include "control/queue_labels.h"
+#include "control/sweeps.h"
 #include "model/limits.h"
 #include "model/pod_features.h"
 #include "model/queue_defaults.h"
 #include "model/roles.h"
 #include "model/serving.h"
 #include "model/uneven_nodes.h"
+#include "sweep/design.h"
 
 namespace drover::control {
 namespace {
@@ -123,7 +125,13 @@ Result<WorkloadSpec> merged(WorkloadSpec spec, const Value& patch) {
   even_out_nodes(spec, patch);
   Value document = to_value(spec);
   merge_patch(document, patch);
-  return from_value<WorkloadSpec>(document);
+  WorkloadSpec after = TRY(from_value<WorkloadSpec>(document));
+  // A copy of another size is one Latin hypercube again. An update records its own additions.
+  if (spec.sweep && after.sweep && spec.sweep->samples != after.sweep->samples &&
+      spec.sweep->earlier_samples == after.sweep->earlier_samples) {
+    after.sweep->earlier_samples.clear();
+  }
+  return after;
 }
 
 }  // namespace
@@ -136,7 +144,7 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
     return fail_field("workDir", quote(spec.work_dir) + " is not an absolute path",
                       "give its path on the server, or leave it out for a new directory");
   }
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = TRY(admit_sweep(spec));
   apply_time_caps(spec, config.limits, warnings);
   settle_queue_labels(spec, owner, config, organization, warnings);
   choose_project_by_namespace(spec, owner, config, organization);
@@ -195,6 +203,10 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.time_limit = spec.time_limit;
   header.begin = spec.begin;
   header.array = spec.array;
+  if (spec.sweep) {
+    header.array = sweep::array_of(*spec.sweep);
+    header.sweep = {spec.sweep->max_failures, spec.sweep->stop_when};
+  }
   if (has_replicas(header)) {
     submission.replicas = replica_rules_of(spec, terms.handover);
     header.array = replica_slots(std::max(submission.replicas.initial, 1));

@@ -45,6 +45,7 @@ struct Submission {
   bool limits_cpus = false;
   bool replaces_waits = false;  ///< For an update: its dependencies have changed.
   bool keeps_replicas = false;  ///< For an update: nothing that a replica is made from has.
+  bool keeps_runs = false;      ///< For a sweep's update: nothing that a run is made from has.
   ReplicaRules replicas;
 };
 

@@ -48,9 +48,10 @@ Progress progress_of_array(const Workload& array, TimePoint now) {
   const bool is_gone = is_deleted(array);
   const bool has_more_to_start = runs.pending > 0 || (!is_gone && has_runs_that(sets_aside));
   const bool is_cancelled = runs.stopped > 0 && array.reason == Reason::Cancelled;
-  Progress progress{.has_ended = !has_more_to_start && runs.running == 0 && !is_dormant(array),
-                    .has_completed = runs.completed == runs.total && !array.serving,
-                    .may_be_resumed = is_cancelled && !is_gone};
+  Progress progress{
+      .has_ended = !has_more_to_start && runs.running == 0 && !is_dormant(array),
+      .has_completed = runs.completed + count_not_needed(array) == runs.total && !array.serving,
+      .may_be_resumed = is_cancelled && !is_gone};
   if (!has_more_to_start && (array.started_at || array.attempt > 1 || is_cancelled || is_gone)) {
     progress.began = array.finished_at.value_or(now);
   }

@@ -142,7 +142,7 @@ VolumeUse volume_for(const WorkloadSpec& spec, const PoolConfig& pool, Warnings&
     return VolumeUse::none;
   }
   if (pool.shared_storage) return VolumeUse::every_pod;
-  if (spec.array || spec.type == WorkloadType::inference) {
+  if (spec.array || spec.sweep || spec.type == WorkloadType::inference) {
     warn("sharedStorage", "each run has a working directory that will not last beyond its pod");
     return VolumeUse::none;
   }

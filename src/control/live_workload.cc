@@ -24,19 +24,23 @@ std::int64_t& count_for(RunCounts& counts, Phase phase) {
   }
 }
 
-std::string describe_counts(const RunCounts& runs) {
+std::string describe_counts(const Workload& array) {
+  const RunCounts& runs = array.runs;
+  const std::int64_t not_needed = count_not_needed(array);
   std::vector<std::string> parts;
   for (const auto& [count, word] : {std::pair{runs.running, "running"},
                                     {runs.pending, "pending"},
                                     {runs.completed, "completed"},
                                     {runs.failed, "failed"},
-                                    {runs.stopped, "stopped"}}) {
+                                    {runs.stopped - not_needed, "stopped"},
+                                    {not_needed, "not needed"}}) {
     if (count > 0) parts.push_back(formatted("{} {}", count, word));
   }
   return formatted("{}: {}", count_of(runs.total, "run"), join(parts, ", "));
 }
 
-Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& live) {
+Phase phase_of_array(const Workload& array, const std::map<std::int64_t, Run>& live) {
+  const RunCounts& runs = array.runs;
   if (runs.running > 0) {
     const auto goes_on = [](const auto& entry) {
       return has_pod(entry.second.phase) && entry.second.reason != Reason::Cancelled &&
@@ -46,14 +50,14 @@ Phase phase_of_array(const RunCounts& runs, const std::map<std::int64_t, Run>& l
                                                                   : Phase::Stopping;
   }
   if (runs.pending > 0) return Phase::Pending;
-  if (runs.stopped > 0) return Phase::Stopped;
+  if (runs.stopped > count_not_needed(array)) return Phase::Stopped;
   return runs.failed > 0 ? Phase::Failed : Phase::Completed;
 }
 
 /// An array with runs that have yet to be let go is held, whatever became of the others.
 Reason why_stopped(const Workload& array) {
   for (const Reason reason : {Reason::Held, Reason::Restored, Reason::DependencyNeverSatisfied,
-                              Reason::OutOfCredit, Reason::IdleGpus}) {
+                              Reason::OutOfCredit, Reason::IdleGpus, Reason::TooManyFailures}) {
     const bool is_of_untouched =
         array.untouched.stopped == reason && array.untouched.count(array.runs.total) > 0;
     if (is_of_untouched || std::ranges::count(array.setbacks, reason, &Setback::reason) > 0)
@@ -71,6 +75,7 @@ LiveWorkload::LiveWorkload(store::LoadedWorkload loaded) : record_(std::move(loa
 LiveWorkload::LiveWorkload(const WorkloadHeader& header, std::vector<Wait> waits, Step step)
     : record_{header, {.waits = std::move(waits)}}, has_new_header_(true) {
   record_.runs.total = record_.runs.pending = header.run_count();
+  if (header.sweep) record_.sweep_state = SweepState{};
   record_.enter(Phase::Creating, {}, "Submitted by " + header.user, step.now);
   note_phase(nullptr, record_, step.journal);
   record_.enter(Phase::Pending, {}, "Queued in " + header.queue, step.now);
@@ -83,6 +88,7 @@ void LiveWorkload::add_runs(const std::vector<Run>& runs) {
   for (const Run& run : runs) {
     const auto [entry, is_new] = runs_.try_emplace(run.position, run);
     if (is_new) index(entry->second);
+    if (record_.sweep && has_ended(run.phase)) has_spare_runs_ = true;
   }
 }
 
@@ -142,6 +148,7 @@ void LiveWorkload::move(Run& run, Phase phase, std::optional<Reason> reason, std
   run.enter(phase, reason, std::move(message), at);
   index(run);
   count_setback(run, 1);
+  if (phase == Phase::Completed) count_results(run, true);
   note_phase(&run, run, journal);
 }
 
@@ -171,9 +178,9 @@ bool LiveWorkload::is_active() const {
 std::int64_t LiveWorkload::demand(TimePoint now) const {
   if (record_.begin > now) return 0;
   const std::int64_t handed_over = std::ssize(handed_over_);
-  std::int64_t ready = record_.waits.empty()
-                           ? record_.runs.pending - std::ssize(backing_off_) - handed_over
-                           : std::ssize(ready_);
+  std::int64_t ready = record_.waits.empty() ? record_.runs.pending - std::ssize(backing_off_) -
+                                                   handed_over - runs_held_for_precision()
+                                             : std::ssize(ready_);
   if (record_.serving) ready = std::ssize(replicas_in_line());
   if (record_.handover.is_for_cluster()) ready = std::min(ready, most_handed_over - handed_over);
   if (!record_.array || !record_.array->parallel()) return ready;
@@ -219,14 +226,17 @@ void LiveWorkload::sum_up(Step step) {
 }
 
 void LiveWorkload::sum_up_array(Step step) {
-  const Phase phase = phase_of_array(record_.runs, runs_);
-  std::string message = describe_counts(record_.runs);
+  const Phase phase = phase_of_array(record_, runs_);
+  std::string message = describe_counts(record_);
   // What was held may have been stopped for good since, or the other way round.
   const bool has_new_end =
       phase == Phase::Stopped && (record_.reason != why_stopped(record_) || !record_.finished_at);
   if (phase == record_.phase && has_new_end && record_.finished_at) record_.finished_at = step.now;
   if (phase == record_.phase && !has_new_end) {
-    if (!has_ended(phase)) record_.message = std::move(message);
+    // Samples may have been added to a sweep that has ended. Who stopped it comes first.
+    const auto lead = has_ended(phase) ? record_.message.rfind(". ") : std::string::npos;
+    if (lead != std::string::npos) message.insert(0, record_.message, 0, lead + 2);
+    if (!has_ended(phase) || record_.sweep) record_.message = std::move(message);
     return;
   }
   std::optional<Reason> reason;
@@ -239,7 +249,9 @@ void LiveWorkload::sum_up_array(Step step) {
   if (phase == Phase::Stopped) reason = why_stopped(record_);
   if (reason && !stop_message_.empty()) message = formatted("{}. {}", stop_message_, message);
   if (phase == Phase::Failed) {
-    const auto worst = std::ranges::max_element(record_.setbacks, {}, &Setback::exit_code);
+    const auto worst = std::ranges::max_element(record_.setbacks, {}, [](const Setback& setback) {
+      return std::pair(setback.reason != Reason::NotNeeded, setback.exit_code);
+    });
     reason = worst->reason;
     record_.exit_code = worst->exit_code;
   }
@@ -283,6 +295,7 @@ void LiveWorkload::note_phase(const Run* run, const Status& status, Journal& jou
                       status.phase == Phase::Degraded || status.phase == Phase::Debugging ||
                       status.reason == Reason::DependencyNeverSatisfied ||
                       status.reason == Reason::IdleGpus ||
+                      status.reason == Reason::TooManyFailures ||
                       (status.phase == Phase::Stopping && status.reason == Reason::Preempted);
   note(run,
        {.created_at = status.since,
@@ -305,6 +318,9 @@ void LiveWorkload::flush(Journal& journal, bool keep_runs) {
   for (const std::int64_t position : std::exchange(changed_runs_, {})) {
     journal.changes.runs.push_back(runs_.at(position));
     if (lets_go && has_ended(runs_.at(position).phase)) runs_.erase(position);
+  }
+  if (lets_go && std::exchange(has_spare_runs_, false)) {
+    std::erase_if(runs_, [](const auto& entry) { return has_ended(entry.second.phase); });
   }
 }
 

@@ -211,7 +211,7 @@ class LiveWorkload {
   [[nodiscard]] std::vector<std::int64_t> replicas_in_line() const;
   void sum_up_replicas(Step step);
 
-  void note_sweep_exit(const Run& run, Step step);
+  void note_exit(const Run& run, const engines::Observation& seen, Step step);
   void count_results(const Run& run, bool counts);
   void judge_precision();
   void keep_to_failure_limit(Step step);

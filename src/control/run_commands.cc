@@ -83,7 +83,8 @@ StartPod LiveWorkload::start_action(const Run& run) const {
            .handover = header_of(run.position).handover,
            .preemptible = run.terms->preemptible,
            .will_be_retried = run.failures < record_.retries,
-           .user = record_.user},
+           .user = record_.user,
+           .run_id = has_replicas(record_) ? 0 : record_.run_ids().id_at(run.position)},
           run.revision};
 }
 
@@ -136,7 +137,9 @@ Result<> LiveWorkload::resume(std::optional<std::int64_t> position, Step step) {
   const std::int64_t pending_before = record_.runs.pending;
   // A service that was stopped may have no replica to start, and yet scales again.
   bool will_restart = !position && record_.serving && record_.untouched.stopped;
-  if (!position) set_untouched(std::nullopt);
+  const bool stays_spared = record_.untouched.stopped == Reason::NotNeeded && record_.sweep_state &&
+                            record_.sweep_state->is_precise;
+  if (!position && !stays_spared) set_untouched(std::nullopt);
   Phase phase = record_.phase;
   for (Run* run : runs_at(position)) {
     if (position) phase = run->phase;
@@ -148,11 +151,31 @@ Result<> LiveWorkload::resume(std::optional<std::int64_t> position, Step step) {
     }
   }
   if (record_.runs.pending == pending_before && !will_restart) {
+    if (!position && stays_spared) {
+      return fail(ErrorCode::Conflict,
+                  formatted("sweep {} has met its stop rule, and needs no more runs", record_.id),
+                  "narrow or remove sweep.stopWhen with `drover update`, and it goes on");
+    }
     return fail(
         ErrorCode::Conflict,
         formatted("{} {} is {}, and only what has stopped or failed can be resumed",
                   position ? "that run of workload" : "workload", record_.id, name_of(phase)),
         "`drover restart` runs it again from any phase");
+  }
+  reopen_array();
+  return {};
+}
+
+Result<> LiveWorkload::resume_failed(std::optional<std::int64_t> position, Step step) {
+  const std::int64_t failed_before = record_.runs.failed;
+  for (Run* run : runs_at(position)) {
+    if (run->phase == Phase::Failed) run_again(*run, step);
+  }
+  if (record_.runs.failed == failed_before) {
+    return fail(ErrorCode::Conflict,
+                position ? formatted("that run of workload {} has not failed", record_.id)
+                         : formatted("workload {} has no run that has failed", record_.id),
+                "without --failed, `drover resume` also queues what has stopped");
   }
   reopen_array();
   return {};
@@ -193,6 +216,8 @@ void LiveWorkload::begin_attempt(Run& run, Journal& journal) {
     ++run.attempt;
   }
   count_setback(run, -1);
+  if (run.phase == Phase::Completed) count_results(run, false);
+  run.results.clear();
   run.reopen();
   run.pods.clear();
   run.handle.clear();

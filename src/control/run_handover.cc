@@ -21,7 +21,8 @@ std::string nodes_of(const std::vector<PodRecord>& pods) {
 bool is_being_withdrawn(const Run& run) {
   return run.is_handed_over() &&
          (run.reason == Reason::Held || run.reason == Reason::Cancelled ||
-          run.reason == Reason::Restarting || run.reason == Reason::OutOfCredit);
+          run.reason == Reason::Restarting || run.reason == Reason::OutOfCredit ||
+          run.reason == Reason::TooManyFailures);
 }
 
 /// It stays Pending, since what is known of it may be old: it may be running, or have ended.

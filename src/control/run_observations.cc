@@ -97,6 +97,7 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
     if (seen.is_requeued) {
       on_requeued(run, seen, step);
     } else {
+      note_exit(run, seen, step);
       on_exited(run, run.held ? as_held(seen, *run.held) : seen, step);
     }
   } else if (seen.kind == Kind::absent && (run.started_at || run.phase == Phase::Stopping)) {
@@ -116,6 +117,7 @@ PodNews LiveWorkload::observe(std::int64_t position, const Observation& seen, St
     if (seen.kind == Kind::delayed || seen.kind == Kind::unreachable) on_trouble(run, seen, step);
     news.has_ended = false;
   }
+  if (run.phase == Phase::Failed) keep_to_failure_limit(step);
   return news;
 }
 
@@ -207,6 +209,7 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   const TimePoint at = seen.finished_at;
   run.exit_code = seen.exit_code;
   run.signal = seen.signal;
+  run.results = seen.results;
   run.finish(at);
   if (seen.lost_output > 0) {
     note(&run,

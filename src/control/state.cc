@@ -220,6 +220,7 @@ void State::settle() {
     const std::int64_t id = unsettled_.extract(unsettled_.begin()).value();
     LiveWorkload& workload = workloads_.at(id);
     follow_replicas(workload);
+    workload.follow_sweep(step());
     // An array between two of its runs is summed up after the next has started, or it would
     // flicker through Pending.
     if (!workload.record().array || !workload.is_active()) workload.sum_up(step());

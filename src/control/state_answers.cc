@@ -53,9 +53,14 @@ std::optional<Explanation> State::explain_gate(const LiveWorkload& workload) con
     return explain_waits(record, record.waits, std::bind_front(&State::has, this));
   }
   if (record.begin > now_) return explain_begin(*record.begin, *queue);
-  if (record.array && record.array->parallel() == record.runs.running) {
+  if (const auto most = record.array ? record.array->parallel() : std::nullopt;
+      most && *most <= record.runs.running) {
+    return Explanation{Reason::ArrayLimit, formatted("The {} may run only {} at once",
+                                                     record.sweep ? "sweep" : "array", *most)};
+  }
+  if (record.sweep_state && record.sweep_state->is_precise && record.runs.running > 0) {
     return Explanation{Reason::ArrayLimit,
-                       formatted("The array may run only {} at once", record.runs.running)};
+                       "The stop rule is met, unless the runs that are still going change that"};
   }
   return Explanation{Reason::BackOff, record.message, workload.next_wake(now_)};
 }

@@ -132,6 +132,9 @@ Result<Accepted> State::update(std::int64_t id, int base_revision, Submission su
     TRY(check_may_queue(submission.header));
   }
   if (submission.replaces_waits) TRY(replace_waits(*workload, submission));
+  if (workload->record().sweep) {
+    return update_sweep(*workload, std::move(submission), std::move(warnings));
+  }
   const bool is_service = has_replicas(workload->record());
   if (is_service) {
     update_replicas(*workload, submission, warnings);

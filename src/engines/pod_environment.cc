@@ -93,7 +93,8 @@ SlurmJob slurm_job_of(const AttemptView& attempt, std::size_t rank) {
                .uid = attempt.owner.identity.uid,
                .gid = attempt.owner.identity.gid,
                .work_dir = attempt.work_dir,
-               .placement = request.pods[rank]};
+               .placement = request.pods[rank],
+               .run_id = request.run_id};
   for (std::size_t i = 0; i < attempt.endpoints.size(); ++i) {
     const int processes = attempt.members[i].processes;
     SlurmNode node{attempt.endpoints[i].host, request.pods[i].resources.cpus,

@@ -82,8 +82,9 @@ Result<> check_connections(const WorkloadSpec& spec) {
     return fail_field("connections", formatted("there are more than {}", most_connections),
                       "`drover port-forward` reaches any other port");
   }
-  if (spec.array && !spec.connections.empty()) {
-    return fail_field("connections", "an array cannot have any",
+  if ((spec.array || spec.sweep) && !spec.connections.empty()) {
+    return fail_field("connections",
+                      spec.sweep ? "a sweep cannot have any" : "an array cannot have any",
                       "`drover port-forward` reaches a port of one run");
   }
   for (std::size_t i = 0; i < spec.connections.size(); ++i) TRY(check_connection(spec, i));

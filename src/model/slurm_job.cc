@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/gang.h"
 #include "model/host_list.h"
+#include "model/run_ids.h"
 
 namespace drover {
 namespace {
@@ -213,12 +214,9 @@ std::string without_backslashes(std::string_view pattern) {
 
 }  // namespace
 
-std::int64_t job_id_of(std::int64_t workload, std::int64_t position, std::int64_t run_count) {
-  return position == run_count - 1 ? workload : workload + 1 + position;
-}
-
 std::int64_t job_id_of(const SlurmJob& job) {
-  return job_id_of(job.id, job.position, job.spec.array ? job.spec.array->size() : 1);
+  if (job.run_id > 0) return job.run_id;
+  return RunIds{job.id, job.spec.array ? job.spec.array->size() : 1}.id_at(job.position);
 }
 
 void remove_inherited_slurm_variables(const WorkloadSpec& spec, Environment& env) {

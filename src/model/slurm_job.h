@@ -37,11 +37,10 @@ struct SlurmJob {
   std::string work_dir;
   Placement placement;           ///< With the pod's host name as its node.
   std::vector<SlurmNode> nodes;  ///< Empty if that pod is the only one.
+  std::int64_t run_id = 0;       ///< If none, it follows from `id` and the spec's array.
 };
 
-/// A run's own job id. An array holds one id for each run, and as under Slurm its last run has the
-/// array's own.
-std::int64_t job_id_of(std::int64_t workload, std::int64_t position, std::int64_t run_count);
+/// A run's own job id.
 std::int64_t job_id_of(const SlurmJob& job);
 
 /// Removes the variables that `env` inherited from a job that submitted this one.

@@ -35,7 +35,8 @@ struct SweepState {
 
   std::int64_t timed_attempts = 0;  ///< Those that ran to an end of their own,
   Duration held_time{};             ///< and for how long they had their room in all.
+  int warnings = 0;                 ///< Of its runs', how many are among its own events.
 };
-DROVER_RECORD(SweepState, (), watched, is_precise, timed_attempts, held_time)
+DROVER_RECORD(SweepState, (), watched, is_precise, timed_attempts, held_time, warnings)
 
 }  // namespace drover

@@ -58,6 +58,16 @@ Run untouched_run(const Workload& workload, std::int64_t position) {
   return run;
 }
 
+std::int64_t count_not_needed(const Workload& workload) {
+  std::int64_t count = workload.untouched.stopped == Reason::NotNeeded
+                           ? workload.untouched.count(workload.runs.total)
+                           : 0;
+  for (const Setback& setback : workload.setbacks) {
+    if (setback.reason == Reason::NotNeeded) count += setback.count;
+  }
+  return count;
+}
+
 std::string pod_key(const WorkloadHeader& workload, const Run& run) {
   return formatted("{}.{}.{}.{}", workload.id, run.position, run.attempt - run.restarts,
                    workload.uuid);

@@ -23,7 +23,7 @@ std::optional<NoticeKind> kind_of(const EventRow& event) {
   if (event.position != EventRow::whole_workload || is_for(Reason::Held)) return std::nullopt;
   if (is_for(Reason::ScaledToZero) || is_for(Reason::Draining)) return std::nullopt;
   if (event.phase == Phase::Running) return NoticeKind::began;
-  if (event.phase == Phase::Failed) return NoticeKind::failed;
+  if (event.phase == Phase::Failed || is_for(Reason::TooManyFailures)) return NoticeKind::failed;
   return has_ended(*event.phase) ? std::optional(NoticeKind::ended) : std::nullopt;
 }
 

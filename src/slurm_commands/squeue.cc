@@ -148,7 +148,9 @@ std::vector<Job> merge_pending_runs(std::vector<Job> jobs) {
         if (first.indexes.empty()) first.indexes = {*std::exchange(first.attempt.index, {})};
         if (job.indexes.empty()) job.indexes = {*job.attempt.index};
         first.indexes.insert(first.indexes.end(), job.indexes.begin(), job.indexes.end());
-        first.attempt.id = job.workload->id;
+        first.attempt.id = job.workload->added_ids.empty()
+                               ? job.workload->id
+                               : std::max(first.attempt.id, job.attempt.id);
         continue;
       }
     }

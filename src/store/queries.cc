@@ -68,8 +68,17 @@ Result<std::optional<Workload>> find_workload(Database& database, std::int64_t i
   return first_of(TRY(select_workloads(database, "WHERE id = ?", {id})));
 }
 
-Result<std::optional<Workload>> find_workload_at_or_below(Database& database, std::int64_t id) {
-  return first_of(TRY(select_workloads(database, "WHERE id <= ? ORDER BY id DESC LIMIT 1", {id})));
+Result<std::optional<Workload>> find_holder_of_id(Database& database, std::int64_t id) {
+  std::optional<Workload> nearest =
+      first_of(TRY(select_workloads(database, "WHERE id <= ? ORDER BY id DESC LIMIT 1", {id})));
+  if (!nearest || nearest->id == id) return nearest;
+  if (!has_replicas(*nearest) && nearest->run_ids().position_of(id)) return nearest;
+  return first_of(TRY(select_workloads(
+      database,
+      "WHERE added_ids != '[]' AND EXISTS (SELECT 1 FROM json_each(added_ids) AS block WHERE "
+      "? - json_extract(block.value, '$.id') BETWEEN 0 AND json_extract(block.value, '$.count') - "
+      "1)",
+      {id})));
 }
 
 Result<std::vector<std::int64_t>> find_by_name(Database& database, const std::string& name,
@@ -130,17 +139,23 @@ Result<Page<Run>> list_runs(Database& database, const Workload& workload,
         "SELECT position FROM runs WHERE workload = ? AND NOT superseded AND phase = ?",
         {workload.id, name_of(*phase)}));
   }
-  if (!phase || phase == untouched_run(workload, 0).phase) {
-    for (std::int64_t position = 0; position < workload.runs.total; ++position) {
-      if (!phase || workload.untouched.contains(position)) positions.push_back(position);
+  Page<Run> page{.total = phase ? std::ssize(positions) : workload.runs.total};
+  if (phase == untouched_run(workload, 0).phase) {
+    page.total += workload.untouched.count(workload.runs.total);
+    // Those after this many cannot be on the page.
+    std::int64_t taken = 0;
+    for (std::int64_t position = workload.untouched.first;
+         position < workload.runs.total && taken - window.offset < window.limit; ++position) {
+      if (!workload.untouched.contains(position)) continue;
+      positions.push_back(position);
+      ++taken;
     }
   }
-  if (phase) std::ranges::sort(positions);
+  std::ranges::sort(positions);
 
-  Page<Run> page{.total = std::ssize(positions)};
   for (auto i = window.offset; i < page.total && i - window.offset < window.limit; ++i) {
     page.items.push_back(
-        TRY(current_run(database, workload, positions[static_cast<std::size_t>(i)])));
+        TRY(current_run(database, workload, phase ? positions[static_cast<std::size_t>(i)] : i)));
   }
   return page;
 }

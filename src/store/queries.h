@@ -37,8 +37,8 @@ Result<std::vector<Workload>> select_workloads(Database& database, std::string_v
 
 Result<std::optional<Workload>> find_workload(Database& database, std::int64_t id);
 
-/// The workload whose block of ids could hold this one: the nearest at or below it.
-Result<std::optional<Workload>> find_workload_at_or_below(Database& database, std::int64_t id);
+/// The workload that has this id, as its own or as one of its runs'.
+Result<std::optional<Workload>> find_holder_of_id(Database& database, std::int64_t id);
 
 /// The ids that a name could mean to the scope's user: their own before anyone else's, and of those
 /// the live ones, or else the latest. Deleted workloads have no names.

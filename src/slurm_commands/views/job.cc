@@ -101,10 +101,11 @@ std::vector<Job> Job::single_runs() const {
   std::vector<Job> runs;
   runs.reserve(indexes.size());
   const Array& array = *spec().array;
+  const RunIds ids = workload->run_ids();
   for (const std::int64_t index : indexes) {
     Job& run = runs.emplace_back(Job{workload, attempt, {}, cancelled_by});
     run.attempt.index = index;
-    run.attempt.id = job_id_of(workload->id, array.position_of(index).value_or(0), array.size());
+    run.attempt.id = ids.id_at(array.position_of(index).value_or(0));
   }
   return runs;
 }

@@ -53,7 +53,8 @@ Cell path_for(const Job& job, const std::string& pattern) {
                   .position = position.value_or(0),
                   .attempt = job.attempt.attempt,
                   .user = job.workload->user,
-                  .placement = {.node = job.attempt.pods.empty() ? "%N" : job.hosts()[0]}});
+                  .placement = {.node = job.attempt.pods.empty() ? "%N" : job.hosts()[0]},
+                  .run_id = job.attempt.id});
   }
   if (path.empty()) return "(null)";
   return path.starts_with('/') ? path : formatted("{}/{}", job.workload->work_dir, path);

@@ -86,9 +86,14 @@ Result<> set_dependency(Edit& edit, const std::string& text) {
 
 Result<> set_throttle(Edit& edit, const std::string& text) {
   const std::optional<std::int64_t> most = parse_integer(text);
-  if (!edit.spec.array || !(most >= 0)) {
+  const bool has_runs = edit.spec.array || edit.spec.sweep;
+  if (!has_runs || !(most >= 0)) {
     return fail(ErrorCode::Invalid, "Invalid ArrayTaskThrottle value",
-                edit.spec.array ? "give a number, or 0 for no limit" : "it is not an array");
+                has_runs ? "give a number, or 0 for no limit" : "it is not an array");
+  }
+  if (edit.spec.sweep) {
+    edit.patch.at("sweep").set("parallel", most == 0 ? Value() : to_value(most));
+    return {};
   }
   const std::string all = edit.spec.array->text();
   edit.patch.set("array", Value::of(all.substr(0, all.find('%')) + (most == 0 ? "" : "%" + text)));

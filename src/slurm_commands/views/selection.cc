@@ -28,22 +28,21 @@ void add_filter(AttemptQuery& query, std::string_view field, const Words& values
   query.filters.push_back(formatted("{}=={}", field, join(values, "|")));
 }
 
-std::int64_t run_count(const WorkloadReport& workload) {
-  return workload.spec.array ? workload.spec.array->size() : 1;
-}
-
 bool means(const JobId& id, const WorkloadReport& workload, std::optional<std::int64_t> index) {
   if (id.number == workload.id) return !id.indexes || (index && id.indexes->position_of(*index));
-  const std::int64_t position = id.number - workload.id - 1;
-  return !id.indexes && position >= 0 && position < run_count(workload) - 1 &&
-         workload.spec.array->index_at(position) == index;
+  if (id.indexes || !workload.array) return false;
+  const std::optional<std::int64_t> position = workload.run_ids().position_of(id.number);
+  return position && workload.array->index_at(*position) == index;
 }
 
 /// Whether any id means it. Of several runs, only those that are meant are kept.
 bool narrow(Job& job, const Ids& ids) {
   const WorkloadReport& workload = *job.workload;
+  const RunIds own = workload.run_ids();
+  const std::int64_t end = own.added.empty() ? own.workload + own.run_count
+                                             : own.added.back().id + own.added.back().count;
   const auto first = ids.lower_bound(workload.id);
-  const auto last = ids.lower_bound(workload.id + run_count(workload));
+  const auto last = ids.lower_bound(end);
   const auto is_meant = [&](std::optional<std::int64_t> index) {
     return std::any_of(first, last,
                        [&](const auto& id) { return means(*id.second, workload, index); });
@@ -75,6 +74,7 @@ class Gatherer {
   void take(AttemptList page) {
     std::map<std::int64_t, std::shared_ptr<JobSource>> sources;
     for (WorkloadReport& workload : page.workloads) {
+      workload.spec.array = workload.array;  // To Slurm's commands a sweep is an array.
       auto source = std::make_shared<JobSource>(JobSource{std::move(workload)});
       selected.workloads.push_back(source);
       sources.emplace(source->id, source);
@@ -178,13 +178,18 @@ void put_in_order(std::vector<Job>& jobs) {
 bool Selected::knows(const JobId& id) const {
   return std::ranges::any_of(workloads, [&](const auto& workload) {
     if (id.indexes) return id.number == workload->id && workload->spec.array.has_value();
-    return id.number >= workload->id && id.number - workload->id < run_count(*workload);
+    return workload->run_ids().position_of(id.number).has_value();
   });
 }
 
 std::vector<Job> Selected::meant_by(const JobId& id) const {
   const auto workload_of = [](const Job& job) { return job.workload->id; };
-  const auto after = std::ranges::upper_bound(jobs, id.number, {}, workload_of);
+  // The ids of runs that were added to a sweep lie beyond those of later workloads.
+  const auto grown = std::ranges::find_if(workloads, [&](const auto& workload) {
+    return !workload->added_ids.empty() && workload->run_ids().position_of(id.number);
+  });
+  const auto after = std::ranges::upper_bound(
+      jobs, grown == workloads.end() ? id.number : (*grown)->id, {}, workload_of);
   if (after == jobs.begin()) return {};
   std::vector<Job> meant;
   for (const Job& job : std::ranges::equal_range(jobs, workload_of(after[-1]), {}, workload_of)) {
