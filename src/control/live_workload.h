@@ -151,12 +151,12 @@ class LiveWorkload {
   /// Spares a sweep's remaining runs if its stop rule is met and none is still going.
   void follow_sweep(Step step);
 
-  /// When the first run that waits in a pool's queue will have waited for longer than its policy
-  /// allows, if it has another pool to go to. Call `leave_slow_pools` then.
-  [[nodiscard]] std::optional<TimePoint> patience_ends() const;
+  /// Under a policy with several pools, the runs that wait in a cluster's queue, each with when it
+  /// may leave for another pool. The earliest come first.
+  [[nodiscard]] std::vector<std::pair<TimePoint, const Run*>> runs_on_patience() const;
 
-  /// Says whether it has withdrawn any run.
-  bool leave_slow_pools(Step step);
+  /// Takes back such a run, unless it has started, since pool `next` has room for it.
+  void leave_for(std::int64_t position, const std::string& next, Step step);
 
   void begin_deletion(const std::string& message, Step step);
   void finish_deletion(const std::string& problem, Step step);
@@ -217,9 +217,14 @@ class LiveWorkload {
   void keep_to_failure_limit(Step step);
   [[nodiscard]] std::int64_t runs_held_for_precision() const;
 
-  /// Under a policy, puts the pool of a run that still has its pods among `passed_pools`, with an
-  /// event that gives `why`. Says whether there is another pool to go to.
-  bool pass_over_pool(const Run& run, const std::string& why, Step step);
+  [[nodiscard]] bool has_next_pool() const;
+  [[nodiscard]] bool outlasts_pool() const { return has_next_pool() && !record_.runs_once; }
+  void note_policy(Step step);
+  void note_choice_of_pool(const Run& run, Step step);
+
+  /// Under a policy, puts the pool of a run that still has its pods last, with an event.
+  void pass_over_pool(const Run& run, const std::string& why, Step step);
+  void forget_passed_pools();
 
   void sum_up_array(Step step);
   void enter_as_whole(Phase phase, std::optional<Reason> reason, std::string message, Step step);

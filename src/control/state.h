@@ -174,8 +174,11 @@ class State {
   Result<Accepted> update_sweep(LiveWorkload& workload, Submission submission,
                                 std::vector<std::string> warnings);
 
-  /// For a workload with a policy: moves on from the pools that keep its runs waiting too long.
-  void follow_policy(LiveWorkload& workload);
+  /// Notes when a policy's patience with a cluster's queue ends.
+  void follow_policy(const LiveWorkload& workload);
+
+  /// Takes back the runs whose patience has ended, and which another pool would start.
+  void leave_slow_pools();
 
   void settle();
   void add_pod_security();
@@ -206,6 +209,9 @@ class State {
   std::map<std::int64_t, std::set<std::int64_t>> dependents_;
   std::set<std::pair<TimePoint, std::int64_t>> wakes_;
   std::map<std::int64_t, int> pins_;
+  std::set<std::int64_t> on_patience_;           ///< Those that may have runs_on_patience.
+  TimePoint next_pool_look_ = TimePoint::max();  ///< When `leave_slow_pools` is due.
+  TimePoint last_pool_look_;
 };
 
 }  // namespace drover::control

@@ -12,7 +12,7 @@ BOOST_DEFINE_ENUM_CLASS(Reason,
                         // Pending
                         Resources, Priority, Dependency, BeginTime, BackOff, ArrayLimit,
                         NonPreemptibleOverQuota, OverLimit, UserLimit, Licenses, QueueClosed,
-                        Drained, Preempting, NeverFits, EngineQueue,
+                        Drained, Preempting, NeverFits, EngineQueue, NextPool,
                         // Stopping, and the Pending that follows
                         Preempted, WindowEnded, Requeued,
                         // Stopping and Stopped

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "model/money.h"
 
 namespace drover {
@@ -42,9 +43,11 @@ struct PoolPolicy {
   std::optional<double> min_performance;
   std::optional<double> min_maturity;
 
+  std::optional<Duration> patience;  ///< For a cluster's own queue, before another pool is tried.
+
   static constexpr bool sparse = true;
 };
 DROVER_RECORD(PoolPolicy, (), objective, pools, benchmark, architectures, providers, regions, tiers,
-              max_price, max_carbon_intensity, min_performance, min_maturity)
+              max_price, max_carbon_intensity, min_performance, min_maturity, patience)
 
 }  // namespace drover

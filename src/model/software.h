@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/pool_policy.h"
 #include "model/spec.h"
 
 namespace drover {
@@ -46,9 +47,10 @@ struct Software : WorkloadSpec {
   std::string description;
   std::vector<SoftwareVersion> versions;  ///< The first is the default.
   std::vector<Credential> credentials;
+  std::optional<PoolPolicy> policy;
   std::optional<SoftwareSource> source;  ///< Set by the server.
 };
-DROVER_RECORD(Software, (WorkloadSpec), title, description, versions, credentials, source)
+DROVER_RECORD(Software, (WorkloadSpec), title, description, versions, credentials, policy, source)
 
 struct SoftwareList {
   std::vector<Software> software;

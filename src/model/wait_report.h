@@ -36,6 +36,7 @@ struct WaitReport {
   std::string queue;
   Priority priority = Priority::medium;
   bool preemptible = false;
+  std::optional<std::string> policy;  ///< Why its pools are in their order, if a policy chose it.
 
   bool starts_now = false;  ///< At once, or as soon as those in `preempts` have stopped.
   std::optional<Reason> reason;
@@ -50,8 +51,8 @@ struct WaitReport {
   std::vector<std::string> warnings;
   std::optional<SweepPreview> sweep;  ///< In a dry run.
 };
-DROVER_RECORD(WaitReport, (), id, phase, project, queue, priority, preemptible, starts_now, reason,
-              message, expected_start, reserved_start, hourly_cost, max_cost, holders, preempts,
-              suggestions, warnings, sweep)
+DROVER_RECORD(WaitReport, (), id, phase, project, queue, priority, preemptible, policy, starts_now,
+              reason, message, expected_start, reserved_start, hourly_cost, max_cost, holders,
+              preempts, suggestions, warnings, sweep)
 
 }  // namespace drover

@@ -30,6 +30,7 @@ struct WorkloadHeader : Resources {
   std::vector<std::string> pools;
   std::string policy;  ///< Why `pools` are in their order; empty if no policy chose it.
   std::optional<Duration> pool_patience;  ///< Under a policy, for a shared pool's queue.
+  bool runs_once = false;                 ///< Its policy may not begin it again in another pool.
   int retries = 0;
   std::optional<Duration> time_limit;
   std::optional<TimePoint> begin;
@@ -57,7 +58,7 @@ struct WorkloadHeader : Resources {
 };
 DROVER_RECORD(WorkloadHeader, (Resources), id, uuid, name, type, project, user, uid, queue,
               priority, preemptible, created_at, revision, exclusive, singleton, pools, policy,
-              pool_patience, retries, time_limit, begin, array, added_ids, sweep, category, slice,
-              licenses, groups, depends_on_any, outlasts_nodes, handover, external)
+              pool_patience, runs_once, retries, time_limit, begin, array, added_ids, sweep,
+              category, slice, licenses, groups, depends_on_any, outlasts_nodes, handover, external)
 
 }  // namespace drover

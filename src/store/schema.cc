@@ -37,6 +37,7 @@ CREATE TABLE workloads (
   pools TEXT NOT NULL,
   policy TEXT NOT NULL,
   pool_patience INTEGER,
+  runs_once INTEGER NOT NULL,
   retries INTEGER NOT NULL,
   time_limit INTEGER,
   "begin" INTEGER,
