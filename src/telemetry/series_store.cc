@@ -19,7 +19,10 @@
 namespace drover::telemetry {
 namespace {
 
-constexpr Duration write_delay = 20s;
+/// A few readings of a series are written together.
+Duration write_delay(Duration interval) {
+  return std::clamp<Duration>(4 * interval, 2s, 20s);
+}
 
 /// The last of a disk is left to the workloads and their database.
 Result<> check_room_in(const std::string& directory) {
@@ -51,25 +54,25 @@ class SeriesStore::Implementation {
   Implementation& operator=(const Implementation&) = delete;
 
   ~Implementation() {
-    change(0s, [&] { is_stopping_ = true; });
+    change(Write::at_once, [&] { is_stopping_ = true; });
     thread_.join();
     flush();
   }
 
   void configure(Bounds bounds) {
-    change(0s, [&] { bounds_ = bounds; });
+    change(Write::at_once, [&] { bounds_ = bounds; });
   }
 
   void add(const Source& source, TimePoint at, Duration span, std::span<const Reading> readings) {
-    change(write_delay, [&] { buffer_.add(source, at, span, readings, clock_()); });
+    change(Write::later, [&] { buffer_.add(source, at, span, readings, clock_()); });
   }
 
   void note(const Source& source, std::string_view topic, std::string_view text) {
-    change(write_delay, [&] { buffer_.note(source, topic, text); });
+    change(Write::later, [&] { buffer_.note(source, topic, text); });
   }
 
   void forget(Workloads workloads) {
-    change(0s, [&] { buffer_.forget(workloads); });
+    change(Write::at_once, [&] { buffer_.forget(workloads); });
   }
 
   void flush() {
@@ -156,14 +159,16 @@ class SeriesStore::Implementation {
 
  private:
   using Clock = std::chrono::steady_clock;
+  enum class Write : std::uint8_t { at_once, later };
 
   [[nodiscard]] std::string aside() const { return path_ + ".unusable"; }
 
   template <class Edit>
-  void change(Duration delay, const Edit& edit) {
+  void change(Write when, const Edit& edit) {
     const std::scoped_lock lock(mutex_);
     edit();
-    write_within(buffer_.is_filling_up() ? 0s : delay);
+    const bool may_wait = when == Write::later && !buffer_.is_filling_up();
+    write_within(may_wait ? write_delay(bounds_.interval) : 0ms);
   }
 
   void write_within(Duration delay) {
