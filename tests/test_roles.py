@@ -171,6 +171,27 @@ def test_a_department_administrator_cannot_remove_a_bound(head, cli):
     assert (project["quota"]["gpus"], project["limit"]["gpus"]) == (1, 2)
 
 
+def test_an_idle_gpu_rule_is_set_by_those_who_set_the_quota(people, head, api):
+    head("project", "update", "vision", "--idle-gpus-after", "1h")
+    head.refused("project", "update", "plasma", "--idle-gpus-after", "1h")
+
+    for user in (people.add("lead", "admin"), people.add("ann", "member")):
+        for rule in (None, {"after": "9h"}):
+            assert user.api.request("PATCH", "projects/vision", {"idleGpus": rule}).status == 403
+        assert user.json("project", "get", "vision")["idleGpus"]["after"] == "1h"
+    assert api.get("projects/plasma")["idleGpus"] is None
+
+
+def test_top_and_charts_show_only_what_one_may_see(people):
+    ann, bob = people.add("ann", "member"), people.add("bob", "member", project="plasma")
+    job = people.submit(ann, project="vision").wait_for_log()
+    job.wait_for("Running")
+
+    assert [entry["id"] for entry in ann.json("top")["workloads"]] == [job.id]
+    assert bob.json("top")["total"] == bob.json("top", "--project", "vision")["total"] == 0
+    assert "no workload" in bob.refused("metrics", job)
+
+
 def test_only_the_servers_administrator_gives_a_project_a_slurm_account(head, cli):
     setting = ("project", "update", "vision", "--slurm-account")
     assert "--slurm-account: only the server's" in head.refused(*setting, "abc")

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <tuple>
 
 #include "base/testing.h"
 #include "telemetry/buckets.h"
 #include "telemetry/series_names.h"
+#include "telemetry/series_store.h"
 
 namespace drover::telemetry {
 namespace {
@@ -97,9 +99,13 @@ struct Scene {
       }
       return Result<>();
     };
-    report = {.start = steps.start, .end = period_of(steps, count - 1).until};
+    return draw(type, steps, read);
+  }
+
+  std::vector<double> draw(const std::string& type, const Steps& steps, const SeriesReader& read) {
+    report = {.start = steps.start, .end = period_of(steps, steps.count - 1).until};
     must(make_charts(charted, must(choose_charts({}, {&type, 1})), steps, read, report));
-    std::vector<double> values(count, -1);
+    std::vector<double> values(steps.count, -1);
     if (report.measurements.empty()) return values;
     for (const auto& [time, value] : report.measurements[0].values) {
       values[static_cast<std::size_t>((time - steps.start) / steps.step) - 1] = value;
@@ -241,6 +247,59 @@ TEST(Charts, TheGatewaysCountsBecomeRatesMeansAndTotals) {
   EXPECT_THAT(s.draw("LATENCY", 5, 2), ElementsAre(200, -1));
   s.charted.is_whole = false;
   EXPECT_THAT(s.why_not("THROUGHPUT"), HasSubstr("whole workload"));
+}
+
+TEST(Charts, RolledUpReadingsGiveTheSameChartsInLongerSteps) {
+  Scene s;
+  s.charted.is_inference = true;
+  const Source first = s.pod(102, 7002);
+  const Source second = s.pod(1798, 3603);  // Both its ends are just across a roll-up's edge.
+  std::atomic<TimePoint> time = Scene::at(7002);
+  ScratchDirectory directory;
+  SeriesStore store(directory / "metrics", {std::chrono::days(90), mebibytes(64), 5s},
+                    [&] { return time.load(); });
+  constexpr auto growth = Reading::Kind::growth;
+  const std::vector<Reading> requests{{series::requests_succeeded, "", 2, growth},
+                                      {series::request_latency, "1", 1, growth},
+                                      {series::request_latency, "2", 2, growth},
+                                      {series::request_latency, "+Inf", 2, growth}};
+  for (int when = 107; when <= 7002; when += 5) {
+    store.add(first, Scene::at(when), 5s, std::vector<Reading>{{series::cpus, "", 1}});
+    store.add({1}, Scene::at(when), 5s, requests);
+  }
+  for (int when = 1803; when <= 3603; when += 5) {
+    store.add(second, Scene::at(when), 5s, std::vector<Reading>{{series::cpus, "", 2}});
+  }
+  const SeriesReader read = [&](auto names, const auto& is_wanted, const Steps& over,
+                                const auto& take) {
+    return store.read(1, names, is_wanted, over, take);
+  };
+  const auto seconds_in = [&](Period step, const Source& pod) {
+    const Period life = s.charted.pods.at(pod).life();
+    const Duration both = std::min(step.until, life.until) - std::max(step.from, life.from);
+    return std::chrono::duration<double>(std::max(both, 0ms)).count();
+  };
+
+  for (const auto& [days, step] :
+       {std::pair<int, Duration>{0, 6900ms}, {2, 1min}, {9, 10min}, {40, 1h}}) {
+    SCOPED_TRACE(days);
+    time = Scene::at(7002) + std::chrono::days(days);
+    store.flush();
+    const Steps steps = store.steps_for(Scene::at(102), Scene::at(7002), 1000);
+    ASSERT_EQ(steps.step, step);
+
+    const std::vector<double> cores = s.draw("CPU_USAGE_CORES", steps, read);
+    for (std::size_t i = 0; i < steps.count; ++i) {
+      const Period period = period_of(steps, i);
+      EXPECT_NEAR(cores[i], 1 + 2 * seconds_in(period, second) / seconds_in(period, first), 1e-9);
+    }
+    EXPECT_THAT(s.draw("THROUGHPUT", steps, read), Each(0.4));
+    EXPECT_THAT(s.draw("LATENCY_PERCENTILES", steps, read), Each(1000));
+    EXPECT_EQ(s.draw("REQUEST_SUCCESS_TOTAL", steps, read).back(), 2760);
+
+    const Steps whole_life = store.steps_for(Scene::at(102), Scene::at(7002), 1);
+    EXPECT_NEAR(s.draw("CPU_USAGE_CORES", whole_life, read).at(0), 1 + 2 * 1805.0 / 6900, 1e-9);
+  }
 }
 
 TEST(Charts, WhatHasNoSourceHasAReason) {
