@@ -3,8 +3,9 @@
 import contextlib
 import sqlite3
 
-from harness import FOREVER, UNTIL_RELEASED, wait_until
-from metrics_client import values, wait_for_values
+from harness import UNTIL_RELEASED, wait_until
+from metrics_client import values, views, wait_for_values
+from model_servers import Page, StandIn
 from test_full_disk import fill
 
 METRICS = {"interval": "200ms"}
@@ -62,13 +63,21 @@ def test_a_full_disk_costs_only_charts(mounts, new_server, sandbox):
     mounts.run("mount", "-t", "tmpfs", "-o", "size=48m,mode=755", "small", home)
     server = new_server(home=home, prefix=mounts.prefix)
     server.see_home_at(mounts.outside(home))
-    job = server.configure(metrics=METRICS).start().submit(FOREVER).wait_for_log()
+    stand_in = StandIn(server.configure(metrics=METRICS).start(), Page()).wait_for_scrape()
+    job = stand_in.job
+    job.wait_for("Running")
     filler = fill(server)
-
     assert "full" in wait_until(lambda: problems(server), "the write that is due by itself")[0]
+
+    # What is learnt of the replica's server meanwhile is lost with the readings, and learnt again.
+    start = job.get("metrics")["end"]
+    stand_in.show("llamacpp:requests_processing 1\n")
+    end = job.get("metrics")["end"]
+    wait_until(lambda: not values(job, MEMORY, start=start, end=end), "readings to be dropped")
     filler.unlink()
-    wait_for_values(job, MEMORY)
-    wait_until(lambda: server.cli("reload") is not None and not problems(server), "a write")
+    wait_until(lambda: not problems(server), "a write")
+    wait_for_values(job, MEMORY, start=end)
+    wait_until(lambda: "llama.cpp" in views(job), lambda: views(job))
     assert job.get()["phase"] == "Running"
 
 

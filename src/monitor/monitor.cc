@@ -17,8 +17,9 @@ using telemetry::Source;
 
 constexpr Duration longest_pause = 5s;
 
-/// The store drops old notes, so those that still hold are made again.
-constexpr Duration note_time = 1h;
+/// The store drops old notes, so those that still hold are made again, well within the shortest
+/// retention.
+constexpr Duration note_time = 10min;
 
 std::optional<Source> source_of(const engines::PodSamples& samples) {
   const auto parts = split(samples.key, '.');

@@ -146,10 +146,9 @@ void ReplicaScraper::store(const ServerPage& page, Duration interval) {
   const bool is_first = server_.empty();
   // Since version 2, NIM passes on the page of the vLLM inside it.
   const bool is_nim = page.server == server_name::vllm && path_ == nims_path;
-  const std::string_view server = is_nim ? server_name::nim : page.server;
-  if (std::exchange(server_, server) != server) {
-    group_->series.note(target_.source, series::server_kind, server);
-  }
+  server_ = is_nim ? server_name::nim : page.server;
+  // Each time: its charts depend on this note, which the store drops with age or on a full disk.
+  group_->series.note(target_.source, series::server_kind, server_);
 
   const TimePoint moment = now();
   const net::Deadline before = std::exchange(counted_at_, Clock::now());
@@ -173,7 +172,7 @@ void ReplicaScraper::store(const ServerPage& page, Duration interval) {
 }
 
 void ReplicaScraper::note_problem(std::string problem) {
-  if (problem_ == problem) return;
+  if (problem.empty() && problem_ == problem) return;
   group_->series.note(target_.source, series::server_problem, problem);
   problem_ = std::move(problem);
 }
