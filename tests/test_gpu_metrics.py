@@ -3,14 +3,17 @@
 import contextlib
 import json
 import random
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
+from daemon_runtime import DaemonRuntime
 from dcgm_exporter import Exporter
 from gpu_cards import Cards
-from harness import FOREVER, UNTIL_RELEASED, Workload, outcome, wait_until
+from harness import FOREVER, UNTIL_RELEASED, Workload, is_alive, outcome, wait_until
 from kubernetes_pool import ServerWithSharedWork
 from metrics_client import lines, wait_for_values, why_not
 
@@ -149,14 +152,14 @@ def test_trouble_with_nvml_costs_only_the_figures(new_server, cards):
         assert job.output() == "ready\n"
         assert "gpuUtilization" not in job.get()["pods"][0]["used"]
 
-    job = submit(crash=1)
+    job = submit(crash=1).wait_for_log()
     lacks(job, UTILIZATION, "crashed")
     cards.set("all", crash=0, utilization=40)
     reads(job, UTILIZATION, 40, gpu=0)
     assert (job.get()["phase"], job.log()) == ("Running", "ready\n")
 
 
-def test_a_pod_over_its_part_is_stopped_and_its_neighbour_is_not(new_server, cards):
+def test_a_pod_over_its_part_is_stopped_and_its_neighbour_is_not(new_server, cards, cleanup):
     cards.set("all", count=1).set(0, utilization=90, memory=15 * GIB)
     server = start(new_server(env=cards.env))
     # It ends well when it is told to, which must not hide why it was.
@@ -177,23 +180,37 @@ def test_a_pod_over_its_part_is_stopped_and_its_neighbour_is_not(new_server, car
     state = server.cli("sacct", "-j", greedy, "-X", "-n", "-P", "-o", "State,ExitCode")
     assert state == "OUT_OF_MEMORY|0:125\n"
     assert report["pods"][0]["used"]["peakGpuMemory"] == "5Gi"
-    cards.set(0, processes={modest_pid: (7 * GIB, 60)})
+    cards.set(0, processes={modest_pid: (7 * GIB, 50)})
     reads(modest, MEMORY, 7 * GIB, gpu=0)
+    reads(modest, UTILIZATION, 50, gpu=0)
     assert modest.get()["phase"] == "Running"
 
+    # What the server of MPS does may be for any pod, so none looks idle.
+    program = server.work / "nvidia-cuda-mps-server"
+    program.symlink_to(shutil.which("cat"))
+    mps = cleanup.enter_context(
+        subprocess.Popen(["cat"], executable=program, stdin=subprocess.PIPE)
+    )
+    cards.set(0, processes={modest_pid: (7 * GIB, 0), mps.pid: (MIB, 90)})
+    reads(modest, UTILIZATION, 90, gpu=0)
 
+
+@pytest.mark.parametrize("runtime", ["podman", "daemon"])
 def test_the_limit_holds_in_a_container_with_no_server_and_between_samples(
-    new_container_server, machine, cards
+    new_container_server, machine, cards, sandbox, cleanup, runtime
 ):
     machine.declare_gpus(3)
+    if runtime == "daemon":
+        cleanup.enter_context(contextlib.closing(DaemonRuntime(sandbox / "runtime", machine)))
     server = new_container_server(env=cards.env)
     server.configure(gpus=3, metrics={"interval": "10m"}).start()
-    job, pid = holder(server, image="busybox", resources={"gpus": 0.25})
+    # The process lacks the pod's variable, as one does that has set its title.
+    job, pid = holder(server, "unset DROVER_POD_UID", image="busybox", resources={"gpus": 0.25})
     job.wait_for("Running")
     server.kill()
 
     cards.set(0, processes={pid: (4 * GIB + MIB, 0)})
-    wait_until(lambda: not Path(f"/proc/{pid}").exists(), "the pod to be stopped")
+    wait_until(lambda: not is_alive(pid), "the pod to be stopped")
 
     server.start()
     report = job.wait()

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "base/text.h"
 #include "os/process_tree.h"
@@ -41,22 +42,31 @@ std::string library_path_for(const protocol::Launch& launch) {
   return own == nullptr ? "" : own;
 }
 
-/// A daemon's containers are not below the runner, and are known by the pod's variable. Anybody can
-/// set that, so it counts only in a process of the owner's or root's that no other pod has.
-Owner owner_of(pid_t pid, const std::string& mark, uid_t uid) {
+/// Anybody can set the pod's variable, so it counts only in a process of the owner's or root's.
+bool bears_mark(pid_t pid, const std::string& mark, uid_t uid) {
   struct stat status{};
-  if (pid <= 0 || ::stat(formatted("/proc/{}", pid).c_str(), &status) != 0) return Owner::unknown;
+  return ::stat(formatted("/proc/{}", pid).c_str(), &status) == 0 &&
+         (status.st_uid == uid || status.st_uid == 0) && os::has_variable(pid, mark);
+}
+
+/// A daemon's containers are not below the runner, and are known by the pod's variable. A process
+/// that sets its title, as vLLM's and Ray's workers do, overwrites that, so an ancestor's will do.
+Owner owner_of(pid_t pid, const std::string& mark, uid_t uid) {
   const std::string runner_name = os::name_of_process(::getpid());
-  bool is_under_another = false;
+  std::vector<pid_t> lineage;
   for (pid_t ancestor = pid; ancestor > 0;) {
     if (ancestor == ::getpid()) return Owner::pod;
     const auto facts = os::times_of_process(ancestor);
-    if (!facts) return ancestor == pid ? Owner::unknown : Owner::another;
-    is_under_another = is_under_another || os::name_of_process(ancestor) == runner_name;
-    ancestor = facts->parent;
+    if (!facts) break;
+    lineage.push_back(std::exchange(ancestor, facts->parent));
   }
-  const bool may_be_own = !is_under_another && (status.st_uid == uid || status.st_uid == 0);
-  return may_be_own && os::has_variable(pid, mark) ? Owner::pod : Owner::another;
+  // MPS's server is credited with its clients' work.
+  if (lineage.empty() || os::name_of_process(pid) == "nvidia-cuda-mps") return Owner::unknown;
+  const auto is_runner = [&](pid_t each) { return os::name_of_process(each) == runner_name; };
+  const auto is_marked = [&](pid_t each) { return bears_mark(each, mark, uid); };
+  const bool is_own =
+      std::ranges::none_of(lineage, is_runner) && std::ranges::any_of(lineage, is_marked);
+  return is_own ? Owner::pod : Owner::another;
 }
 
 }  // namespace
