@@ -105,10 +105,13 @@ def test_each_request_counts_once_through_resets_restarts_and_scaling_down(serve
     wait_for_last(job, SUCCESSES, 132)
 
     # With so long an interval, it takes a last scrape to see what replica 1 has done.
-    server.configure(gpus=1, cpus=32, metrics={"interval": "1m"})
+    server.configure(gpus=1, cpus=32, metrics={"interval": "2m"})
     server.stop()
-    stand_in.write(Page(running=1).finish(10, latency=7), 1)
+    stand_in.write("!fail", 1)
+    asked = len(stand_in.requests(1))
     server.start()
+    wait_until(lambda: len(stand_in.requests(1)) > asked, "a first scrape, which fails")
+    stand_in.write(Page(running=1).finish(10, latency=7), 1)
     wait_for_values(job, "VLLM_NUM_REQUESTS_RUNNING", any, element="replica/1")
     stand_in.write(Page().finish(1010, latency=7), 1)
     server.cli("update", job, "--replicas", "1")

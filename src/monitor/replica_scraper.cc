@@ -88,9 +88,12 @@ void ReplicaScraper::run() {
     const Outcome outcome = scrape(interval);
     failures_ = outcome == Outcome::read ? 0 : std::min(failures_ + 1, 16);
     const int longest = outcome == Outcome::absent ? pause_for_absence : pause_after_failures;
+    // After a restart a replica may be out of reach, and nothing counts until it has been read.
+    const bool is_eager = outcome == Outcome::failed && server_.empty();
+    const Duration shortest = is_eager ? std::min<Duration>(interval, 1s) : interval;
     due = outcome == Outcome::read
               ? began + interval
-              : Clock::now() + interval * std::min(1 << (failures_ - 1), longest);
+              : Clock::now() + std::min(shortest * (1 << (failures_ - 1)), interval * longest);
 
     lock.lock();
     if (group_->fetching == most_fetching) group_->changed.notify_all();
