@@ -102,6 +102,8 @@ void Replicas::retire(std::int64_t position, int attempt) {
 }
 
 void Replicas::follow() {
+  // What waited was stopped, or one replica was resumed. What is paid for must serve and scale.
+  if (record_.untouched.stopped && has_any_going()) workload_.set_untouched(std::nullopt);
   if (is_going()) {
     follow_while_going();
   } else {
@@ -113,7 +115,6 @@ void Replicas::follow() {
 /// It has the slots that `resume` is to fill, and starts nothing.
 void Replicas::follow_while_stopped() {
   if (state_.rollout) {
-    if (has_any_going()) return;
     tell("RolloutEnded",
          formatted("It was stopped, so revision {} is what it will start with", latest()));
     settle_on_latest();

@@ -165,6 +165,27 @@ TEST(Scaling, WithoutCreditAWakingReplicaOnlyWaits) {
   EXPECT_EQ(s.get(s.id).reason, Reason::ScaledToZero);
 }
 
+TEST(Scaling, ItServesAndScalesForAsLongAsAnyReplicaGoesOn) {
+  Service s(1, zero_to_three);
+  s.answer(0);
+  s.scale(2);
+
+  must(s.change([&](State& state) { return state.stop_waiting({s.id}, "ann"); }));
+  EXPECT_EQ(s.run({s.id, 1}).phase, Phase::Stopped);
+  EXPECT_FALSE(s.stored().is_stopped);
+
+  s.stop({s.id});
+  EXPECT_TRUE(s.stored().is_stopped);
+  s.end(0);
+  must(s.resume({s.id, 0}));
+  EXPECT_FALSE(s.stored().is_stopped);
+
+  s.answer(0);
+  s.scale(0);
+  s.retire(0);
+  EXPECT_EQ(s.get(s.id).reason, Reason::ScaledToZero);
+}
+
 TEST(Scaling, ALowerMinimumTakesNoReplicaAway) {
   Service s(2, "minReplicas: 2");
   must(s.update(s.id, formatted("type: inference\nserving: {{{}}}", zero_to_three), true));
