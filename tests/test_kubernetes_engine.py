@@ -186,6 +186,21 @@ def test_a_replica_is_a_deployment_whose_restarts_are_attempts(server, kube):
     assert_nothing_is_left(server)
 
 
+def test_a_replica_is_unready_while_its_pod_is_being_deleted(server, kube):
+    service = server.submit(f"trap '' TERM; {UNTIL_LET_GO}", type="inference", gracePeriod="5m")
+    replica = service.run(0).wait_for_log()
+    replica.wait_for("Running")
+    (pod,) = pod_names(replica)
+
+    kube.api.delete("pods", pod, server.namespace())
+    try:
+        replica.wait_for("Degraded", reason="Unready")
+    finally:
+        service.post("stop")
+        let_go(server, pod)
+    service.wait()
+
+
 def test_work_runs_on_without_drover_and_is_charged_to_its_true_end(server, kube):
     ending, lasting, collected = (
         server.submit(f"{UNTIL_LET_GO}; echo done", **ONE_GPU) for _ in range(3)

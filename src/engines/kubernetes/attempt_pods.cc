@@ -181,6 +181,9 @@ Observation Attempt::standing_of(std::size_t rank) const {
   if (desk_.mirror.silence_of(seat.node)) {
     seen.reason = Reason::PodsMissing;
     seen.message = formatted("Node {} does not answer, so it may have ended", seat.node);
+  } else if (plan_.is_service && (notes_.is_ending || own.pod.deleted_at || own.pod.disruption)) {
+    seen.reason = Reason::Unready;
+    seen.message = "Its pod is being stopped";
   } else if (own.pod.unready && !notes_.is_ending) {
     seen.reason = Reason::Unready;
     seen.message = "It has not passed its readiness or startup probe";
