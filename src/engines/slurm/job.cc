@@ -23,6 +23,8 @@ void Desk::take_up(const KnownPod& pod) {
                               .is_trusted = !pod.handle.empty(),
                               .has_started = pod.has_started,
                               .must_stop = pod.stopping};
+  // Until its files can be read, this leaves it in the phase that it has.
+  if (pod.has_started && !pod.is_external) job.standing.kind = Observation::Kind::preparing;
   // With no id it was never released, so it has not run. It is asked for, and then looked for.
   if (job.id.empty()) job.step = Job::Step::doubtful;
   if (pod.withdrawing) job.take_back();

@@ -117,6 +117,7 @@ class SlurmEngine final : public Engine {
       if (job.request || job.step > Step::submitted) return;
       job.request = request;
       job.is_replica = request.spec->type == WorkloadType::inference;
+      if (job.is_replica) job.standing.kind = Observation::Kind::preparing;
       job.is_quiet = !needs_setup(*request.spec) && !request.spec->debug_on_failure;
       if (job.step == Step::unsent) submitter_.add(job);
       work_soon();

@@ -165,10 +165,11 @@ void Tracker::follow(Job& job, const JobRecord& record) {
 Observation Tracker::standing_of(Job& job) const {
   if (job.is_quiet) return {};
   const Result<Traces> traces = traces_of(job, job.restarts);
-  if (traces && !traces->standing) {
+  if (!traces || (!traces->standing && !traces->claimed_at)) return job.standing;
+  if (!traces->standing) {
     job.is_quiet = true;
     job.standing = {};
-  } else if (traces && traces->standing->kind != Kind::exited) {
+  } else if (traces->standing->kind != Kind::exited) {
     job.standing = *traces->standing;
   }
   return job.standing;
@@ -232,7 +233,7 @@ bool Tracker::close_run(Job& job, const JobRecord* next, const Runs& past) {
   tell(job, as_requeue(std::move(seen), job.id));
   ++job.restarts;
   job.has_started = job.is_quiet = false;
-  job.standing = {};
+  job.standing = {.kind = job.is_replica ? Kind::preparing : Kind::started};
   job.latest.reset();
   job.own_cause.reset();
   job.step = Step::released;
