@@ -5,6 +5,7 @@ import urllib.request
 
 import pytest
 
+from gateway_client import Visitor, url_of
 from harness import FOREVER, PATIENCE, outcome, wait_until
 from pod_ports import forwarding
 
@@ -244,6 +245,24 @@ def test_at_zero_it_is_live_and_free_and_an_update_is_tried_on_one_replica(start
     assert server.holds_nothing()
 
 
+def test_scancel_stops_one_at_zero_and_leaves_running_replicas_serving(start_server):
+    server = start_server(cpus=1)
+    asleep = {"type": "inference", "serving": {"minReplicas": 0, "initialReplicas": 0}}
+    by_id, by_name, other = (server.submit(FOREVER, name=name, **asleep) for name in "abc")
+    server.write("a", "")
+    partial = serve(server, replicas=2, **LOADING)
+    partial.run(0).wait_for("Running")
+
+    server.cli("scancel", by_id)
+    server.cli("scancel", "--name=b")
+    server.cli("scancel", "--state=PENDING", "--me")
+
+    assert by_id.get()["phase"] == by_name.get()["phase"] == "Stopped"
+    assert other.get()["reason"] == "ScaledToZero"
+    assert partial.run(1).get()["phase"] == "Stopped"
+    assert Visitor(url_of(partial), server.token()).status() == 200
+
+
 def test_a_replica_that_fails_its_liveness_probe_is_started_again(server):
     server.write("a", "")
     probe = {"path": "/a", "period": "100ms", "timeout": "1m", "failures": 1}
@@ -333,6 +352,14 @@ def test_on_slurm_a_replica_is_not_ready_until_its_own_port_passes_its_probe(slu
     service = serve(slurm_server, LOADING["command"], probes=probes)
 
     service.wait_for_log('"GET /a HTTP/1.1" 404').wait_for("Degraded", reason="Unready")
+    slurm_server.kill()
+    [plan] = slurm_server.shared.rglob(f"{service}.0.1.*/plan")
+    hidden = plan.parent.rename(plan.parent.with_name("hidden"))
+    slurm_server.start()
+    slurm_server.submit("true").wait()
+    hidden.rename(plan.parent)
+
+    assert service.get()["reason"] == "Unready"
     assert service.get("events", search="Answering")["total"] == 0
     slurm_server.write("a", "")
 

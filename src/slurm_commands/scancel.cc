@@ -105,6 +105,7 @@ Result<int> cancel(const Arguments& arguments, Selection selection, std::optiona
                    const std::string& state) {
   auto client = TRY(client::Client::connect());
   outlast_own_job();
+  selection.takes_dormant = !signal;
   Selected selected = TRY(select_by_either_id(client, selection));
   if (!selected.unknown_users.empty()) {
     return fail(ErrorCode::Invalid, "Invalid user name: " + selected.unknown_users[0]);

@@ -65,6 +65,19 @@ bool passes(const Selection& selection, const Job& job) {
           std::ranges::any_of(job.attempt.pods, is_chosen, &HostShare::node));
 }
 
+void add_dormant(AttemptList& page) {
+  for (const WorkloadReport& workload : page.workloads) {
+    if (workload.reason != Reason::ScaledToZero) continue;
+    AttemptReport attempt{workload};
+    attempt.workload = attempt.id = workload.id;
+    attempt.uid = UINT32_MAX;  // Its report has only the user's name.
+    attempt.queue = workload.queue;
+    const auto place =
+        std::ranges::upper_bound(page.attempts, workload.id, {}, &AttemptReport::workload);
+    page.attempts.insert(place, std::move(attempt));
+  }
+}
+
 /// Turns the API's replies into jobs.
 class Gatherer {
  public:
@@ -73,6 +86,7 @@ class Gatherer {
   }
 
   void take(AttemptList page) {
+    if (selection_.takes_dormant) add_dormant(page);
     std::map<std::int64_t, std::shared_ptr<JobSource>> sources;
     for (WorkloadReport& workload : page.workloads) {
       auto source = std::make_shared<JobSource>(JobSource{std::move(workload)});

@@ -22,6 +22,7 @@ struct Selection {
   Words qualities;
   Words hosts;
   bool is_mine = false;
+  bool takes_dormant = false;  ///< A service at zero replicas has no job, and is given one.
 
   AttemptQuery query;  ///< Its `workloads` and `filters` follow from the above.
 };
