@@ -19,7 +19,7 @@ held = bytearray(b"x") * (100_000_000 * (int(os.environ["DROVER_RANK"]) + 1))
 time.sleep(1000)
 """
 
-# It listens at once, and is ready only once it is asked to be.
+# It listens at once, and is ready once it finds a file.
 MODEL_SERVER = """
 import http.server, os
 class Handler(http.server.BaseHTTPRequestHandler):

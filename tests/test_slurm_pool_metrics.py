@@ -69,6 +69,7 @@ def test_a_service_scales_is_updated_and_loses_a_replica(server, lab):
         play_the_life_of_a_service(server)
 
 
-def test_a_replica_waits_for_its_probe_and_is_scraped(server, lab):
+def test_a_replica_waits_for_its_probe_and_is_scraped(start_slurm_server, lab):
+    server = start_slurm_server(metrics=METRICS, slurm={"pollInterval": "10s"})
     with lab.head.network():
         cluster_work.check_a_replica_waits_for_its_probe_and_is_scraped(server, "100ms")
