@@ -1,7 +1,8 @@
 """A replica for tests. Each reply begins with a line that says which replica gave it.
 
 POST /hold sends that line and then waits for its body, one byte: so the client decides when it
-ends, on any engine. The byte k ends the replica instead. GET /never is not answered.
+ends, on any engine. The byte k ends the replica instead. GET /never is not answered. With
+$MODEL, all is answered with 503 until that file is there.
 """
 
 import contextlib
@@ -33,7 +34,10 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         said = {"body": body.decode(), "authorization": self.headers["Authorization"]}
         reply = json.dumps({**IDENTITY, **said}).encode()
-        self.send_response(500 if self.path == "/fail" else 200)
+        is_loading = not os.path.exists(os.environ.get("MODEL", "/"))
+        if is_loading:
+            print("loading", flush=True)
+        self.send_response(503 if is_loading else 500 if self.path == "/fail" else 200)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
         self.wfile.write(reply)

@@ -69,7 +69,7 @@ def test_each_replica_serves_on_a_port_of_its_own(server):
             urllib.request.urlopen(f"http://127.0.0.1:{port}", timeout=PATIENCE) as reply,
         ):
             assert reply.read().decode() == f"replica {index} attempt 1\n"
-    assert report["message"] == "2 of 2 replicas running"
+    assert report["message"].startswith("2 of 2 replicas running")
     assert service.phases() == ["Creating", "Pending", "Initializing", "Running"]
     logs = server.cli("logs", "model")
     assert 0 <= logs.index("replica 0") < logs.index("replica 1")
@@ -122,7 +122,8 @@ def test_replicas_that_find_no_room_leave_it_degraded_until_it_is_scaled_down(st
     }
 
     server.cli("update", service, "--replicas", "2")
-    service.wait_for("Running", message="2 of 2 replicas running")
+    service.wait_for("Running", message="2 of 2 replicas running; none answers HTTP on $PORT yet")
+    assert service.get()["serving"]["readyReplicas"] == 0
     assert attempts(service) == {0: 1, 1: 2}
 
 
@@ -261,6 +262,18 @@ def test_scancel_stops_one_at_zero_and_leaves_running_replicas_serving(start_ser
     assert other.get()["reason"] == "ScaledToZero"
     assert partial.run(1).get()["phase"] == "Stopped"
     assert Visitor(url_of(partial), server.token()).status() == 200
+
+
+def test_likely_mistakes_are_named_at_submission(server):
+    def submit(*words):
+        return server.cli.attempt("submit", "--dry-run", "--type=inference", *words).stderr
+
+    assert "$PORT stays as it is" in submit("--", "serve", "--port", "$PORT")
+    assert "$PORT" not in submit("--", "sh", "-c", "serve --port=$PORT")
+    assert "no effect until maxReplicas" in submit("--metric=latency", "--target=1", "--", "true")
+    assert "no effect until minReplicas" in submit("--scale-to-zero-after=1m", "--", "true")
+    assert "with --min-replicas 0" in submit("--replicas=0", "--", "true")
+    assert "--serving-port" in submit("--port=80", "--", "true")
 
 
 def test_a_replica_that_fails_its_liveness_probe_is_started_again(server):

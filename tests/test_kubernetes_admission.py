@@ -153,7 +153,7 @@ def test_replicas_are_deployments_that_follow_their_number(kubernetes_server):
 
     server.cli("update", service, "--replicas", "1")
     wait_until(lambda: len(server.objects("deployments")) == 1, "one Deployment")
-    service.wait_for("Running", message="1 of 1 replica running")
+    service.wait_for("Running", message="1 of 1 replica running; none answers HTTP on $PORT yet")
     server.cli("delete", service)
     service.wait_until_deleted()
     wait_until(lambda: not server.objects("deployments", "pods"), "the last replica to go")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import wait_until
 from metrics_client import wait_for_values
-from model_servers import LLAMA_PROBES, llama_command
+from model_servers import llama_command
 from serving_work import BROKEN, Load, Service
 
 TOKENS = 64
@@ -45,7 +45,6 @@ def test_it_serves_chat_while_it_scales_is_updated_and_loses_a_replica(start_ser
     service = Service(
         server,
         command("first"),
-        spec={"probes": LLAMA_PROBES},
         minReplicas=0,
         maxReplicas=2,
         initialReplicas=0,

@@ -117,7 +117,7 @@ def test_each_request_counts_once_through_resets_restarts_and_scaling_down(serve
     server.cli("update", job, "--replicas", "1")
     job.run(1).wait()
     wait_for_last(job, SUCCESSES, 1132)
-    assert set(stand_in.requests(0) + stand_in.requests(1)) == {"/own/page"}
+    assert set(stand_in.requests(0) + stand_in.requests(1)) == {"/health", "/own/page"}
 
 
 def test_a_bad_page_harms_only_its_own_charts(server):

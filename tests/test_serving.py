@@ -65,6 +65,22 @@ def test_a_revision_that_never_listens_fails_no_request(server):
     assert len({(each["replica"], each["attempt"]) for each in load.answers}) == 1
 
 
+def test_with_no_probe_a_replica_that_listens_while_it_loads_is_not_ready(server):
+    service = Service(server, spec={"env": {"MODEL": "model"}}, **ASLEEP)
+    waking = Held(service)
+    wait_until(lambda: service.job.get()["pods"], "a replica")
+    service.job.wait_for_log("loading\nloading\nloading")
+    assert service.job.get()["serving"]["readyReplicas"] == 0
+
+    service.server.write(f"{service.job.get()['workDir']}/model", "")
+    assert waking.release()
+
+    with Load(service) as load:
+        service.update(env={"MODEL": "missing"}, serving={"rolloutTimeout": "3s"})
+        service.wait_for(dropped=2, rollingOut=None, revision=1)
+    assert load.failures == []
+
+
 def test_a_minimum_of_zero_spares_a_busy_service_and_one_request_wakes_it(server):
     service = Service(server, minReplicas=1, scaleToZeroAfter="100ms")
     [held] = hold(service, 1)

@@ -104,6 +104,7 @@ std::optional<std::string> nearest(std::string_view word,
         (other.starts_with(lower) || lower.starts_with(other))) {
       distance = std::min<std::size_t>(distance, lower.size() > 3 ? 2 : 1);
     }
+    if (other.ends_with("-" + lower)) distance = 1;
     if (distance < best_distance) {
       best = candidate;
       best_distance = distance;

@@ -1,5 +1,7 @@
 #include "cli/rollout.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/display.h"
@@ -45,7 +47,13 @@ Result<int> follow_rollout(client::Client& client, const client::WorkloadReply& 
     return !report.serving || report.serving->rolling_out != awaited;
   };
   outlast_restarts(client);
-  const client::WorkloadReply last = TRY(wait_until(client, updated, is_over, 250ms));
+  std::string said;
+  const auto tell_until_over = [&](const WorkloadReport& report) {
+    if (is_over(report)) return true;
+    if (std::exchange(said, report.message) != report.message) note(printable(said));
+    return false;
+  };
+  const client::WorkloadReply last = TRY(wait_until(client, updated, tell_until_over, 250ms));
   if (as_json) TRY(print_line(last.json));
   if (!last->serving) return 0;
   const ServingReport& serving = *last->serving;

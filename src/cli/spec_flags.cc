@@ -391,6 +391,11 @@ Result<Value> patch_from_flags(Invocation& invocation, TimePoint now) {
   }
   remove_other_gpu_parts(patch);
   if (!invocation.has("--replicas")) return patch;
+  if (parse_integer(invocation.values("--replicas").back()) == 0) {
+    return invocation.misuse_of(
+        "--replicas", {ErrorCode::Invalid, "it must be at least 1",
+                       "with --min-replicas 0 it scales to zero; `drover stop` stops all"});
+  }
   // One number replaces the others, which a file or a stored spec may have.
   for (const char* key : {"maxReplicas", "initialReplicas", "activationReplicas"}) {
     patch.at("serving").at(key);

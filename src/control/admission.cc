@@ -91,6 +91,25 @@ void warn_of_fixed_port(const WorkloadSpec& spec, std::vector<std::string>& warn
                 *spec.serving->port));
 }
 
+void warn_of_serving(const WorkloadSpec& spec, std::vector<std::string>& warnings) {
+  if (spec.type != WorkloadType::inference) return;
+  const auto is_unexpanded = [](const std::string& word) {
+    return word == "$PORT" || word.ends_with("=$PORT") || word.ends_with(":$PORT");
+  };
+  const std::vector<std::string>& words = spec.command.arguments;
+  if (std::ranges::any_of(words, is_unexpanded) && std::ranges::count(words, "-c") == 0) {
+    warnings.emplace_back(
+        "command: no shell reads it, so $PORT stays as it is; put it in sh -c '...'");
+  }
+  const ServingRules rules = serving_rules_of(spec);
+  if (rules.metric && rules.min_replicas == rules.max_replicas) {
+    warnings.emplace_back("serving.metric: it has no effect until maxReplicas is over minReplicas");
+  }
+  if (spec.serving && spec.serving->scale_to_zero_after && rules.min_replicas > 0) {
+    warnings.emplace_back("serving.scaleToZeroAfter: it has no effect until minReplicas is 0");
+  }
+}
+
 ReplicaRules replica_rules_of(const WorkloadSpec& spec, const Handover& handover) {
   const ServingRules rules = serving_rules_of(spec);
   return {.least = rules.min_replicas,
@@ -138,6 +157,7 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
   }
   std::vector<std::string> warnings;
   apply_time_caps(spec, config.limits, warnings);
+  warn_of_serving(spec, warnings);
   settle_queue_labels(spec, owner, config, organization, warnings);
   choose_project_by_namespace(spec, owner, config, organization);
   if (spec.batch && !bounds.kept) settle_project(spec, owner, config, organization, warnings);

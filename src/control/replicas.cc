@@ -89,7 +89,7 @@ void Replicas::note_answering(std::int64_t position, int attempt) {
   if (run.attempt != attempt || !has_pod(run.phase) || has_answered(record_, run)) return;
   slot_of(run).answered = attempt;
   if (slot_of(run).revision == state_.revision) state_.answers = true;
-  tell("Answering", "It takes connections on its port", &run);
+  tell("Answering", "It answers on its port", &run);
 }
 
 void Replicas::retire(std::int64_t position, int attempt) {

@@ -232,9 +232,13 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
     move(run, Phase::Stopping, seen.reason, seen.message, at, step.journal);
     return requeue(run, at, step);
   }
-  if (seen.reason == Reason::Cancelled || seen.reason == Reason::Lost || was_given_back) {
+  // A replica's own end is never its last word, even if it came as it was being stopped.
+  const bool was_let_go =
+      record_.serving && (intent == Reason::Cancelled || intent == Reason::OutOfCredit);
+  if (seen.reason == Reason::Cancelled || seen.reason == Reason::Lost || was_given_back ||
+      was_let_go) {
     const std::string who = intent && intent != Reason::Restarting ? run.message : "Stopped";
-    move(run, Phase::Stopped, intent.value_or(*seen.reason),
+    move(run, Phase::Stopped, intent ? intent : seen.reason,
          seen.message.empty() ? who : formatted("{}. {}", who, seen.message), at, step.journal);
   } else if (seen.reason == Reason::Idle) {
     move(run, Phase::Stopped, Reason::Idle, seen.message, at, step.journal);

@@ -91,12 +91,19 @@ Standing standing_of(const Workload& workload, const ServingState& state,
     }
   }
   if (state.desired == 0 || (running == 0 && missing.empty())) {
-    return standing_at_zero(workload, state);
+    Standing whole = standing_at_zero(workload, state);
+    if (state.rollout && !missing.empty() && !missing[0]->message.empty()) {
+      whole.message += formatted(". Replica {}: {}", missing[0]->position, missing[0]->message);
+    }
+    return whole;
   }
   std::string tally = formatted("{} of {} running", std::min<std::int64_t>(running, state.desired),
                                 count_of(state.desired, "replica"));
   if (state.rollout) tally += formatted(", as revision {} rolls out", state.rollout->revision);
-  if (missing.empty()) return {.phase = Phase::Running, .message = tally};
+  if (missing.empty()) {
+    if (!state.answers) tally += "; none answers HTTP on $PORT yet";
+    return {.phase = Phase::Running, .message = tally};
+  }
 
   const Run& telling = **std::ranges::min_element(missing, {}, weight_of);
   Standing whole{.phase = telling.phase, .reason = telling.reason, .message = telling.message};

@@ -15,7 +15,8 @@ constexpr std::size_t most_cookies_tried = 8;
 
 Failure not_signed_in(const Application& application) {
   if (application.is_service()) {
-    return fail(ErrorCode::Unauthenticated, "the request has no token of Drover's",
+    return fail(ErrorCode::Unauthenticated,
+                "the request has no API key, or one that is not a token of Drover's",
                 formatted("give one from `drover token create` as the API key, or run `drover "
                           "connect {}` for a browser",
                           application.workload.id));

@@ -242,7 +242,7 @@ std::optional<ServingReport> serving_report_of(const Workload& workload,
   const ServingState& state = *workload.serving;
   const auto is_ready = [&](const Run& run) {
     return run.phase == Phase::Running && is_wanted(workload, run.position) &&
-           (has_answered(workload, run) || !state.answers);
+           has_answered(workload, run);
   };
   ServingReport report{.desired_replicas = state.desired,
                        .ready_replicas = static_cast<int>(std::ranges::count_if(live, is_ready)),

@@ -92,7 +92,8 @@ Chores Balancer::take_chores() {
     } else if (stored.passes_probes) {
       replica->tried_since_ = replica->tried_since_.value_or(now);
       replica->knock_at_ = net::never;
-      chores.to_knock.push_back(replica);
+      (stored.is_probed || stored.has_answered ? chores.to_knock : chores.to_greet)
+          .push_back(replica);
     }
   }
   return chores;

@@ -48,6 +48,7 @@ using Replicas = std::vector<std::shared_ptr<Replica>>;
 /// What is to be done for a service's replicas. What control does not hear of comes again.
 struct Chores {
   Replicas to_knock;  ///< Each is owed a call of `hear`.
+  Replicas to_greet;  ///< Likewise. It is not enough that these take a connection.
   Replicas answering;
   Replicas drained;
   Moment next = net::never;

@@ -26,8 +26,10 @@ class Balancing : public testing::Test {
     service.desired = replicas;
     service.replicas.reserve(static_cast<std::size_t>(replicas));
     for (int position = 0; position < replicas; ++position) {
-      service.replicas.push_back(
-          {.position = position, .passes_probes = true, .has_answered = have_answered});
+      service.replicas.push_back({.position = position,
+                                  .is_probed = true,
+                                  .passes_probes = true,
+                                  .has_answered = have_answered});
     }
     balancer.update(service);
   }

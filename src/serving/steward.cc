@@ -41,6 +41,11 @@ Moment Steward::attend(bool is_tick, Duration interval, Orders& orders) {
                               balancer->hear(*replica, answer.has_value());
                             });
   }
+  for (const auto& replica : chores.to_greet) {
+    greeter_.greet(replica->address, [balancer = balancer_, replica](bool is_ready) {
+      balancer->hear(*replica, is_ready);
+    });
+  }
   for (const auto& replica : chores.answering) {
     orders.changes.emplace_back([replica](control::State& state) {
       state.note_answering(replica->target, replica->attempt);

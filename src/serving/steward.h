@@ -1,6 +1,7 @@
 #pragma once
 
 #include "serving/balancer.h"
+#include "serving/greeter.h"
 
 namespace drover::control {
 class Control;
@@ -56,6 +57,7 @@ class Steward {
 
   const Parts& parts_;
   const std::shared_ptr<Balancer> balancer_;
+  Greeter greeter_{parts_.port_links};
 
   Workload workload_;
   ServingRules rules_;

@@ -20,15 +20,17 @@ Result<std::optional<Service>> load_service(Database& database, std::int64_t id)
                                 workload.untouched.stopped.has_value(),
                   .is_rolling_out = state.rollout.has_value()};
 
-  std::map<int, int> ports{{workload.revision, fixed_port_of(spec).value_or(0)}};
+  std::map<int, WorkloadSpec> specs{{workload.revision, spec}};
   for (const Run& run : TRY(list_live_pods(database, workload, workload.runs.running))) {
-    if (!ports.contains(run.revision)) {
-      ports[run.revision] = fixed_port_of(TRY(load_spec(database, id, run.revision))).value_or(0);
+    if (!specs.contains(run.revision)) {
+      specs[run.revision] = TRY(load_spec(database, id, run.revision));
     }
+    const WorkloadSpec& own = specs[run.revision];
     service.replicas.push_back({.position = run.position,
                                 .attempt = run.attempt,
                                 .key = pod_key(workload, run),
-                                .port = ports[run.revision],
+                                .port = fixed_port_of(own).value_or(0),
+                                .is_probed = own.probes.startup || own.probes.readiness,
                                 .passes_probes = run.phase == Phase::Running,
                                 .has_answered = has_answered(workload, run),
                                 .is_leaving = !is_wanted(workload, run.position)});

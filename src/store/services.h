@@ -12,7 +12,8 @@ struct Replica {
   std::int64_t position = 0;
   int attempt = 1;
   std::string key;
-  int port = 0;  ///< 0 if it is in `port_variable`.
+  int port = 0;            ///< 0 if it is in `port_variable`.
+  bool is_probed = false;  ///< It has a startup or a readiness probe.
 
   bool passes_probes = false;  ///< Its command runs, and no probe has yet to pass or now fails.
   bool has_answered = false;   ///< Since State::note_answering.
