@@ -148,7 +148,10 @@ def test_a_bad_page_harms_only_its_own_charts(server):
         bad.write(page, replica)
     good = StandIn(server, Page().finish(1))
 
-    wait_until(lambda: all(bad.requests(replica) for replica in range(3)), "scrapes that hang")
+    wait_until(
+        lambda: all("/metrics" in bad.requests(replica) for replica in range(3)),
+        "scrapes that hang",
+    )
     good.show(Page().finish(2))
     wait_for_last(good.job, SUCCESSES, 2)
     for replica, (_, words) in enumerate(faults):
