@@ -5,6 +5,7 @@ import urllib.request
 
 import pytest
 
+from gateway_client import Visitor, url_of
 from harness import FOREVER, PATIENCE, outcome, wait_until
 from pod_ports import forwarding
 
@@ -68,7 +69,7 @@ def test_each_replica_serves_on_a_port_of_its_own(server):
             urllib.request.urlopen(f"http://127.0.0.1:{port}", timeout=PATIENCE) as reply,
         ):
             assert reply.read().decode() == f"replica {index} attempt 1\n"
-    assert report["message"] == "2 of 2 replicas running"
+    assert report["message"].startswith("2 of 2 replicas running")
     assert service.phases() == ["Creating", "Pending", "Initializing", "Running"]
     logs = server.cli("logs", "model")
     assert 0 <= logs.index("replica 0") < logs.index("replica 1")
@@ -121,7 +122,8 @@ def test_replicas_that_find_no_room_leave_it_degraded_until_it_is_scaled_down(st
     }
 
     server.cli("update", service, "--replicas", "2")
-    service.wait_for("Running", message="2 of 2 replicas running")
+    service.wait_for("Running", message="2 of 2 replicas running; none answers HTTP on $PORT yet")
+    assert service.get()["serving"]["readyReplicas"] == 0
     assert attempts(service) == {0: 1, 1: 2}
 
 
@@ -244,6 +246,36 @@ def test_at_zero_it_is_live_and_free_and_an_update_is_tried_on_one_replica(start
     assert server.holds_nothing()
 
 
+def test_scancel_stops_one_at_zero_and_leaves_running_replicas_serving(start_server):
+    server = start_server(cpus=1)
+    asleep = {"type": "inference", "serving": {"minReplicas": 0, "initialReplicas": 0}}
+    by_id, by_name, other = (server.submit(FOREVER, name=name, **asleep) for name in "abc")
+    server.write("a", "")
+    partial = serve(server, replicas=2, **LOADING)
+    partial.run(0).wait_for("Running")
+
+    server.cli("scancel", by_id)
+    server.cli("scancel", "--name=b")
+    server.cli("scancel", "--state=PENDING", "--me")
+
+    assert by_id.get()["phase"] == by_name.get()["phase"] == "Stopped"
+    assert other.get()["reason"] == "ScaledToZero"
+    assert partial.run(1).get()["phase"] == "Stopped"
+    assert Visitor(url_of(partial), server.token()).status() == 200
+
+
+def test_likely_mistakes_are_named_at_submission(server):
+    def submit(*words):
+        return server.cli.attempt("submit", "--dry-run", "--type=inference", *words).stderr
+
+    assert "$PORT stays as it is" in submit("--", "serve", "--port", "$PORT")
+    assert "$PORT" not in submit("--", "sh", "-c", "serve --port=$PORT")
+    assert "no effect until maxReplicas" in submit("--metric=latency", "--target=1", "--", "true")
+    assert "no effect until minReplicas" in submit("--scale-to-zero-after=1m", "--", "true")
+    assert "with --min-replicas 0" in submit("--replicas=0", "--", "true")
+    assert "--serving-port" in submit("--port=80", "--", "true")
+
+
 def test_a_replica_that_fails_its_liveness_probe_is_started_again(server):
     server.write("a", "")
     probe = {"path": "/a", "period": "100ms", "timeout": "1m", "failures": 1}
@@ -333,6 +365,14 @@ def test_on_slurm_a_replica_is_not_ready_until_its_own_port_passes_its_probe(slu
     service = serve(slurm_server, LOADING["command"], probes=probes)
 
     service.wait_for_log('"GET /a HTTP/1.1" 404').wait_for("Degraded", reason="Unready")
+    slurm_server.kill()
+    [plan] = slurm_server.shared.rglob(f"{service}.0.1.*/plan")
+    hidden = plan.parent.rename(plan.parent.with_name("hidden"))
+    slurm_server.start()
+    slurm_server.submit("true").wait()
+    hidden.rename(plan.parent)
+
+    assert service.get()["reason"] == "Unready"
     assert service.get("events", search="Answering")["total"] == 0
     slurm_server.write("a", "")
 

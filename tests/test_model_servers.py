@@ -105,16 +105,19 @@ def test_each_request_counts_once_through_resets_restarts_and_scaling_down(serve
     wait_for_last(job, SUCCESSES, 132)
 
     # With so long an interval, it takes a last scrape to see what replica 1 has done.
-    server.configure(gpus=1, cpus=32, metrics={"interval": "1m"})
+    server.configure(gpus=1, cpus=32, metrics={"interval": "2m"})
     server.stop()
-    stand_in.write(Page(running=1).finish(10, latency=7), 1)
+    stand_in.write("!fail", 1)
+    asked = len(stand_in.requests(1))
     server.start()
+    wait_until(lambda: len(stand_in.requests(1)) > asked, "a first scrape, which fails")
+    stand_in.write(Page(running=1).finish(10, latency=7), 1)
     wait_for_values(job, "VLLM_NUM_REQUESTS_RUNNING", any, element="replica/1")
     stand_in.write(Page().finish(1010, latency=7), 1)
     server.cli("update", job, "--replicas", "1")
     job.run(1).wait()
     wait_for_last(job, SUCCESSES, 1132)
-    assert set(stand_in.requests(0) + stand_in.requests(1)) == {"/own/page"}
+    assert set(stand_in.requests(0) + stand_in.requests(1)) == {"/health", "/own/page"}
 
 
 def test_a_bad_page_harms_only_its_own_charts(server):
@@ -145,7 +148,10 @@ def test_a_bad_page_harms_only_its_own_charts(server):
         bad.write(page, replica)
     good = StandIn(server, Page().finish(1))
 
-    wait_until(lambda: all(bad.requests(replica) for replica in range(3)), "scrapes that hang")
+    wait_until(
+        lambda: all("/metrics" in bad.requests(replica) for replica in range(3)),
+        "scrapes that hang",
+    )
     good.show(Page().finish(2))
     wait_for_last(good.job, SUCCESSES, 2)
     for replica, (_, words) in enumerate(faults):
