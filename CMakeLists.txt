@@ -83,6 +83,8 @@ set_source_files_properties(src/assets/shipped_software.cc PROPERTIES
 set(shipped_hardware ${PROJECT_SOURCE_DIR}/src/assets/shipped_hardware.yaml)
 set_source_files_properties(src/assets/hardware_catalogue.cc PROPERTIES
   COMPILE_DEFINITIONS DROVER_HARDWARE_FILE="${shipped_hardware}" OBJECT_DEPENDS ${shipped_hardware})
+# A fused multiply-add rounds otherwise, and a sweep's values must be the same on every machine.
+target_compile_options(drover_sweep PRIVATE -ffp-contract=off)
 target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")
 
 # The runner carries this library, to preload it into a node's sshd.

@@ -46,7 +46,8 @@ packages_for() {
       # Left to itself bindfs brings the older fuse, which conflicts with podman's helpers.
       is_installed fuse || echo fuse3
       [[ $1 != debian-13 ]] || echo libwtmpdb0
-      echo openmpi-bin libopenmpi-dev lmod python3-scipy
+      echo openmpi-bin libopenmpi-dev lmod
+      echo python3-numpy python3-decorator liblbfgsb0 libblas3 liblapack3 libgfortran5
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
       ;;
     slurm)
@@ -200,6 +201,9 @@ unpack_whole_once() {
 
 # Puts OpenSSH's server in build/sshd. Installed, it would open this machine's port 22.
 need_sshd() { unpack_whole_once openssh-server build/sshd; }
+
+# Puts SciPy in build/scipy. Installed on Debian 12, it would bring an older Boost in place of ours.
+need_scipy() { unpack_whole_once python3-scipy build/scipy; }
 
 # unpack_once PACKAGE PATTERN FILE
 unpack_once() {
