@@ -18,8 +18,9 @@ from pathlib import Path
 from gateway import report_gateway
 from sampling import report_sampling
 from server import ROOT, Server, running_server
+from sweeps import report_sweeps
 
-PARTS = ["latency", "arrays", "gateway", "sampling", "scheduler"]
+PARTS = ["latency", "arrays", "sweeps", "gateway", "sampling", "scheduler"]
 PRINT_THE_TIME = ["date", "+%s%N"]
 WARM_UP = 5
 
@@ -124,6 +125,8 @@ def main() -> None:
             report_latency(server, options.samples)
         if "arrays" in options.only:
             report_throughput(server, options.runs, options.parallel, options.repeats)
+        if "sweeps" in options.only:
+            report_sweeps(server, options.runs)
         if "gateway" in options.only:
             report_gateway(server, options.seconds, options.repeats)
         if "sampling" in options.only:
