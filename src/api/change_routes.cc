@@ -174,9 +174,14 @@ Result<> prepare_to_run_again(const Call& call) {
     TRY(control::check_project(workload.project, owner_of_subject(call),
                                *call.services.control.organization()));
   }
+  const WorkloadSpec spec = TRY(spec_of_subject(call, CapturedEnvironment::without));
+  if (workload.phase == Phase::Completed && !workload.sweep && !spec.outputs.empty() &&
+      !spec.inputs.empty()) {
+    return fail(ErrorCode::Conflict, "it has kept only its outputs, so its inputs have gone",
+                formatted("run it again with: drover copy {}", workload.id));
+  }
   // A backup may have been made without the workloads' directories.
-  return call.services.work_dirs.restage(files::WorkPlace::of(workload), workload.user,
-                                         TRY(spec_of_subject(call, CapturedEnvironment::without)),
+  return call.services.work_dirs.restage(files::WorkPlace::of(workload), workload.user, spec,
                                          call.services.control.config()->limits.unpacked_size);
 }
 

@@ -10,15 +10,22 @@
 namespace drover::api {
 namespace {
 
+constexpr std::string_view tar_type = "application/x-tar";
+
 /// The working directory of the call's workload, and its owner's hands.
 struct Directory {
   std::string root;
   bool is_own = false;
+  bool is_runs = false;  ///< It is that of one run of a sweep.
   files::OwnersHands hands;
 };
 
 /// A directory of the workload's own may be made only when it first starts.
 Result<bool> is_unmade(const Call& call, const Directory& directory) {
+  if (directory.is_runs) {
+    const auto found = directory.hands.check_directory(directory.root, "");
+    return !found && found.error().code == ErrorCode::NotFound;
+  }
   return directory.is_own &&
          !TRY(call.services.work_dirs.is_made(files::WorkPlace::of(call.subject.workload)));
 }
@@ -39,8 +46,22 @@ Result<Directory> directory_of(const Call& call) {
     return store::load_spec(database, workload.id, workload.revision);
   }));
   const files::WorkDirs& work_dirs = call.services.work_dirs;
-  return Directory{work_dirs.path_of(files::WorkPlace::of(workload), spec), spec.work_dir.empty(),
-                   TRY(work_dirs.hands_of(workload.uid))};
+  const files::WorkPlace place = files::WorkPlace::of(workload);
+  const std::optional<std::int64_t> position = call.subject.position;
+  const bool is_runs = workload.sweep && workload.array && position;
+  return Directory{is_runs ? work_dirs.path_of_run(place, workload.array->index_at(*position))
+                           : work_dirs.path_of(place, spec),
+                   spec.work_dir.empty(), is_runs, TRY(work_dirs.hands_of(workload.uid))};
+}
+
+Result<> check_run_has_begun(const Call& call, const Directory& directory) {
+  if (!directory.is_runs || call.subject.workload.handover.kubernetes ||
+      !TRY(is_unmade(call, directory)))
+    return {};
+  return fail(
+      ErrorCode::NotFound,
+      formatted("run {} has no directory, since it has not started", call.subject.reference()),
+      formatted("the files that all runs share are those of {}", call.subject.workload.id));
 }
 
 /// The query's `path`, without any "./" before it.
@@ -92,8 +113,29 @@ Result<> read_file(Call& call) {
   ClusterDirectory in_cluster(call);
   if (workload.handover.kubernetes) file = in_cluster.growing_file(path, is_followed);
   // A file that is followed may be one that the workload has yet to write.
-  if (!is_followed) TRY(file.open());
+  if (!is_followed) {
+    TRY(check_run_has_begun(call, directory));
+    TRY(file.open());
+  }
   return send_file(call, std::move(file), raw_bytes.type, {}, is_finished);
+}
+
+Result<> read_outputs(Call& call) {
+  const Directory directory = TRY(directory_of(call));
+  const Workload& workload = call.subject.workload;
+  if (!workload.sweep || call.subject.position) {
+    return fail(
+        ErrorCode::Invalid, call.subject.reference() + " is not a whole sweep",
+        formatted("copy its files with: drover cp {}:. DIRECTORY", call.subject.reference()));
+  }
+  const auto write = [&](std::string_view bytes) -> Result<> {
+    // Not sooner, so that an early error can still be the reply.
+    if (!call.has_replied) TRY(call.begin(tar_type));
+    return call.exchange.write(bytes);
+  };
+  TRY(directory.hands.pack_runs(call.services.work_dirs.runs_of(files::WorkPlace::of(workload)),
+                                write));
+  return call.exchange.finish();
 }
 
 Result<UploadReport> receive(Call& call, const std::string& name, bool executable) {
@@ -117,6 +159,7 @@ Result<> write_file(Call& call) {
   if (names_the_log(call, path)) {
     return fail_field("path", "that is the name of the workload's log", "choose another");
   }
+  TRY(check_run_has_begun(call, directory));
   const bool executable = TRY(call.flag("executable"));
   // The whole body is taken first, so that a broken connection leaves the old file as it was.
   const files::Uploads uploads(call.services.home);
@@ -178,6 +221,9 @@ std::vector<Route> file_routes() {
           .takes({path, executable})
           .takes(raw_bytes)
           .gives(json_of<FileEntry>),
+      Route("GET", "/api/v1/workloads/{id}/outputs", owner, read_outputs, "readOutputs",
+            "Download the files of all of a sweep's runs")
+          .gives({tar_type}),
       Route("POST", "/api/v1/uploads", member, upload, "upload", "Store an input for a submission")
           .takes({{"name", "string", "The file's name, by which an archive is known"}, executable})
           .takes(raw_bytes)

@@ -64,6 +64,10 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   if (!subject.position) report.idle_gpus = workload.idle_gpus;
   report.spec = TRY(visible_spec(database, workload, call.caller));
   report.work_dir = call.services.work_dirs.path_of(files::WorkPlace::of(workload), report.spec);
+  if (workload.sweep && workload.array && subject.position) {
+    report.work_dir = call.services.work_dirs.path_of_run(
+        files::WorkPlace::of(workload), workload.array->index_at(*subject.position));
+  }
   if (const auto& place = workload.handover.kubernetes) {
     report.namespace_ = place->namespace_;
     report.work_dir = pod_work_dir;

@@ -1,9 +1,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/glob.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/output_download.h"
 #include "cli/progress.h"
 #include "cli/staged_file.h"
 #include "cli/upload.h"
@@ -180,6 +182,9 @@ Result<int> cp(Invocation& invocation) {
   }
   auto client = TRY(client::Client::connect());
   const auto workload = TRY(client.get(source ? source->workload : destination->workload));
+  if (source && workload->sweep && workload->runs && names_along(source->path).empty()) {
+    return done(download_outputs(client, client::reference_to(workload.value), to));
+  }
   Copier copier(client, client::reference_to(workload.value));
   return done(source ? copier.download(source->path, to) : copier.upload(from, destination->path));
 }
@@ -191,10 +196,12 @@ std::vector<Command> cp_commands() {
       .name = "cp",
       .usage = "W:PATH LOCAL | LOCAL W:PATH",
       .summary = "Copy files or directories from or to a workload",
-      .details = "PATH is relative to its working directory. LOCAL may be - for standard output or "
-                 "input.",
+      .details =
+          "PATH is relative to its working directory. LOCAL may be - for standard output or "
+          "input. A sweep with no PATH gives the files of all its runs, in a folder for each.",
       .examples = {"drover cp 12:model.pt .", "drover cp 12:. results",
-                   "drover cp 12:metrics.csv - | tail -1", "drover cp config.yaml 12:"},
+                   "drover cp 12:metrics.csv - | tail -1",
+                   "drover cp config.yaml 12:", "drover cp 12_7:out.csv ."},
       .flags = {{"--recursive", "", "", 'r'}},
       .least_operands = 2,
       .most_operands = 2,

@@ -10,6 +10,7 @@
 #include "control/queue_labels.h"
 #include "control/sweeps.h"
 #include "model/limits.h"
+#include "model/outputs.h"
 #include "model/pod_features.h"
 #include "model/queue_defaults.h"
 #include "model/roles.h"
@@ -191,6 +192,7 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
     terms.handover = TRY(handover_of(spec, pools, config, organization, warnings));
   }
   if (bounds.kept) terms.handover.shared_dir = bounds.kept->shared_dir;
+  TRY(check_outputs_place(spec));
   if (!terms.pools.empty() || terms.handover.is_for_cluster() || has_images(spec)) {
     terms.pools.resize(pools.size());
     std::ranges::transform(pools, terms.pools.begin(), &PoolConfig::name);

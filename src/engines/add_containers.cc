@@ -220,6 +220,8 @@ void add_containers(const AttemptView& attempt, std::size_t rank, const SetupPla
   mount(os::parent_of(attempt.checkpoint_file), false);
   if (!launch.script.empty()) mount(launch.script_path, true);
   if (!launch.secret_files.empty()) mount(launch.secrets_path, true);
+  // What a run's links lead to. Nothing can be written through them then.
+  if (attempt.request.sweep && launch.run) mount(launch.run->shared_dir, true);
   mount(launch.work_dir, false);
 }
 

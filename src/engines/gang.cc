@@ -196,6 +196,13 @@ void Gang::describe_exit(Observation& whole) const {
   // A pod may fail because its peer heard of a stop before it did.
   const auto failed = was_stopped_ && cancelled ? std::nullopt : first_failure();
   tell_of(failed.value_or(cancelled.value_or(last.value_or(0))), failed.has_value(), whole);
+  for (const std::optional<Observation>& pod : latest_) {
+    if (whole.results.empty()) whole.results = pod->results;
+    if (whole.warning.empty()) whole.warning = pod->warning;
+  }
+  if (whole.message.find(whole.warning) == std::string::npos) {
+    whole.message += ". Warning: " + whole.warning;
+  }
 }
 
 /// Makes one pod's end that of the whole.

@@ -122,6 +122,9 @@ Environment workload_environment(const AttemptView& attempt, const PodView& view
                              view.rank, env);
   }
   for (const auto& [name, value] : spec.env) env[name] = value;
+  if (request.sweep) {
+    for (const auto& [name, value] : request.sweep->variables) env[name] = value;
+  }
   for (const auto& [variable, name] : spec.secrets) env[variable] = request.secrets.at(name);
   for (const auto& [variable, name] : spec.secret_files) {
     env[variable] = formatted("{}/{}", view.secrets_dir, variable);

@@ -86,6 +86,11 @@ std::string describe_ending(const protocol::Exit& exit) {
 void explain_exit(const protocol::Exit& exit, Observation& seen) {
   using protocol::Cause;
   seen.message = "The command " + describe_ending(exit);
+  if (!exit.fault.empty()) {
+    seen.message = "The command succeeded, but " + tamed_text(exit.fault);
+  } else if (exit.in_post_process && exit.exit_code != 0) {
+    seen.message = "The command succeeded, but postProcess " + describe_ending(exit);
+  }
   if (exit.cause == Cause::Stopped) {
     seen.reason = Reason::Cancelled;
   } else if (exit.cause == Cause::TimeLimit) {
@@ -109,7 +114,8 @@ void explain_exit(const protocol::Exit& exit, Observation& seen) {
     seen.reason = Reason::OutOfMemory;
   } else if (exit.cause == Cause::LaunchFailed) {
     seen.reason = Reason::LaunchFailure;
-    seen.message = "It did not start: " + exit.message;
+    seen.message = formatted("{} did not start: {}",
+                             exit.in_post_process ? "Its postProcess" : "It", exit.message);
   } else if (exit.exit_code != 0) {
     seen.reason = Reason::NonZeroExit;
   }
@@ -124,6 +130,9 @@ void take_exit(const protocol::Exit& exit, Observation& seen) {
   seen.did_work = exit.was_held ||
                   (seen.started_at && exit.finished_at - *seen.started_at > longest_free_launch);
   explain_exit(exit, seen);
+  seen.results = tamed(exit.results);
+  seen.warning = tamed_text(exit.warning);
+  if (!seen.warning.empty()) seen.message += ". Warning: " + seen.warning;
   if (seen.started_at) {
     seen.exit_code = exit.exit_code;
     if (exit.signal != 0) seen.signal = exit.signal;
@@ -135,7 +144,11 @@ void take_exit(const protocol::Exit& exit, Observation& seen) {
 }  // namespace
 
 std::string work_dir_of(const PodRequest& request, const Home& home) {
-  if (!request.spec->work_dir.empty()) return request.spec->work_dir;
+  if (request.sweep) return Home::run_in(own_dir_of(request, home), request.sweep->index);
+  return request.spec->work_dir.empty() ? own_dir_of(request, home) : request.spec->work_dir;
+}
+
+std::string own_dir_of(const PodRequest& request, const Home& home) {
   if (request.handover.shared_dir.empty()) return home.work_of(request.uuid);
   return Home::in_shared(request.handover.shared_dir, request.uid).work_of(request.uuid);
 }
@@ -191,6 +204,9 @@ void add_expansion(const AttemptView& attempt, std::size_t rank, std::string_vie
   if (!spec.expand_variables) return;
   launch.expands = true;
   launch.expanded = names_to_expand(spec.env);
+  std::erase_if(launch.expanded, [&](const std::string& name) {
+    return request.sweep && request.sweep->variables.contains(name);
+  });
   std::string run = std::to_string(request.id);
   if (spec.array) run += formatted("_{}", spec.array->index_at(request.position));
   if (spec.type == WorkloadType::inference) run += formatted("_{}", request.position);

@@ -13,8 +13,10 @@ namespace drover::engines {
 /// A launch that failed is free, but only if it was this brief. Its owner could stage a failure.
 inline constexpr Duration longest_free_launch = 10s;
 
-/// The spec's directory, or else the workload's own: in its pools' workDir, or else in `home`.
+/// The spec's directory, or else the workload's own: in its pools' workDir, or else in `home`. A
+/// sweep's run has one within that own directory.
 std::string work_dir_of(const PodRequest& request, const Home& home);
+std::string own_dir_of(const PodRequest& request, const Home& home);
 
 /// Fills in the % patterns of a file's name, for the pod of that rank.
 using PatternExpander = std::function<std::string(std::string_view pattern, std::size_t rank)>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "protocol/result_reader.h"
 
 namespace drover::engines {
 namespace {
@@ -52,6 +53,17 @@ std::optional<Consumption> tamed(std::optional<Consumption> used) {
   hold_to(used->gpus_used, most_gpus);
   hold_to(used->gpu_joules, seconds * most_gpus * most_watts);
   return used;
+}
+
+RunResults tamed(const RunResults& results) {
+  protocol::ResultReader reader;
+  for (const auto& [name, value] : results) reader.add(name, value);
+  return reader.results();
+}
+
+std::string tamed_text(std::string_view text) {
+  constexpr std::size_t longest_message = 800;
+  return printable(text.substr(0, longest_message));
 }
 
 protocol::Sample tamed(protocol::Sample sample) {

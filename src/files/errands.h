@@ -37,7 +37,7 @@ class OwnersHands {
                                                     const std::string& file) const;
 
   /// Streams what the runs under `runs_dir` have made as a tar archive, with a folder for each
-  /// index. Links are left out unless they stay within their run's directory.
+  /// index. Links are left out.
   [[nodiscard]] Result<> pack_runs(const std::string& runs_dir,
                                    const std::function<Result<>(std::string_view)>& write) const;
 

@@ -1,16 +1,12 @@
 #include "formats/gitignore.h"
 
-#include <fnmatch.h>
-
-#include <span>
-
 #include "base/encoding.h"
+#include "base/glob.h"
 #include "base/text.h"
 
 namespace drover::formats {
 namespace {
 
-constexpr std::string_view any_depth = "**";
 constexpr auto npos = std::string_view::npos;
 
 std::string_view without_trailing_spaces(std::string_view line) {
@@ -38,32 +34,6 @@ std::size_t token_length(std::string_view text) {
     }
   }
   return 0;
-}
-
-bool name_matches(const std::string& glob, const std::string& name) {
-  return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
-}
-
-/// Going back only to the latest "**" is enough, and keeps many of them from taking for ever.
-bool path_matches(std::span<const std::string> globs, std::span<const std::string> names) {
-  std::size_t glob = 0;
-  std::size_t after_stars = npos;
-  std::size_t swallowed_to = 0;
-  for (std::size_t name = 0; name < names.size();) {
-    if (glob < globs.size() && globs[glob] == any_depth) {
-      after_stars = ++glob;
-      swallowed_to = name;
-    } else if (glob < globs.size() && name_matches(globs[glob], names[name])) {
-      ++glob;
-      ++name;
-    } else if (after_stars != npos) {
-      glob = after_stars;
-      name = ++swallowed_to;
-    } else {
-      return false;
-    }
-  }
-  return glob == globs.size();
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "model/gang.h"
 #include "model/limits.h"
 #include "model/mail_address.h"
+#include "model/outputs.h"
 #include "model/pod_features.h"
 #include "model/serving.h"
 #include "model/signal_names.h"
@@ -284,6 +285,7 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_serving(spec));
   TRY(check_connections(spec));
   TRY(check_data_sources(spec));
+  TRY(check_outputs(spec));
   if (spec.notify && !spec.notify->email.empty()) {
     TRY(check_mail_address("notify.email", spec.notify->email));
   }

@@ -61,7 +61,7 @@ class Pod {
   [[nodiscard]] const protocol::Launch& launch() const { return launch_; }
 
   /// The command's pid, once it is known to have started; else 0.
-  [[nodiscard]] pid_t pid() const { return has_started_ && !failure_ ? command_ : 0; }
+  [[nodiscard]] pid_t pid() const { return has_started_ && !failure_ ? first_command_ : 0; }
   [[nodiscard]] bool accepts_exec() const {
     return stage_ == Stage::running || stage_ == Stage::holding;
   }
@@ -106,6 +106,8 @@ class Pod {
   void on_child_ended(pid_t child, int status);
   void on_status(const Frame& frame);
   void on_command_ended(int exit_code, int signal);
+  void add_warning(const std::string& warning);
+  void take_results();
   void hold();
   void watch_idleness();
   void watch_health();
@@ -142,7 +144,8 @@ class Pod {
   Clock::time_point progress_taken_at_;
 
   pid_t assistant_ = 0;  ///< The child that sets up or cleans up.
-  pid_t command_ = 0;
+  pid_t command_ = 0;    ///< Or the postProcess that has followed it.
+  pid_t first_command_ = 0;
   pid_t copier_ = 0;
   bool is_supervised_ = false;  ///< `command_` is a live supervisor of containers.
   bool has_started_ = false;

@@ -9,8 +9,10 @@
 #include "os/process_tree.h"
 #include "runner/child.h"
 #include "runner/containers/containers.h"
+#include "runner/containers/inside_program.h"
 #include "runner/quoting.h"
 #include "runner/redirection.h"
+#include "runner/runs/runs.h"
 #include "runner/setup.h"
 
 namespace drover::runner {
@@ -41,8 +43,27 @@ void enter(const PodChild& child) {
   ::dup2(child.outputs[0], STDERR_FILENO);
   std::vector<int> kept(child.outputs.begin() + 1, child.outputs.end());
   kept.push_back(child.status);
+  if (child.results >= 0) kept.push_back(child.results);
   const Result<> entered = enter_pod(child.launch, child.cgroup, std::move(kept));
   if (!entered) give_up(child, ExecFailure{.message = entered.error().message});
+}
+
+/// For when the working directory may not be there.
+void enter_anywhere(const PodChild& child) {
+  std::string work_dir = std::exchange(child.launch.work_dir, "/");
+  enter(child);
+  child.launch.work_dir = std::move(work_dir);
+}
+
+/// For the pod's first child, which makes a run's directory.
+void enter_first(const PodChild& child) {
+  if (!runs::has_run_directory(child.launch)) return enter(child);
+  enter_anywhere(child);
+  os::reset_signals();  // It may have to wait for another pod.
+  if (const Result<> made = runs::lay_out(child.launch); !made) give_up(child, made.error());
+  if (::chdir(child.launch.work_dir.c_str()) != 0) {
+    give_up(child, fail_errno("cannot enter the run's directory").value());
+  }
 }
 
 /// A write to a tool that has gone is an error, and not the end.
@@ -74,17 +95,18 @@ sigset_t block_all_signals() {
   const containers::Reports reports{
       .started = [&] { tell(child, status_frame::started); },
       .failed_to_start = [&](std::string_view why) { tell_failure(child, why); },
+      .post_process_began = [&] { tell(child, status_frame::post_process); },
       .command_ended =
           [&](int exit_code, int signal) {
             tell(child, status_frame::ended, formatted("{} {}", exit_code, signal));
           }};
-  ::_exit(containers::supervise(child.launch, std::move(outputs), reports));
+  ::_exit(containers::supervise(child.launch, std::move(outputs), child.results, reports));
 }
 
 }  // namespace
 
 void run_set_up(const PodChild& child) {
-  enter(child);
+  enter_first(child);
   ::prctl(PR_SET_NAME, "pod-setup");
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   take_usual_signals();
@@ -97,8 +119,14 @@ void run_set_up(const PodChild& child) {
 void run_command(const PodChild& child) {
   protocol::Launch& launch = child.launch;
   if (launch.has_containers()) block_all_signals();
-  enter(child);
-  const Result<pid_t> copier = redirect(launch.redirections);
+  if (launch.setup) {
+    enter(child);
+  } else {
+    enter_first(child);
+  }
+  const bool gives_results = child.results >= 0 && !has_post_process(launch);
+  if (gives_results) ::dup2(child.results, STDOUT_FILENO);
+  const Result<pid_t> copier = redirect(launch.redirections, gives_results);
   if (!copier) give_up(child, ExecFailure{.message = copier.error().message});
   if (*copier != 0) tell(child, status_frame::copier, std::to_string(*copier));
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -110,12 +138,30 @@ void run_command(const PodChild& child) {
   give_up(child, exec_program(std::move(launch.arguments), std::move(launch.environment)));
 }
 
-void run_clean_up(const PodChild& child) {
-  child.launch.work_dir = "/";  // The pod may have removed its own.
+void run_post_process(const PodChild& child) {
+  protocol::Launch& launch = child.launch;
   enter(child);
+  ::dup2(child.results, STDOUT_FILENO);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  auto arguments = containers::arguments_for({.text = launch.run->post_process});
+  if (!arguments) give_up(child, arguments.error());
+  give_up(child, exec_program(std::move(*arguments), std::move(launch.environment)));
+}
+
+void run_clean_up(const PodChild& child) {
+  enter_anywhere(child);  // The pod may have removed its directory.
   ::prctl(PR_SET_NAME, "pod-cleanup");
   take_usual_signals();
-  clean_up(child.launch);
+  if (has_clean_up(child.launch)) {
+    protocol::Launch elsewhere = child.launch;
+    elsewhere.work_dir = "/";
+    clean_up(elsewhere);
+  }
+  if (child.launch.run) {
+    const runs::Findings findings = runs::tidy(child.launch, child.ending);
+    for (const std::string& text : findings.warnings) tell(child, status_frame::warning, text);
+    if (!findings.fault.empty()) tell(child, status_frame::fault, findings.fault);
+  }
   ::_exit(0);
 }
 

@@ -55,6 +55,9 @@ PodFiles::~PodFiles() {
 
 Result<> PodFiles::make() {
   if (launch_.make_work_dir) TRY(make_work_dir());
+  if (launch_.run && launch_.run->runner_makes_own_dir) {
+    TRY(make_owners_directory(launch_.run->own_dir));
+  }
   if (!launch_.script.empty()) TRY(write_script());
   if (!launch_.secrets_path.empty()) TRY(write_secret_files());
   if (launch_.setup) {

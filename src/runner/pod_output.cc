@@ -11,7 +11,12 @@ Result<> PodOutput::open(const protocol::Launch& launch, PodFiles& files) {
   for (std::size_t i = 1; launch.setup && i < launch.setup->containers.list.size(); ++i) {
     TRY(add(launch.setup->containers.list[i].log_path, launch.log_cap, files));
   }
-  return {};
+  if (!launch.run || !launch.run->reads_results) return {};
+  results_.emplace(launch.run->result_bytes);
+  are_results_last_ = !launch.run->post_process.empty();
+  results_pipe_ = TRY(os::make_pipe());
+  os::set_nonblocking(results_pipe_.read.get());
+  return files.give_to_owner(results_pipe_.write.get());
 }
 
 Result<> PodOutput::add(const std::string& path, Bytes cap, const PodFiles& files) {
@@ -31,12 +36,14 @@ std::vector<int> PodOutput::inlets() const {
 
 void PodOutput::close_inlets() {
   for (Stream& stream : streams_) stream.pipe.write.reset();
+  results_pipe_.write.reset();
 }
 
 void PodOutput::add_watched(std::vector<pollfd>& watched) const {
   for (const Stream& stream : streams_) {
     if (stream.pipe.read) watched.push_back({stream.pipe.read.get(), POLLIN, 0});
   }
+  if (results_pipe_.read) watched.push_back({results_pipe_.read.get(), POLLIN, 0});
 }
 
 void PodOutput::append(LogWriter& log, std::string_view bytes) const {
@@ -44,9 +51,20 @@ void PodOutput::append(LogWriter& log, std::string_view bytes) const {
   log.append(bytes);
 }
 
+bool PodOutput::read_results(std::span<char> buffer) {
+  Fd& source = results_pipe_.read;
+  const auto bytes = source ? os::read_some(source.get(), buffer) : std::nullopt;
+  if (!bytes || !results_) return false;
+  if (bytes->empty()) source.reset();
+  append(streams_.front().log, *bytes);
+  results_->feed(*bytes);
+  return true;
+}
+
 bool PodOutput::read() {
-  bool had_any = false;
   std::array<char, 64U << 10U> buffer;
+  // Two pipes keep no order between them, and an error more often follows output than precedes it.
+  bool had_any = !are_results_last_ && read_results(buffer);
   for (auto& [pipe, log] : streams_) {
     const auto bytes = pipe.read ? os::read_some(pipe.read.get(), buffer) : std::nullopt;
     if (!bytes) continue;
@@ -54,19 +72,24 @@ bool PodOutput::read() {
     append(log, *bytes);
     had_any = true;
   }
-  return had_any;
+  return (are_results_last_ && read_results(buffer)) || had_any;
 }
 
 void PodOutput::say(std::string_view message) {
   append(streams_.front().log, formatted("drover: {}\n", message));
 }
 
-void PodOutput::close() {
+void PodOutput::drain() {
   close_inlets();
   // Bounded, since the pod may have handed its output to a process outside it.
   constexpr int most_reads = 64;
   for (int reads = 0; reads < most_reads && read(); ++reads) {
   }
+  results_pipe_.read.reset();
+  if (results_) results_->finish();
+}
+
+void PodOutput::close() {
   for (auto& [pipe, log] : streams_) {
     pipe.read.reset();
     log.close();

@@ -20,6 +20,10 @@ constexpr Duration linger_time = 1s;
 constexpr Duration kill_interval = 20ms;
 constexpr Duration copier_time = 2s;
 constexpr Duration cleaning_time = 30s;
+constexpr Duration pruning_time = 10min;
+
+/// With its results, an Exit must fit in a record.
+constexpr std::size_t longest_warning = 700;
 
 /// At most, for a pod that holds GPU memory which is its neighbour's.
 constexpr Duration excess_grace_period = 10s;
@@ -44,7 +48,10 @@ pid_t Pod::spawn(void (*work)(const PodChild&)) {
   if (!status_.write) status_ = os::make_pipe().value_or(os::Pipe{});
   status_frames_ = {};
   const pid_t child = status_.write ? ::fork() : -1;
-  if (child == 0) work({launch_, cgroup_, output_.inlets(), status_.write.get()});
+  if (child == 0) {
+    if (failure_ && exit_.cause == Cause::Exited) exit_.cause = Cause::LaunchFailed;
+    work({launch_, cgroup_, output_.inlets(), status_.write.get(), output_.results_inlet(), exit_});
+  }
   if (child < 0 && !has_cleaned_) {
     failure_ = true;
     exit_.exit_code = ExecFailure{}.exit_code;
@@ -58,9 +65,9 @@ pid_t Pod::spawn(void (*work)(const PodChild&)) {
 void Pod::start_command() {
   stage_ = Stage::running;
   sampler_.emplace(launch_, subject_);
-  command_ = spawn(run_command);
+  command_ = first_command_ = spawn(run_command);
   is_supervised_ = command_ > 0 && launch_.has_containers();
-  if (!launch_.setup) output_.close_inlets();
+  if (!launch_.setup && !launch_.run) output_.close_inlets();
   deadline_.reset();
   if (launch_.time_limit) deadline_ = Clock::now() + *launch_.time_limit;
   if (deadline_ && launch_.warning) warning_due_ = *deadline_ - launch_.warning_time;
@@ -68,6 +75,12 @@ void Pod::start_command() {
 }
 
 void Pod::on_status(const Frame& frame) {
+  if (frame.channel == status_frame::warning) return add_warning(printable(frame.payload));
+  if (frame.channel == status_frame::fault) {
+    exit_.exit_code = 1;
+    exit_.fault = printable(frame.payload);
+    return output_.say(exit_.fault);
+  }
   if (has_cleaned_) return;
   if (frame.channel == status_frame::copier) {
     copier_ = static_cast<pid_t>(parse_integer(frame.payload).value_or(0));
@@ -76,6 +89,8 @@ void Pod::on_status(const Frame& frame) {
     progress_.message = printable(frame.payload);
   } else if (frame.channel == status_frame::started) {
     has_started_ = true;
+  } else if (frame.channel == status_frame::post_process) {
+    exit_.in_post_process = true;
   } else if (frame.channel == status_frame::ended) {
     const auto numbers = split(frame.payload, ' ');
     on_command_ended(static_cast<int>(parse_integer(numbers.front()).value_or(1)),
@@ -116,6 +131,12 @@ void Pod::on_child_ended(pid_t child, int status) {
 
 void Pod::on_command_ended(int exit_code, int signal) {
   if (exit_.command_ended_at) return;
+  // In a container, the runner inside starts it.
+  if (stage_ == Stage::running && exit_code == 0 && has_post_process(launch_) &&
+      !launch_.has_containers() && !std::exchange(exit_.in_post_process, true)) {
+    command_ = spawn(run_post_process);
+    return;
+  }
   exit_.command_ended_at = now();
   exit_.exit_code = exit_code;
   exit_.signal = signal;
@@ -123,6 +144,24 @@ void Pod::on_command_ended(int exit_code, int signal) {
   if (launch_.debug_time && exit_code != 0) return hold();
   // A supervisor does the same within the main container, and then stops the others.
   enter(Stage::lingering, linger_time + (is_supervised_ ? launch_.grace_period : 0s));
+}
+
+void Pod::add_warning(const std::string& warning) {
+  if (warning.empty()) return;
+  output_.say("warning: " + warning);
+  if (exit_.warning.size() + warning.size() > longest_warning) return;
+  exit_.warning += exit_.warning.empty() ? warning : "; " + warning;
+}
+
+void Pod::take_results() {
+  const protocol::ResultReader* reader = output_.results();
+  if (reader == nullptr) return;
+  exit_.results = reader->results();
+  add_warning(reader->warning());
+  if (exit_.in_post_process && exit_.cause == Cause::Exited && exit_.exit_code == 0 &&
+      exit_.results.empty() && reader->warning().empty()) {
+    add_warning("postProcess printed no line with a name, a tab and a value");
+  }
 }
 
 /// The room was promised to others from the time limit on, so that ends a hold too.
@@ -204,8 +243,8 @@ void Pod::on_all_gone() {
   }
   // What is tried in a hold has no bearing on how the command ended.
   if (!exit_.was_held) exit_.out_of_memory = cgroup_.out_of_memory_kills() > 0;
-  if (!has_clean_up(launch_)) return finish();
-  enter(Stage::cleaning, cleaning_time);
+  if (!has_clean_up(launch_) && !launch_.run) return finish();
+  enter(Stage::cleaning, launch_.run ? pruning_time : cleaning_time);
   assistant_ = spawn(run_clean_up);
   if (assistant_ < 0) finish();
 }
@@ -213,6 +252,8 @@ void Pod::on_all_gone() {
 void Pod::finish() {
   exit_.finished_at = now();
   if (failure_ && exit_.cause == Cause::Exited) exit_.cause = Cause::LaunchFailed;
+  output_.drain();
+  take_results();
   output_.close();
   files_.close();
   enter(Stage::flushing, 0s);

@@ -21,6 +21,7 @@ struct Copy {
   std::string name;
   Fd file;
   os::Pipe pipe;
+  int stream = STDOUT_FILENO;  ///< Where it would have gone.
 };
 
 Result<Copy> open_copy(const std::string& name, bool append) {
@@ -64,9 +65,9 @@ bool is_same_file(int a, int b) {
       const std::string_view bytes = os::read_some(watched[i].fd, buffer).value_or("");
       if (bytes.empty()) watched[i].fd = -1;
       const Result<> written = os::write_all(copies[i].file.get(), bytes);
-      (void)os::write_all(STDOUT_FILENO, bytes);
+      (void)os::write_all(copies[i].stream, bytes);
       if (!written && !std::exchange(has_warned, true)) {
-        (void)os::write_all(STDOUT_FILENO,
+        (void)os::write_all(STDERR_FILENO,
                             formatted("\n[drover: {} is incomplete: {}]\n", quote(copies[i].name),
                                       written.error().message));
       }
@@ -95,18 +96,24 @@ Result<pid_t> start_copier(const std::vector<Copy>& copies) {
 
 }  // namespace
 
-Result<pid_t> redirect(const protocol::Redirections& files) {
+Result<pid_t> redirect(const protocol::Redirections& files, bool keeps_apart) {
   if (!files.input.empty()) {
     const Fd input = TRY(os::open_file(files.input, O_RDONLY));
     ::dup2(input.get(), STDIN_FILENO);
   }
   std::vector<Copy> copies;
-  for (const std::string& name : {files.output, files.error}) {
+  const std::string& error = keeps_apart && files.error.empty() ? files.output : files.error;
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    const std::string& name = stream == STDOUT_FILENO ? files.output : error;
     if (name.empty()) continue;
     if (files.make_directories) make_directories_for(name);
     Copy copy = TRY(open_copy(name, files.append));
-    if (is_same_file(copy.file.get(), STDOUT_FILENO)) continue;  // Such as /dev/stdout.
-    if (copies.empty() || !is_same_file(copy.file.get(), copies[0].file.get())) {
+    copy.stream = stream;
+    // Such as /dev/stdout.
+    if (is_same_file(copy.file.get(), STDOUT_FILENO) ||
+        is_same_file(copy.file.get(), STDERR_FILENO))
+      continue;
+    if (copies.empty() || keeps_apart || !is_same_file(copy.file.get(), copies[0].file.get())) {
       copies.push_back(std::move(copy));
     }
   }
@@ -114,7 +121,9 @@ Result<pid_t> redirect(const protocol::Redirections& files) {
 
   const pid_t copier = TRY(start_copier(copies));
   if (copies[0].name == files.output) ::dup2(copies[0].pipe.write.get(), STDOUT_FILENO);
-  ::dup2(copies.back().pipe.write.get(), STDERR_FILENO);
+  if (!keeps_apart || copies.back().stream == STDERR_FILENO) {
+    ::dup2(copies.back().pipe.write.get(), STDERR_FILENO);
+  }
   return copier;
 }
 

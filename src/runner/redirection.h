@@ -11,7 +11,8 @@ namespace drover::runner {
 ///
 /// Output belongs in the log as well, so it passes through a copier: a process of the pod that
 /// ignores TERM and ends when all who write to it have gone. Returns its pid, or 0 if none is
-/// needed.
-Result<pid_t> redirect(const protocol::Redirections& files);
+/// needed. With `keeps_apart`, standard error never reaches standard output, even if they share a
+/// file.
+Result<pid_t> redirect(const protocol::Redirections& files, bool keeps_apart = false);
 
 }  // namespace drover::runner

@@ -5,6 +5,7 @@
 
 #include "engines/local/checkpoints.h"
 #include "engines/local/secret_directories.h"
+#include "engines/pod_run.h"
 #include "engines/pod_setup.h"
 #include "engines/role_views.h"
 #include "model/pod_features.h"
@@ -64,10 +65,9 @@ void name_gpus(const Placement& placement, const std::vector<Node>& nodes,
 
 SetupPlace setup_place(const PodRequest& request, const Placement& placement, const Site& site) {
   const std::string& shared_dir = request.handover.shared_dir;
-  const Home home = shared_dir.empty() ? site.home : Home::in_shared(shared_dir, request.uid);
   return {.private_dir = new_private_dir(),
           .runner_path = site.runner_path,
-          .own_dir = home.work_of(request.uuid),
+          .own_dir = own_dir_of(request, site.home),
           .is_own_dir_shared = !shared_dir.empty(),
           .gpus = gpus_of(placement, site.nodes)};
 }
@@ -128,6 +128,11 @@ protocol::Launch launch_for(const AttemptView& attempt, std::size_t rank, const 
     launch.host_name = plan->endpoints[rank].host;
     launch.hosts_file = hosts_file(site.home, request.key);
   }
+  add_run(attempt, rank,
+          {.own_dir = own_dir_of(request, site.home),
+           .runner_makes_own_dir = request.handover.shared_dir.empty(),
+           .meeting = request.key},
+          launch);
   set_environment(attempt, rank, site, launch);
   return launch;
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engines/pod_launch.h"
+#include "engines/pod_run.h"
 #include "engines/pod_setup.h"
 #include "engines/role_views.h"
 #include "engines/slurm/job_options.h"
@@ -118,6 +119,14 @@ class Planner {
     if (has_one_runner()) launch.steps_command = {facts_.command_dir + "/scancel", facts_.job_id};
     Environment env = environment_of(own, rank, launch.secrets_path);
     if (&own != &attempt_) launch.own_variables = own_variables_of(spec, {});
+    const std::string meeting = formatted("{}.{}", request_.key, mark(Mark::restart));
+    add_run(own, rank,
+            {.own_dir = home_.work_of(request_.uuid), .meeting = has_one_runner() ? "" : meeting},
+            launch);
+    if (request_.sweep) {
+      for (const auto& [name, value] : request_.sweep->variables)
+        launch.own_variables.push_back(name);
+    }
     add_expansion(own, rank, mark(Mark::attempt), env, launch);
     if (needs_setup(spec_)) add_setup(own, rank, setup_place(), env, launch);
     give_environment(std::move(env), launch);

@@ -13,6 +13,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "formats/archive.h"
+#include "formats/file_stream.h"
 
 namespace drover::formats {
 namespace {
@@ -74,6 +75,13 @@ class Packer {
     return close();
   }
 
+  Result<> pack_files(const std::function<Result<>(const AddFiles&)>& choose) {
+    has_only_files_ = true;
+    TRY(open(false));
+    TRY(choose([&](const PackedPath& item) { return add_child(AT_FDCWD, item.path, item); }));
+    return close();
+  }
+
  private:
   Result<> open(bool compress) {
     archive_write_set_format_gnutar(handle_);  // It stores names as bytes, in any locale.
@@ -109,7 +117,7 @@ class Packer {
     struct stat status{};
     if (::fstat(file, &status) != 0) return cannot_read(item.path);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) return {};
-    TRY(add_header(item, status));
+    if (!has_only_files_ || S_ISREG(status.st_mode)) TRY(add_header(item, status));
     if (S_ISREG(status.st_mode)) return add_content(file, item, status.st_size);
     if (!descends_) return {};
     for (const std::string& name : TRY(names_in(file, item.path))) {
@@ -125,7 +133,7 @@ class Packer {
     };
     struct stat status{};
     if (::fstatat(directory, name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return unless_gone();
-    if (S_ISLNK(status.st_mode)) {
+    if (S_ISLNK(status.st_mode) && !has_only_files_) {
       std::string target(PATH_MAX, 0);
       if (::readlinkat(directory, name.c_str(), target.data(), target.size()) < 0) {
         return unless_gone();
@@ -168,6 +176,7 @@ class Packer {
   std::string buffer_ = std::string(block_size, 0);
   std::optional<Error> write_error_;
   bool descends_ = true;
+  bool has_only_files_ = false;
   bool abandoned_ = false;
 };
 
@@ -175,6 +184,10 @@ class Packer {
 
 Result<> pack_tar(const std::vector<PackedPath>& paths, bool compress, const Write& write) {
   return Packer(write).pack(paths, compress);
+}
+
+Result<> pack_files(const std::function<Result<>(const AddFiles&)>& choose, const Write& write) {
+  return Packer(write).pack_files(choose);
 }
 
 Result<> pack_listed(const std::string& directory, const std::vector<std::string>& paths,

@@ -19,14 +19,16 @@ void remove_containers(const protocol::Launch& launch);
 struct Reports {
   std::function<void()> started;  ///< The main container's command has.
   std::function<void(std::string_view why)> failed_to_start;
+  std::function<void()> post_process_began;
   std::function<void(int exit_code, int signal)> command_ended;
 };
 
 /// Stands in for the pod's command, and returns its exit code when the containers have gone. After
 /// a failure it keeps them until TERM, if the launch has a debug time. TERM comes to it alone, and
 /// so does any other signal, by pass_signal. `outputs` is by container; an empty one means this
-/// process's own standard output and error.
-int supervise(const protocol::Launch& launch, std::vector<Fd> outputs, const Reports& reports);
+/// process's own standard output and error. `results` is the standard output of any postProcess.
+int supervise(const protocol::Launch& launch, std::vector<Fd> outputs, int results,
+              const Reports& reports);
 
 /// Makes `docker` in the private directory's `bin`, which is on the pod's PATH.
 Result<> provide_docker(const protocol::Launch& launch);

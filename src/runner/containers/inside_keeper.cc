@@ -1,5 +1,6 @@
 #include "runner/containers/inside_keeper.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -82,6 +83,12 @@ class Keeper {
     if (::chdir(plan_.work_dir.c_str()) != 0) {
       return fail_errno("cannot enter the working directory " + quote(plan_.work_dir));
     }
+    if (streams.size() > 3) {
+      post_streams_.push_back(TRY(os::open_file("/dev/null", O_RDONLY)));
+      post_streams_.push_back(std::move(streams.back()));
+      post_streams_.emplace_back(::fcntl(streams[2].get(), F_DUPFD_CLOEXEC, 3));
+      streams.pop_back();
+    }
     if (!plan_.idles) {
       LeaderCall call{TRY(arguments_for(plan_.program)), environment_, std::move(streams),
                       plan_.pid_variable};
@@ -89,6 +96,14 @@ class Keeper {
       command_ = TRY(start_leader(std::move(call)));
     }
     if (command_.failure.empty()) send_message(lifeline_.get(), News{});
+    return {};
+  }
+
+  Result<> start_post_process() {
+    std::vector<Fd> streams = std::exchange(post_streams_, {});
+    send_message(lifeline_.get(), News{.is_post_process = true});
+    command_ = TRY(start_leader(
+        {TRY(arguments_for({.text = plan_.post_process})), environment_, std::move(streams)}));
     return {};
   }
 
@@ -108,6 +123,12 @@ class Keeper {
       const pid_t child = ::waitpid(-1, &status, WNOHANG | __WALL);
       if (child <= 0) return child == 0;
       if (child != command_.pid || exit_code_) continue;
+      if (status == 0 && !post_streams_.empty() && !is_stopping_) {
+        if (const Result<> started = start_post_process(); !started) {
+          tell_end(news_of_failure(started.error()));
+        }
+        continue;
+      }
       News news = news_of_end(status);
       news.failure = command_.failure;
       tell_end(news);
@@ -160,6 +181,7 @@ class Keeper {
   Plan plan_;
   std::vector<std::string> environment_;
   Leader command_;
+  std::vector<Fd> post_streams_;  ///< Until the postProcess starts, if there is one.
   std::optional<int> exit_code_;
   bool is_stopping_ = false;
 };

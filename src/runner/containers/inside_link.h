@@ -52,9 +52,12 @@ struct Plan {
   int umask = 022;
   std::string input_file;  ///< That its standard input is open on, if any.
   std::string spare_home;  ///< If the program has no HOME: for when its image's is of no use.
+
+  /// For the shell, after the program has succeeded. Its standard output is a fourth stream.
+  std::string post_process;
 };
 DROVER_RECORD(Plan, (), program, idles, stays_after_failure, pid_variable, work_dir, umask,
-              input_file, spare_home)
+              input_file, spare_home, post_process)
 
 /// Each later message from the host.
 struct SignalOrder {
@@ -71,9 +74,10 @@ struct News {
   bool has_ended = false;
   int exit_code = 0;
   int signal = 0;
-  std::string failure;  ///< Why it ended without having started.
+  std::string failure;           ///< Why it ended without having started.
+  bool is_post_process = false;  ///< What has started is that, and the end will be its own.
 };
-DROVER_RECORD(News, (), has_ended, exit_code, signal, failure)
+DROVER_RECORD(News, (), has_ended, exit_code, signal, failure, is_post_process)
 
 /// Whether a message, or the end of the link, is there to be received.
 inline bool has_message(int link) {

@@ -14,6 +14,7 @@
 #include "os/process_tree.h"
 #include "runner/child.h"
 #include "runner/containers/pull_failure.h"
+#include "runner/pod_child.h"
 #include "runner/quoting.h"
 #include "runner/session_leader.h"
 #include "runner/tool.h"
@@ -67,6 +68,7 @@ Result<> Supervised::make_plan(Runtime& runtime) {
   if (container_.starts_in_image || !container_.start_in.empty()) {
     plan_.work_dir = container_.start_in;
   }
+  if (is_main && has_post_process(launch_)) plan_.post_process = launch_.run->post_process;
   Program& program = plan_.program;
   for (const auto& more : {container_.environment, runtime.gpu_variables()}) {
     for (const std::string& entry : more) change(program.environment, entry);
@@ -160,6 +162,7 @@ void Supervised::read_news() {
       deadline_ = Clock::now() + leaving_time;
     } else if (!news->has_ended) {
       has_started_ = true;
+      is_in_post_process_ = news->is_post_process;
     } else if (!ending_) {
       ending_ = std::move(news);
       if (!deadline_ && !is_kept()) deadline_ = Clock::now() + linger_time;

@@ -20,7 +20,7 @@ class Supervised {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// Starts it, with these three standard streams. If that fails it has ended at once.
+  /// Starts it, with these streams, as for a Plan. If that fails it has ended at once.
   Supervised(const protocol::Launch& launch, const protocol::Container& container, Runtime& runtime,
              std::vector<Fd> streams);
 
@@ -36,6 +36,7 @@ class Supervised {
 
   [[nodiscard]] const protocol::Container& container() const { return container_; }
   [[nodiscard]] bool has_started() const { return has_started_; }
+  [[nodiscard]] bool is_in_post_process() const { return is_in_post_process_; }
   [[nodiscard]] bool was_stopped() const { return was_stopped_; }
 
   /// Of its command.
@@ -77,6 +78,7 @@ class Supervised {
   std::optional<News> ending_;
   bool was_made_ = false;
   bool has_started_ = false;
+  bool is_in_post_process_ = false;
   bool was_stopped_ = false;
   bool was_cut_ = false;
 };

@@ -16,6 +16,7 @@
 #include "runner/containers/containers.h"
 #include "runner/containers/supervised.h"
 #include "runner/containers/supervisor_signal.h"
+#include "runner/pod_child.h"
 #include "runner/slurm/all_signals.h"
 
 namespace drover::runner::containers {
@@ -46,10 +47,12 @@ std::string describe_failure(const Supervised& one) {
 
 class Supervisor {
  public:
-  Supervisor(const protocol::Launch& launch, std::vector<Fd> outputs, const Reports& reports)
+  Supervisor(const protocol::Launch& launch, std::vector<Fd> outputs, int results,
+             const Reports& reports)
       : launch_(launch),
         list_(launch.setup->containers.list),
         outputs_(std::move(outputs)),
+        results_(results),
         reports_(reports) {
     outputs_.resize(list_.size());
   }
@@ -92,6 +95,7 @@ class Supervisor {
     streams[0] = index == 0 ? copy_of(STDIN_FILENO) : Fd(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     streams[1] = copy_of(output ? output.get() : STDOUT_FILENO);
     streams[2] = copy_of(output ? output.get() : STDERR_FILENO);
+    if (index == 0 && has_post_process(launch_)) streams.push_back(copy_of(results_));
     return containers_.emplace_back(launch_, list_[index], *runtime_, std::move(streams));
   }
 
@@ -148,6 +152,10 @@ class Supervisor {
     if (main_ != nullptr && main_->has_started() && !std::exchange(has_told_start_, true)) {
       reports_.started();
     }
+    if (main_ != nullptr && main_->is_in_post_process() &&
+        !std::exchange(has_told_post_process_, true)) {
+      reports_.post_process_began();
+    }
     for (const Supervised& one : containers_) {
       if (one.ending() && told_.insert(&one).second) report_end(one);
     }
@@ -176,6 +184,7 @@ class Supervisor {
   const protocol::Launch& launch_;
   const std::vector<protocol::Container>& list_;
   std::vector<Fd> outputs_;
+  int results_;
   const Reports& reports_;
   slurm::AllSignals signals_;
   bool is_under_slurm_ = std::getenv("SLURM_JOB_ID") != nullptr;
@@ -185,14 +194,16 @@ class Supervisor {
   Supervised* main_ = nullptr;
   std::set<const Supervised*> told_;
   bool has_told_start_ = false;
+  bool has_told_post_process_ = false;
   bool is_stopping_ = false;
 };
 
 }  // namespace
 
-int supervise(const protocol::Launch& launch, std::vector<Fd> outputs, const Reports& reports) {
+int supervise(const protocol::Launch& launch, std::vector<Fd> outputs, int results,
+              const Reports& reports) {
   ::prctl(PR_SET_NAME, "pod-supervisor");
-  return Supervisor(launch, std::move(outputs), reports).run();
+  return Supervisor(launch, std::move(outputs), results, reports).run();
 }
 
 }  // namespace drover::runner::containers

@@ -16,7 +16,8 @@ void send_order(int fd, const Order& order) {
 
 void send_news(int fd, std::string_view token, News news) {
   news.exit.key.clear();
-  news.exit.message.clear();
+  for (auto* text : {&news.exit.message, &news.exit.warning, &news.exit.fault}) text->clear();
+  news.exit.results.clear();
   (void)os::write_all(fd, formatted("{}{}\n", token, to_json(news)));
 }
 

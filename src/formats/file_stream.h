@@ -1,0 +1,26 @@
+#pragma once
+
+// Tar archives of regular files alone, which are made and read as they stream.
+
+#include "formats/archive.h"
+
+namespace drover::formats {
+
+/// Adds the files under one more directory.
+using AddFiles = std::function<Result<>(const PackedPath&)>;
+
+/// Like `pack_tar`, of the directories that `choose` adds. It leaves out links, and passes over a
+/// directory that has gone.
+Result<> pack_files(const std::function<Result<>(const AddFiles&)>& choose,
+                    const std::function<Result<>(std::string_view)>& write);
+
+struct Extracted {
+  std::int64_t files = 0;
+  Bytes size;
+};
+
+/// Writes the files of the archive at `stream` into `directory`, in place of any that have their
+/// names. Nothing is written outside it or through a link.
+Result<Extracted> extract_files(int stream, int directory);
+
+}  // namespace drover::formats
