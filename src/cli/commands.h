@@ -16,6 +16,7 @@ std::vector<Command> step_commands();
 std::vector<Command> efficiency_commands();
 std::vector<Command> output_commands();
 std::vector<Command> cp_commands();
+std::vector<Command> result_commands();
 std::vector<Command> life_cycle_commands();
 std::vector<Command> exec_commands();
 std::vector<Command> project_commands();

@@ -56,7 +56,7 @@ std::vector<Section> all_sections() {
   sections.push_back(
       section("Look", {list_commands, inspect_commands, structure_commands, metric_commands,
                        top_commands, step_commands, efficiency_commands}));
-  sections.push_back(section("Output and files", {output_commands, cp_commands}));
+  sections.push_back(section("Output and files", {output_commands, cp_commands, result_commands}));
   sections.push_back(
       section("Control", {life_cycle_commands, exec_commands, port_commands, ssh_commands}));
   sections.push_back(section("Web applications", {connect_commands, share_commands}));
