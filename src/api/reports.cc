@@ -152,6 +152,17 @@ void estimate_starts(control::Control& control, std::vector<WorkloadReport>& rep
   }
 }
 
+void drop_templates_text(WorkloadSpec& spec) {
+  if (!spec.sweep) return;
+  for (SweepTemplate& each : spec.sweep->templates) each.content.reset();
+}
+
+void drop_bulk(WorkloadSpec& spec) {
+  std::string().swap(spec.script);
+  drop_templates_text(spec);
+  if (spec.sweep && spec.sweep->table) decltype(SweepTable::rows)().swap(spec.sweep->table->rows);
+}
+
 Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<Target>& targets,
                                                  Scripts scripts) {
   std::vector<WorkloadReport> reports;
@@ -161,7 +172,7 @@ Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<T
       if (!subject && subject.error().code == ErrorCode::NotFound) continue;
       if (!subject) return fail(subject.error());
       reports.push_back(TRY(report_on_subject(call, database, *subject)));
-      if (scripts == Scripts::without) std::string().swap(reports.back().spec.script);
+      if (scripts == Scripts::without) drop_bulk(reports.back().spec);
     }
     return {};
   }));
@@ -204,6 +215,7 @@ void conceal_private_parts(WorkloadSpec& spec) {
   spec.notify.reset();
   spec.registry_logins.clear();
   spec.script.clear();
+  drop_templates_text(spec);
   if (spec.batch) spec.batch->variables.clear();
 }
 

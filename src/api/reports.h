@@ -20,7 +20,7 @@ Money accruing(const Run& run);
 /// Their job ids and estimates are not its own.
 void explain_as_following(Standing& run);
 
-/// A script may be megabytes long, so lists leave it out.
+/// A script may be megabytes long, as may a sweep's table and templates, so lists leave them out.
 enum class Scripts : bool { without, with };
 
 /// Reports on those that still exist, with the reason for each that is pending.

@@ -10,6 +10,7 @@
 #include "control/dependencies.h"
 #include "control/suggestions.h"
 #include "model/serving.h"
+#include "sweep/preview.h"
 
 namespace drover::api {
 namespace {
@@ -90,6 +91,7 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
       control::quote_for(header, *config, inquiry.scheduler.world().cluster()).hourly;
   report.max_cost = control::most_cost(header, spec.grace_period.value_or(default_grace_period),
                                        *report.hourly_cost);
+  if (!header.policy.empty()) report.policy = header.policy;
   const control::Owner owner = report.id ? owner_of_subject(call) : TRY(caller_as_owner(call));
   const auto obstacle = control::answer(inquiry, report);
   if (report.reason == Reason::EngineQueue) take_estimate(verdict, report);
@@ -138,6 +140,7 @@ Result<> why(Call& call) {
   report.queue = workload.queue;
   report.priority = workload.priority;
   report.preemptible = workload.preemptible;
+  report.policy = workload.policy;
   report.reason = workload.reason;
   report.message = workload.message;
   return call.reply_json(to_value(report));
@@ -175,6 +178,8 @@ Result<> try_spec(Call& call, WorkloadSpec given, const Submitted& submitted) {
   TRY(resolve_dependencies(call, spec));
   if (!spec.work_dir.empty()) TRY(call.services.work_dirs.check(spec, {.uid = owner.uid}));
   const engines::Verdict verdict = TRY(vet(call, spec, terms));
+  WaitReport report{.warnings = submitted.warnings_with(terms.warnings)};
+  if (spec.sweep) report.sweep = sweep::preview_of(*spec.sweep, given.sweep && given.sweep->seed);
   control::Submission submission = control::submission_of(std::move(spec), terms, owner, "");
   const std::optional<Wait> hopeless = TRY(judge_waits(call, submission));
   Result<Inquiry> asked =
@@ -185,8 +190,7 @@ Result<> try_spec(Call& call, WorkloadSpec given, const Submitted& submitted) {
     inquiry.gate = {Reason::DependencyNeverSatisfied,
                     formatted("It waits for {}, which it did not", control::describe(*hopeless))};
   }
-  return reply_to(call, inquiry, given, submission.header,
-                  {.warnings = submitted.warnings_with(terms.warnings)}, verdict);
+  return reply_to(call, inquiry, given, submission.header, std::move(report), verdict);
 }
 
 Result<> dry_run(Call& call) {

@@ -4,10 +4,13 @@
 #include "base/yaml.h"
 #include "cli/console.h"
 #include "cli/display.h"
+#include "cli/sweep_preview.h"
 #include "cli/upload.h"
 #include "model/capabilities.h"
 #include "model/gang.h"
 #include "model/pod_policy.h"
+#include "sweep/design.h"
+#include "sweep/preview.h"
 
 namespace drover::cli {
 namespace {
@@ -17,6 +20,23 @@ Result<> check_is_runnable(const SpecDraft& draft) {
   const Capabilities cluster{.images = true, .host_processes = false, .kubernetes_options = true};
   if (draft.is_manifest() && check_capabilities(draft.spec, cluster)) return {};
   return check_capabilities(draft.spec, {.images = true});
+}
+
+Result<> list_runs(const SpecDraft& draft, const Invocation& invocation) {
+  const std::optional<SweepSpec>& given = draft.spec.sweep;
+  if (!given) return fail(ErrorCode::Invalid, "--list-runs is for a sweep, and the file has none");
+  if (given->seed || !sweep::is_random(*given)) return print_sweep_runs(*given);
+  const Failure unseeded = fail_field("sweep", "it has no seed, so its samples are not yet known",
+                                      "give one, as in --seed 7");
+  return draft.blame(unseeded.value(), invocation);
+}
+
+/// Shows the table and the templates by their paths, as the file does.
+void fold_files(SweepSpec& shown) {
+  if (shown.table && !shown.table->path.empty()) shown.table = SweepTable{shown.table->path};
+  for (SweepTemplate& each : shown.templates) {
+    if (!each.path.empty()) each.content.reset();
+  }
 }
 
 }  // namespace
@@ -44,6 +64,12 @@ Result<> print_check_report(SpecDraft& draft, const Invocation& invocation) {
                    "`drover submit --dry-run` checks the two together");
     warnings.push_back(draft.blame(unknown.value(), invocation).value());
   }
+  for (const std::string& text : TRY(sweep::check(spec))) {
+    const Error warning{.message = text, .field = text.substr(0, text.find(": "))};
+    warnings.push_back(draft.blame(warning, invocation).value());
+  }
+  std::optional<SweepPreview> preview;
+  if (spec.sweep) preview = sweep::preview_of(*spec.sweep, spec.sweep->seed.has_value());
   if (invocation.json()) {
     Value texts = Value::list();
     for (const Error& each : warnings) texts.items.push_back(Value::of(describe(each)));
@@ -52,17 +78,20 @@ Result<> print_check_report(SpecDraft& draft, const Invocation& invocation) {
             .add("spec", to_value(spec))
             .add("totals", Value::map().add("pods", to_value(pods)).add("gpus", to_value(gpus)))
             .add("warnings", std::move(texts))
-            .add("batch", to_value(spec.batch))));
+            .add("batch", to_value(spec.batch))
+            .add("sweep", to_value(preview))));
   }
   for (const Error& each : warnings) warn(each);
+  if (invocation.is_on("--list-runs")) return list_runs(draft, invocation);
+  if (spec.sweep) fold_files(*spec.sweep);
+  const std::int64_t runs = preview ? preview->runs : spec.array ? spec.array->size() : 0;
   Value shown = to_value(spec);
   shown.erase("script");
   shown.erase("batch");
   if (!spec.software.empty() && !draft.has_type) shown.erase("type");
-  return print(
-      formatted("# Asks for {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
-                spec.array ? formatted(" for each of {}", count_of(spec.array->size(), "run")) : "",
-                write_yaml(shown)));
+  return print(formatted(
+      "# Asks for {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
+      runs > 0 ? formatted(" for each of {}", count_of(runs, "run")) : "", write_yaml(shown)));
 }
 
 }  // namespace drover::cli

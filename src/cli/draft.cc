@@ -10,10 +10,12 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/spec_flags.h"
+#include "cli/sweep_files.h"
 #include "client/address.h"
 #include "formats/manifest/manifest.h"
 #include "model/limits.h"
 #include "model/uneven_nodes.h"
+#include "sweep/design.h"
 
 namespace drover::cli {
 namespace {
@@ -109,6 +111,7 @@ Result<SpecDraft> completed(SpecDraft draft, Value patch, Invocation& invocation
   even_out_nodes(draft.spec, patch);
   Value merged = to_value(draft.spec);
   merge_patch(merged, patch);
+  TRY(embed_sweep_files(merged, draft));
   draft.spec = TRY(from_value<WorkloadSpec>(merged));
   if (draft.is_job_script) draft.spec.origin.env = std::move(origin.env);
   draft.spec.origin.secrets = std::move(origin.secrets);
@@ -117,7 +120,9 @@ Result<SpecDraft> completed(SpecDraft draft, Value patch, Invocation& invocation
     draft.spec.streams.output = "slurm-%A_%a.out";
   }
 
-  if (const Result<> valid = validate(draft.spec); !valid) {
+  // The server gives the same warnings.
+  const auto check_sweep = [&] { return sweep::check(draft.spec); };
+  if (const auto valid = validate(draft.spec).and_then(check_sweep); !valid) {
     if (flag_that_gave(valid.error().field, invocation)) invocation.note_misuse();
     return draft.blame(valid.error(), invocation);
   }
@@ -224,6 +229,7 @@ Result<PatchDraft> draft_patch(Invocation& invocation,
   if (const std::string path = invocation.value("--file"); !path.empty()) {
     draft.file = TRY(read_patch_file(path, has_slurm_pool, draft.patch));
     draft.input_directory = input_directory_for(invocation, path);
+    TRY(embed_sweep_files(draft.patch, draft));
   }
   // merge_patch would drop the file's nulls, which are meant for the server.
   for (const Value& field : flags.items) {

@@ -232,6 +232,7 @@ Result<int> check(Invocation& invocation) {
   if (invocation.operands.empty() == !invocation.has("--file")) {
     return invocation.misuse("check needs one file", "write: drover check FILE");
   }
+  TRY(invocation.not_both("--list-runs", "--json"));
   std::vector<SpecDraft> drafts =
       TRY(draft_specs(invocation, invocation.operands.empty() ? invocation.value("--file")
                                                               : invocation.operands[0]));
@@ -359,6 +360,12 @@ std::vector<Flag> with_spec_flags(std::string_view file_help, bool submits) {
   return flags;
 }
 
+std::vector<Flag> check_flags() {
+  std::vector<Flag> flags = with_spec_flags("", false);
+  flags.insert(flags.begin(), {"--list-runs", "", "Print the values of a sweep's runs, as CSV"});
+  return flags;
+}
+
 std::vector<Flag> submission_flags() {
   std::vector<Flag> flags =
       with_spec_flags("Drover YAML, a job script or a manifest; - for standard input", true);
@@ -406,7 +413,7 @@ std::vector<Command> submit_commands() {
        .usage = "FILE [flags]",
        .summary = "Show how a spec, job script or manifest is read; needs no server",
        .examples = {"drover check job.sbatch", "drover check train.yaml --gpus 4 --json"},
-       .flags = with_spec_flags("", false),
+       .flags = check_flags(),
        .most_operands = 1,
        .takes_argument_vector = true,
        .run = check},

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/display.h"
+#include "cli/sweep_preview.h"
 #include "cli/text_width.h"
 
 namespace drover::cli {
@@ -61,7 +62,8 @@ Result<> print_terms(const WaitReport& report) {
       {"Project", report.project},
       {"Queue", report.queue},
       {"Priority", name_of(report.priority) + (report.preemptible ? ", preemptible" : "")},
-      {"Cost an hour", is_priced ? format_money_briefly(*report.hourly_cost) : ""},
+      {report.sweep ? "Cost an hour of one run" : "Cost an hour",
+       is_priced ? format_money_briefly(*report.hourly_cost) : ""},
       {"Cost at most", is_priced ? most : ""},
   });
 }
@@ -121,7 +123,9 @@ Result<> print_wait_report(const WaitReport& report, std::string_view reference)
   const std::string& message = report.message;
   if (!message.empty())
     TRY(print_paragraph(with_local_times(message.ends_with('.') ? message : message + '.')));
+  if (report.policy) TRY(print_paragraph(*report.policy + '.'));
   TRY(print_terms(report));
+  if (report.sweep) TRY(print_sweep_preview(*report.sweep));
   TRY(print_holders("What it needs is held by", report.holders));
   TRY(print_holders(report.id ? "It preempts" : "It would preempt", report.preempts));
   return print_suggestions(report);

@@ -23,10 +23,7 @@ bool is_word_character(unsigned char c) {
 
 /// It may name a file too, so it is one that a shell would take.
 Result<> check_variable(std::string_view field, std::string_view name) {
-  if (!name.empty() && name.size() <= limits::name_length && (name[0] < '0' || name[0] > '9') &&
-      std::ranges::all_of(name, is_word_character)) {
-    return {};
-  }
+  if (is_variable_name(name)) return {};
   return fail_field(field, quote(name) + " cannot be a variable's name",
                     "use letters, digits and _, as in HF_TOKEN: my-hf-token");
 }

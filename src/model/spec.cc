@@ -249,6 +249,19 @@ Result<> check_resources(const WorkloadSpec& spec) {
   return {};
 }
 
+/// The rest is for sweep::check.
+Result<> check_can_sweep(const WorkloadSpec& spec) {
+  if (!spec.sweep) return {};
+  if (spec.array) {
+    return fail_field("array", "a sweep numbers its own runs",
+                      "leave it out; sweep.parallel limits how many run at once");
+  }
+  if (spec.type == WorkloadType::batch || spec.type == WorkloadType::training) return {};
+  return fail_field("sweep",
+                    formatted("its runs must end, which the type {} does not", name_of(spec.type)),
+                    "make it batch or training");
+}
+
 }  // namespace
 
 GpuSlice ResourceRequest::slice() const {
@@ -282,6 +295,7 @@ Result<> validate(const WorkloadSpec& spec) {
   TRY(check_containers(spec));
   TRY(check_volumes(spec));
   TRY(check_probes(spec));
+  TRY(check_can_sweep(spec));
   TRY(check_serving(spec));
   TRY(check_connections(spec));
   TRY(check_data_sources(spec));

@@ -20,7 +20,7 @@ constexpr TimePoint latest_time = std::chrono::sys_days(std::chrono::year(2200) 
 /// Splits lines into cells. A quoted cell may go on over several lines.
 class Splitter {
  public:
-  Splitter(char delimiter, bool has_quoting) {
+  Splitter(char delimiter, bool has_quoting, bool trims = true) : trims_(trims) {
     csv_init(&parser_, 0);
     csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
     if (!has_quoting) csv_set_quote(&parser_, 0);
@@ -41,13 +41,15 @@ class Splitter {
 
  private:
   static void add_cell(void* bytes, std::size_t size, void* self) {
-    static_cast<Splitter*>(self)->cells_->emplace_back(
-        trim({static_cast<const char*>(bytes), size}));
+    const Splitter& splitter = *static_cast<Splitter*>(self);
+    const std::string_view cell(static_cast<const char*>(bytes), size);
+    splitter.cells_->emplace_back(splitter.trims_ ? trim(cell) : cell);
   }
   static void end_row(int /*terminator*/, void* self) {
     static_cast<Splitter*>(self)->has_ended_ = true;
   }
 
+  bool trims_;
   csv_parser parser_{};
   Cells* cells_ = nullptr;
   bool has_ended_ = false;
@@ -103,6 +105,23 @@ std::optional<double> parse_number(std::string_view text) {
     return std::nullopt;
   }
   return number;
+}
+
+Records read_records(std::string_view text, char delimiter, std::size_t most) {
+  const auto is_blank = [](std::string_view cell) { return trim(cell).empty(); };
+  Splitter splitter(delimiter, true, false);
+  Records records;
+  Record row;
+  for (int number = 1; !text.empty() && records.rows.size() < most; ++number) {
+    const std::string_view line = take_line(text);
+    if (row.line == 0 && is_blank(line)) continue;
+    if (row.line == 0) row.line = number;
+    if (!splitter.feed(line, row.cells)) continue;
+    if (!std::ranges::all_of(row.cells, is_blank)) records.rows.push_back(std::move(row));
+    row = {};
+  }
+  records.unclosed_line = row.line;
+  return records;
 }
 
 std::optional<std::size_t> Header::find(Names columns) const {

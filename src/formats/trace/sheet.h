@@ -2,6 +2,7 @@
 
 // Tables of delimited text with a header.
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -18,6 +19,19 @@ std::string_view take_line(std::string_view& text);
 
 /// A finite decimal number and nothing else.
 std::optional<double> parse_number(std::string_view text);
+
+struct Record {
+  int line = 0;  ///< On which it begins.
+  std::vector<std::string> cells;
+};
+
+struct Records {
+  std::vector<Record> rows;
+  int unclosed_line = 0;  ///< Of a last row whose quotation mark is never closed.
+};
+
+/// The first `most` rows that are not blank, header or not. Spaces within quotes are kept.
+Records read_records(std::string_view text, char delimiter, std::size_t most = SIZE_MAX);
 
 /// Names match whatever their letter case, spaces and underscores.
 struct Header {
