@@ -58,7 +58,7 @@ BODIES = {
     "createToken": {"user": f"{HIDDEN}-user"},
 }
 # What only reads, and is refused for what this test gives it.
-UNFIT = ("tryWorkload", "listRuns")
+UNFIT = ("tryWorkload", "readOutputs", "listRuns")
 
 
 @dataclass
