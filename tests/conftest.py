@@ -8,6 +8,7 @@ import pwd
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -335,3 +336,11 @@ def torch():
 @pytest.fixture
 def examples():
     return REPOSITORY / "examples"
+
+
+@pytest.fixture(scope="session")
+def stats():
+    """scipy.stats, from where ./dev test unpacks it or else from the system."""
+    sys.path.append(str(REPOSITORY / "build/scipy/usr/lib/python3/dist-packages"))
+    require(importlib.util.find_spec("scipy"), "SciPy")
+    return importlib.import_module("scipy.stats")

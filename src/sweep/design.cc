@@ -57,7 +57,8 @@ double share_for(const SweepSpec& sweep, const Stream& stream, std::int64_t posi
     case saltelli: {
       const std::int64_t slot = position % (factors + 2);
       const bool is_from_b = slot == 1 || slot == 2 + static_cast<std::int64_t>(factor);
-      return stream.sobol(position / (factors + 2), 2 * factor + (is_from_b ? 1 : 0));
+      const std::size_t shift = is_from_b ? static_cast<std::size_t>(factors) : 0;
+      return stream.sobol(position / (factors + 2), factor + shift);
     }
     default: return stream.random(position);
   }
