@@ -1,5 +1,6 @@
 #include "api/cluster_directory.h"
 
+#include "api/cluster_runs.h"
 #include "api/entry.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -58,6 +59,15 @@ class StagedInputs : public engines::RemoteFiles {
   Fd file_;
 };
 
+bool is_run_of_sweep(const Subject& subject) {
+  return subject.workload.sweep && subject.position;
+}
+
+bool shares_a_volume(const Workload& workload) {
+  const auto& place = workload.handover.kubernetes;
+  return place && place->volume == VolumeUse::every_pod;
+}
+
 Failure still_starting(const Subject& subject) {
   return fail(ErrorCode::Conflict,
               formatted("workload {} is starting, and its directory is on its way to the pod",
@@ -75,10 +85,10 @@ Result<ClusterDirectory::Stage> ClusterDirectory::look() const {
                 .is_at_rest = TRY(has_come_to_rest(database, subject.target()))};
     const Result<std::int64_t> position = subject.single_position("a working directory");
     if (!position) {
-      const auto& place = workload.handover.kubernetes;
-      if (stage.has_started && (!place || place->volume != VolumeUse::every_pod)) {
-        return fail(position.error());
-      }
+      if (shares_a_volume(workload)) return stage;
+      // Each of its runs is sent the inputs afresh.
+      if (workload.sweep) return Stage{.is_untouched = true, .is_at_rest = stage.is_at_rest};
+      if (stage.has_started) return fail(position.error());
       return stage;
     }
     const Run run = TRY(store::current_run(database, workload, *position));
@@ -87,6 +97,7 @@ Result<ClusterDirectory::Stage> ClusterDirectory::look() const {
     }
     stage.is_starting = stage.key.empty() && run.is_with_engine();
     stage.is_untouched = !workload.array && run.attempt == 1 && run.pods.empty();
+    if (workload.sweep) stage.has_started = run.attempt > 1;
     stage.has_started = stage.has_started || !stage.key.empty() ||
                         (run.attempt > 1 && !stage.is_starting) || run.started_at;
     return stage;
@@ -105,6 +116,7 @@ Result<std::unique_ptr<engines::RemoteFiles>> ClusterDirectory::open(const Stage
   const Workload& workload = call_.subject.workload;
   const KubernetesPlace place = workload.handover.kubernetes.value_or(KubernetesPlace{});
   if (!stage.has_started && stage.key.empty()) {
+    if (is_run_of_sweep(call_.subject)) return has_no_directory(call_.subject);
     return std::make_unique<StagedInputs>(call_.services.home.work_of(workload.uuid),
                                           TRY(call_.services.work_dirs.hands_of(workload.uid)));
   }
@@ -112,7 +124,10 @@ Result<std::unique_ptr<engines::RemoteFiles>> ClusterDirectory::open(const Stage
   if (stage.is_starting && place.volume != VolumeUse::every_pod) {
     return still_starting(call_.subject);
   }
-  return call_.services.engine.files({workload.id, workload.uuid, place}, stage.key);
+  auto files = TRY(call_.services.engine.files({workload.id, workload.uuid, place}, stage.key));
+  if (!is_run_of_sweep(call_.subject) || !workload.array) return files;
+  return files_of_run(std::move(files),
+                      workload.array->index_at(call_.subject.position.value_or(0)));
 }
 
 Result<> ClusterDirectory::connect() {
@@ -121,15 +136,30 @@ Result<> ClusterDirectory::connect() {
 }
 
 Result<std::vector<FileEntry>> ClusterDirectory::list(const std::string& path) {
+  if (path.empty() && is_run_of_sweep(call_.subject) && !TRY(await_pod()).has_started) {
+    return std::vector<FileEntry>();
+  }
   TRY(connect());
   return files_->list(path);
+}
+
+Result<> ClusterDirectory::pack_runs(const std::function<Result<>(std::string_view)>& write) {
+  if (!shares_a_volume(call_.subject.workload)) {
+    return fail(ErrorCode::NotFound,
+                formatted("the files of sweep {} end with its pods, since its pool has no "
+                          "sharedStorage",
+                          call_.subject.reference()),
+                "`drover results` and `drover logs` have what its runs printed");
+  }
+  TRY(connect());
+  return pack_runs_in(*files_, write);
 }
 
 Result<> ClusterDirectory::put(const std::string& path, Fd content, bool executable) {
   Stage stage = TRY(await_pod());
   if (!stage.is_untouched) {
     if (stage.is_starting && !stage.has_started) return still_starting(call_.subject);
-    stage.has_started = true;
+    stage.has_started = stage.has_started || !is_run_of_sweep(call_.subject);
   }
   files_ = TRY(open(stage));
   TRY(files_->put(path, std::move(content), executable));

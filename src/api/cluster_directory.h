@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 
 #include "api/call.h"
@@ -10,13 +11,17 @@
 namespace drover::api {
 
 /// The working directory of the call's workload on Kubernetes. Until the first start that is its
-/// inputs in the home; then it is in a pod; and afterwards on a volume, if there is one.
+/// inputs in the home; then it is in a pod; and afterwards on a volume, if there is one. For a
+/// run of a sweep it is that run's own.
 class ClusterDirectory {
  public:
   explicit ClusterDirectory(Call& call) : call_(call) {}
 
   Result<std::vector<FileEntry>> list(const std::string& path);
   Result<> put(const std::string& path, Fd content, bool executable);
+
+  /// As OwnersHands::pack_runs, for a whole sweep.
+  Result<> pack_runs(const std::function<Result<>(std::string_view)>& write);
 
   /// It must not outlive the directory. One that is followed waits for each next pod.
   files::GrowingFile growing_file(const std::string& path, bool is_followed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/cluster_directory.h"
+#include "api/cluster_runs.h"
 #include "api/intake.h"
 #include "api/logs.h"
 #include "api/route.h"
@@ -58,10 +59,7 @@ Result<> check_run_has_begun(const Call& call, const Directory& directory) {
   if (!directory.is_runs || call.subject.workload.handover.kubernetes ||
       !TRY(is_unmade(call, directory)))
     return {};
-  return fail(
-      ErrorCode::NotFound,
-      formatted("run {} has no directory, since it has not started", call.subject.reference()),
-      formatted("the files that all runs share are those of {}", call.subject.workload.id));
+  return has_no_directory(call.subject);
 }
 
 /// The query's `path`, without any "./" before it.
@@ -133,8 +131,9 @@ Result<> read_outputs(Call& call) {
     if (!call.has_replied) TRY(call.begin(tar_type));
     return call.exchange.write(bytes);
   };
-  TRY(directory.hands.pack_runs(call.services.work_dirs.runs_of(files::WorkPlace::of(workload)),
-                                write));
+  const std::string runs_dir = call.services.work_dirs.runs_of(files::WorkPlace::of(workload));
+  TRY(workload.handover.kubernetes ? ClusterDirectory(call).pack_runs(write)
+                                   : directory.hands.pack_runs(runs_dir, write));
   return call.exchange.finish();
 }
 

@@ -71,6 +71,9 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   if (const auto& place = workload.handover.kubernetes) {
     report.namespace_ = place->namespace_;
     report.work_dir = pod_work_dir;
+    if (workload.sweep && workload.array && subject.position) {
+      report.work_dir = Home::run_in(pod_work_dir, workload.array->index_at(*subject.position));
+    }
   }
 
   const auto pods_of = [&](const Run& run) -> Result<std::vector<PodReport>> {

@@ -36,6 +36,26 @@ std::optional<std::string> warning_of_time(const WorkloadSpec& spec, const Hando
       format_duration(*partition->max_time), printable(partition->name));
 }
 
+/// A grid of one run, which has the longest value of each of the sweep's columns and parameters.
+SweepSpec at_its_largest(const SweepSpec& sweep) {
+  SweepSpec largest{.method = SweepMethod::grid, .templates = sweep.templates};
+  const auto consider = [&](const std::string& value) {
+    std::string& longest = largest.parameters.back().values[0];
+    if (value.size() > longest.size()) longest = value;
+  };
+  for (std::size_t i = 0; sweep.table && i < sweep.table->columns.size(); ++i) {
+    largest.parameters.push_back({.name = sweep.table->columns[i], .values = {""}});
+    for (const std::vector<std::string>& row : sweep.table->rows) consider(row[i]);
+  }
+  for (const SweepParameter& parameter : sweep.parameters) {
+    largest.parameters.push_back({.name = parameter.name, .values = {""}});
+    if (parameter.values.empty()) consider("-12345678901234567.12345");  // As long as any double.
+    std::ranges::for_each(parameter.values, consider);
+    consider(parameter.nominal.value_or(""));
+  }
+  return largest;
+}
+
 /// Kubernetes judges the very objects that a start would make, so it needs all that goes into them.
 Result<engines::PodRequest> request_for(const Call& call, const control::Owner& owner,
                                         const std::string& uuid, const WorkloadSpec& spec,
@@ -50,6 +70,7 @@ Result<engines::PodRequest> request_for(const Call& call, const control::Owner& 
                               .user = owner.name};
   if (sweep) request.sweep = control::sweep_run(*sweep, sweep->nominal ? 0 : 1);
   if (!terms.handover.kubernetes) return request;
+  if (sweep) request.sweep = control::sweep_run(at_its_largest(*sweep), 1);
   request.uuid = uuid;
   request.uid = no_account;
   request.log_cap = request.config->limits.log_size;

@@ -136,13 +136,24 @@ VolumeUse volume_for(const WorkloadSpec& spec, const PoolConfig& pool, Warnings&
     if (spec.type == WorkloadType::inference) return;
     warnings.push_back(formatted("workDir: pool {} has no {}, so {}", pool.name, lack, outcome));
   };
+  if (spec.sweep && !pool.shared_storage) {
+    warn("sharedStorage",
+         formatted("each run gets its own copy of any inputs, and its files end with its pod{}: "
+                   "only its results and its log are kept",
+                   spec.outputs.empty() ? "" : ", its outputs too"));
+    return VolumeUse::none;
+  }
+  if (pool.storage_class.empty() && !spec.outputs.empty()) {
+    warn("storageClass", "the working directory ends with its pod, its outputs too");
+    return VolumeUse::none;
+  }
   if (pool.storage_class.empty()) {
     warn("storageClass",
          "the working directory will not last beyond its pod, and each attempt starts afresh");
     return VolumeUse::none;
   }
   if (pool.shared_storage) return VolumeUse::every_pod;
-  if (spec.array || spec.sweep || spec.type == WorkloadType::inference) {
+  if (spec.array || spec.type == WorkloadType::inference) {
     warn("sharedStorage", "each run has a working directory that will not last beyond its pod");
     return VolumeUse::none;
   }

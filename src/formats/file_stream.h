@@ -2,6 +2,7 @@
 
 // Tar archives of regular files alone, which are made and read as they stream.
 
+#include "base/time.h"
 #include "formats/archive.h"
 
 namespace drover::formats {
@@ -13,6 +14,20 @@ using AddFiles = std::function<Result<>(const PackedPath&)>;
 /// directory that has gone.
 Result<> pack_files(const std::function<Result<>(const AddFiles&)>& choose,
                     const std::function<Result<>(std::string_view)>& write);
+
+/// A file that is on no disk of this machine.
+struct DistantFile {
+  std::string name;  ///< In the archive.
+  std::int64_t size = 0;
+  TimePoint modified_at;
+  bool executable = false;
+  std::function<Result<std::string>(std::int64_t offset)> read;  ///< A piece; none at its end.
+};
+using AddDistantFile = std::function<Result<>(const DistantFile&)>;
+
+/// The same, of the files that `choose` adds. It passes over one that is not found.
+Result<> pack_distant_files(const std::function<Result<>(const AddDistantFile&)>& choose,
+                            const std::function<Result<>(std::string_view)>& write);
 
 struct Extracted {
   std::int64_t files = 0;

@@ -34,7 +34,8 @@ inline constexpr std::string_view prepare = "prepare";
 /// pod. It writes the command's output to its own, and its Exit to the termination message.
 inline constexpr std::string_view main = "main";
 /// Waits until the server has sent the inputs and opened the gate, and until its peers' names
-/// resolve. Then it fetches the sources, unless a container of their own does.
+/// resolve. Then it makes a run's directory, and fetches the sources unless a container of their
+/// own does.
 inline constexpr std::string_view setup = "setup";
 inline constexpr std::string_view sources = "sources";
 /// In place of another container's command: [--text] [--stay] -- WORD... With --text the one word
@@ -57,6 +58,10 @@ struct RolePlan {
   bool command_is_text = false;            ///< Its one word is for the image's shell.
   bool idles = false;
 
+  /// What `launch.run` concerns, wherever the command begins. That plan is for the role's first
+  /// pod.
+  std::string run_dir;
+
   bool has_gate = false;
   bool needs_inputs = false;  ///< Unless `own_dir` has them from before.
   bool has_sources_container = false;
@@ -68,6 +73,6 @@ struct RolePlan {
   bool needs_mpirun = false;  ///< Its command names no launcher, and is to run as every rank.
 };
 DROVER_RECORD(RolePlan, (), version, launch, redirections, command_is_text, idles, has_gate,
-              needs_inputs, has_sources_container, hosts, slots, mpi_key, needs_mpirun)
+              needs_inputs, has_sources_container, hosts, slots, mpi_key, needs_mpirun, run_dir)
 
 }  // namespace drover::protocol::kubernetes

@@ -43,9 +43,13 @@ struct RunPlan {
   int rank = 0;
   int workers = 1;
   bool works = true;
+
+  // On Kubernetes:
+  bool is_laid_out = false;  ///< An earlier container has made the run's directory.
+  std::string start_in;      ///< Where its commands begin, if not in `work_dir`.
 };
 DROVER_RECORD(RunPlan, (), shared_dir, own_dir, runner_makes_own_dir, files, written,
               checkpoint_file, outputs, reads_results, result_bytes, post_process, meeting, rank,
-              workers, works)
+              workers, works, is_laid_out, start_in)
 
 }  // namespace drover::protocol

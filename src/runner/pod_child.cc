@@ -57,13 +57,19 @@ void enter_anywhere(const PodChild& child) {
 
 /// For the pod's first child, which makes a run's directory.
 void enter_first(const PodChild& child) {
-  if (!runs::has_run_directory(child.launch)) return enter(child);
+  if (!runs::has_run_directory(child.launch) || child.launch.run->is_laid_out) return enter(child);
   enter_anywhere(child);
   os::reset_signals();  // It may have to wait for another pod.
   if (const Result<> made = runs::lay_out(child.launch); !made) give_up(child, made.error());
   if (::chdir(child.launch.work_dir.c_str()) != 0) {
     give_up(child, fail_errno("cannot enter the run's directory").value());
   }
+}
+
+void go_to_start(const PodChild& child) {
+  const std::optional<protocol::RunPlan>& plan = child.launch.run;
+  if (!plan || plan->start_in.empty() || ::chdir(plan->start_in.c_str()) == 0) return;
+  give_up(child, fail_errno("cannot enter the directory of startIn").value());
 }
 
 /// A write to a tool that has gone is an error, and not the end.
@@ -129,6 +135,7 @@ void run_command(const PodChild& child) {
   const Result<pid_t> copier = redirect(launch.redirections, gives_results);
   if (!copier) give_up(child, ExecFailure{.message = copier.error().message});
   if (*copier != 0) tell(child, status_frame::copier, std::to_string(*copier));
+  go_to_start(child);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (launch.has_containers()) run_containers(child);
   if (launch.arguments.empty()) idle(child.status);
@@ -141,6 +148,7 @@ void run_command(const PodChild& child) {
 void run_post_process(const PodChild& child) {
   protocol::Launch& launch = child.launch;
   enter(child);
+  go_to_start(child);
   ::dup2(child.results, STDOUT_FILENO);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   auto arguments = containers::arguments_for({.text = launch.run->post_process});

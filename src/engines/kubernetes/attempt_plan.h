@@ -46,9 +46,10 @@ struct PlannedPod {
   bool has_setup = false;  ///< It has the set-up container.
   bool has_later_news = false;  ///< It may be held or found idle.
   bool is_pinned = true;        ///< Otherwise it only prefers the node of its placement.
+  bool gives_results = false;
 };
 DROVER_RECORD(PlannedPod, (), owner, index, host, placement, duty, annotations, containers,
-              has_runner, has_setup, has_later_news, is_pinned)
+              has_runner, has_setup, has_later_news, is_pinned, gives_results)
 
 struct AttemptPlan {
   int version = 1;

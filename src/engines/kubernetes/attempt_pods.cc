@@ -97,6 +97,9 @@ void Attempt::look_at(std::size_t rank) {
               .message = "Its pod has gone, and its Job says that it completed",
               .did_work = true};
   }
+  if (planned.gives_results && !ending.reason && !ending.results) {
+    ending.warning = "its results were lost, since Kubernetes did not keep its termination message";
+  }
   ending.finished_at = std::min(ending.finished_at, now());
   if (!ending.used && own.used) ending.used = totals_from_stream(own.pod, ending, *own.used);
 }

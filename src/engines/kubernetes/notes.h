@@ -5,6 +5,7 @@
 
 #include "base/consumption.h"
 #include "base/mapping.h"
+#include "base/run_results.h"
 #include "model/home.h"
 #include "model/phase.h"
 
@@ -23,9 +24,11 @@ struct PodEnding {
   bool did_work = false;
   int restarts = 0;
   std::optional<Consumption> used;
+  std::optional<RunResults> results;  ///< Nothing if its runner's last word did not arrive.
+  std::string warning;
 };
 DROVER_RECORD(PodEnding, (), started_at, finished_at, command_ended_at, exit_code, signal, reason,
-              message, lost_output, did_work, restarts, used)
+              message, lost_output, did_work, restarts, used, results, warning)
 
 /// What ends an attempt from outside its containers.
 struct Upset {

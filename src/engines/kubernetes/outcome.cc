@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engines/pod_launch.h"
 #include "protocol/kubernetes.h"
+#include "protocol/termination_message.h"
 
 namespace drover::engines::kubernetes {
 namespace {
@@ -31,10 +32,9 @@ bool is_drovers(const SeenContainer& container) {
 }
 
 std::optional<protocol::Exit> exit_in(const ContainerEnd& end) {
-  Result<protocol::Exit> exit = from_own_json<protocol::Exit>(end.message);
-  if (!exit || exit->finished_at == TimePoint()) return std::nullopt;
-  exit->message = printable(exit->message.substr(0, longest_last_words));
-  return std::move(*exit);
+  auto exit = protocol::kubernetes::exit_in_termination_message(end.message);
+  if (exit) exit->message = printable(exit->message.substr(0, longest_last_words));
+  return exit;
 }
 
 std::string last_words_of(const ContainerEnd& end) {
@@ -106,6 +106,8 @@ void explain_command(const SeenPod& pod, const SeenContainer& main, const Contai
                                        ending.finished_at - 2s, ending.finished_at + 999ms);
   if (!claimed) ending.command_ended_at.reset();
   if (!seen.used.empty()) ending.used = seen.used[0];
+  if (claimed) ending.results = std::move(seen.results);
+  ending.warning = std::move(seen.warning);
   ending.exit_code = seen.exit_code;
   ending.signal = seen.signal;
   ending.reason = seen.reason;
@@ -281,7 +283,9 @@ Observation as_exit(const PodEnding& ending) {
           .signal = ending.signal,
           .command_ended_at = ending.command_ended_at,
           .did_work = ending.did_work,
-          .used = {ending.used}};
+          .used = {ending.used},
+          .results = ending.results.value_or(RunResults()),
+          .warning = ending.warning};
 }
 
 std::optional<Consumption> totals_from_stream(const SeenPod& pod, const PodEnding& ending,

@@ -82,6 +82,12 @@ class Packer {
     return close();
   }
 
+  Result<> pack_distant(const std::function<Result<>(const AddDistantFile&)>& choose) {
+    TRY(open(false));
+    TRY(choose([&](const DistantFile& file) { return add_distant(file); }));
+    return close();
+  }
+
  private:
   Result<> open(bool compress) {
     archive_write_set_format_gnutar(handle_);  // It stores names as bytes, in any locale.
@@ -145,6 +151,25 @@ class Packer {
     return file ? add_open(file.get(), item) : unless_gone();
   }
 
+  Result<> add_distant(const DistantFile& file) {
+    Result<std::string> first = file.read(0);
+    if (!first && first.error().code == ErrorCode::NotFound) return {};
+    std::string piece = TRY(std::move(first));
+    struct stat status{};
+    status.st_mode = S_IFREG | (file.executable ? 0755 : 0644);
+    status.st_size = file.size;
+    status.st_mtime = file.modified_at.time_since_epoch() / 1s;
+    TRY(add_header({file.name, file.name}, status));
+    // libarchive drops what is beyond that size, and fills what is missing with zeros.
+    for (std::int64_t offset = 0; !piece.empty();) {
+      if (archive_write_data(handle_, piece.data(), piece.size()) < 0) return failure();
+      offset += std::ssize(piece);
+      if (offset >= file.size) break;
+      piece = TRY(file.read(offset));
+    }
+    return {};
+  }
+
   Result<> add_header(const PackedPath& item, const struct stat& status,
                       const char* target = nullptr) {
     if (item.name.size() >= PATH_MAX - 1) {
@@ -188,6 +213,11 @@ Result<> pack_tar(const std::vector<PackedPath>& paths, bool compress, const Wri
 
 Result<> pack_files(const std::function<Result<>(const AddFiles&)>& choose, const Write& write) {
   return Packer(write).pack_files(choose);
+}
+
+Result<> pack_distant_files(const std::function<Result<>(const AddDistantFile&)>& choose,
+                            const Write& write) {
+  return Packer(write).pack_distant(choose);
 }
 
 Result<> pack_listed(const std::string& directory, const std::vector<std::string>& paths,

@@ -13,14 +13,12 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "os/process_tree.h"
+#include "protocol/termination_message.h"
 #include "runner/containers/inside_program.h"
 #include "runner/quoting.h"
 
 namespace drover::runner::kubernetes {
 namespace {
-
-/// The kubelet shares 12 KiB of termination messages among a pod's containers.
-constexpr std::size_t longest_message = 600;
 
 constexpr Duration callers_time = 1500ms;
 constexpr Duration callers_interval = 20ms;
@@ -45,8 +43,16 @@ std::string inputs_mark() {
 }
 
 Result<contract::RolePlan> read_plan() {
-  return os::read_file(std::string(contract::plan_path))
-      .and_then(from_own_json<contract::RolePlan>);
+  auto plan = TRY(
+      os::read_file(std::string(contract::plan_path)).and_then(from_own_json<contract::RolePlan>));
+  if (std::optional<protocol::RunPlan>& run = plan.launch.run) {
+    const int rank = static_cast<int>(own_rank());
+    run->reads_results = run->reads_results && run->rank == rank;
+    run->rank = rank;
+    // A later pod's own directory ends with it, so there is nothing to tidy.
+    run->works = run->works && (rank == 0 || !run->meeting.empty());
+  }
+  return plan;
 }
 
 std::size_t own_rank() {
@@ -133,10 +139,9 @@ void complain(const Error& error) {
 }
 
 void record_exit(protocol::Exit exit) {
-  exit.message.resize(std::min(exit.message.size(), longest_message));
   exit.lost_output = 0;  // Only the copy has a cap.
   const auto file = os::open_file("/dev/termination-log", O_WRONLY | O_TRUNC);
-  if (file) (void)os::write_all(file->get(), to_json(exit));
+  if (file) (void)os::write_all(file->get(), contract::termination_message_of(std::move(exit)));
 }
 
 int give_up(const Error& error, int exit_code) {

@@ -27,6 +27,7 @@ inline constexpr std::string_view callers_name = "callers";
 /// It is there once all the inputs are, and lasts as long as they do.
 std::string inputs_mark();
 
+/// Its RunPlan, if it has one, is made this pod's.
 Result<contract::RolePlan> read_plan();
 std::size_t own_rank();
 

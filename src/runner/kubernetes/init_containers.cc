@@ -14,6 +14,7 @@
 #include "runner/kubernetes/container.h"
 #include "runner/kubernetes/parts.h"
 #include "runner/kubernetes/peers.h"
+#include "runner/runs/runs.h"
 #include "runner/sources/sources.h"
 #include "runner/tool.h"
 
@@ -117,11 +118,19 @@ int supervise_fetch(const contract::RolePlan& plan) {
                    setup->time_limit > 0s ? std::optional(setup->time_limit) : std::nullopt);
 }
 
+/// Here and not in the main container, since the workload's other containers begin there too.
+Result<> lay_out_run(const contract::RolePlan& plan) {
+  if (!runs::has_run_directory(plan.launch)) return {};
+  ::umask(0);  // Those may have other users.
+  return runs::lay_out({.work_dir = plan.run_dir, .run = plan.launch.run});
+}
+
 Result<> await_start(const contract::RolePlan& plan) {
   TRY(make_work_dir());
   if (plan.needs_inputs) await_file(inputs_mark(), "Receiving its inputs");
   if (plan.has_gate) await_file(private_path(gate_name), "Waiting for its other pods");
   if (plan.hosts.size() > 1) await_names(plan.hosts);
+  TRY(lay_out_run(plan));
   await_callers();
   return {};
 }

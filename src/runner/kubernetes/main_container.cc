@@ -55,6 +55,11 @@ Result<protocol::Launch> launch_of(const contract::RolePlan& plan,
   launch.arguments = TRY(arguments_of(plan, std::move(command)));
   (void)make_work_dir();
   set_variable(launch.environment, "PWD", launch.work_dir);
+  if (std::optional<protocol::RunPlan>& run = launch.run) {
+    run->is_laid_out = true;
+    run->files.clear();
+    run->start_in = std::exchange(launch.work_dir, plan.run_dir);
+  }
   if (const auto home = value_in(launch.environment, "HOME");
       home && is_plain_path(*home) && lies_within(*home, contract::own_dir)) {
     (void)os::make_directory(*home, 0755);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engines/kubernetes/objects/names.h"
 #include "model/data_source.h"
+#include "model/home.h"
 #include "model/pod_policy.h"
 #include "model/secret_uses.h"
 #include "protocol/kubernetes.h"
@@ -47,6 +48,15 @@ Result<Crew> crew_for(const PodRequest& request, const PoolConfig& pool, const M
   if (crew.uses_mpi() && request.pods.size() > 1 && !crew.has_runner()) {
     return fail_field("command", "under MPI it must be given, since Drover starts the launcher",
                       "write the image's entry point and its arguments as the command");
+  }
+  const bool needs_runner = request.sweep || !request.spec->outputs.empty();
+  if (needs_runner && member.duty == Duty::works && !crew.has_runner()) {
+    return fail_field(
+        "command",
+        formatted("on Kubernetes {} needs one, since an image's own entry point runs without "
+                  "Drover's runner",
+                  request.sweep ? "a sweep" : "`outputs`"),
+        "write the image's entry point and its arguments as the command", ErrorCode::Unsupported);
   }
   return crew;
 }
@@ -107,6 +117,11 @@ bool Crew::has_claim() const {
   return use == VolumeUse::every_pod || (use == VolumeUse::first_pod && first_rank == 0);
 }
 
+std::string Crew::work_dir() const {
+  using protocol::kubernetes::work_dir;
+  return request.sweep ? Home::run_in(work_dir, request.sweep->index) : std::string(work_dir);
+}
+
 bool Crew::has_runner() const {
   return member.duty == Duty::idles || !member.command.empty() || !spec().script.empty();
 }
@@ -122,7 +137,7 @@ bool Crew::has_sources_container() const {
 }
 
 bool Crew::has_setup() const {
-  return is_in_gang() || !spec().inputs.empty() || fetches_sources();
+  return is_in_gang() || !spec().inputs.empty() || fetches_sources() || request.sweep != nullptr;
 }
 
 AttemptView Crew::view() const {
@@ -130,7 +145,7 @@ AttemptView Crew::view() const {
           .owner = owner,
           .members = members_of(spec()),
           .endpoints = spec().distributed ? *endpoints : std::vector<Endpoint>(),
-          .work_dir = std::string(protocol::kubernetes::work_dir),
+          .work_dir = work_dir(),
           .checkpoint_file = std::string(protocol::kubernetes::checkpoint_file)};
 }
 

@@ -32,6 +32,9 @@ struct Crew {
   /// Whether its directory is the workload's volume.
   [[nodiscard]] bool has_claim() const;
 
+  /// A run's own directory, or else the workload's.
+  [[nodiscard]] std::string work_dir() const;
+
   /// Whether the runner is its main container's first process.
   [[nodiscard]] bool has_runner() const;
   [[nodiscard]] bool fetches_sources() const;

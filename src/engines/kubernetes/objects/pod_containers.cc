@@ -163,7 +163,7 @@ class ContainerWriter {
                       const std::string& start_in) const {
     put(container, "volumeMounts", TRY(volumes_.mounts_for(mounts, true)));
     if (start_in == start_in_image) return {};
-    put(container, "workingDir", start_in.empty() ? contract::work_dir : start_in);
+    put(container, "workingDir", start_in.empty() ? crew_.work_dir() : start_in);
     return {};
   }
 

@@ -65,6 +65,15 @@ Value defaults_of(const Crew& crew) {
   return pod;
 }
 
+std::string_view largest_field_of(const protocol::Launch& launch) {
+  std::size_t templates = 0;
+  if (launch.run) {
+    for (const protocol::RunFile& file : launch.run->files) templates += file.content.size();
+  }
+  if (templates > launch.script.size()) return "sweep.templates";
+  return launch.script.empty() ? "command" : "script";
+}
+
 std::vector<PlannedPod> planned_pods_of(const Crew& crew, const protocol::Launch& launch,
                                         PodVariables variables) {
   PlannedPod like{.owner = crew.name,
@@ -83,6 +92,7 @@ std::vector<PlannedPod> planned_pods_of(const Crew& crew, const protocol::Launch
     pods[i].annotations = std::move(variables.annotations[i]);
     pods[i].has_later_news =
         crew.has_runner() && (launch.debug_time || (launch.idle_time && rank == 0));
+    pods[i].gives_results = i == 0 && launch.run && launch.run->reads_results;
   }
   return pods;
 }
@@ -95,7 +105,7 @@ Result<CrewPods> pods_of(const Crew& crew, const Supplies& supplies, AttemptSecr
   std::vector<std::string> command;
   if (std::ranges::all_of(plan.launch.arguments, is_utf8)) command.swap(plan.launch.arguments);
   const SecretKey plan_place = secret.keep(formatted("{}.plan", crew.first_rank), to_json(plan),
-                                           plan.launch.script.empty() ? "command" : "script");
+                                           largest_field_of(plan.launch));
   PodVariables variables = TRY(variables_of(crew, secret));
   const PodVolumes volumes = TRY(volumes_of(crew, supplies.runner, plan_place, secret));
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engines/pod_launch.h"
+#include "engines/pod_run.h"
 #include "engines/pod_setup.h"
 #include "model/mpi_launch.h"
 
@@ -34,6 +35,14 @@ void set_redirections(const Crew& crew, const AttemptView& view, contract::RoleP
   for (std::size_t rank = crew.first_rank; rank < plan.redirections.size(); ++rank) {
     plan.redirections[rank] = launch_of(crew, view, rank).redirections;
   }
+}
+
+void set_run(const Crew& crew, const AttemptView& view, contract::RolePlan& plan) {
+  const bool is_shared = crew.request.handover.kubernetes->volume == VolumeUse::every_pod;
+  add_run(view, crew.first_rank,
+          {.own_dir = std::string(contract::work_dir), .meeting = is_shared ? crew.attempt : ""},
+          plan.launch);
+  if (plan.launch.run) plan.run_dir = view.work_dir;
 }
 
 protocol::Setup setup_of(const Crew& crew) {
@@ -84,6 +93,7 @@ contract::RolePlan role_plan_of(const Crew& crew, const std::string& mpi_key) {
   if (crew.first_rank == 0) plan.launch.idle_time = crew.spec().idle_timeout;
   set_command(crew, plan);
   set_redirections(crew, view, plan);
+  set_run(crew, view, plan);
   if (crew.is_in_gang()) {
     for (const Endpoint& endpoint : *crew.endpoints) plan.hosts.push_back(endpoint.host);
   }
