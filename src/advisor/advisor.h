@@ -23,7 +23,7 @@ struct Pool {
 
 struct Evidence {
   std::vector<HardwareSet> catalogue;  ///< Where two sets give a figure, the earlier counts.
-  std::vector<Measurement> measurements;
+  std::vector<MeasuredRun> measurements;
   std::string today;  ///< The date of what the configuration says.
 };
 

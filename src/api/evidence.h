@@ -13,7 +13,7 @@ Result<std::vector<advisor::Pool>> describe_pools(Services& services,
                                                   const JobShape& job, const std::string& queue,
                                                   bool with_history);
 
-/// The catalogue, and the measurements of one project.
+/// The catalogue, and the measurements of `project` unless that is empty.
 Result<advisor::Evidence> gather_evidence(Services& services, const std::string& project,
                                           bool with_prices);
 

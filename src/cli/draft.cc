@@ -148,21 +148,26 @@ std::string name_of_file(const std::string& path) {
 }
 
 Result<std::string> read_file(const std::string& path) {
+  return read_file_within(path, limits::spec_file,
+                          "give data with --input, not inside the spec or script");
+}
+
+Result<std::string> read_file_within(const std::string& path, Bytes limit, std::string_view hint) {
   const std::string doing = "cannot read " + name_of_file(path);
   const Fd file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                             : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return fail_errno(doing);
   std::string bytes;
   std::array<char, 65536> buffer;
-  while (std::ssize(bytes) <= limits::spec_file.count) {
+  while (std::ssize(bytes) <= limit.count) {
     const auto count = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data(), buffer.size()));
     if (count < 0) return fail_errno(doing);
     if (count == 0) return bytes;
     bytes.append(buffer.data(), static_cast<std::size_t>(count));
   }
   return fail({.code = ErrorCode::TooLarge,
-               .message = "the file is over the limit of " + format_bytes(limits::spec_file),
-               .hint = "give data with --input, not inside the spec or script",
+               .message = "the file is over the limit of " + format_bytes(limit),
+               .hint = std::string(hint),
                .file = name_of_file(path)});
 }
 

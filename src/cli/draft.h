@@ -34,6 +34,7 @@ struct PatchDraft : Source {
 // For the value of --file, in which "-" is the standard input.
 std::string name_of_file(const std::string& path);
 Result<std::string> read_file(const std::string& path);
+Result<std::string> read_file_within(const std::string& path, Bytes limit, std::string_view hint);
 
 /// The valid spec that the flags make of a `saved` one, of the file at `path`, or else of nothing.
 /// With `has_slurm_pool`, as Surroundings has it, the file may come with a `local_refusal`.

@@ -22,6 +22,25 @@ Result<> check_price(const Price& price) {
   return check_range("price.memoryHour", price.memory_hour, highest_price, hint);
 }
 
+Result<> check_hardware(const PoolHardware& hardware) {
+  for (const auto& [field, name] : {std::pair{"hardware.architecture", hardware.architecture},
+                                    std::pair{"hardware.provider", hardware.provider},
+                                    std::pair{"hardware.region", hardware.region}}) {
+    if (name.size() <= 100 && printable(name) == name) continue;
+    return fail_field(field, quote(name) + " cannot be a name", "give a short line of text");
+  }
+  for (const auto& [field, watts] : {std::pair{"hardware.gpuWatts", hardware.gpu_watts},
+                                     std::pair{"hardware.cpuWatts", hardware.cpu_watts}}) {
+    if (!watts || (*watts > 0 && *watts <= 100'000)) continue;
+    return fail_field(field, "it must be above 0, and at most 100000",
+                      "give the power of one, or leave it out if you do not know");
+  }
+  const double intensity = hardware.carbon_intensity.value_or(0);
+  if (intensity >= 0 && intensity <= 10'000) return {};
+  return fail_field("hardware.carbonIntensity", "it must be from 0 to 10000",
+                    "give the grams of CO2 for a kWh, or leave it out if you do not know");
+}
+
 Result<> check_partition_name(const std::string& name) {
   if (name.empty() || check_name("partition", name, ",/")) return {};
   return fail_field("partition", quote(name) + " cannot be a partition's name",
@@ -119,6 +138,7 @@ Result<> check_pool(const PoolConfig& pool) {
                       "give the memory of one card, or leave it out to use what is detected");
   }
   TRY(check_exporter(pool));
+  TRY(check_hardware(pool.hardware));
   return check_price(pool.price);
 }
 

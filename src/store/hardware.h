@@ -1,6 +1,6 @@
 #pragma once
 
-// What advice rests on: imported figures, the pools' history, and profiles' measurements.
+// What advice rests on: imported figures, and the pools' history.
 
 #include <map>
 
@@ -14,13 +14,6 @@ Result<std::vector<HardwareSetSummary>> list_hardware(Database& database);
 Result<std::vector<HardwareSet>> load_hardware(Database& database, bool with_prices);
 Result<> put_hardware(Database& database, const HardwareSet& set);
 Result<> remove_hardware(Database& database, const std::string& name);
-
-/// Each run of the workload that completes is then a measurement of `benchmark`, for as long as the
-/// workload is not deleted.
-Result<> mark_measured(Database& database, std::int64_t workload, const std::string& benchmark);
-
-/// A project's latest few thousand.
-Result<std::vector<Measurement>> list_measurements(Database& database, const std::string& project);
 
 struct PoolHistory {
   TrackRecord record;

@@ -131,9 +131,6 @@ CREATE TABLE hardware (
   json TEXT NOT NULL
 ) STRICT;
 
--- The workloads whose completed runs are measurements of a benchmark.
-CREATE TABLE measured (workload INTEGER PRIMARY KEY, benchmark TEXT NOT NULL) STRICT;
-
 -- Of user and project, one is empty.
 CREATE TABLE templates (
   user TEXT NOT NULL,
