@@ -264,6 +264,13 @@ Result<> check_can_sweep(const WorkloadSpec& spec) {
 
 }  // namespace
 
+template <>
+const detail::Record& detail::record_of<WorkloadSpec>() {
+  using Members = boost::mp11::mp_append<MembersOf<WorkloadSpec>, MembersOf<WorkloadSpecContinued>>;
+  static const Record record = make_record<WorkloadSpec>(Members{});
+  return record;
+}
+
 GpuSlice ResourceRequest::slice() const {
   const bool is_part = gpu_fraction || gpu_memory;
   const Milli asked = gpus.value_or(is_part ? whole(1) : Milli{});

@@ -401,9 +401,18 @@ DROVER_RECORD(WorkloadSpec, (), name, type, project, labels, command, script, ar
               image_pull, registry_logins, containers, shm_size, docker, volumes, mounts, start_in,
               probes, expand_variables, serving, resources, distributed, time_limit,
               time_limit_signal, grace_period, retries, debug_on_failure, idle_timeout, priority,
-              preemptible, queue, pools, depends_on, depends_on_any, singleton, hold, begin, array,
-              sweep, outputs, notify, env, secrets, secret_files, inputs, work_dir, data_sources,
-              connections, streams, batch, slurm_options, kubernetes, origin)
+              preemptible, queue, pools, depends_on, depends_on_any, singleton, hold, begin, array)
+
+/// Boost.Describe lists at most 52 members, so the list goes on under this name.
+struct WorkloadSpecContinued : WorkloadSpec {};
+DROVER_RECORD(WorkloadSpecContinued, (), sweep, outputs, notify, env, secrets, secret_files, inputs,
+              work_dir, data_sources, connections, streams, batch, slurm_options, kubernetes,
+              origin)
+
+namespace detail {
+template <>
+const Record& record_of<WorkloadSpec>();
+}
 
 inline constexpr Duration default_grace_period = 30s;
 
