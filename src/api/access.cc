@@ -176,4 +176,11 @@ Result<> conceal_if_hidden(const Call& call, std::string& message,
   return {};
 }
 
+bool show_to_caller(const Call& call, QueueConfig& queue) {
+  if (call.caller.administrator || (queue.users.empty() && queue.projects.empty())) return true;
+  std::erase_if(queue.users, [&](const std::string& user) { return user != call.caller.name; });
+  std::erase_if(queue.projects, [&](const std::string& name) { return !call.rights.knows(name); });
+  return !queue.users.empty() || !queue.projects.empty();
+}
+
 }  // namespace drover::api

@@ -22,6 +22,9 @@ std::vector<std::string> known_projects(const Call& call);
 /// NotFound, with no hint at any project that the caller may not know of.
 Failure no_such_project(const Call& call, const std::string& name);
 
+/// Leaves only the names that the caller may know. Gives whether any of their work could use it.
+bool show_to_caller(const Call& call, QueueConfig& queue);
+
 /// The pools and counts, without the workloads that the caller may not see.
 control::Overview visible_overview(const Call& call);
 

@@ -61,20 +61,26 @@ Result<std::string> measured_project(const Call& call, const std::string& given)
   return name == default_name || call.rights.sees_into(name) ? name : "";
 }
 
+/// All pools, if no queue is named.
+Result<std::vector<std::string>> pools_of(const Call& call, const std::string& name) {
+  const auto config = call.services.control.config();
+  const QueueConfig* named = queue_named(name, *config);
+  QueueConfig queue = named == nullptr ? QueueConfig{} : *named;
+  if (!name.empty() && (named == nullptr || !show_to_caller(call, queue))) {
+    return fail_field("queue", "there is no queue " + quote(name), "see `drover queue list`");
+  }
+  std::vector<std::string> names;
+  for (const PoolConfig& pool : config->pools) {
+    if (name.empty() || reaches(queue, pool.name)) names.push_back(pool.name);
+  }
+  return names;
+}
+
 Result<> advise(Call& call) {
   auto request = TRY(from_value<AdviceRequest>(*TRY(call.document())));
   if (request.job.gpus == Milli{} && !request.job.cpus) request.job.cpus = whole(1);
   TRY(advisor::check_numbers(request));
-  const auto config = call.services.control.config();
-  const QueueConfig* queue = queue_named(request.queue, *config);
-  if (!request.queue.empty() && queue == nullptr) {
-    return fail_field("queue", "there is no queue " + quote(request.queue),
-                      "see `drover queue list`");
-  }
-  std::vector<std::string> names;
-  for (const PoolConfig& pool : config->pools) {
-    if (queue == nullptr || reaches(*queue, pool.name)) names.push_back(pool.name);
-  }
+  const std::vector<std::string> names = TRY(pools_of(call, request.queue));
   const auto pools = TRY(describe_pools(call.services, names, request.job, request.queue, true));
   const std::string project = TRY(measured_project(call, request.project));
   const auto evidence = TRY(gather_evidence(call.services, project, true));

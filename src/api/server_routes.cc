@@ -56,14 +56,6 @@ Result<> pools(Call& call) {
   return call.reply_json(to_value(PoolList{std::move(items), total}));
 }
 
-/// Leaves only the names that the caller may know. Gives whether any of their work could use it.
-bool show_to_caller(const Call& call, QueueConfig& queue) {
-  if (call.caller.administrator || (queue.users.empty() && queue.projects.empty())) return true;
-  std::erase_if(queue.users, [&](const std::string& user) { return user != call.caller.name; });
-  std::erase_if(queue.projects, [&](const std::string& name) { return !call.rights.knows(name); });
-  return !queue.users.empty() || !queue.projects.empty();
-}
-
 Result<> queues(Call& call) {
   const auto config = call.services.control.config();
   std::vector<QueueReport> all;
