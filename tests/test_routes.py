@@ -70,7 +70,7 @@ class Operation:
 
     @property
     def changes(self):
-        return self.method != "GET" and not self.path.endswith("/dry-run")
+        return self.method != "GET" and not self.path.endswith(("/dry-run", "/advice"))
 
     def try_as(self, api, parts):
         """`parts` says what to put after each collection in the path."""
@@ -155,7 +155,7 @@ class Centre:
         api, project = self.server.api, self.parts["projects"]
         routes = ["projects", "departments", "users", "nodes", "workload-types", "tokens", "credit"]
         routes += [f"projects/{project}/credit/statement", f"{self.job.route}/events"]
-        routes += ["software", "templates"]
+        routes += ["hardware", "software", "templates"]
         fields = ("id", "phase", "attempt", "revision", "spec")
         return {
             **{route: api.get(route) for route in routes},
