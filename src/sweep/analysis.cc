@@ -100,30 +100,26 @@ bool Analysis::is_independent(std::int64_t run) const {
 }
 
 void Analysis::read_inputs(const SweepSpec& sweep) {
-  std::vector<std::vector<std::string>> columns(inputs_.size());
+  // A text may be long, so each is kept once, in a second pass, for the inputs that have any.
+  std::map<std::size_t, std::map<std::string, std::size_t>> texts;
   for (const std::size_t place : correlated_) {
-    std::vector<std::string> values = values_of(sweep, runs_[place]);
-    for (std::size_t i = 0; i < columns.size(); ++i) columns[i].push_back(std::move(values[i]));
+    const std::vector<std::string> values = values_of(sweep, runs_[place]);
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const auto number = result_number(values[i]);
+      if (!number) texts.try_emplace(i);
+      inputs_[i].numbers.push_back(number.value_or(0));
+    }
   }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    Input& input = inputs_[i];
-    input.numbers.reserve(columns[i].size());
-    for (const std::string& text : columns[i]) {
-      const auto number = result_number(text);
-      if (!number) break;
-      input.numbers.push_back(*number);
+  for (std::size_t row = 0; !texts.empty() && row < correlated_.size(); ++row) {
+    const std::vector<std::string> values = values_of(sweep, runs_[correlated_[row]]);
+    for (auto& [i, known] : texts) {
+      const auto [entry, is_new] = known.try_emplace(values[i], known.size());
+      if (is_new) inputs_[i].categories.push_back(values[i]);
+      inputs_[i].numbers[row] = static_cast<double>(entry->second);
     }
-    if (input.numbers.size() == columns[i].size()) {
-      input.order = order_of(input.numbers);
-      continue;
-    }
-    input.numbers.clear();
-    std::map<std::string_view, std::size_t> known;
-    for (const std::string& text : columns[i]) {
-      const auto [entry, is_new] = known.try_emplace(text, known.size());
-      if (is_new) input.categories.push_back(text);
-      input.numbers.push_back(static_cast<double>(entry->second));
-    }
+  }
+  for (Input& input : inputs_) {
+    if (input.categories.empty()) input.order = order_of(input.numbers);
   }
 }
 
