@@ -23,7 +23,7 @@ constexpr std::string_view plain_keys =
     "reason resources retries role signal subject terminal timeLimit to type unixAccount user "
     "viewers "
     "dataSources force hostPath mountPath "
-    "software workload "
+    "policy software workload "
     "weight";
 
 bool is_plain(std::string_view key) {

@@ -8,6 +8,7 @@
 
 #include "api/access.h"
 #include "api/connections.h"
+#include "api/policies.h"
 #include "api/software_intake.h"
 #include "api/vetting.h"
 #include "assets/data_sources.h"
@@ -102,7 +103,8 @@ Result<> refuse_new_secrets(const WorkloadSpec& before, const WorkloadSpec& afte
 }
 
 Result<Terms> admit_within(const Call& call, WorkloadSpec& spec, const control::Owner& owner,
-                           const control::Bounds& bounds) {
+                           control::Bounds bounds) {
+  bounds.order_pools = TRY(policies_for(call, spec));
   const control::Control& control = call.services.control;
   return control::admit(spec, owner, *control.config(), *control.organization(),
                         std::bind_front(&engines::Engine::capabilities, &call.services.engine),
@@ -186,10 +188,11 @@ Result<Terms> admit_revision(const Call& call, const WorkloadSpec& before, Workl
   const Organization organization = control::as_at_submission(
       *call.services.control.organization(), call.subject.workload, before, *config);
   const control::Owner owner = owner_of_subject(call);
-  Terms terms =
-      TRY(control::admit(after, owner, *config, organization,
-                         std::bind_front(&engines::Engine::capabilities, &call.services.engine),
-                         {.kept = call.subject.workload.handover}));
+  const control::Bounds bounds{.kept = call.subject.workload.handover,
+                               .order_pools = TRY(policies_for(call, after))};
+  Terms terms = TRY(control::admit(
+      after, owner, *config, organization,
+      std::bind_front(&engines::Engine::capabilities, &call.services.engine), bounds));
   if (call.caller.name != owner.name) {
     TRY(refuse_new_secrets(before, after));
     TRY(refuse_new_sources(before, after));
@@ -203,6 +206,9 @@ Error with_pools_left_out(Error refusal, const Terms& terms) {
   for (const std::string& warning : terms.warnings) {
     if (warning.starts_with(lead)) refusal.message += "; pool " + warning.substr(lead.size());
   }
+  const bool is_of_size =
+      refusal.field.starts_with("resources") || refusal.field.starts_with("distributed");
+  if (is_of_size && !terms.policy.empty()) refusal.message += ". " + terms.policy;
   return refusal;
 }
 

@@ -59,6 +59,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   report.deleted_at = workload.deleted_at;
   report.resources = workload.resources();
   report.revision = workload.revision;
+  if (!workload.policy.empty()) report.policy = workload.policy;
   if (!has_replicas(workload)) report.array = workload.array;
   report.added_ids = workload.added_ids;
   if (!subject.position) report.idle_gpus = workload.idle_gpus;

@@ -69,7 +69,7 @@ const std::vector<Route>& all_routes() {
           node_routes,        wait_routes,   secret_routes,    software_routes,   template_routes,
           data_source_routes, user_routes,   sign_in_routes,   oidc_routes,       credit_routes,
           statement_routes,   audit_routes,  hardware_routes,  advice_routes,     exposition_routes,
-          result_routes}) {
+          result_routes,      profile_routes}) {
       for (Route& route : group()) all.push_back(std::move(route));
     }
     return all;

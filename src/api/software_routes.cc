@@ -32,6 +32,9 @@ Result<> put_entry(Call& call) {
                       formatted("it is {}, and the path has {}", entry.name, quote(call.id)),
                       "make them the same, or leave it out");
   }
+  if (entry.policy) {
+    TRY(check_policy_pools(*entry.policy, names_in(call.services.control.config()->pools)));
+  }
   return call.reply_json(to_value(TRY(catalogue_of(call).put(std::move(entry)))));
 }
 

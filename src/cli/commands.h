@@ -14,6 +14,7 @@ std::vector<Command> metric_commands();
 std::vector<Command> top_commands();
 std::vector<Command> step_commands();
 std::vector<Command> efficiency_commands();
+std::vector<Command> profile_commands();
 std::vector<Command> output_commands();
 std::vector<Command> cp_commands();
 std::vector<Command> result_commands();

@@ -62,7 +62,8 @@ std::vector<Section> all_sections() {
   sections.push_back(section("Web applications", {connect_commands, share_commands}));
   sections.push_back(section("Sharing", {project_commands, department_commands, type_commands}));
   sections.push_back(section("Credit", {credit_commands, statement_commands}));
-  sections.push_back(section("Choose hardware", {advise_commands, hardware_commands}));
+  sections.push_back(
+      section("Choose hardware", {advise_commands, profile_commands, hardware_commands}));
   sections.push_back(section("Resources", {node_commands, queue_commands, simulate_commands}));
   sections.push_back(
       section("People", {login_commands, tunnel_commands, user_commands, audit_commands}));

@@ -142,6 +142,7 @@ Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& 
       {"Project", workload.project},
       {"Queue", workload.queue},
       {"Pool", workload.pool.value_or("")},
+      {"Policy", workload.policy.value_or("")},
       {"Namespace", workload.namespace_.value_or("")},
       {"Slurm job", slurm_job_text(workload)},
       {"Priority", name_of(workload.priority) + (workload.preemptible ? ", preemptible" : "")},

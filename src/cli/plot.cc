@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
+#include <map>
 #include <span>
 #include <utility>
 
@@ -186,6 +188,26 @@ void add_legend(const Lines& lines, const PlotLook& look, std::vector<std::strin
   }
 }
 
+void add_axes(const std::function<std::string(std::size_t)>& content_of, double top,
+              MetricUnit unit, const std::string& labels, const PlotLook& look,
+              std::vector<std::string>& text) {
+  const std::size_t columns = look.width - axis_width - 2;
+  for (std::size_t row = 0; row < look.rows; ++row) {
+    const std::size_t above_zero = look.rows - 1 - row;
+    const bool has_label = row == 0 || above_zero == 0 || above_zero == row;
+    const double value = top * static_cast<double>(above_zero) / static_cast<double>(look.rows - 1);
+    const std::string label = has_label ? amount_text(value, unit).substr(0, axis_width) : "";
+    const char* edge = !look.is_graphic ? "|" : has_label ? "┤" : "│";
+    text.push_back(paint(formatted("{:>{}} {}", label, axis_width, edge), Style::faint, look) +
+                   content_of(row));
+  }
+  const std::string margin(axis_width + 1, ' ');
+  const std::string rule =
+      look.is_graphic ? "└" + repeated("─", columns) : '+' + std::string(columns, '-');
+  text.push_back(margin + paint(rule, Style::faint, look));
+  text.push_back(margin + ' ' + paint(labels, Style::faint, look));
+}
+
 void add_lines(const MetricsReport& report, const Lines& lines, const PlotLook& look,
                std::vector<std::string>& text) {
   const MetricUnit unit = lines[0]->unit;
@@ -197,20 +219,7 @@ void add_lines(const MetricsReport& report, const Lines& lines, const PlotLook& 
   const std::size_t columns = look.width - axis_width - 2;
   Grid grid(columns, look);
   for (std::size_t i = lines.size(); i > 0; --i) draw_line(report, *lines[i - 1], top, i - 1, grid);
-  for (std::size_t row = 0; row < look.rows; ++row) {
-    const std::size_t above_zero = look.rows - 1 - row;
-    const bool has_label = row == 0 || above_zero == 0 || above_zero == row;
-    const double value = top * static_cast<double>(above_zero) / static_cast<double>(look.rows - 1);
-    const std::string label = has_label ? amount_text(value, unit).substr(0, axis_width) : "";
-    const char* edge = !look.is_graphic ? "|" : has_label ? "┤" : "│";
-    text.push_back(paint(formatted("{:>{}} {}", label, axis_width, edge), Style::faint, look) +
-                   grid.row(row));
-  }
-  const std::string margin(axis_width + 1, ' ');
-  const std::string rule =
-      look.is_graphic ? "└" + repeated("─", columns) : '+' + std::string(columns, '-');
-  text.push_back(margin + paint(rule, Style::faint, look));
-  text.push_back(margin + ' ' + paint(time_axis(report, columns), Style::faint, look));
+  add_axes(std::bind_front(&Grid::row, &grid), top, unit, time_axis(report, columns), look, text);
   add_legend(lines, look, text);
 }
 
@@ -280,6 +289,37 @@ std::vector<std::string> plot(const MetricsReport& report, const Chart& chart,
   for (const std::string& line : wrap(printable("Incomplete: " + *chart.reason), look.width - 2)) {
     text.push_back("  " + paint(line, Style::yellow, look));
   }
+  return text;
+}
+
+std::vector<std::string> scatter(std::string_view title, const std::vector<Dot>& dots,
+                                 MetricUnit y_unit, const PlotLook& look) {
+  std::vector<std::string> text{paint(fit(title, look.width), Style::bold, look)};
+  if (dots.empty()) return text;
+  const double top = top_of(std::ranges::max(dots, {}, &Dot::y).y, y_unit);
+  const double right = top_of(std::ranges::max(dots, {}, &Dot::x).x, MetricUnit::cores);
+  const std::size_t columns = look.width - axis_width - 2;
+  const auto cell = [](double share, std::size_t count) {
+    return static_cast<std::size_t>(
+        std::lround(std::clamp(share, 0.0, 1.0) * static_cast<double>(count - 1)));
+  };
+  std::vector<std::map<std::size_t, const Dot*>> rows(look.rows);
+  std::vector<std::string> hidden;
+  for (const Dot& dot : dots) {
+    const auto [spot, is_new] =
+        rows[cell(1 - dot.y / top, look.rows)].try_emplace(cell(dot.x / right, columns), &dot);
+    if (!is_new) hidden.push_back(formatted("{} at {}", dot.mark, spot->second->mark));
+  }
+  const auto content_of = [&](std::size_t row) {
+    std::string line;
+    for (const auto& [column, dot] : rows[row]) {
+      line.append(column - visible_width(line), ' ');
+      line += paint({&dot->mark, 1}, dot->stands_out ? Style::green : Style::plain, look);
+    }
+    return line;
+  };
+  add_axes(content_of, top, y_unit, formatted("0{:>{}.3g}", right, columns - 1), look, text);
+  if (!hidden.empty()) text.push_back("  " + fit("Also " + join(hidden, ", "), look.width - 2));
   return text;
 }
 

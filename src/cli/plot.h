@@ -16,6 +16,17 @@ struct PlotLook {
 std::vector<std::string> plot(const MetricsReport& report, const Chart& chart,
                               const PlotLook& look);
 
+struct Dot {
+  double x = 0;
+  double y = 0;
+  char mark = '*';
+  bool stands_out = false;
+};
+
+/// Both axes begin at 0. Of dots that fall together the first is shown, and the others are named.
+std::vector<std::string> scatter(std::string_view title, const std::vector<Dot>& dots,
+                                 MetricUnit y_unit, const PlotLook& look);
+
 /// The columns that a line with colours takes up.
 std::size_t visible_width(std::string_view line);
 

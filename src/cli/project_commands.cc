@@ -51,6 +51,7 @@ Result<int> get(Invocation& invocation) {
                           {"Namespace", reply->namespace_.value_or("")},
                           {"Pod security", is_usual ? "" : name_of(reply->pod_security)},
                           {"Idle GPUs", reply->idle_gpus ? describe(*reply->idle_gpus) : ""},
+                          {"Policy", reply->policy ? describe(*reply->policy) : ""},
                           {"Members", members},
                           {"Administrators", join(reply->administrators, ", ")},
                           {"Viewers", join(reply->viewers, ", ")}},
@@ -60,23 +61,38 @@ Result<int> get(Invocation& invocation) {
 }  // namespace
 
 std::vector<Command> project_commands() {
-  const std::vector<Flag> flags =
-      unit_flags({{"--department", "NAME", "The department it is in"},
-                  {"--slurm-account", "NAME",
-                   "The Slurm account that its jobs run under; by default, its name"},
-                  {"--namespace", "NAME",
-                   "An existing Kubernetes namespace for its pods; by default Drover makes one"},
-                  {"--pod-security", "LEVEL",
-                   "What its pods on Kubernetes may do: restricted, baseline (the default) or "
-                   "privileged"},
-                  {"--idle-gpus-after", "DURATION",
-                   "End a run whose GPUs have all done nothing for this long"},
-                  {"--idle-gpus-action", "ACTION",
-                   "stop it (the default), or preempt it once other work waits for them"},
-                  {"--idle-gpus-warn-before", "DURATION",
-                   "Warn this long before; by default 5m, or half the time if that is less"},
-                  {"--idle-gpus-types", "LIST",
-                   "Only these of batch, training and workspace; by default all three"}});
+  const std::vector<Flag> flags = unit_flags(
+      {{"--department", "NAME", "The department it is in"},
+       {"--slurm-account", "NAME",
+        "The Slurm account that its jobs run under; by default, its name"},
+       {"--namespace", "NAME",
+        "An existing Kubernetes namespace for its pods; by default Drover makes one"},
+       {"--pod-security", "LEVEL",
+        "What its pods on Kubernetes may do: restricted, baseline (the default) or "
+        "privileged"},
+       {"--idle-gpus-after", "DURATION",
+        "End a run whose GPUs have all done nothing for this long"},
+       {"--idle-gpus-action", "ACTION",
+        "stop it (the default), or preempt it once other work waits for them"},
+       {"--idle-gpus-warn-before", "DURATION",
+        "Warn this long before; by default 5m, or half the time if that is less"},
+       {"--idle-gpus-types", "LIST",
+        "Only these of batch, training and workspace; by default all three"},
+       {"--policy", "OBJECTIVE",
+        "Place its work in the cheapest, fastest, best-value or greenest pool; or `ordered`, as "
+        "--policy-pools lists them"},
+       {"--policy-pools", "LIST", "Only these pools; without an objective, in this order"},
+       {"--policy-benchmark", "NAME", "The benchmark or profile that judges performance"},
+       {"--policy-architectures", "LIST", "Only pools of these architectures"},
+       {"--policy-providers", "LIST", "Only pools of these providers"},
+       {"--policy-regions", "LIST", "Only pools in these regions"},
+       {"--policy-tiers", "LIST", "Only these of on-demand, spot and reserved"},
+       {"--policy-max-price", "CREDITS", "The most that an hour of one run may cost"},
+       {"--policy-max-carbon", "GRAMS", "The most CO2 for a kWh of a pool's grid"},
+       {"--policy-min-performance", "SCORE", "The least score for performance, to 100"},
+       {"--policy-min-maturity", "SCORE", "The same for maturity"},
+       {"--policy-patience", "DURATION",
+        "How long work waits in a cluster's queue before another pool is tried (default 10m)"}});
   return {
       {.name = "project create",
        .usage = "NAME [flags]",
@@ -94,7 +110,8 @@ std::vector<Command> project_commands() {
        .summary = "Change a project's quotas, limits, rules, department or place on a cluster",
        .details = "The value `none` clears one.",
        .examples = {"drover project update vision --gpu-quota 6 --gpu-limit none",
-                    "drover project update vision --idle-gpus-after 1h --idle-gpus-action preempt"},
+                    "drover project update vision --idle-gpus-after 1h --idle-gpus-action preempt",
+                    "drover project update vision --policy greenest --policy-max-price 120"},
        .flags = flags,
        .least_operands = 1,
        .most_operands = 1,

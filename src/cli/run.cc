@@ -55,7 +55,7 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
     return invocation.misuse(formatted("{} has no verb {}", words[0], quote(words[1])),
                              suggest(words[1], verbs));
   }
-  constexpr std::string_view reserved = "results hardware advise profile mcp completion";
+  constexpr std::string_view reserved = "mcp completion";
   if (is_among(words[0], reserved)) {
     return invocation.misuse(formatted("this version of Drover has no {} command", words[0]),
                              "`drover help` lists the commands");
@@ -87,13 +87,15 @@ Result<int> dispatch(Words words, Invocation& invocation) {
     words.emplace_back("--help");
   }
   const Command* command = find_command(sections, words[0]);
-  if (command == nullptr && words.size() > 1) {
+  if (words.size() > 1) {
     const std::string prefix = words[0] + ' ';
-    if (asks_for_help(words[1]) && !words_after(sections, prefix).empty()) {
+    if (command == nullptr && asks_for_help(words[1]) && !words_after(sections, prefix).empty()) {
       return done(print(overview(sections, prefix)));
     }
-    command = find_command(sections, prefix + words[1]);
-    if (command != nullptr) words.erase(words.begin());
+    if (const Command* with_verb = find_command(sections, prefix + words[1])) {
+      command = with_verb;
+      words.erase(words.begin());
+    }
   }
   if (command == nullptr) return unknown_command(sections, words, invocation);
   words.erase(words.begin());

@@ -2,16 +2,13 @@
 #include "cli/attendant.h"
 #include "cli/check_report.h"
 #include "cli/commands.h"
-#include "cli/directory_upload.h"
 #include "cli/display.h"
 #include "cli/draft.h"
 #include "cli/following.h"
 #include "cli/rollout.h"
-#include "cli/spec_flags.h"
+#include "cli/submission.h"
 #include "cli/sweep_progress.h"
-#include "cli/upload.h"
 #include "cli/wait_display.h"
-#include "client/catalogue.h"
 #include "client/destination.h"
 #include "formats/manifest/manifest.h"
 
@@ -20,16 +17,6 @@ namespace {
 
 using client::Client;
 using client::WorkloadReply;
-
-/// Shows the warnings, or gives the refusal, that are true of the file where it is going.
-Result<> judge_file(Source& source, const std::function<bool()>& goes_to_slurm) {
-  if (!source.file) return {};
-  formats::SpecFile& file = *source.file;
-  if (file.depends_on_pool() && goes_to_slurm()) file.assume_slurm_pool();
-  if (file.local_refusal) return fail(*file.local_refusal);
-  for (const Error& warning : file.warnings) warn(warning);
-  return {};
-}
 
 Result<> judge_patch_file(PatchDraft& draft, const Invocation& invocation) {
   return judge_file(draft, [&] {
@@ -43,93 +30,14 @@ Result<> judge_patch_file(PatchDraft& draft, const Invocation& invocation) {
   });
 }
 
-template <class Reply>
-Result<Reply> reported(Result<Reply> reply, const Source& source, const Invocation& invocation) {
-  if (!reply) return source.blame(reply.error(), invocation);
-  for (const std::string& text : reply->value.warnings) {
-    // A warning begins with its field, if it has one.
-    warn(source.blame({.message = text, .field = text.substr(0, text.find(": "))}, invocation)
-             .value());
-  }
-  return reply;
-}
-
 Result<> print_id(const Invocation& invocation, const WorkloadReply& reply) {
   return print_line(invocation.json() ? reply.json : std::to_string(reply->id));
-}
-
-bool is_dry_run(const Invocation& invocation) {
-  return invocation.is_on("--dry-run");
 }
 
 Result<int> dry_run(Client& client, const WorkloadSpec& spec, const Source& source,
                     const Invocation& invocation) {
   const auto reply = TRY(reported(client.dry_run(spec), source, invocation));
   return done(invocation.json() ? print_line(reply.json) : print_wait_report(reply.value));
-}
-
-/// What a spec's `inputs` must hold. A dry run only makes sure that they are there.
-Result<std::vector<std::string>> send_inputs(Client& client, const Invocation& invocation,
-                                             const std::vector<std::string>& paths,
-                                             const std::string& directory) {
-  if (!is_dry_run(invocation)) return upload_inputs(client, paths, directory);
-  TRY(check_inputs(paths, directory));
-  return paths;
-}
-
-/// A spec that needs only to be sent.
-struct Submission {
-  Client client;
-  SpecDraft draft;
-
-  /// `position` is its place among its file's workloads, each of which needs a key of its own.
-  Result<WorkloadReply> send(const Invocation& invocation, std::size_t position = 0) {
-    std::string key = invocation.value("--idempotency-key");
-    if (!key.empty() && position > 0) key += formatted("/{}", position);
-    return reported(client.submit(draft.spec, key), draft, invocation);
-  }
-};
-
-Result<SpecDraft> draft_submission(Invocation& invocation) {
-  if (!invocation.has("--template")) {
-    return draft_spec(invocation, invocation.value("--file"), client::has_slurm_pool);
-  }
-  TRY(invocation.not_both("--template", "--file"));
-  const std::string name = invocation.value("--template");
-  if (name.empty()) return invocation.misuse("--template is empty", "see `drover template list`");
-  Client client = TRY(Client::connect());
-  const auto saved = TRY(client::template_to_submit(client, invocation.value("--project"), name));
-  return draft_spec(invocation, "", {}, &saved->spec);
-}
-
-/// A spec always has a type, so the entry's must be put in before it is sent.
-Result<> settle_type(Client& client, SpecDraft& draft) {
-  const std::string name = SoftwareChoice::of(draft.spec.software).name;
-  if (name.empty() || draft.has_type) return {};
-  const auto entry = client::get_software(client, name);
-  if (entry) {
-    draft.spec.type = entry->value.type;
-    return {};
-  }
-  if (entry.error().code != ErrorCode::NotFound) return fail(entry.error());
-  return fail_field("software", entry.error().message, entry.error().hint);
-}
-
-Result<Submission> prepare(Invocation& invocation, SpecDraft draft) {
-  TRY(judge_file(draft, [&] { return client::goes_to_slurm(draft.spec); }));
-  Client client = TRY(Client::connect());
-  if (const Result<> typed = settle_type(client, draft); !typed) {
-    return draft.blame(typed.error(), invocation);
-  }
-  TRY(settle_origin(draft, !client.address().socket.empty()));
-  auto inputs = send_inputs(client, invocation, draft.spec.inputs, draft.input_directory);
-  if (!inputs) return draft.blame(inputs.error(), invocation);
-  draft.spec.inputs = std::move(*inputs);
-  if (client.address().socket.empty() && draft.spec.inputs.empty() && draft.spec.work_dir.empty() &&
-      !draft.is_manifest()) {
-    draft.spec.inputs = TRY(upload_current_directory(client, invocation));
-  }
-  return Submission{std::move(client), std::move(draft)};
 }
 
 /// None of a file's workloads is submitted if one of them would be refused.
@@ -349,29 +257,9 @@ Result<int> update(Invocation& invocation) {
   return invocation.json() ? done(print_line(reply.json)) : 0;
 }
 
-std::vector<Flag> with_spec_flags(std::string_view file_help, bool submits) {
-  std::vector<Flag> flags = spec_flags();
-  flags.insert(flags.begin(), {"--file", "FILE", file_help, 'f'});
-  if (submits) {
-    flags.push_back(
-        {"--dry-run", "", "Submit nothing; say when it would start, and what it would preempt"});
-    flags.push_back({"--idempotency-key", "KEY", "Makes a repeat of this command change nothing"});
-  }
-  return flags;
-}
-
 std::vector<Flag> check_flags() {
   std::vector<Flag> flags = with_spec_flags("", false);
   flags.insert(flags.begin(), {"--list-runs", "", "Print the values of a sweep's runs, as CSV"});
-  return flags;
-}
-
-std::vector<Flag> submission_flags() {
-  std::vector<Flag> flags =
-      with_spec_flags("Drover YAML, a job script or a manifest; - for standard input", true);
-  flags.insert(flags.begin() + 1,
-               {"--template", "NAME", "Begin with one of `drover template list`"});
-  for (const Flag& flag : directory_upload_flags()) flags.push_back(flag);
   return flags;
 }
 

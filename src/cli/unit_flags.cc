@@ -17,16 +17,16 @@ struct UnitFlag {
   }
 };
 
-Result<Value> types_or_none(Invocation& invocation, std::string_view flag) {
-  const std::string text = invocation.value(flag);
-  if (text == "none") return Value{};
-  std::vector<WorkloadType> types;
-  for (const std::string_view word : split(text, ',')) {
-    const Result<WorkloadType> type = parse_enum<WorkloadType>(trim(word));
-    if (!type) return invocation.misuse_of(flag, type.error());
-    types.push_back(*type);
-  }
-  return to_value(types);
+template <class T>
+Result<Value> list_or_none(Invocation& invocation, std::string_view flag) {
+  if (invocation.value(flag) == "none") return Value{};
+  return to_value(TRY(list_flag<T>(invocation, flag)));
+}
+
+/// With `ordered` there is no objective, so the policy's pools are taken as they are listed.
+Result<Value> objective_or_none(Invocation& invocation, std::string_view flag) {
+  if (invocation.value(flag) == "ordered") return Value{};
+  return value_or_none<Objective>(invocation, flag);
 }
 
 constexpr UnitFlag table[] = {
@@ -55,7 +55,19 @@ constexpr UnitFlag table[] = {
     {{"--idle-gpus-after"}, "idleGpus.after", value_or_none<Duration>},
     {{"--idle-gpus-action"}, "idleGpus.action", value_or_none<IdleAction>},
     {{"--idle-gpus-warn-before"}, "idleGpus.warnBefore", value_or_none<Duration>},
-    {{"--idle-gpus-types"}, "idleGpus.types", types_or_none},
+    {{"--idle-gpus-types"}, "idleGpus.types", list_or_none<WorkloadType>},
+    {{"--policy"}, "policy.objective", objective_or_none},
+    {{"--policy-pools"}, "policy.pools", list_or_none<std::string>},
+    {{"--policy-benchmark"}, "policy.benchmark", value_or_none<std::string>},
+    {{"--policy-architectures"}, "policy.architectures", list_or_none<std::string>},
+    {{"--policy-providers"}, "policy.providers", list_or_none<std::string>},
+    {{"--policy-regions"}, "policy.regions", list_or_none<std::string>},
+    {{"--policy-tiers"}, "policy.tiers", list_or_none<Tier>},
+    {{"--policy-max-price"}, "policy.maxPrice", value_or_none<Money>},
+    {{"--policy-max-carbon"}, "policy.maxCarbonIntensity", value_or_none<double>},
+    {{"--policy-min-performance"}, "policy.minPerformance", value_or_none<double>},
+    {{"--policy-min-maturity"}, "policy.minMaturity", value_or_none<double>},
+    {{"--policy-patience"}, "policy.patience", value_or_none<Duration>},
 };
 
 void put(Value& patch, std::string_view field, const Value& value) {
@@ -105,6 +117,13 @@ Result<Value> unit_patch(Invocation& invocation) {
     for (const std::string& pool : pools) put(patch.at("pools").at(pool), each.field, value);
   }
   if (invocation.value("--idle-gpus-after") == "none") patch.set("idleGpus", Value{});
+  if (invocation.value("--policy") == "none") {
+    if (patch.at("policy").items.size() > 1) {
+      return invocation.misuse("--policy none removes the whole policy, so it goes alone",
+                               "`--policy ordered` removes only the objective");
+    }
+    patch.set("policy", Value{});
+  }
   if (!pools.empty() && patch.find("pools") == nullptr) {
     return invocation.misuse("--pool goes with a quota or a limit",
                              "give one, such as --gpu-quota 4");

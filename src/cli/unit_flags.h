@@ -3,6 +3,7 @@
 // The flags that projects and departments share.
 
 #include "base/mapping.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "model/config.h"
 
@@ -17,6 +18,20 @@ Result<Value> value_or_none(Invocation& invocation, std::string_view flag) {
     return invocation.misuse_of(flag, parsed.error());
   }
   return Value::of(text);
+}
+
+/// What a flag lists with commas, over all its uses. One that is no T is wrong usage.
+template <class T>
+Result<std::vector<T>> list_flag(Invocation& invocation, std::string_view flag) {
+  std::vector<T> items;
+  for (const std::string& text : invocation.values(flag)) {
+    for (const std::string_view word : split(text, ',')) {
+      Result<T> item = from_value<T>(Value::of(std::string(trim(word))));
+      if (!item) return invocation.misuse_of(flag, item.error());
+      items.push_back(std::move(*item));
+    }
+  }
+  return items;
 }
 
 /// Quotas, limits, --pool, --weight and --rank, followed by `more`.

@@ -11,6 +11,7 @@
 #include "control/sweeps.h"
 #include "model/limits.h"
 #include "model/outputs.h"
+#include "model/partitions.h"
 #include "model/pod_features.h"
 #include "model/queue_defaults.h"
 #include "model/roles.h"
@@ -53,15 +54,60 @@ void drop_licenses_of_script(WorkloadSpec& spec, const Config& config,
   }
 }
 
+/// Leaves in `pools` those that the spec's policies allow, the best first.
+Result<std::optional<PoolOrder>> follow_policies(Pools& pools, WorkloadSpec spec,
+                                                 const QueueConfig& queue, const Owner& owner,
+                                                 const Config& config,
+                                                 const Organization& organization,
+                                                 const OrderPools& order_pools) {
+  // A price is for the size that the queue's defaults give. Its refusals come later.
+  spec.resources.licenses.clear();
+  if (!apply_queue_rules(spec, owner.name, config, organization)) spec.queue = queue.name;
+  std::vector<std::string> names(pools.size());
+  std::ranges::transform(pools, names.begin(), &PoolConfig::name);
+  std::optional<PoolOrder> order = TRY(order_pools(spec, names));
+  if (!order) return order;
+  pools.clear();
+  for (const std::string& name : order->pools) pools.push_back(pool_named(name, config));
+  return order;
+}
+
+/// The policy's own words, and what became of the pools that it ranked and the workload lacks.
+std::string explain_order(const PoolOrder& order, const Pools& kept, const Config& config) {
+  std::string why = order.why;
+  for (const std::string& name : order.pools) {
+    const PoolConfig* pool = pool_named(name, config);
+    if (std::ranges::count(kept, pool) > 0) continue;
+    why += formatted(". Pool {} is left out, since {}", name,
+                     is_of_kubernetes(*pool) == is_of_kubernetes(*kept[0])
+                         ? "it cannot run this workload, or cannot share its files"
+                         : "a workload cannot move between Kubernetes and other engines, and this "
+                           "one goes to pool " +
+                               kept[0]->name);
+  }
+  return why;
+}
+
 /// Sizes the spec for its pools. If its queue or a pool is unknown, its queue's rules refuse it.
 Result<Pools> settle_pools(WorkloadSpec& spec, const Owner& owner, const Config& config,
                            const Organization& organization, const CapabilitiesOf& capabilities_of,
-                           const Bounds& bounds, std::vector<std::string>& warnings) {
+                           const Bounds& bounds, std::optional<PoolOrder>& order,
+                           std::vector<std::string>& warnings) {
   const QueueConfig* queue = queue_for(spec, config, organization);
   if (queue == nullptr) return Pools();
   Pools pools = pools_of(spec, *queue, config);
+  if (bounds.order_pools && !pools.empty()) {
+    order =
+        TRY(follow_policies(pools, spec, *queue, owner, config, organization, bounds.order_pools));
+  }
+  for (const std::string& name : spec.pools) {
+    if (!order || std::ranges::count(order->pools, name) > 0) continue;
+    warnings.push_back(formatted("pools: {} is left out, since a policy excludes it", name));
+  }
   if (spec.batch) settle_nodes(spec, pools, config, capabilities_of);
-  pools = TRY(choose_sort(pools, spec, owner, capabilities_of, bounds, warnings));
+  Result<Pools> able = choose_sort(pools, spec, owner, capabilities_of, bounds, warnings);
+  if (!able && order) able.error().message += ". " + order->why;
+  pools = TRY(std::move(able));
   if (!shared_dir_of(pools).empty()) {
     leave_licenses_to_cluster(spec, pools, config, warnings);
   } else if (spec.batch) {
@@ -178,8 +224,9 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
 
   if (spec.batch) settle_queue(spec, owner, config, warnings);
   TRY(check_partition_is_known(spec, config));
-  Pools pools =
-      TRY(settle_pools(spec, owner, config, organization, capabilities_of, bounds, warnings));
+  std::optional<PoolOrder> order;
+  Pools pools = TRY(
+      settle_pools(spec, owner, config, organization, capabilities_of, bounds, order, warnings));
   Terms terms = TRY(apply_queue_rules(spec, owner.name, config, organization));
   if (!pools.empty() && !capabilities_of(pools[0]->name).host_processes) {
     terms.handover.kubernetes =
@@ -193,7 +240,11 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
   }
   if (bounds.kept) terms.handover.shared_dir = bounds.kept->shared_dir;
   TRY(check_outputs_place(spec));
-  if (!terms.pools.empty() || terms.handover.is_for_cluster() || has_images(spec)) {
+  if (order) {
+    terms.policy = explain_order(*order, pools, config);
+    terms.pool_patience = order->patience;
+  }
+  if (order || !terms.pools.empty() || terms.handover.is_for_cluster() || has_images(spec)) {
     terms.pools.resize(pools.size());
     std::ranges::transform(pools, terms.pools.begin(), &PoolConfig::name);
   }
@@ -221,6 +272,8 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
   header.licenses = spec.resources.licenses;
   header.singleton = spec.singleton;
   header.pools = terms.pools;
+  header.policy = terms.policy;
+  header.pool_patience = terms.pool_patience;
   header.retries = spec.retries.value_or(0);
   header.time_limit = spec.time_limit;
   header.begin = spec.begin;
@@ -234,6 +287,7 @@ Submission submission_of(WorkloadSpec spec, const Terms& terms, const Owner& own
     header.array = replica_slots(std::max(submission.replicas.initial, 1));
   }
   header.depends_on_any = spec.depends_on_any && !spec.depends_on.empty();
+  header.runs_once = spec.retries == 0 || (spec.batch && spec.batch->requeue == false);
   header.outlasts_nodes = spec.batch && spec.batch->requeue == true;
   std::ranges::transform(spec.depends_on, std::back_inserter(submission.waits), wait_for);
   submission.spec = store::StoredSpec::of(std::move(spec));

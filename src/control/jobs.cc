@@ -44,12 +44,21 @@ scheduler::Job job_of(const WorkloadHeader& header) {
 scheduler::Job job_of(const Workload& workload, TimePoint now) {
   scheduler::Job job = job_of(workload);
   // After its window's end a run goes to the back, or one that outlasts it would take every night.
-  if (!workload.array && workload.reason != Reason::Preempted) job.since = workload.since;
+  const bool keeps_age =
+      workload.reason == Reason::Preempted || workload.reason == Reason::NextPool;
+  if (!workload.array && !keeps_age) job.since = workload.since;
+  put_passed_pools_last(workload, job);
   if (workload.array && workload.started_at) {
     job.since = std::max<TimePoint>(job.since, floor<std::chrono::hours>(now - oldest_array));
   }
   if (workload.begin <= now) job.since = std::max(job.since, workload.begin.value_or(job.since));
   return job;
+}
+
+void put_passed_pools_last(const Workload& workload, scheduler::Job& job) {
+  for (const std::string& pool : workload.passed_pools) {
+    if (std::erase(job.request.pools, pool) > 0) job.request.pools.push_back(pool);
+  }
 }
 
 scheduler::Job job_of(const WorkloadHeader& header, const RunTerms& terms) {

@@ -15,6 +15,9 @@ scheduler::Job job_of(const WorkloadHeader& header);
 /// As old as its present wait.
 scheduler::Job job_of(const Workload& workload, TimePoint now);
 
+/// Those that its policy has moved on from stay a last resort.
+void put_passed_pools_last(const Workload& workload, scheduler::Job& job);
+
 /// As one of its attempts was started.
 scheduler::Job job_of(const WorkloadHeader& header, const RunTerms& terms);
 

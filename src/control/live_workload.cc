@@ -80,6 +80,7 @@ LiveWorkload::LiveWorkload(const WorkloadHeader& header, std::vector<Wait> waits
   note_phase(nullptr, record_, step.journal);
   record_.enter(Phase::Pending, {}, "Queued in " + header.queue, step.now);
   note_phase(nullptr, record_, step.journal);
+  note_policy(step);
   if (header.array && !has_replicas(header)) return;
   for (std::int64_t position = 0; position < header.run_count(); ++position) touch(position);
 }

@@ -46,6 +46,7 @@ std::int64_t LiveWorkload::place(std::vector<Placement> room, const std::string&
   const std::int64_t first = ready_.empty() ? record_.untouched.first : *ready_.begin();
   Run& run = touch(record_.serving ? replicas_in_line().at(0) : first);
   seat(run, std::move(room), handle, rate, step.now);
+  note_choice_of_pool(run, step);
   if (run.pods[0].node.empty()) {
     hand_over(run, "Handed over to pool " + run.pods[0].pool, step);
   } else {
@@ -204,6 +205,7 @@ void LiveWorkload::reopen_array() {
 
 void LiveWorkload::run_again(Run& run, Step step) {
   run.failures = 0;
+  if (!record_.array) record_.passed_pools.clear();
   begin_attempt(run, step.journal);
   move(run, Phase::Resuming, {}, "It will run in the same directory", step.now, step.journal);
   move(run, Phase::Pending, {}, "Queued in " + record_.queue, step.now, step.journal);
@@ -255,6 +257,7 @@ void LiveWorkload::revise(WorkloadHeader header, std::string_view in_force, Step
   header.created_at = record_.created_at;
   header.revision = record_.revision + 1;
   if (has_replicas(header)) header.array = record_.array;
+  const bool has_new_order = header.policy != record_.policy || header.pools != record_.pools;
   static_cast<WorkloadHeader&>(record_) = std::move(header);
   has_new_header_ = true;
   note(nullptr,
@@ -262,6 +265,9 @@ void LiveWorkload::revise(WorkloadHeader header, std::string_view in_force, Step
         .reason = "Updated",
         .message = formatted("Revision {} is in force {}", record_.revision, in_force)},
        step.journal);
+  if (!has_new_order) return;
+  record_.passed_pools.clear();
+  note_policy(step);
 }
 
 void LiveWorkload::begin_deletion(const std::string& message, Step step) {

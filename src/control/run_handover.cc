@@ -22,7 +22,7 @@ bool is_being_withdrawn(const Run& run) {
   return run.is_handed_over() &&
          (run.reason == Reason::Held || run.reason == Reason::Cancelled ||
           run.reason == Reason::Restarting || run.reason == Reason::OutOfCredit ||
-          run.reason == Reason::TooManyFailures);
+          run.reason == Reason::TooManyFailures || run.reason == Reason::NextPool);
 }
 
 /// It stays Pending, since what is known of it may be old: it may be running, or have ended.
@@ -129,6 +129,8 @@ void LiveWorkload::on_requeued(Run& run, const Observation& seen, Step step) {
           .message = seen.message},
          step.journal);
   }
+  if (lost_node) pass_over_pool(run, "lost its node", step);
+  if (seen.reason == Reason::Preempted) pass_over_pool(run, "preempted it", step);
   ++run.attempt;
   ++run.restarts;
   run.reopen();

@@ -157,6 +157,7 @@ void LiveWorkload::on_started(Run& run, const Observation& seen, Step step) {
         move(run, Phase::Initializing, {}, "Setting up on " + nodes_of(run.pods), at, step.journal);
     } else {
       move(run, Phase::Running, {}, message, at, step.journal);
+      forget_passed_pools();
     }
   }
   if (run.phase == Phase::Degraded && is_degraded && run.reason == seen.reason) {
@@ -204,8 +205,10 @@ void LiveWorkload::on_trouble(Run& run, const Observation& seen, Step step) {
 
 void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   step.journal.actions.emplace_back(RemovePod{seen.key});
-  const std::optional<Reason> intent =
+  std::optional<Reason> intent =
       run.phase == Phase::Stopping || is_being_withdrawn(run) ? run.reason : std::nullopt;
+  // What its engine has lost track of may have run, so it does not go on to another pool.
+  if (intent == Reason::NextPool && seen.reason == Reason::Lost) intent.reset();
   const TimePoint at = seen.finished_at;
   run.exit_code = seen.exit_code;
   run.signal = seen.signal;
@@ -226,11 +229,13 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
     return move(run, Phase::Stopped, Reason::Restored, restored_message, at, step.journal);
   }
   const bool was_evicted = intent == Reason::Preempted || intent == Reason::WindowEnded ||
+                           intent == Reason::NextPool ||
                            (intent == Reason::OutOfCredit && run.is_handed_over());
   if (was_evicted && !is_own_end(seen.reason) && !run.held) return requeue(run, at, step);
   if (intent) run.not_before.reset();
-  const bool was_given_back = seen.reason == Reason::Requeued ||
-                              (seen.reason == Reason::Preempted && run.terms->preemptible);
+  const bool was_given_back =
+      seen.reason == Reason::Requeued ||
+      (seen.reason == Reason::Preempted && (run.terms->preemptible || outlasts_pool()));
   if (was_given_back && !intent) {
     move(run, Phase::Stopping, seen.reason, seen.message, at, step.journal);
     return requeue(run, at, step);
@@ -253,8 +258,11 @@ void LiveWorkload::on_exited(Run& run, const Observation& seen, Step step) {
   if (intent == Reason::Restarting) return run_again(run, step);
   if (intent == Reason::Held) return restart_held(run.position, "Held until it is released", step);
   if (intent && !was_evicted) return;
-  if (should_revive(run)) return revive(run, step);
-  if (run.phase == Phase::Failed && run.failures < retries_after(run.reason)) retry(run, step);
+  const bool revives = should_revive(run);
+  if (!revives && (run.phase != Phase::Failed || run.failures >= retries_after(run.reason))) return;
+  if (run.reason == Reason::NodeFailure) pass_over_pool(run, "lost its node", step);
+  if (run.reason == Reason::Evicted) pass_over_pool(run, "evicted it", step);
+  return revives ? revive(run, step) : retry(run, step);
 }
 
 /// Only the attempt is Stopped. The run goes straight back to Pending, and uses up no retry.
@@ -267,6 +275,8 @@ void LiveWorkload::requeue(Run& run, TimePoint at, Step step) {
     run.not_before = step.now + pause;
     message = formatted("It was preempted for its idle GPUs, and is queued again after {}",
                         format_duration(pause));
+  } else if (reason == Reason::Preempted) {
+    pass_over_pool(run, "preempted it", step);
   }
   begin_attempt(run, step.journal);
   step.journal.changes.runs.back().enter(Phase::Stopped, reason, cause, at);
@@ -275,7 +285,10 @@ void LiveWorkload::requeue(Run& run, TimePoint at, Step step) {
 
 int LiveWorkload::retries_after(std::optional<Reason> reason) const {
   const bool outlasts = record_.outlasts_nodes && reason == Reason::NodeFailure;
-  return std::max(record_.retries, outlasts ? node_failures_outlasted : 0);
+  const bool falls_back =
+      outlasts_pool() && (reason == Reason::NodeFailure || reason == Reason::Evicted);
+  return std::max({record_.retries, outlasts ? node_failures_outlasted : 0,
+                   falls_back ? static_cast<int>(record_.pools.size()) - 1 : 0});
 }
 
 void LiveWorkload::retry(Run& run, Step step) {

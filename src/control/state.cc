@@ -159,6 +159,7 @@ Journal State::advance(bool may_start) {
   review_credit();
   settle();
   if (may_start) carry_out(scheduler_.decide());
+  leave_slow_pools();
   add_pod_security();
   billing::Postings postings = accountant_.take_postings();
   journal_.changes.ledger = std::move(postings.ledger);
@@ -192,6 +193,7 @@ void State::carry_out(scheduler::Decisions decisions) {
     allocations_.add(start.job, workload.place(std::move(start.pods), handle, rate, step()),
                      start.ticket);
     unflushed_.insert(start.job);
+    follow_policy(workload);
     // Replicas of its other revision may be next in line.
     const auto& serving = workload.record().serving;
     if (serving && serving->rollout) wakes_.emplace(now_, start.job);
@@ -226,6 +228,7 @@ void State::settle() {
     if (!workload.record().array || !workload.is_active()) workload.sum_up(step());
     update_queue(workload);
     withdraw_unfunded(workload);
+    follow_policy(workload);
 
     const auto dependents = dependents_.extract(id);
     if (!dependents) continue;
@@ -256,6 +259,7 @@ void State::update_queue(const LiveWorkload& workload) {
   const Workload& record = as_it_was ? *as_it_was : workload.record();
   scheduler::Job job = job_of(record, now_);
   const bool may_ask = keep_to_credit(record, job) && queue_of(*config_, record) != nullptr;
+  put_passed_pools_last(record, job);
   scheduler_.set_demand(job, may_ask ? workload.demand(now_) : 0);
   if (const auto wake = workload.next_wake(now_)) wakes_.emplace(*wake, record.id);
 }
@@ -263,7 +267,7 @@ void State::update_queue(const LiveWorkload& workload) {
 std::optional<TimePoint> State::next_wake() const {
   constexpr TimePoint never = TimePoint::max();
   const TimePoint first =
-      std::min({wakes_.empty() ? never : wakes_.begin()->first,
+      std::min({wakes_.empty() ? never : wakes_.begin()->first, next_pool_look_,
                 scheduler_.next_wake().value_or(never), credit_watch_.next_due().value_or(never)});
   return first == never ? std::nullopt : std::optional(std::max(first, now_));
 }

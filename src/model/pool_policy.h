@@ -50,4 +50,13 @@ struct PoolPolicy {
 DROVER_RECORD(PoolPolicy, (), objective, pools, benchmark, architectures, providers, regions, tiers,
               max_price, max_carbon_intensity, min_performance, min_maturity, patience)
 
+inline constexpr Duration default_patience = std::chrono::minutes(10);
+
+/// Refuses one that says nothing or makes no sense, by its field under `policy`.
+Result<> check_policy(const PoolPolicy& policy);
+Result<> check_policy_pools(const PoolPolicy& policy, const std::vector<std::string>& known);
+
+/// "greenest; tier on-demand; at most 120 an hour". Empty if it neither orders nor constrains.
+std::string describe(const PoolPolicy& policy);
+
 }  // namespace drover

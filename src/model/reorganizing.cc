@@ -150,6 +150,15 @@ Result<> check_account(const Project& project, const Project& before) {
                     "give one of those that `sacctmgr list account` shows");
 }
 
+/// A pool that has left the configuration may stay listed, as it may keep its quota.
+Result<> settle_policy(Project& project, const Project& before, const Config& config) {
+  if (project.policy && to_value(*project.policy).items.empty()) project.policy.reset();
+  if (!project.policy) return {};
+  TRY(check_policy(*project.policy));
+  if (before.policy && before.policy->pools == project.policy->pools) return {};
+  return check_policy_pools(*project.policy, names_in(config.pools));
+}
+
 Result<Project> patched_project(const Project& before, const Value& patch,
                                 const Organization& organization, const Config& config) {
   Project project = TRY(patched(before, patch));
@@ -157,6 +166,7 @@ Result<Project> patched_project(const Project& before, const Value& patch,
   TRY(settle_roles(project));
   TRY(check_account(project, before));
   if (project.idle_gpus) TRY(check_idle_gpu_rule(*project.idle_gpus));
+  TRY(settle_policy(project, before, config));
   if (before.name.empty() || project.namespace_ != before.namespace_) {
     TRY(check_namespace(project, organization, config));
   }

@@ -72,6 +72,7 @@ Result<> check_version(const Software& entry, std::size_t number) {
 Result<> check_software(const Software& entry) {
   TRY(check_catalogue_name("name", entry.name));
   TRY(check_words("", entry));
+  if (entry.policy) TRY(check_policy(*entry.policy));
   std::set<std::string> variables;
   for (std::size_t i = 0; i < entry.credentials.size(); ++i) {
     const std::string field = formatted("credentials[{}]", i);

@@ -20,7 +20,11 @@ Result<> purge(Database& database, std::int64_t id) {
       "DELETE FROM environments WHERE hash IN (SELECT environment FROM specs WHERE workload = ?1) "
       "AND NOT EXISTS (SELECT 1 FROM specs WHERE environment = hash AND workload != ?1)",
       {id}));
-  for (const char* table : {"specs", "inputs", "guests", "runs", "events"}) {
+  TRY(database.run(
+      "DELETE FROM profiles WHERE id = (SELECT profile FROM profile_runs WHERE workload = ?1) "
+      "AND NOT EXISTS (SELECT 1 FROM profile_runs WHERE profile = id AND workload != ?1)",
+      {id}));
+  for (const char* table : {"profile_runs", "specs", "inputs", "guests", "runs", "events"}) {
     TRY(database.run(formatted("DELETE FROM {} WHERE workload = ?", table), {id}));
   }
   return database.run("DELETE FROM workloads WHERE id = ?", {id});

@@ -203,6 +203,22 @@ CREATE TABLE events (
   PRIMARY KEY (workload, position, id)
 ) STRICT, WITHOUT ROWID;
 
+-- Each has its plan. What became of its points is read from their workloads.
+CREATE TABLE profiles (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT NOT NULL,
+  user TEXT NOT NULL,
+  project TEXT NOT NULL,
+  json TEXT NOT NULL
+) STRICT;
+CREATE INDEX profiles_by_project ON profiles (project);
+CREATE TABLE profile_runs (
+  workload INTEGER PRIMARY KEY,
+  profile INTEGER NOT NULL,
+  point INTEGER NOT NULL
+) STRICT;
+CREATE INDEX profile_runs_by_profile ON profile_runs (profile);
+
 -- Requests that carried an Idempotency-Key.
 CREATE TABLE receipts (
   user TEXT NOT NULL,

@@ -40,6 +40,7 @@ std::string_view end_for(std::optional<Reason> reason) {
     case Reason::WindowEnded: return "PREEMPTED";
     case Reason::Restarting:
     case Reason::Requeued:
+    case Reason::NextPool:
     case Reason::Held: return "REQUEUED";
     default: return "CANCELLED";
   }

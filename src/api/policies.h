@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/call.h"
+
+namespace drover::api {
+
+/// For control::admit: the policies of the spec's software entry and of its project. Empty if
+/// there can be none.
+Result<control::OrderPools> policies_for(const Call& call, const WorkloadSpec& spec);
+
+}  // namespace drover::api

@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <thread>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/display.h"
+#include "cli/following.h"
+#include "cli/profile_display.h"
+#include "cli/submission.h"
+#include "cli/unit_flags.h"
+#include "client/asking.h"
+
+namespace drover::cli {
+namespace {
+
+using client::Client;
+using ProfileReply = client::Reply<Profile>;
+
+std::string path_of(std::string_view id) {
+  return "/profiles/" + net::percent_encode(id);
+}
+
+/// Takes the one flag that lists sizes, and leaves it its first for the spec's own checks.
+Result<> take_sizes(Invocation& invocation, ProfileRequest& request) {
+  std::string_view taken;
+  for (const auto& [flag, sizes] : {std::pair{"--gpus", &request.gpus},
+                                    {"--cpus", &request.cpus},
+                                    {"--nodes", &request.nodes}}) {
+    std::vector<Milli> listed = TRY(list_flag<Milli>(invocation, flag));
+    if (listed.size() < 2) continue;
+    if (!taken.empty()) {
+      return invocation.misuse(formatted("both {} and {} list sizes", taken, flag),
+                               "vary one of them in a profile");
+    }
+    taken = flag;
+    invocation.flags[flag] = {format_milli(listed[0])};
+    *sizes = std::move(listed);
+  }
+  return {};
+}
+
+Result<ProfileReply> follow(Client& client, ProfileReply profile) {
+  outlast_restarts(client);
+  const std::string id = number_text(profile->id);
+  std::string shown;
+  for (Duration pause = 50ms; !profile->is_over(); pause = std::min<Duration>(2 * pause, 1s)) {
+    if (std::string line = progress_text(profile.value); line != shown) {
+      note(formatted("profile {}: {}", id, line));
+      shown = std::move(line);
+    }
+    std::this_thread::sleep_for(pause);
+    profile = TRY(client.ask<Profile>({.path = path_of(id)}));
+  }
+  return profile;
+}
+
+Result<> show(const Invocation& invocation, const ProfileReply& profile) {
+  return invocation.json() ? print_line(profile.json) : print_profile(profile.value);
+}
+
+Result<int> wait_and_show(Client& client, const Invocation& invocation, ProfileReply profile) {
+  profile = TRY(follow(client, std::move(profile)));
+  TRY(show(invocation, profile));
+  const RunCounts& runs = profile->runs;
+  return runs.total > 0 && runs.completed == runs.total ? 0 : 1;
+}
+
+Result<int> start(Invocation& invocation) {
+  TRY(invocation.not_both("--pools", "--pool"));
+  ProfileRequest request{.pools = TRY(list_flag<std::string>(invocation, "--pools")),
+                         .repeats = TRY(invocation.number("--repeats", 1)).value_or(1),
+                         .together = invocation.is_on("--together")};
+  TRY(take_sizes(invocation, request));
+  SpecDraft draft = TRY(draft_submission(invocation));
+  if (!request.pools.empty()) draft.spec.pools = request.pools;
+  Submission submission = TRY(prepare(invocation, std::move(draft)));
+  Client& client = submission.client;
+  request.spec = submission.draft.spec;
+
+  client::Call call{.method = "POST", .path = "/profiles", .json = to_json(request)};
+  if (is_dry_run(invocation)) {
+    call.path += "/dry-run";
+  } else {
+    call.idempotency_key = new_uuid();
+  }
+  call.timeout = 10min;  // Each run has its inputs unpacked.
+  ProfileReply profile = TRY(reported(client.ask<Profile>(call), submission.draft, invocation));
+  if (is_dry_run(invocation)) return done(show(invocation, profile));
+  const std::string id = number_text(profile->id);
+  if (invocation.is_on("--detach")) return done(print_line(invocation.json() ? profile.json : id));
+  note(
+      formatted("profile {0} goes on if you leave: `drover profile get {0}` shows it, and "
+                "`drover profile stop {0}` stops it",
+                id));
+  return wait_and_show(client, invocation, std::move(profile));
+}
+
+Result<int> get(Invocation& invocation) {
+  Client client = TRY(Client::connect());
+  ProfileReply profile = TRY(client.ask<Profile>({.path = path_of(invocation.operands[0])}));
+  if (invocation.is_on("--wait")) return wait_and_show(client, invocation, std::move(profile));
+  return done(show(invocation, profile));
+}
+
+Result<int> stop(Invocation& invocation) {
+  Client client = TRY(Client::connect());
+  const std::string& id = invocation.operands[0];
+  const auto profile = TRY(client.ask<Profile>({.method = "POST", .path = path_of(id) + "/stop"}));
+  return done(print_line(invocation.json() ? profile.json
+                                           : formatted("Profile {} is {}.", id,
+                                                       profile->is_over() ? "over" : "stopping")));
+}
+
+Result<int> list(Invocation& invocation) {
+  const client::Page page = TRY(page_of(invocation));
+  Client client = TRY(Client::connect());
+  const auto reply =
+      TRY(client.ask<ProfileList>({.path = "/profiles", .query = client::given({}, page)}));
+  if (invocation.json()) return done(print_line(reply.json));
+  Table table({"ID", "NAME", "PROJECT", "USER", "CREATED", "COST", "PROGRESS"});
+  for (const Profile& profile : reply->profiles) {
+    table.add({number_text(profile.id), profile.name, profile.project, profile.user,
+               local_time(profile.created_at), format_money_briefly(profile.cost),
+               progress_text(profile)});
+  }
+  return done(print_page(invocation, std::move(table), page, reply->profiles.size(), reply->total));
+}
+
+std::vector<Flag> start_flags() {
+  std::vector<Flag> flags{
+      {"--pools", "LIST", "The pools to try; by default all of its queue's"},
+      {"--repeats", "N", "Run each point this often, and take the median"},
+      {"--together", "", "Let the runs run at once, although they may disturb each other"},
+      {"--detach", "", "Print the profile's id, and do not wait"},
+      {"--dry-run", "", "Submit nothing; show the points, and the most that they can cost"}};
+  for (const Flag& flag : submission_flags()) {
+    constexpr std::string_view left_out =
+        "--dry-run --idempotency-key --array --samples --seed --parallel --max-failures --retries "
+        "--hold --singleton";
+    if (!is_among(flag.name, left_out)) flags.push_back(flag);
+  }
+  return flags;
+}
+
+}  // namespace
+
+std::vector<Command> profile_commands() {
+  return {
+      {.name = "profile",
+       .usage = "[flags] -- COMMAND... | -f FILE [flags]",
+       .summary = "Time a workload over pools and sizes, and show time against cost",
+       .details = "One of --gpus, --cpus and --nodes may list sizes. `drover advise --benchmark "
+                  "NAME` then goes by its times.",
+       .examples =
+           {"drover profile --name resnet --pools v100,h100 --gpus 1,2,4 -- python train.py",
+            "drover profile -f job.sbatch --nodes 1,2,4 --repeats 3 --dry-run"},
+       .flags = start_flags(),
+       .takes_argument_vector = true,
+       .run = start},
+      {.name = "profile get",
+       .usage = "ID [--wait]",
+       .summary = "Show a profile's times, costs and scaling so far",
+       .examples = {"drover profile get 3"},
+       .flags = {{"--wait", "", "Wait for its end; exit 1 unless every run completed"}},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = get},
+      {.name = "profile list",
+       .usage = "[flags]",
+       .summary = "List your profiles and those of your projects",
+       .examples = {"drover profile list"},
+       .flags = with_page_flags({}),
+       .run = list},
+      {.name = "profile stop",
+       .usage = "ID",
+       .summary = "Stop all the runs of a profile",
+       .examples = {"drover profile stop 3"},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = stop},
+  };
+}
+
+}  // namespace drover::cli
