@@ -88,7 +88,7 @@ std::vector<Command> project_commands() {
        {"--policy-regions", "LIST", "Only pools in these regions"},
        {"--policy-tiers", "LIST", "Only these of on-demand, spot and reserved"},
        {"--policy-max-price", "CREDITS", "The most that an hour of one run may cost"},
-       {"--policy-max-carbon", "GRAMS", "The most CO2 for a kWh of a pool's grid"},
+       {"--policy-max-carbon-intensity", "GRAMS", "The most CO2 for a kWh of a pool's grid"},
        {"--policy-min-performance", "SCORE", "The least score for performance, to 100"},
        {"--policy-min-maturity", "SCORE", "The same for maturity"},
        {"--policy-patience", "DURATION",

@@ -64,7 +64,7 @@ constexpr UnitFlag table[] = {
     {{"--policy-regions"}, "policy.regions", list_or_none<std::string>},
     {{"--policy-tiers"}, "policy.tiers", list_or_none<Tier>},
     {{"--policy-max-price"}, "policy.maxPrice", value_or_none<Money>},
-    {{"--policy-max-carbon"}, "policy.maxCarbonIntensity", value_or_none<double>},
+    {{"--policy-max-carbon-intensity"}, "policy.maxCarbonIntensity", value_or_none<double>},
     {{"--policy-min-performance"}, "policy.minPerformance", value_or_none<double>},
     {{"--policy-min-maturity"}, "policy.minMaturity", value_or_none<double>},
     {{"--policy-patience"}, "policy.patience", value_or_none<Duration>},

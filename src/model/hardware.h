@@ -102,7 +102,7 @@ struct HardwareList {
 DROVER_RECORD(HardwareList, (), hardware, total)
 
 /// How long one completed run of a profile took.
-struct Measurement {
+struct MeasuredRun {
   std::string benchmark;  ///< The profile's name.
   std::string project;
   std::string pool;
