@@ -81,7 +81,7 @@ Result<> check_numbers(const Value& given, const std::string& field) {
     const std::string own = field + '.' + item.key;
     const double number = TRY(from_value<double>(item));
     if (!(std::abs(number) <= largest_number)) {
-      return fail_field(own, formatted("{} is not between -{1} and {1}", number, largest_number),
+      return fail_field(own, formatted("{0} is not between -{1} and {1}", number, largest_number),
                         "give an ordinary number; a bound that is not wanted can be left out");
     }
     const bool is_rate = item.key == "mean" && given.find("stddev") == nullptr;
