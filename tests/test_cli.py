@@ -24,6 +24,7 @@ VERBS = {
     "pool": "list",
     "queue": "list",
     "license": "list",
+    "profile": "get list stop",
 }
 WITH_VERBS = [f"{noun} {verb}" for noun, verbs in VERBS.items() for verb in verbs.split()]
 COLOUR = re.compile(r"\x1b\[[\d;]*m")

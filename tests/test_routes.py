@@ -58,7 +58,7 @@ BODIES = {
     "createToken": {"user": f"{HIDDEN}-user"},
 }
 # What only reads, and is refused for what this test gives it.
-UNFIT = ("tryWorkload", "readOutputs", "listRuns")
+UNFIT = ("tryWorkload", "tryProfile", "getProfile", "readOutputs", "listRuns")
 
 
 @dataclass
@@ -132,6 +132,9 @@ class Centre:
         held = {"gpus": 1, "licenses": {"solver": 1}}
         submit("done", "echo $KEY").wait()
         submit("in-default", "true", project="default").wait()
+        spec = {**SPEC, "name": f"{HIDDEN}-profile", "env": {"KEY": PRIVATE}}
+        profile = owner.post("profiles", {"spec": spec})
+        Workload(server, profile["points"][0]["runs"][0]["workload"]).wait()
         self.job = submit("job", f"echo $KEY; {FOREVER}", resources=held).wait_for_log()
         submit("waiting", "true", resources=held)
         self.parts = {
@@ -233,5 +236,5 @@ def test_all_that_is_open_to_a_viewer_only_reads_or_is_their_own_sign_in(centre)
 
 def test_the_lists_that_show_an_outsider_nothing_do_have_something_to_hide(centre):
     lists = "workloads workloads.csv projects departments credit usage usage.csv secrets queues"
-    for route in [*lists.split(), "templates", "tokens", "/metrics"]:
+    for route in [*lists.split(), "profiles", "templates", "tokens", "/metrics"]:
         assert HIDDEN in centre.server.api.succeed("GET", route).body.decode(), route

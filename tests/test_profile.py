@@ -1,0 +1,129 @@
+"""`drover profile` runs one workload over pools and sizes."""
+
+import json
+import statistics
+from decimal import Decimal
+
+import pytest
+
+from harness import FOREVER, Workload, wait_until
+from slurm_pool import funded
+
+
+@pytest.fixture
+def site(new_server):
+    pools = [
+        {"name": name, "engine": "local", "cpus": 8, "gpus": gpus, "price": {"gpuHour": price}}
+        for name, gpus, price in (("small", 2, 3600), ("large", 4, 7200))
+    ]
+    server = new_server()
+    server.write_config(json.dumps({"listen": "127.0.0.1:0", "pools": pools}))
+    return funded(server.start())
+
+
+def profile(server, *arguments, status=0):
+    result = server.cli.attempt("profile", "--json", *arguments)
+    assert result.returncode == status, result
+    return json.loads(result.stdout)
+
+
+def test_a_profile_times_each_pool_and_size_and_advice_goes_by_it(site):
+    # The directory shows that no two run at once. Three GPUs fail.
+    work = 'mkdir busy && sleep "0.$((4 / RUNAI_NUM_OF_GPUS))" && rmdir busy'
+    command = ["--", "sh", "-c", f'{work} && test "$RUNAI_NUM_OF_GPUS" != 3']
+    found = profile(site, "--name", "fit", "--gpus", "4,1,3,2", "--repeats", 2, *command, status=1)
+
+    points = {(point["pool"], point["size"]): point for point in found["points"]}
+    assert [point["state"] for point in points.values()] == [
+        *("Measured", "Measured", "Refused", "Refused"),
+        *("Measured", "Measured", "Failed", "Measured"),
+    ]
+    measured = [point for point in points.values() if point["state"] == "Measured"]
+    for point in measured:
+        runs = [Workload(site, run["workload"]).get() for run in point["runs"]]
+        assert [(run["pool"], run["resources"]["gpus"]) for run in runs] == [
+            (point["pool"], point["size"])
+        ] * 2
+        assert point["seconds"] == pytest.approx(
+            statistics.median(run["runSeconds"] for run in runs)
+        )
+        assert point["seconds"] > 0.39 / point["size"]
+        assert Decimal(point["cost"]) == statistics.median(Decimal(run["cost"]) for run in runs)
+        speedup = points[point["pool"], 1]["seconds"] / point["seconds"]
+        assert point["speedup"] == pytest.approx(speedup)
+        assert point["efficiency"] == pytest.approx(speedup / point["size"])
+        own = (point["seconds"], Decimal(point["cost"]))
+        others = {(other["seconds"], Decimal(other["cost"])) for other in measured} - {own}
+        assert point["pareto"] == all(time > own[0] or cost > own[1] for time, cost in others)
+    labelled = site.list(filterBy=f"labels.profile=={found['id']}")
+    assert len(labelled) == 12
+    assert Decimal(found["cost"]) == sum(Decimal(run["cost"]) for run in labelled)
+
+    site.kill()
+    site.start()
+    assert site.cli.json("profile", "get", found["id"]) == found | {"warnings": []}
+    page = site.cli("profile", "get", found["id"])
+    for part in ("c: refused", "is Failed (NonZeroExit)", "Time against cost", "100%"):
+        assert part in page
+
+    advice = site.cli.json("advise", "-g", 2, "--benchmark", "fit", "--pools-only")
+    times = {each["pool"]: each["seconds"]["value"] for each in advice["rankings"][0]["options"]}
+    assert times == pytest.approx({pool: points[pool, 2]["seconds"] for pool in ("small", "large")})
+    site.cli("project", "update", "default", "--policy", "fastest", "--policy-benchmark", "fit")
+    assert times[site.submit("true", resources={"gpus": 2}).wait()["pool"]] == min(times.values())
+
+    # What has run again is no longer a measurement.
+    again = Workload(site, points["small", 1]["runs"][0]["workload"])
+    again.post("restart")
+    again.wait_for("Completed", attempt=2)
+    runs = site.api.get(f"profiles/{found['id']}")["points"][0]["runs"]
+    assert [run["seconds"] is None for run in runs] == [True, False]
+
+
+def test_a_dry_run_gives_the_most_that_it_can_cost(site):
+    dry = ["--dry-run", "--gpus", "1,4", "--repeats", 3, "--grace-period", "10s"]
+    assert profile(site, *dry, "--", "true")["maxCost"] is None
+    bounded = [*dry, "--time-limit", "90s", "--", "true"]
+    assert Decimal(profile(site, *bounded)["maxCost"]) == 3 * 100 * (1 + 2 + 8)
+    assert "9 runs of true, and cost at most 3300" in site.cli("profile", *bounded)
+
+    site.write("job.sbatch", "#!/bin/sh\n#SBATCH --gres=gpu:1\ntrue\n")
+    gang = profile(site, "--dry-run", "--pools", "large", "--nodes", "1,2", "-f", "job.sbatch")
+    assert [point["resources"]["gpus"] for point in gang["points"]] == [1, 2]
+
+    for flags, status, words in (
+        (["--pools", "smal"], 1, "did you mean small"),
+        (["--gpus", "1,2", "--cpus", "1,2"], 2, "vary one"),
+        (["--gpus", "1,x"], 2, "--gpus"),
+        (["--gpus", "0,1"], 1, "cannot be a size"),
+        (["--gpus", "8,16"], 1, "--gpus"),
+        (["--repeats", "51"], 1, "100 runs"),
+        (["--type", "workspace"], 1, "no end"),
+    ):
+        assert words in site.cli.refused("profile", *flags, "--", "true", status=status)
+    assert (site.list(), site.api.get("profiles")["total"]) == ([], 0)
+
+
+def test_a_profile_is_submitted_once_and_stopped_as_one(site):
+    request = {"spec": {"command": FOREVER}, "cpus": [1, 2]}
+    made, repeat = (
+        site.api.request("POST", "profiles", request, {"Idempotency-Key": "k"}) for _ in range(2)
+    )
+    identifier = made.json["id"]
+    assert (repeat.status, repeat.json["id"], len(site.list())) == (201, identifier, 4)
+
+    def runs():
+        return site.api.get(f"profiles/{identifier}")["runs"]
+
+    # With directories of their own, pools do not wait for each other.
+    assert (runs()["running"], runs()["pending"]) == (2, 2)
+    assert "2 running" in site.cli("profile", "list")
+    site.cli("profile", "stop", identifier)
+    wait_until(lambda: runs()["stopped"] == 4, lambda: f"all to stop in {runs()}")
+    assert sum(report["pool"] is None for report in site.list()) == 2
+
+    site.write("data.txt", "x")
+    own = ["--detach", "--together", "--input", "data.txt", "--", "cat", "data.txt"]
+    assert "2/2 runs completed" in site.cli(
+        "profile", "get", int(site.cli("profile", *own)), "--wait"
+    )
