@@ -70,10 +70,8 @@ void LiveWorkload::follow_sweep(Step step) {
   const std::int64_t spare = runs_held_for_precision();
   if (spare == 0 || record_.runs.running > 0 || record_.runs.pending > spare) return;
   set_untouched(Reason::NotNeeded);
-  const PrecisionReport precision =
-      sweep_report_of(record_, step.now)
-          .and_then([](SweepReport report) { return report.precision; })
-          .value_or(PrecisionReport{});
+  const SweepReport report = sweep_report_of(record_, step.now).value_or(SweepReport{});
+  const PrecisionReport precision = report.precision.value_or(PrecisionReport{});
   note(nullptr,
        {.created_at = step.now,
         .reason = "StoppedEarly",
