@@ -7,6 +7,7 @@
 #include "api/vetting.h"
 #include "base/text.h"
 #include "control/pool_choice.h"
+#include "model/reorganizing.h"
 
 namespace drover::api {
 namespace {

@@ -3,6 +3,7 @@
 #include "api/route.h"
 #include "assets/catalogue.h"
 #include "base/text.h"
+#include "model/reorganizing.h"
 
 namespace drover::api {
 namespace {
