@@ -184,8 +184,9 @@ Result<TableFile> read_table(std::string_view bytes) {
                    "if the file was cut short, copy it again; otherwise mend the line");
   }
   Records& rows = read.rows;
-  if (rows.empty())
+  if (rows.empty() || text.find_first_not_of(" \t\n,;") == std::string_view::npos) {
     return fail_at(0, "the table is empty", "give a header, and a row for each run");
+  }
 
   TableFile file;
   const std::size_t at = header_in(rows);
