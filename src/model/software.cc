@@ -111,6 +111,16 @@ Result<Software> read_and_check(const Value& document) {
 
 }  // namespace
 
+/// A spec's members are listed in two parts, and only the first is inherited.
+template <>
+const detail::Record& detail::record_of<Software>() {
+  using Own = boost::describe::describe_members<Software, boost::describe::mod_public>;
+  using Members =
+      boost::mp11::mp_append<MembersOf<WorkloadSpec>, MembersOf<WorkloadSpecContinued>, Own>;
+  static const Record record = make_record<Software>(Members{});
+  return record;
+}
+
 SoftwareChoice SoftwareChoice::of(const std::string& text) {
   const auto colon = text.find(':');
   if (colon == std::string::npos) return {text};

@@ -52,6 +52,11 @@ struct Software : WorkloadSpec {
 };
 DROVER_RECORD(Software, (WorkloadSpec), title, description, versions, credentials, policy, source)
 
+namespace detail {
+template <>
+const Record& record_of<Software>();
+}
+
 struct SoftwareList {
   std::vector<Software> software;
   std::int64_t total = 0;
