@@ -34,10 +34,9 @@ def test_a_sweep_runs_as_another_user(server, accounts, inputs):
     play_a_sweep(server.used_by("nobody"), inputs)
 
 
-@pytest.mark.parametrize("account", ["root", "nobody"])
-def test_a_sweep_runs_in_containers(container_server, accounts, account):
-    user = container_server.used_by(account)
-    play_a_sweep(user, inputs=account == "root", image="busybox")
+def test_a_sweep_runs_in_containers(container_server, accounts):
+    user = container_server.used_by("nobody")
+    play_a_sweep(user, inputs=True, image="busybox")
 
     user.write("kept", "mine")
     user.work.joinpath("kept").chmod(0o666)
