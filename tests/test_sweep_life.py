@@ -135,8 +135,9 @@ def test_a_million_runs_have_no_rows(server, cli):
     cli("stop", job)
     job.wait()
 
-    for route in (job.route, "workloads", f"{job.route}/results"):
-        assert len(server.api.succeed("GET", route).body) < 50_000
+    assert [each["runs"]["stopped"] for each in server.list()] == [1_000_000]
+    results = job.get("results", limit=3)
+    assert (results["total"], len(results["runs"])) == (1_000_000, 3)
     server.stop()
     with contextlib.closing(sqlite3.connect(server.home / "store/drover.db")) as database:
         assert database.execute("SELECT count(*) FROM runs").fetchone() == (1,)
