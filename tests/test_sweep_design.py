@@ -91,6 +91,7 @@ def test_sobol_points_are_scipys_under_a_scrambling(offline, stats):
 
 def test_a_dry_run_shows_samples_a_template_the_seed_and_the_cost(start_server):
     server = start_server(pools=[{"name": "default", "cpus": 4, "price": {"cpuHour": 1}}])
+    server.cli("credit", "grant", "default", 100)
     server.write("deck/input.dat.in", 'load = ${load?string("0.0")}\nhome = ${HOME}\n${laod}\n')
     server.write(
         "deck/sweep.yaml",

@@ -70,6 +70,7 @@ TEST(SweepTable, NamesWhatItCannotRead) {
 TEST(SweepTable, WarnsOfWhatMayBeAMistake) {
   EXPECT_EQ(warnings_of("x;s\n0,5;cg\n"), "");
   EXPECT_THAT(warnings_of("Runs,\nx,s\n1,a\n"), HasSubstr("t.csv:2: this is the header"));
+  EXPECT_THAT(warnings_of("x,y\nkN,mm\n1,2\n3,4\n"), HasSubstr("t.csv:2: x: \"kN\" is the only"));
   EXPECT_THAT(warnings_of("x,s\n1,a\nTotal,\n"), HasSubstr("t.csv:3: s: the cell is empty"));
   EXPECT_THAT(warnings_of("x,s\n\"0,5\",a\n"), HasSubstr("t.csv:2: x: \"0,5\" is passed on as"));
 }

@@ -108,6 +108,11 @@ std::optional<Error> doubt_about(const std::vector<Record>& rows, std::size_t pl
                    "if it is a number, write it as 1234.5");
     }
   }
+  if (rows.size() > 2 && !is_numeric(rows[0]) &&
+      std::all_of(rows.begin() + 1, rows.end(), is_numeric)) {
+    return about(rows[0], column, rows[0].cells[place], "is the only text among numbers",
+                 "if the line gives units, remove it, or it will be a run");
+  }
   return std::nullopt;
 }
 
