@@ -145,12 +145,15 @@ def test_credits_meet_a_currency_only_at_a_given_rate(stocked):
     best, second, *_ = options(stocked, *flags, "--rate=credits=0.1")
     assert (best["pool"], best["price"]["value"], best["currency"]) == ("own", "5.000000", "USD")
     assert second["machine"] == "small"
+    first, last = options(stocked, *flags, "--rate=credits=9", "--limit=1")
+    assert (first["machine"], last["pool"]) == ("small", "own")
 
 
 def test_the_job_may_come_from_a_file_or_a_workload_and_bad_flags_are_named(stocked):
     stocked.write("job.yaml", "{command: x, resources: {gpus: 4}, timeLimit: 30m, array: 1-10}")
     assert options(stocked, "-f", "job.yaml", "--pool=own")[0]["cost"] == "1000.000000"
 
+    stocked.cli("credit", "grant", "default", "1000")
     job = stocked.submit("true", resources={"gpus": 2})
     job.output()
     asked = stocked.cli.json("advise", job)["request"]["job"]
@@ -202,6 +205,7 @@ def test_an_import_replaces_its_set_whole_or_changes_nothing(stocked):
         (ACME + "x,H100,8\n", ["--provider=acme"], "bad.csv:10: the row has 3 cells"),
         (ACME, [], "--provider"),
         (GRIDS + "north,21\n", [], "bad.csv:4"),
+        ("region;carbon_intensity\na;2,5\nb;1.050\n", [], "decimal commas"),
         (GRIDS, ["--date=May"], "not a date"),
         (TIMES.replace("minutes", "time"), [], "no column minutes"),
         (SKY, ["--provider=acme"], "no figures"),
@@ -210,6 +214,9 @@ def test_an_import_replaces_its_set_whole_or_changes_nothing(stocked):
         stocked.write("bad.csv", text)
         assert words in stocked.cli.refused("hardware", "import", "bad.csv", *flags)
     assert sets(stocked) == before
+
+    power = load(stocked, "name,tdp_watts,memory\nA10G,24\nH200,600,141\n")
+    assert (power["figures"], power["notes"][0][-6:]) == (1, "line 2")
 
     saved = "Prices\r\n\r\ninstance;gpus;region;hour;month_1y\r\nm;h100-80gb=1;west;2,5;1460\r\n"
     load(stocked, saved.encode("utf-16"), "--provider=acme", "--currency=EUR")

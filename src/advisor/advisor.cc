@@ -134,7 +134,10 @@ OptionRanking ranking_of(Options options, std::string currency,
   ranking.unranked =
       std::ranges::count_if(options, [](const HardwareOption& option) { return !option.rank; });
   if (request.limit > 0 && ranking.total > request.limit) {
-    options.resize(static_cast<std::size_t>(request.limit));
+    // The site's pools stay, since they are what the others are compared with.
+    options.erase(std::remove_if(options.begin() + request.limit, options.end(),
+                                 [](const HardwareOption& option) { return option.pool.empty(); }),
+                  options.end());
   }
   ranking.options = std::move(options);
   return ranking;

@@ -189,9 +189,7 @@ Criterion rank(std::vector<Option>& options, std::optional<Objective> objective,
     criteria.erase(criteria.begin());
   }
   if (objective == Objective::best_value) criteria.push_back(by_speed);
-  const bool has_one_currency = std::ranges::all_of(
-      options, [&](const Option& option) { return option.currency == options[0].currency; });
-  if (!for_all && has_one_currency) criteria.push_back(by_price);
+  if (!for_all) criteria.push_back(by_price);
 
   std::vector<std::vector<double>> keys(options.size());
   for (std::size_t i = 0; i < options.size(); ++i) {

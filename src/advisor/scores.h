@@ -20,8 +20,9 @@ struct Criterion {
   std::string (*text)(const HardwareOption&);
 };
 
-/// Sorts `options`, and gives a rank to those that have the criterion, which it returns. Ties keep
-/// their order. With `for_all`, a coarser criterion is used if more of them have it.
+/// Sorts `options`, and gives a rank to those that have the criterion, which it returns. With
+/// `for_all`, a coarser criterion is used if more of them have it, and ties keep their order.
+/// Without it, ties go by price.
 Criterion rank(std::vector<HardwareOption>& options, std::optional<Objective> objective,
                bool for_all);
 

@@ -47,8 +47,8 @@ Result<int> import_set(Invocation& invocation) {
   const HardwareSetSummary& set = reply->value;
   for (const std::string& text : set.notes) note(formatted("{}: {}", file, text));
   if (set.date.empty()) note("Advice will call these figures undated; --date says when they held.");
-  return done(print_line(
-      formatted("{} has {} of {}.", set.name, count_of(set.figures, "figure"), name_of(set.kind))));
+  return done(
+      print_line(formatted("{} is imported, with {}.", set.name, count_of(set.figures, "figure"))));
 }
 
 Result<int> remove_set(Invocation& invocation) {

@@ -23,7 +23,7 @@ Result<> read_carbon(const Header& header, HardwareSet& set) {
   std::int64_t blank = 0;
   TRY(for_each_row(header, {}, [&](const Row& row) -> Result<> {
     const std::string region = TRY(name_in(row, {gcp_region, "region"}));
-    const auto grams = TRY(row.number({gcp_intensity, "carbon_intensity"}, 10'000));
+    const auto grams = TRY(number_in(row, {gcp_intensity, "carbon_intensity"}, 10'000));
     if (!grams) {
       ++blank;
     } else if (seen.emplace(region, *grams).second) {
@@ -56,7 +56,31 @@ Result<> read_benchmarks(const Header& header, HardwareSet& set) {
   return {};
 }
 
-Result<> read_power(const Header& header, HardwareSet& set) {
+/// The published table of power has a row that lacks one cell, and nothing tells which. A short
+/// last row stays an error, since the file may have been cut.
+std::string without_short_rows(const Header& header, HardwareSet& set) {
+  std::string body;
+  std::vector<std::string> lines;
+  int number = header.line;
+  for (std::string_view rest = header.body; !rest.empty(); body += '\n') {
+    const std::string_view line = trace::take_line(rest);
+    const auto rows = trace::read_records(line, header.delimiter).rows;
+    ++number;
+    if (lines.size() < 10 && !rest.empty() && !rows.empty() &&
+        rows[0].cells.size() + 1 == header.names.size() && !header.names.back().empty()) {
+      lines.push_back(std::to_string(number));
+    } else {
+      body += line;
+    }
+  }
+  note_left_out(set, std::ssize(lines), "with a cell missing: line " + join(lines, ", "));
+  return body;
+}
+
+Result<> read_power(const Header& whole_table, HardwareSet& set) {
+  const std::string body = without_short_rows(whole_table, set);
+  Header header = whole_table;
+  header.body = body;
   std::int64_t cpus = 0;
   std::int64_t blank = 0;
   TRY(for_each_row(header, {}, [&](const Row& row) -> Result<> {
@@ -67,7 +91,7 @@ Result<> read_power(const Header& header, HardwareSet& set) {
     } else {
       DevicePower power{TRY(name_in(row, {"name"}))};
       power.watts = TRY(positive_in(row, {"tdp_watts"}, 100'000));
-      power.memory_gb = TRY(row.number({"memory"}, 100'000));
+      power.memory_gb = TRY(number_in(row, {"memory"}, 100'000));
       set.power.push_back(std::move(power));
     }
     return {};
@@ -88,12 +112,12 @@ Result<> read_maturity(const Header& header, HardwareSet& set) {
       if (!tier) return row.refuse({"tier"}, "is no tier", "write on-demand, spot or reserved");
       record.tier = *tier;
     }
-    const auto uptime = TRY(row.number({"uptime_percent"}, 100));
-    const auto failures = TRY(row.number({"failure_percent"}, 100));
+    const auto uptime = TRY(number_in(row, {"uptime_percent"}, 100));
+    const auto failures = TRY(number_in(row, {"failure_percent"}, 100));
     if (uptime) record.uptime = *uptime / 100;
     if (failures) record.failure_rate = *failures / 100;
-    record.wait_seconds = TRY(row.number({"wait_seconds"}, 1e9));
-    record.hours = TRY(row.number({"hours_run"}, 1e12));
+    record.wait_seconds = TRY(number_in(row, {"wait_seconds"}, 1e9));
+    record.hours = TRY(number_in(row, {"hours_run"}, 1e12));
     if (!uptime && !failures && !record.wait_seconds && !record.hours) {
       return fail(ErrorCode::Invalid, "the row has no figure", "fill one in, or remove the line");
     }
@@ -197,8 +221,23 @@ Result<std::string> name_in(const Row& row, Names columns) {
                     "save the file as UTF-8, or mend the line");
 }
 
+Result<std::optional<double>> number_in(const Row& row, Names columns, double most) {
+  const std::string_view cell = row.text(columns);
+  const std::size_t point = cell.find('.');
+  if (row.header.delimiter == ';' && point <= 3 && cell.size() == point + 4 && cell[0] != '0') {
+    const std::string_view top = row.header.body.substr(0, 4096);
+    const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    for (std::size_t i = 1; i + 1 < top.size(); ++i) {
+      if (top[i] != ',' || !is_digit(top[i - 1]) || !is_digit(top[i + 1])) continue;
+      return row.refuse(columns, "has a point, and other cells have decimal commas",
+                        "write it with no mark between thousands, or with a decimal comma");
+    }
+  }
+  return row.number(columns, most);
+}
+
 Result<double> positive_in(const Row& row, Names columns, double most) {
-  const double number = TRY(row.number(columns, most)).value_or(0);
+  const double number = TRY(number_in(row, columns, most)).value_or(0);
   if (number >= 1e-6) return number;
   return row.refuse(columns, "is not a number above 0", "mend or remove the line");
 }

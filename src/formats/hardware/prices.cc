@@ -20,7 +20,7 @@ class Offers {
   /// Both lists write a price that they lack as nothing, or as 0. Returns whether there is one.
   Result<bool> add(MachinePrice machine, const Row& row, Names columns, Tier tier,
                    std::string term = {}) {
-    const double price = TRY(row.number(columns, highest_price)).value_or(0);
+    const double price = TRY(number_in(row, columns, highest_price)).value_or(0);
     machine.hourly = {std::llround(price / (term.empty() ? 1 : hours_in_month) * million)};
     if (machine.hourly == Money{}) return false;
     machine.tier = tier;
@@ -62,8 +62,8 @@ std::string architecture_of(std::string name) {
 
 Result<MachinePrice> gcp_machine(const Row& row) {
   MachinePrice machine{.machine = TRY(name_in(row, {"instance"})),
-                       .cpus = TRY(row.number({"vcpu"}, 1e6)),
-                       .memory_gib = TRY(row.number({"ram_gb"}, 1e9)),
+                       .cpus = TRY(number_in(row, {"vcpu"}, 1e6)),
+                       .memory_gib = TRY(number_in(row, {"ram_gb"}, 1e9)),
                        .region = TRY(name_in(row, {"region"}))};
   if (row.is_blank({"gpus"})) return machine;
   const std::string cell = TRY(name_in(row, {"gpus"}));
@@ -147,9 +147,10 @@ Result<> read_skypilot(const Header& header, HardwareSet& set) {
   std::int64_t priceless = 0;
   TRY(for_each_row(header, {}, [&](const Row& row) -> Result<> {
     MachinePrice machine{
-        .gpus = {std::llround(TRY(row.number({"AcceleratorCount"}, most_gpus)).value_or(0) * 1000)},
-        .cpus = TRY(row.number({"vCPUs"}, 1e6)),
-        .memory_gib = TRY(row.number({"MemoryGiB"}, 1e9))};
+        .gpus = {std::llround(TRY(number_in(row, {"AcceleratorCount"}, most_gpus)).value_or(0) *
+                              1000)},
+        .cpus = TRY(number_in(row, {"vCPUs"}, 1e6)),
+        .memory_gib = TRY(number_in(row, {"MemoryGiB"}, 1e9))};
     if (!row.is_blank({"Region"})) machine.region = TRY(name_in(row, {"Region"}));
     if (machine.gpus > Milli{}) {
       machine.architecture = architecture_of(TRY(name_in(row, {"AcceleratorName"})));

@@ -12,6 +12,9 @@ using trace::Row;
 /// A cell that must have a short, printable text.
 Result<std::string> name_in(const Row& row, Names columns);
 
+/// Row::number, but it refuses "1.234" in a table that has decimal commas.
+Result<std::optional<double>> number_in(const Row& row, Names columns, double most);
+
 /// A cell that must have a number above 0.
 Result<double> positive_in(const Row& row, Names columns, double most);
 
