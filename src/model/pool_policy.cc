@@ -71,7 +71,7 @@ std::string describe(const PoolPolicy& policy) {
     parts.push_back(name_of(*policy.objective) +
                     (policy.pools.empty() ? "" : " of " + join(policy.pools, ", ")));
   } else if (!policy.pools.empty()) {
-    parts.push_back(join(policy.pools, ", then "));
+    parts.push_back((policy.pools.size() == 1 ? "only " : "") + join(policy.pools, ", then "));
   }
   const auto add_choice = [&](std::string_view noun, const std::vector<std::string>& names) {
     if (!names.empty()) parts.push_back(formatted("{} {}", noun, join(names, " or ")));
