@@ -179,9 +179,13 @@ def test_maturity_counts_the_hardwares_failures_and_not_the_users(stocked):
         return options(stocked, "--pools-only")[0]["maturity"]
 
     assert own()["value"] is None
-    for command in ("true", "exit 3", "kill -SEGV $$"):
-        stocked.submit(command).wait()
-    assert "uptime 100%, failures 0%" in own()["note"]
+    held = stocked.submit("true", hold=True)
+    dependent = stocked.submit("exit 3", dependsOn=[{"workload": held.id}])
+    held.post("resume")
+    dependent.wait()
+    assert "wait" not in own()["note"]
+    stocked.submit("kill -SEGV $$").wait()
+    assert "uptime 100%, failures 0%, wait" in own()["note"]
 
     job = stocked.submit(f"echo $$; {FOREVER}").wait_for_log()
     runner = int(process_status(int(job.log().split()[0]))["PPid"])

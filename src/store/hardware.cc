@@ -9,15 +9,18 @@ constexpr std::int64_t most_workloads = 2000;
 constexpr std::int64_t most_attempts = 10'000;
 
 // At most 50 runs of each workload, so that one sweep does not hide the other pools. A wait counts
-// only if nothing but the lack of room can have caused it.
+// only if the workload did not ask for it.
 constexpr const char* recent_attempts = R"(
 SELECT r.pods ->> '$[0].pool', coalesce(r.reason IN ('NodeFailure', 'Lost'), 0),
   max(0, r.finished_at - coalesce(r.started_at, r.finished_at)), r.finished_at,
-  CASE WHEN r.attempt = 1 AND r.position = 0 AND r.started_at IS NOT NULL AND w."begin" IS NULL
+  CASE WHEN r.attempt = 1 AND r.started_at IS NOT NULL AND w.is_plain
+    AND NOT EXISTS (SELECT 1 FROM specs s WHERE s.workload = w.id
+                    AND s.json -> '$.dependsOn' IS NOT NULL)
     AND NOT EXISTS (SELECT 1 FROM events e WHERE e.workload = w.id AND e.position IN (-1, 0)
-                    AND e.reason IN ('Dependency', 'BeginTime', 'Held'))
+                    AND e.reason = 'Held')
   THEN r.pending_time END
-FROM (SELECT id, "begin" FROM workloads ORDER BY id DESC LIMIT ?) w
+FROM (SELECT id, "begin" IS NULL AND array IS NULL AND NOT singleton AS is_plain
+      FROM workloads ORDER BY id DESC LIMIT ?) w
   CROSS JOIN runs r ON r.workload = w.id AND r.position < 50
 WHERE r.finished_at IS NOT NULL AND r.pods != '[]'
   AND (r.started_at IS NOT NULL OR r.reason IN ('NodeFailure', 'Lost'))
