@@ -43,9 +43,8 @@ std::optional<std::string> exporter_url(std::string_view pattern, const std::str
 Result<> check_exporter(const PoolConfig& pool) {
   const std::string& pattern = pool.dcgm_exporter;
   if (pattern.empty()) return {};
-  const auto refuse = [](std::string why) {
-    return fail_field("dcgmExporter", std::move(why),
-                      "give one such as http://{address}:9400/metrics");
+  const auto refuse = [](std::string_view why) {
+    return fail_field("dcgmExporter", why, "give one such as http://{address}:9400/metrics");
   };
   const std::string url = exporter_url(pattern, "a", "").value_or("");
   if (url.find_first_of("{}") != std::string::npos) {

@@ -5,8 +5,10 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
+#include "base/log.h"
 #include "model/exporter_url.h"
 #include "monitor/dcgm_page.h"
 
@@ -51,7 +53,11 @@ class DcgmExporters::Implementation {
       exporter.due = moment + interval * 9 / 10;
       waiting_.push_back(url);
       if (waiting_.size() > idle_threads_ && threads_.size() < most_threads) {
-        threads_.emplace_back([this] { work(); });
+        try {
+          threads_.emplace_back([this] { work(); });
+        } catch (const std::system_error& error) {
+          log_warning(formatted("cannot start a thread for dcgm-exporter: {}", error.what()));
+        }
       }
       wake_.notify_one();
     }

@@ -28,14 +28,14 @@ class Total final : public Gathering {
 
   void take(const Track& track, const ChartedPod* /*pod*/) override {
     add_growth(track, growth_);
-    const Line own = line_of(track, canvas_.steps, canvas_.charted.interval);
+    const Curve own = line_of(track, canvas_.steps, canvas_.charted.interval);
     for (std::size_t step = 0; step < own.size(); ++step) {
       if (own[step]) line_[step] = 0;
     }
   }
 
   [[nodiscard]] std::vector<Drawn> finish() const override {
-    Line line = line_;
+    Curve line = line_;
     double total = 0;
     for (std::size_t step = 0; step < line.size(); ++step) {
       total += growth_[step];
@@ -48,7 +48,7 @@ class Total final : public Gathering {
   const Metric& metric_;
   const Canvas& canvas_;
   std::vector<double> growth_;
-  Line line_;  ///< Where it has values.
+  Curve line_;  ///< Where it has values.
 };
 
 class Quotient final : public Gathering {
@@ -69,7 +69,7 @@ class Quotient final : public Gathering {
 
   [[nodiscard]] std::vector<Drawn> finish() const override {
     const double scale = metric_.formula == Formula::success ? 100 : metric_.scale;
-    Line line(above_.size());
+    Curve line(above_.size());
     for (std::size_t step = 0; step < line.size(); ++step) {
       if (below_[step] > 0) line[step] = scale * above_[step] / below_[step];
     }
@@ -142,7 +142,7 @@ class Distribution final : public Gathering {
     std::vector<Drawn> drawn;
     drawn.reserve(merged.size());
     for (const auto& [bound, count] : merged) {
-      Line line(count_);
+      Curve line(count_);
       line.back() = count;
       drawn.push_back({{{"le", label_of(bound)}},
                        std::isinf(bound) ? "All" : formatted("Up to {} s", bound),
@@ -157,7 +157,7 @@ class Distribution final : public Gathering {
     for (const double share : metric_.quantiles) {
       drawn.push_back({{{"quantile", formatted("{}", share)}},
                        formatted("p{:.0f}", 100 * share),
-                       Line(count_)});
+                       Curve(count_)});
     }
     std::vector<Buckets> layouts = totals_;
     for (std::size_t step = 0; step < count_; ++step) {

@@ -41,11 +41,11 @@ class Levels : public Gathering {
     return cell == found->second.end() ? 0 : cell->second.mean();
   }
 
-  [[nodiscard]] Line line_for(const Track& track, const ChartedPod* pod) const {
+  [[nodiscard]] Curve line_for(const Track& track, const ChartedPod* pod) const {
     double factor = metric_.scale;
     if (metric_.basis == Basis::card_memory) {
       const double size = size_of(track, series::gpu_memory_total);
-      if (size <= 0) return Line(canvas_.steps.count);
+      if (size <= 0) return Curve(canvas_.steps.count);
       factor = 100 / size;
     }
     const bool is_request = metric_.basis == Basis::card_request;
@@ -53,14 +53,14 @@ class Levels : public Gathering {
       factor = pod->card_share;
     }
     const Bytes given = is_request && pod != nullptr ? pod->card_memory : Bytes{};
-    Line line = line_of(track, canvas_.steps, canvas_.charted.interval);
+    Curve line = line_of(track, canvas_.steps, canvas_.charted.interval);
     for (std::optional<double>& value : line) {
       if (value) value = given.count > 0 ? static_cast<double>(given.count) : *value * factor;
     }
     return line;
   }
 
-  void add(Tally& tally, const Line& line, const ChartedPod* pod) const {
+  void add(Tally& tally, const Curve& line, const ChartedPod* pod) const {
     const Duration interval = canvas_.charted.interval;
     if (pod == nullptr) {
       tally.add(line, {TimePoint::min(), TimePoint::max()}, interval);
@@ -138,7 +138,7 @@ class Fullness final : public Levels {
     const double request = amount_held(metric_.basis, *pod);
     const double room = request > 0 ? request : size_of(track, metric_.other);
     if (room <= 0) return;
-    Line line = line_for(track, pod);
+    Curve line = line_for(track, pod);
     add(used_, line, pod);
     for (std::optional<double>& value : line) {
       if (value) value = room;
@@ -156,7 +156,7 @@ class Fullness final : public Levels {
         room[step] += node.mean_at(step) * node.covered(step);
       }
     }
-    Line line = used_.sums();
+    Curve line = used_.sums();
     for (std::size_t step = 0; step < room.size(); ++step) {
       if (!line[step]) continue;
       line[step] = 100 * used_.integral(step) / (room[step] + requested_.integral(step));
@@ -193,7 +193,7 @@ class Held final : public Levels {
       tally.add_constant(amount, is_running ? pod.life() : Period{pod.placed_at, pod.until});
     }
     if (!has_any) return {};
-    Line line = tally.sums();
+    Curve line = tally.sums();
     const Period life = canvas_.charted.life;
     for (std::size_t step = 0; step < line.size() && !is_limit; ++step) {
       const Period period = period_of(canvas_.steps, step);

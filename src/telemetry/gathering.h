@@ -22,7 +22,7 @@ struct Canvas {
 struct Drawn {
   std::map<std::string, std::string> labels;
   std::string title;
-  Line line;
+  Curve line;
 };
 
 class Gathering {

@@ -17,9 +17,9 @@ Period period_of(const Steps& steps, std::size_t step) {
   return {from, from + steps.step};
 }
 
-Line line_of(const Track& track, const Steps& steps, Duration interval) {
+Curve line_of(const Track& track, const Steps& steps, Duration interval) {
   const double length = seconds_of(steps.step);
-  Line line(steps.count);
+  Curve line(steps.count);
   std::size_t gap = 0;
   for (std::size_t step = 0; step < std::min(steps.count, track.cells.size()); ++step) {
     const Cell& cell = track.cells[step];
@@ -59,7 +59,7 @@ void Tally::count(std::size_t step, double value, Period life, bool is_measured)
   }
 }
 
-void Tally::add(const Line& line, Period life, Duration lag) {
+void Tally::add(const Curve& line, Period life, Duration lag) {
   std::optional<std::size_t> first;
   std::size_t last = 0;
   for (std::size_t step = 0; step < line.size(); ++step) {
@@ -109,16 +109,16 @@ double Tally::covered(std::size_t step) const {
   return seconds_of(total);
 }
 
-Line Tally::sums() const {
-  Line line(steps_.count);
+Curve Tally::sums() const {
+  Curve line(steps_.count);
   for (std::size_t step = 0; step < line.size(); ++step) {
     if (slots_[step].is_measured) line[step] = slots_[step].integral / covered(step);
   }
   return line;
 }
 
-Line Tally::means() const {
-  Line line(steps_.count);
+Curve Tally::means() const {
+  Curve line(steps_.count);
   for (std::size_t step = 0; step < line.size(); ++step) {
     if (slots_[step].is_measured) line[step] = mean_at(step);
   }

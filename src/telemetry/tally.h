@@ -17,11 +17,11 @@ struct Period {
 Period period_of(const Steps& steps, std::size_t step);
 
 /// A value for each step, or a gap.
-using Line = std::vector<std::optional<double>>;
+using Curve = std::vector<std::optional<double>>;
 
 /// The mean in each step. One in which no reading ended has the mean of the reading that spans it.
 /// `interval` is the time between readings.
-Line line_of(const Track& track, const Steps& steps, Duration interval);
+Curve line_of(const Track& track, const Steps& steps, Duration interval);
 
 /// Each pod counts by the part of a step for which it ran, and not by how many of its samples
 /// happened to end there.
@@ -32,12 +32,12 @@ class Tally {
 
   /// Pods are not sampled at the same moment. So for `lag` after its last value, and briefly before
   /// its first, a pod counts with that value in the steps in which another has one.
-  void add(const Line& line, Period life, Duration lag);
+  void add(const Curve& line, Period life, Duration lag);
   void add_constant(double value, Period life);
 
   /// Of all the pods, over the part of the step in which any ran.
-  [[nodiscard]] Line sums() const;
-  [[nodiscard]] Line means() const;
+  [[nodiscard]] Curve sums() const;
+  [[nodiscard]] Curve means() const;
 
   /// Values times seconds.
   [[nodiscard]] double integral(std::size_t step) const { return slots_[step].integral; }

@@ -28,7 +28,7 @@ constexpr unsigned listening_state = 10;
 template <class T>
 T read_as(std::string_view bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), std::min(sizeof value, bytes.size()));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 
