@@ -1,13 +1,15 @@
 """What one run of a sweep is given, reports and leaves behind; and `outputs` of other workloads."""
 
 import io
+import os
 import pwd
+import subprocess
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from harness import FOREVER, Workload, outcome
+from harness import FOREVER, Workload, outcome, wait_until
 from sweep_work import names_in, play_a_sweep, results_of, submit_file, tree_of
 
 ONE_RUN = {"parameters": {"x": {"values": [1]}}}
@@ -115,6 +117,26 @@ def test_no_shared_file_is_overwritten_unnoticed(server, accounts):
     assert uploaded.wait()["phase"] == "Failed"
     assert "Permission denied" in uploaded.run(1).log()
     assert '"hidden", which all runs share, changed' in run_of(user, careless).wait()["message"]
+
+
+def test_editing_a_script_or_replacing_a_file_meanwhile_fails_no_run(server):
+    mesh = server.write("mesh", "coarse")
+    script = server.write("solve.sh", "echo ready\n")
+    pause = f"until [ -e {server.work}/go ]; do sleep 0.05; done"
+    run = run_of(server, f"cat mesh; sh solve.sh; {pause}").wait_for_log()
+    script.write_text("echo better\n")
+    os.utime(script, (1, 1))
+    linked_at = Path(run.get()["workDir"], "mesh").lstat().st_ctime_ns
+    wait_until(lambda: server.write("tick", ".").stat().st_ctime_ns > linked_at, "a later time")
+    fine = server.write("fine", "fine")
+    if subprocess.check_output(["stat", "-c", "%W", fine]).strip() != b"0":  # Its time of birth.
+        fine.replace(mesh)
+    server.write("go", "")
+
+    end = run.wait()
+    assert end["phase"] == "Completed"
+    assert "which all runs share, changed during this run" in end["message"]
+    assert "had warnings" in sweep_of(run).get("results")["notes"][0]
 
 
 def test_an_attempt_starts_afresh_unless_that_could_lose_a_checkpoint(server):

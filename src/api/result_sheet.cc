@@ -41,6 +41,18 @@ ResultSheet::ResultSheet(Call& call, SweepSpec sweep, Array array)
   summary_.seed = sweep_.seed;
   summary_.sampling = sweep::sampling_of(summary_.method);
   summary_.parameters = sweep::parameter_names(sweep_);
+  const Workload& workload = call.subject.workload;
+  if (sweep_.stop_when && workload.sweep_state) {
+    auto text =
+        sweep::unreported_warning(sweep_.stop_when->result, workload.sweep_state->watched.count,
+                                  workload.runs.completed, workload.runs.total);
+    if (text) summary_.notes.push_back(std::move(*text));
+  }
+  if (const auto& state = workload.sweep_state; state && state->warnings > 0) {
+    summary_.notes.push_back(
+        formatted("Runs have had warnings about their results or files: see `drover events {}`.",
+                  summary_.id));
+  }
 }
 
 Result<ResultSheet> ResultSheet::open(Call& call, std::int64_t default_limit) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "base/glob.h"
 #include "base/path_rules.h"
@@ -40,6 +41,21 @@ bool leads_to(const std::string& link, const std::string& target) {
          found.starts_with(target);
 }
 
+/// A write through a link keeps the file, whereas git, a linker and many editors make a new one.
+bool was_born_after(const std::string& path, const timespec& time) {
+  struct statx file{};
+  return ::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &file) == 0 &&
+         (file.stx_mask & STATX_BTIME) != 0 &&
+         std::pair<std::int64_t, std::int64_t>(file.stx_btime.tv_sec, file.stx_btime.tv_nsec) >
+             std::pair<std::int64_t, std::int64_t>(time.tv_sec, time.tv_nsec);
+}
+
+bool is_code(std::string_view name, const struct stat& file) {
+  const auto dot = name.rfind('.');
+  return (file.st_mode & S_IXUSR) != 0 ||
+         (dot != name.npos && is_among(name.substr(dot), ".py .sh .R .r .jl .m .pl .rb .js .awk"));
+}
+
 /// The two trees, and which of the shared files the run may write. Paths are relative to both.
 class Trees {
  public:
@@ -57,6 +73,14 @@ class Trees {
 
   /// Whether the shared files are Drover's copies of the inputs, rather than the user's.
   [[nodiscard]] bool has_inputs() const { return plan_.shared_dir == plan_.own_dir; }
+
+  /// Whether a link is on the way to it, which could lead to a file of the user's own.
+  [[nodiscard]] bool is_behind_link(Names path) const {
+    for (struct stat entry{}; !path.empty(); path.pop_back()) {
+      if (::lstat(shared(path).c_str(), &entry) != 0 || S_ISLNK(entry.st_mode)) return true;
+    }
+    return false;
+  }
 
   [[nodiscard]] bool holds_runs(const Names& path) const {
     return lies_within(plan_.own_dir, shared(path));
@@ -188,8 +212,8 @@ class Borrower {
     }
     ::utimensat(AT_FDCWD, place.c_str(), std::array{timespec{}, file.st_mtim}.data(),
                 AT_SYMLINK_NOFOLLOW);
-    if (trees_.has_inputs() && S_ISREG(file.st_mode) && (file.st_mode & 0222U) != 0) {
-      // Not through a link, which could lead to a file of the user's own.
+    if (trees_.has_inputs() && S_ISREG(file.st_mode) && (file.st_mode & 0222U) != 0 &&
+        !trees_.is_behind_link(path_)) {
       ::fchmodat(AT_FDCWD, source.c_str(), file.st_mode & 0555U, AT_SYMLINK_NOFOLLOW);
     }
     return {};
@@ -203,7 +227,7 @@ class Borrower {
 class Reviewer {
  public:
   Reviewer(const protocol::Launch& launch, Findings& findings)
-      : trees_(launch), findings_(findings) {}
+      : trees_(launch), findings_(findings), is_read_only_(launch.has_containers()) {}
 
   void look_in_folder() {
     for (std::string& name : os::list_directory(trees_.own(path_)).value_or(Names())) {
@@ -236,6 +260,13 @@ class Reviewer {
     }
   }
 
+  /// Nothing tells who changed a file, but its owner's edit must not cost a run that succeeded.
+  [[nodiscard]] bool may_have_written(const struct stat& link, const struct stat& file) const {
+    const std::string source = trees_.shared(path_);
+    return S_ISREG(file.st_mode) && !is_read_only_ && !is_code(path_.back(), file) &&
+           ::access(source.c_str(), W_OK) == 0 && !was_born_after(source, link.st_ctim);
+  }
+
   /// Of a link whose file has changed.
   void judge(const struct stat& link, const struct stat& file) {
     if (!S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)) return;
@@ -246,11 +277,12 @@ class Reviewer {
     if (!was_followed && since.st_atim.tv_sec != 0) return;
 
     const std::string name = quote(join(path_, "/"));
-    if (was_followed && S_ISREG(file.st_mode)) {
+    if (was_followed && may_have_written(link, file)) {
       if (!findings_.fault.empty()) return;
       findings_.fault = formatted(
           "{}, which all runs share, changed while this run used it. If the command writes it, "
-          "move it out of the inputs or the directory that you submit from",
+          "move it out of the inputs or the directory that you submit from. To edit files while "
+          "a sweep runs, submit them as inputs",
           name);
     } else if (!std::exchange(has_warned_, true)) {
       findings_.warnings.push_back(formatted(
@@ -262,6 +294,7 @@ class Reviewer {
 
   Trees trees_;
   Findings& findings_;
+  bool is_read_only_;  ///< The shared files were, to the run.
   Names path_;
   bool has_warned_ = false;
 };

@@ -109,7 +109,7 @@ Result<> make_or_keep(const Launch& launch) {
   TRY(make_if_missing(os::parent_of(path)));
   const bool is_kept = os::exists(keeping_mark(launch));
   if (!is_kept && os::exists(path)) {
-    ::chmod(path.c_str(), S_IRWXU);
+    ::fchmodat(AT_FDCWD, path.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
     TRY(os::remove_tree(path));
   }
   const Fd mark = TRY(os::open_file(keeping_mark(launch), O_WRONLY | O_CREAT | O_NOFOLLOW));
