@@ -75,7 +75,9 @@ def test_failures_stop_a_sweep_and_only_they_can_be_run_again(server, cli):
 
     server.write("mended", "")
     cli("resume", job, "--failed")
-    job.wait()
+    mended = job.wait()
+    assert outcome(mended)[:2] == ("Stopped", "Cancelled")
+    assert f"`drover resume {job}` runs the rest" in mended["message"]
     assert counts(job) == {"total": 6, "completed": 3, "stopped": 3}
     assert "no run that has failed" in cli.refused("resume", job, "--failed")
 
@@ -117,7 +119,7 @@ def test_run_shows_a_bar_with_time_left_and_the_limit_changes_at_once(server, cl
         assert slurm.squeue("-h", "-t", "PD", "-o", "%i") == f"{job}_[7-10%1]\n"
 
         assert cli.attempt("update", job, "--parallel", 2).stderr == ""
-        assert counts(job)["running"] == 2
+        wait_until(lambda: counts(job)["running"] == 2, "a second run")
         slurm.scontrol("update", f"JobId={job}", "ArrayTaskThrottle=3")
         terminal.expect("3 running")
 
