@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/amounts.h"
 #include "cli/display.h"
+#include "cli/plot_frame.h"
 #include "cli/text_width.h"
 
 namespace drover::cli {
@@ -19,25 +20,10 @@ namespace {
 
 using Lines = std::vector<const Measurement*>;
 
-constexpr std::size_t axis_width = 8;
 constexpr std::size_t longest_legend = 10;
 constexpr std::array palette{Style::cyan,    Style::yellow, Style::green,
                              Style::magenta, Style::blue,   Style::red};
 constexpr std::string_view marks = "*o+x#@%&=~";
-
-std::string paint(std::string_view text, Style style, const PlotLook& look) {
-  return look.is_graphic ? styled(text, style, Channel::output) : std::string(text);
-}
-
-std::string fit(std::string_view text, std::size_t width) {
-  return wrap(printable(text), width)[0];
-}
-
-std::string repeated(std::string_view text, std::size_t count) {
-  std::string all;
-  for (std::size_t i = 0; i < count; ++i) all += text;
-  return all;
-}
 
 std::string_view unit_name(MetricUnit unit) {
   switch (unit) {
@@ -188,26 +174,6 @@ void add_legend(const Lines& lines, const PlotLook& look, std::vector<std::strin
   }
 }
 
-void add_axes(const std::function<std::string(std::size_t)>& content_of, double top,
-              MetricUnit unit, const std::string& labels, const PlotLook& look,
-              std::vector<std::string>& text) {
-  const std::size_t columns = look.width - axis_width - 2;
-  for (std::size_t row = 0; row < look.rows; ++row) {
-    const std::size_t above_zero = look.rows - 1 - row;
-    const bool has_label = row == 0 || above_zero == 0 || above_zero == row;
-    const double value = top * static_cast<double>(above_zero) / static_cast<double>(look.rows - 1);
-    const std::string label = has_label ? amount_text(value, unit).substr(0, axis_width) : "";
-    const char* edge = !look.is_graphic ? "|" : has_label ? "┤" : "│";
-    text.push_back(paint(formatted("{:>{}} {}", label, axis_width, edge), Style::faint, look) +
-                   content_of(row));
-  }
-  const std::string margin(axis_width + 1, ' ');
-  const std::string rule =
-      look.is_graphic ? "└" + repeated("─", columns) : '+' + std::string(columns, '-');
-  text.push_back(margin + paint(rule, Style::faint, look));
-  text.push_back(margin + ' ' + paint(labels, Style::faint, look));
-}
-
 void add_lines(const MetricsReport& report, const Lines& lines, const PlotLook& look,
                std::vector<std::string>& text) {
   const MetricUnit unit = lines[0]->unit;
@@ -289,37 +255,6 @@ std::vector<std::string> plot(const MetricsReport& report, const Chart& chart,
   for (const std::string& line : wrap(printable("Incomplete: " + *chart.reason), look.width - 2)) {
     text.push_back("  " + paint(line, Style::yellow, look));
   }
-  return text;
-}
-
-std::vector<std::string> scatter(std::string_view title, const std::vector<Dot>& dots,
-                                 MetricUnit y_unit, const PlotLook& look) {
-  std::vector<std::string> text{paint(fit(title, look.width), Style::bold, look)};
-  if (dots.empty()) return text;
-  const double top = top_of(std::ranges::max(dots, {}, &Dot::y).y, y_unit);
-  const double right = top_of(std::ranges::max(dots, {}, &Dot::x).x, MetricUnit::cores);
-  const std::size_t columns = look.width - axis_width - 2;
-  const auto cell = [](double share, std::size_t count) {
-    return static_cast<std::size_t>(
-        std::lround(std::clamp(share, 0.0, 1.0) * static_cast<double>(count - 1)));
-  };
-  std::vector<std::map<std::size_t, const Dot*>> rows(look.rows);
-  std::vector<std::string> hidden;
-  for (const Dot& dot : dots) {
-    const auto [spot, is_new] =
-        rows[cell(1 - dot.y / top, look.rows)].try_emplace(cell(dot.x / right, columns), &dot);
-    if (!is_new) hidden.push_back(formatted("{} at {}", dot.mark, spot->second->mark));
-  }
-  const auto content_of = [&](std::size_t row) {
-    std::string line;
-    for (const auto& [column, dot] : rows[row]) {
-      line.append(column - visible_width(line), ' ');
-      line += paint({&dot->mark, 1}, dot->stands_out ? Style::green : Style::plain, look);
-    }
-    return line;
-  };
-  add_axes(content_of, top, y_unit, formatted("0{:>{}.3g}", right, columns - 1), look, text);
-  if (!hidden.empty()) text.push_back("  " + fit("Also " + join(hidden, ", "), look.width - 2));
   return text;
 }
 
