@@ -110,6 +110,37 @@ def test_the_shipped_figures_advise_at_once_and_each_has_its_source(server):
     assert "stays" in server.cli.refused("hardware", "remove", "gcp-prices")
 
 
+def test_an_objective_marks_only_what_it_can_judge_and_has_no_overall_score(server):
+    flags = ["-g8", "--tier=on-demand", "--region=us-central1", "--objective=fastest"]
+    found = options(server, *flags)
+    text = server.cli("advise", *flags)
+
+    assert [(o["rank"], o["pareto"]) for o in found] == [(1, True), (None, None), (None, None)]
+    assert {o["scores"]["overall"] for o in found} == {None}
+    assert "OVERALL" not in text
+    assert "Only H100-80GB has both a price and a known speed" in text
+
+
+def test_a_score_that_few_options_have_does_not_unrank_the_rest(start_server):
+    place = {"architecture": "H100", "provider": "gcp", "region": "us-central1"}
+    server = start_server(pools=[pool(name, 30, **place) for name in ("a", "b")])
+    server.cli("credit", "grant", "default", "1000")
+    for name in ("a", "b"):
+        server.submit("true", pools=[name]).output()
+
+    (ranking,) = server.cli.json("advise", "--rate=credits=0.3")["rankings"]
+    best = ranking["options"][0]
+    assert ranking["rankedBy"] == "the overall score (performance, value, sustainability)"
+    assert (best["region"], best["tier"]) == ("europe-north1", "spot")
+    stressed = options(server, "--rate=credits=0.3", "--weights=maturity=2")
+    assert {o["pool"] for o in stressed if o["rank"]} == {"a", "b"}
+
+    green = options(server, "--architecture=H100", "--objective=greenest")
+    alike = [o for o in green if o["region"] == "us-central1"]
+    assert {o["currency"] for o in alike} == {"credits", "USD"}
+    assert len({o["scores"]["sustainability"] for o in alike}) == 1
+
+
 def test_a_job_is_priced_for_whole_machines_and_timed_by_benchmarks(stocked):
     flags = ["--provider=acme", "--objective=cheapest", "--time=2h", "--time-on=own", "--runs=3"]
     found = options(stocked, "-g", "2", *flags)
@@ -240,7 +271,8 @@ def test_skypilots_google_catalogue_gives_gpus_and_their_hosts_one_price(server)
     rows = "a3-highgpu-1g,,,26,234,,1.25,0.25,r,r-a\n,H100,1,,,H100,9.75,2,r,r-a\n"
     made = load(server, SKY + rows + ",T4,1,,,T4,0.35,,r,r-a\n", "--provider=gcp")
 
-    assert (made["figures"], len(made["notes"])) == (2, 1)
+    assert (made["figures"], len(made["notes"])) == (2, 2)
+    assert "replaces all of the shipped set gcp-prices, which had 36 figures" in made["notes"][1]
     assert {o["price"]["value"] for o in options(server)} == {"11.000000", "2.250000"}
 
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "advisor/caveats.h"
 #include "advisor/devices.h"
 #include "advisor/options.h"
 #include "advisor/request_checks.h"
@@ -94,8 +95,8 @@ std::string misfit_of(const HardwareOption& option, const std::vector<Pool>& poo
   return pool == pools.end() ? "" : pool->misfit;
 }
 
-/// The options that meet the request's constraints, with their performance scored. The pools that
-/// it lists are in that order.
+/// The options that meet the request's constraints, with the scores that need no price. The pools
+/// that it lists are in that order.
 Selection select(const AdviceRequest& request, const std::vector<Pool>& pools,
                  const Evidence& evidence, bool must_fit) {
   Selection selection{options_for(request, pools, evidence)};
@@ -117,6 +118,7 @@ Selection select(const AdviceRequest& request, const std::vector<Pool>& pools,
   selection.keep([&](const HardwareOption& option) {
     return check_bound("performance", option.scores.performance, request.min_performance, false);
   });
+  score_sustainability(selection.options);
   return selection;
 }
 
@@ -141,33 +143,6 @@ OptionRanking ranking_of(Options options, std::string currency,
   }
   ranking.options = std::move(options);
   return ranking;
-}
-
-void add_caveats(HardwareAdvice& advice) {
-  std::int64_t unranked = 0;
-  for (const OptionRanking& ranking : advice.rankings) unranked += ranking.unranked;
-  if (unranked > 0) {
-    advice.notes.push_back(
-        formatted("With no data for the ranking, and so after the ranked ones: {}.",
-                  count_of(unranked, "option")));
-  }
-  const auto note_if = [&](bool (*applies)(const HardwareOption&), const char* text) {
-    const auto has_one = [&](const auto& ranking) {
-      return std::ranges::any_of(ranking.options, applies);
-    };
-    if (std::ranges::any_of(advice.rankings, has_one)) advice.notes.emplace_back(text);
-  };
-  if (advice.request.job.time && advice.request.job.time_on.empty()) {
-    advice.notes.emplace_back("The time is taken to be the same on all hardware.");
-  }
-  note_if([](const HardwareOption& option) { return option.other_scale; },
-          "~ Its speed, and any time scaled by it, was compared at a size other than the job's.");
-  note_if([](const HardwareOption& option) { return option.tier == Tier::spot; },
-          "A spot machine can be taken back at any time, and its price changes.");
-  note_if([](const HardwareOption& option) { return !option.term.empty(); },
-          "A reserved machine is paid for its whole term; its price here assumes full use.");
-  note_if([](const HardwareOption& option) { return option.pool.empty(); },
-          "A listed price is no promise that the machine is available.");
 }
 
 std::string_view order_name(Objective objective) {
@@ -203,6 +178,8 @@ Result<HardwareAdvice> advise(const AdviceRequest& request, const std::vector<Po
   advice.request.pools_only |= !request.pools.empty();
   Selection selection = select(advice.request, pools, evidence, true);
 
+  note_lone_speed(selection.options, advice.notes);
+
   std::map<std::string, Options> by_currency;
   for (HardwareOption& option : selection.options) {
     by_currency[option.currency].push_back(std::move(option));
@@ -211,7 +188,11 @@ Result<HardwareAdvice> advise(const AdviceRequest& request, const std::vector<Po
       request.objective == Objective::fastest || request.objective == Objective::greenest;
   Options together;
   for (auto& [currency, options] : by_currency) {
-    const std::vector<std::string> compared = score(options, request.weights);
+    const std::vector<std::string> compared = score(options, request.weights, request.objective);
+    if (request.objective && !compared.empty()) {
+      advice.notes.push_back(formatted("The Pareto front in {} weighs these scores: {}.", currency,
+                                       join(compared, ", ")));
+    }
     if (ignores_money && by_currency.size() > 1) {
       std::ranges::move(options, std::back_inserter(together));
       continue;
@@ -227,7 +208,7 @@ Result<HardwareAdvice> advise(const AdviceRequest& request, const std::vector<Po
     advice.notes.emplace_back("No option holds the job and meets the conditions.");
   if (by_currency.size() > 1) {
     advice.notes.emplace_back(
-        "No rate is given between the currencies, so value, sustainability, the overall score and "
+        "No rate is given between the currencies, so value, the overall score and "
         "the Pareto front compare only options in the same one.");
   }
   if (!selection.pools_left_out.empty()) {
@@ -266,7 +247,7 @@ Result<PoolRanking> order_pools(const PoolPolicy& policy, const JobShape& job,
   std::optional<Criterion> criterion;
   PoolRanking ranking{{}, "In the policy's order"};
   if (policy.objective) {
-    score(ranked, {});
+    score(ranked, {}, policy.objective);
     criterion = rank(ranked, policy.objective, true);
     ranking.why = formatted("The {} first, by {}", order_name(*policy.objective), criterion->name);
   }

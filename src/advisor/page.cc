@@ -48,7 +48,7 @@ has 100.
 power of the job's GPUs, or else its CPUs, × the grid's intensity. It leaves out hosts, cooling and
 manufacture. A clean grid has at most 100 g/kWh.
 <tr><th>Overall<td>The weighted mean of the scores that the table's heading names. An option that
-lacks one has none.
+lacks one has none. A ranking by one objective has no overall score.
 <tr><th>Cost<td>Price × time × runs. A machine is paid for whole. Storage, traffic and tax are left
 out.
 <tr><th>Pareto<td>No other option is as good in all those scores, and better in one.

@@ -44,6 +44,15 @@ bool admits(const std::string& wanted, const std::string& name) {
   return Device::named(wanted).admits(Device::named(name));
 }
 
+Names benchmarks_in(const Evidence& evidence) {
+  Names names;
+  for (const HardwareSet& set : evidence.catalogue) {
+    for (const BenchmarkTime& time : set.benchmarks) names.insert(time.benchmark);
+  }
+  for (const MeasuredRun& run : evidence.measurements) names.insert(run.benchmark);
+  return names;
+}
+
 }  // namespace
 
 Result<> check_numbers(const AdviceRequest& request) {
@@ -86,7 +95,6 @@ Result<> check_names(const AdviceRequest& request, const std::vector<Pool>& pool
   Names architectures;
   Names providers;
   Names regions;
-  Names benchmarks;
   Names currencies{std::string(credits)};
   for (const Pool& pool : pools) {
     names.insert(pool.name);
@@ -101,22 +109,46 @@ Result<> check_names(const AdviceRequest& request, const std::vector<Pool>& pool
       architectures.insert(machine.architecture);
       regions.insert(machine.region);
     }
-    for (const BenchmarkTime& time : set.benchmarks) {
-      architectures.insert(time.architecture);
-      benchmarks.insert(time.benchmark);
-    }
+    for (const BenchmarkTime& time : set.benchmarks) architectures.insert(time.architecture);
   }
-  for (const MeasuredRun& run : evidence.measurements) benchmarks.insert(run.benchmark);
   TRY(check_known("pools", request.pools, names, is_equal));
   TRY(check_known("architectures", request.architectures, architectures, admits));
   TRY(check_known("providers", request.providers, providers, is_alike));
   TRY(check_known("regions", request.regions, regions, is_alike));
-  TRY(check_known("benchmark", {request.benchmark}, benchmarks, is_equal));
+  TRY(check_known("benchmark", {request.benchmark}, benchmarks_in(evidence), is_equal));
   for (const auto& rate : request.rates)
     TRY(check_known("rates", {rate.first}, currencies, is_equal));
   if (names.contains(request.job.time_on)) return {};
   names.merge(architectures);
   return check_known("job.timeOn", {request.job.time_on}, names, admits);
+}
+
+std::vector<std::string> warnings_about(const PoolPolicy& policy, const std::vector<Pool>& pools,
+                                        const Evidence& evidence) {
+  std::vector<std::string> warnings;
+  const auto warn = [&](std::string_view field, std::string_view lack,
+                        const std::vector<std::string>& wanted, Names known,
+                        bool (*matches)(const std::string&, const std::string&)) {
+    known.erase("");
+    for (const std::string& name : wanted) {
+      const Result<> checked = check_known(field, {name}, known, matches);
+      if (checked) continue;
+      warnings.push_back(formatted("policy.{}: {} {}{}", field, lack, quote(name),
+                                   known.empty() ? "" : "; " + checked.error().hint));
+    }
+  };
+  const auto of_pools = [&](std::string PoolHardware::* member) {
+    Names names;
+    for (const Pool& pool : pools) names.insert(pool.hardware.*member);
+    return names;
+  };
+  warn("benchmark", "no pool has a speed until there is a benchmark or profile", {policy.benchmark},
+       benchmarks_in(evidence), is_equal);
+  warn("architectures", "no pool has", policy.architectures, of_pools(&PoolHardware::architecture),
+       admits);
+  warn("providers", "no pool is of", policy.providers, of_pools(&PoolHardware::provider), is_alike);
+  warn("regions", "no pool is in", policy.regions, of_pools(&PoolHardware::region), is_alike);
+  return warnings;
 }
 
 }  // namespace drover::advisor

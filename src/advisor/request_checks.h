@@ -11,4 +11,8 @@ Result<> check_numbers(const AdviceRequest& request);
 Result<> check_names(const AdviceRequest& request, const std::vector<Pool>& pools,
                      const Evidence& evidence);
 
+/// The names in `policy` that match none of `pools`, or no benchmark. They may come to exist.
+std::vector<std::string> warnings_about(const PoolPolicy& policy, const std::vector<Pool>& pools,
+                                        const Evidence& evidence);
+
 }  // namespace drover::advisor

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <limits>
 
 #include "advisor/devices.h"
@@ -52,28 +53,31 @@ void score_value(std::vector<Option>& options) {
   }
 }
 
-void score_sustainability(std::vector<Option>& options) {
-  double least = std::numeric_limits<double>::max();
-  double most = 0;
-  for (const Option& option : options) {
-    least = std::min(least, option.co2_grams_per_hour.value_or(least));
-    most = std::max(most, option.co2_grams_per_hour.value_or(most));
-  }
-  for (Option& option : options) {
-    if (const Number own = option.co2_grams_per_hour) {
-      option.scores.sustainability = most > 0 ? 100 * (1 - (*own - least) / most) : 100;
-    }
-  }
-}
-
 bool has_all(const Option& option, const std::vector<Aspect>& wanted) {
   return std::ranges::all_of(
       wanted, [&](const Aspect& aspect) { return (option.scores.*aspect.score).has_value(); });
 }
 
-/// The weightiest set of scores that two options both have, or that the only one has.
-std::vector<Aspect> common_aspects(const std::vector<Option>& options,
-                                   const ScoreWeights& weights) {
+std::int64_t count_with(const std::vector<Option>& options, const std::vector<Aspect>& wanted) {
+  return std::ranges::count_if(options, [&](const Option& o) { return has_all(o, wanted); });
+}
+
+/// The score without which an option cannot be judged for `objective`, if there is one.
+std::vector<Aspect> aspects_needed_for(std::optional<Objective> objective) {
+  if (objective == Objective::fastest) return {aspects[0]};
+  if (objective == Objective::best_value) return {aspects[2]};
+  if (objective == Objective::greenest) return {aspects[3]};
+  return {};
+}
+
+bool includes(const std::vector<Aspect>& set, const Aspect& aspect) {
+  return std::ranges::count(set, aspect.name, &Aspect::name) > 0;
+}
+
+/// The weightiest set of scores, with those `needed`, that two options have, or the only one has.
+std::vector<Aspect> common_aspects(const std::vector<Option>& options, const ScoreWeights& weights,
+                                   const std::vector<Aspect>& needed) {
+  const std::int64_t enough = std::clamp<std::int64_t>(count_with(options, needed), 1, 2);
   std::vector<Aspect> best;
   std::pair<double, std::int64_t> best_merit;
   for (unsigned members = 1; members < 1U << aspects.size(); ++members) {
@@ -84,10 +88,9 @@ std::vector<Aspect> common_aspects(const std::vector<Option>& options,
       set.push_back(aspects[i]);
       weight += weights.*aspects[i].weight;
     }
-    const std::int64_t count =
-        std::ranges::count_if(options, [&](const Option& option) { return has_all(option, set); });
-    if (count >= std::min<std::int64_t>(2, std::ssize(options)) &&
-        std::pair(weight, count) > best_merit) {
+    if (!std::ranges::all_of(needed, std::bind_front(includes, std::cref(set)))) continue;
+    const std::int64_t count = count_with(options, set);
+    if (count >= enough && std::pair(weight, count) > best_merit) {
       best = std::move(set);
       best_merit = {weight, count};
     }
@@ -95,15 +98,34 @@ std::vector<Aspect> common_aspects(const std::vector<Option>& options,
   return best;
 }
 
-void mark_pareto_front(std::vector<Option>& options, const std::vector<Aspect>& compared) {
-  const bool has_value = std::ranges::count(compared, "value", &Aspect::name) > 0;
+/// Often only the site's pools have a history or a known grid. That must not leave a whole
+/// catalogue without ranks, unless the user stresses that score.
+void drop_rare_aspects(std::vector<Aspect>& compared, const std::vector<Option>& options,
+                       const ScoreWeights& weights) {
+  std::vector<Aspect> core = compared;
+  for (const std::string_view name : {"maturity", "sustainability"}) {
+    if (core.size() == 1) break;
+    std::erase_if(core, [&](const Aspect& aspect) {
+      return aspect.name == name && weights.*aspect.weight <= 1;
+    });
+  }
+  const std::int64_t comparable = count_with(options, core);
+  std::erase_if(compared, [&](const Aspect& aspect) {
+    std::vector<Aspect> wider = core;
+    wider.push_back(aspect);
+    return 2 * count_with(options, wider) <= comparable;
+  });
+}
+
+void mark_pareto_front(std::vector<Option>& options, const std::vector<Aspect>& compared,
+                       bool with_price) {
   std::vector<std::pair<Option*, std::vector<double>>> points;
   for (Option& option : options) {
     if (!has_all(option, compared)) continue;
     std::vector<double>& point = points.emplace_back(&option, std::vector<double>()).second;
     for (const Aspect& aspect : compared)
       point.push_back((option.scores.*aspect.score).value_or(0));
-    if (!has_value) point.push_back(-static_cast<double>(option.price.value.count));
+    if (with_price) point.push_back(-static_cast<double>(option.price.value.count));
   }
   for (const auto& own : points) {
     own.first->pareto = std::ranges::none_of(points, [&](const auto& other) {
@@ -155,15 +177,34 @@ void score_performance(std::vector<Option>& options) {
   }
 }
 
-std::vector<std::string> score(std::vector<Option>& options, const ScoreWeights& weights) {
+void score_sustainability(std::vector<Option>& options) {
+  double least = std::numeric_limits<double>::max();
+  double most = 0;
+  for (const Option& option : options) {
+    least = std::min(least, option.co2_grams_per_hour.value_or(least));
+    most = std::max(most, option.co2_grams_per_hour.value_or(most));
+  }
+  for (Option& option : options) {
+    if (const Number own = option.co2_grams_per_hour) {
+      option.scores.sustainability = most > 0 ? 100 * (1 - (*own - least) / most) : 100;
+    }
+  }
+}
+
+std::vector<std::string> score(std::vector<Option>& options, ScoreWeights weights,
+                               std::optional<Objective> objective) {
   if (options.empty()) return {};
   for (Option& option : options) option.scores.maturity = option.maturity.value;
   score_value(options);
-  score_sustainability(options);
-  const std::vector<Aspect> compared = common_aspects(options, weights);
-  mark_pareto_front(options, compared);
+  const std::vector<Aspect> needed = aspects_needed_for(objective);
+  for (const Aspect& aspect : needed) weights.*aspect.weight = 2;  // Stressed, so it stays.
+  std::vector<Aspect> compared = common_aspects(options, weights, needed);
+  if (compared.empty() && !needed.empty()) return {};
+  drop_rare_aspects(compared, options, weights);
+  mark_pareto_front(options, compared,
+                    objective == Objective::cheapest || !includes(compared, aspects[2]));
   for (Option& option : options) {
-    if (compared.empty() || !has_all(option, compared)) continue;
+    if (objective || compared.empty() || !has_all(option, compared)) continue;
     double sum = 0;
     double weight = 0;
     for (const Aspect& aspect : compared) {

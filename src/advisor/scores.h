@@ -9,9 +9,13 @@ namespace drover::advisor {
 /// Against the fastest of `options`.
 void score_performance(std::vector<HardwareOption>& options);
 
-/// The other scores, and who is on the Pareto front, for options in one currency.
-/// Returns the names of the scores that the overall one is made of.
-std::vector<std::string> score(std::vector<HardwareOption>& options, const ScoreWeights& weights);
+/// Against the cleanest and the dirtiest of `options`, whatever their currencies.
+void score_sustainability(std::vector<HardwareOption>& options);
+
+/// The other scores, and who is on the Pareto front, for options in one currency. With an objective
+/// there is no overall score. Returns the names of the scores that it and the front go by.
+std::vector<std::string> score(std::vector<HardwareOption>& options, ScoreWeights weights,
+                               std::optional<Objective> objective);
 
 /// A figure by which options can be ranked.
 struct Criterion {

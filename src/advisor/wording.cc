@@ -129,13 +129,17 @@ AdviceTable table_of(const OptionRanking& ranking) {
   const bool has_times = std::ranges::any_of(ranking.options, [](const HardwareOption& option) {
     return option.seconds.value.has_value();
   });
+  const bool has_overall = std::ranges::any_of(ranking.options, [](const HardwareOption& option) {
+    return option.scores.overall.has_value();
+  });
   AdviceTable table{{"#", "Where", "Hardware", "Region", "Tier", "Price/h"}, {}, 5};
   const auto append = [](std::vector<std::string>& row, const std::vector<std::string>& more) {
     row.insert(row.end(), more.begin(), more.end());
   };
   if (has_times) append(table.headers, {"Time", "Cost"});
-  append(table.headers,
-         {has_times ? "CO2" : "CO2/h", "Perf", "Mature", "Value", "Sustain", "Overall", "Notes"});
+  append(table.headers, {has_times ? "CO2" : "CO2/h", "Perf", "Mature", "Value", "Sustain"});
+  if (has_overall) table.headers.emplace_back("Overall");
+  table.headers.emplace_back("Notes");
   for (const HardwareOption& option : ranking.options) {
     const std::string unit = ranking.currency.empty() ? ' ' + option.currency : "";
     const std::string rough = option.other_scale ? "~" : "";
@@ -152,7 +156,9 @@ AdviceTable table_of(const OptionRanking& ranking) {
     append(row, {mass_text(has_times ? option.co2_grams : option.co2_grams_per_hour),
                  rough + score_text(scores.performance), score_text(scores.maturity),
                  (scores.value ? rough : "") + score_text(scores.value),
-                 score_text(scores.sustainability), score_text(scores.overall), marks_of(option)});
+                 score_text(scores.sustainability)});
+    if (has_overall) row.push_back(score_text(scores.overall));
+    row.push_back(marks_of(option));
   }
   return table;
 }

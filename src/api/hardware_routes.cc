@@ -45,8 +45,17 @@ Result<> import_set(Call& call) {
                                                              .source = call.text("source"),
                                                              .date = call.text("date"),
                                                              .imported_at = now()}));
+  const std::vector<HardwareSetSummary> before = TRY(catalogue_of(call).list());
   TRY(catalogue_of(call).put(set));
-  return call.reply_json(to_value<HardwareSetSummary>(set));
+  HardwareSetSummary summary = static_cast<const HardwareSetSummary&>(set);
+  if (const auto old = std::ranges::find(before, set.name, &HardwareSetSummary::name);
+      old != before.end()) {
+    summary.notes.push_back(formatted(
+        "it replaces all of the {} set {}, which had {} from {}; under another name, both count",
+        old->imported_at ? "imported" : "shipped", old->name, count_of(old->figures, "figure"),
+        quote(old->source)));
+  }
+  return call.reply_json(to_value(summary));
 }
 
 Result<> remove_set(Call& call) {
