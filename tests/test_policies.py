@@ -89,6 +89,19 @@ def test_constraints_bind_every_way_in(site):
     assert site.submit("true").wait()["policy"] is None
 
 
+def test_a_slow_pool_does_not_pass_for_fast_by_being_named_alone(start_server):
+    pools = [
+        {"name": name, "cpus": 1, "gpus": 1, "hardware": {"architecture": architecture}}
+        for name, architecture in (("slow", "H200"), ("fast", "B200"))
+    ]
+    server = start_server(pools=pools)
+    set_policy(server, "--policy=fastest", "--policy-min-performance=90")
+
+    refusal = server.cli.refused("submit", "-g1", "--pool=slow", "--", "true")
+    assert "slow (its performance of" in refusal
+    assert server.submit("true", resources={"gpus": 1}, pools=["fast"]).wait()["pool"] == "fast"
+
+
 def test_a_software_entry_has_a_policy_and_a_projects_holds_beside_it(site):
     entry = {"command": "true", "policy": {"pools": ["unknown", "hydro"]}}
     site.api.succeed("PUT", "software/solver", entry)
@@ -97,6 +110,8 @@ def test_a_software_entry_has_a_policy_and_a_projects_holds_beside_it(site):
         return site.submit_by_cli("--software", "solver").wait()["pool"]
 
     assert pool() == "unknown"
+    tried = site.cli.json("copy", site.list()[0]["id"], "--dry-run")
+    assert "software solver" in tried["policy"]
     set_policy(site, "--policy-max-price", "5")
     assert pool() == "unknown"
     set_policy(site, "--policy", "greenest")
@@ -115,6 +130,14 @@ def test_a_policy_that_makes_no_sense_is_refused(site):
     assert "greenest" in site.cli.refused(*update, "--policy", "green", status=2)
     entry = {"command": "true", "policy": {"pools": ["hydra"]}}
     assert site.api.request("PUT", "software/solver", entry).error["field"] == "policy.pools"
+
+    flags = ["--policy=fastest", "--policy-benchmark=berd", "--policy-regions=nort"]
+    doubted = site.cli.attempt(*update, *flags)
+    assert doubted.returncode == 0
+    for words in ("did you mean bert", 'no pool is in "nort"'):
+        assert words in doubted.stderr
+    flags = ["--policy-benchmark=bert", "--policy-regions=none"]
+    assert "policy." not in site.cli.attempt(*update, *flags).stderr
 
 
 def test_preempted_work_goes_on_in_the_next_pool(site):

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assets/hardware_catalogue.h"
+#include "base/text.h"
 #include "billing/prices.h"
 #include "model/partitions.h"
 #include "store/hardware.h"
@@ -106,10 +107,34 @@ Result<advisor::PoolRanking> rank_pools(Services& services, const PoolPolicy& po
                                         const WorkloadSpec& spec,
                                         const std::vector<std::string>& candidates) {
   const JobShape job = advisor::shape_of(spec);
-  const auto pools =
-      TRY(describe_pools(services, candidates, job, spec.queue, policy.min_maturity.has_value()));
-  return advisor::order_pools(policy, job, pools,
-                              TRY(gather_evidence(services, spec.project, false)));
+  const advisor::Evidence evidence = TRY(gather_evidence(services, spec.project, false));
+  const auto rank = [&](const PoolPolicy& rules,
+                        const std::vector<std::string>& names) -> Result<advisor::PoolRanking> {
+    const auto pools =
+        TRY(describe_pools(services, names, job, spec.queue, rules.min_maturity.has_value()));
+    return advisor::order_pools(rules, job, pools, evidence);
+  };
+  if (!policy.min_performance) return rank(policy, candidates);
+
+  // Performance is relative, so a slow pool would score 100 if it were named alone.
+  const auto config = services.control.config();
+  const QueueConfig* queue = queue_named(spec.queue, *config);
+  std::vector<std::string> rivals = candidates;
+  for (const PoolConfig& pool : config->pools) {
+    if (std::ranges::count(rivals, pool.name) > 0) continue;
+    if (queue == nullptr || reaches(*queue, pool.name)) rivals.push_back(pool.name);
+  }
+  advisor::PoolRanking ranking = TRY(rank(policy, rivals));
+  std::erase_if(ranking.pools,
+                [&](const std::string& name) { return std::ranges::count(candidates, name) == 0; });
+  ranking.why.pop_back();  // Its full stop.
+  if (!ranking.pools.empty()) {
+    if (rivals != candidates) ranking.why += "; it is kept to " + join(ranking.pools, ", ");
+    return ranking;
+  }
+  return fail(ErrorCode::Invalid,
+              formatted("the policy leaves no pool of {}. {}", join(candidates, ", "), ranking.why),
+              "ask an administrator to change the policy");
 }
 
 }  // namespace drover::api

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "advisor/request_checks.h"
 #include "api/evidence.h"
 #include "assets/catalogue.h"
 #include "base/text.h"
+#include "model/reorganizing.h"
 
 namespace drover::api {
 namespace {
@@ -62,6 +64,16 @@ Result<control::OrderPools> policies_for(const Call& call, const WorkloadSpec& s
         if (all.empty()) return std::nullopt;
         return TRY(apply_in_turn(services, all, settled, candidates));
       });
+}
+
+void warn_of_policy(const Call& call, const Project& project, std::vector<std::string>& warnings) {
+  if (!project.policy) return;
+  const auto config = call.services.control.config();
+  const auto pools = describe_pools(call.services, names_in(config->pools), {}, "", false);
+  const auto evidence = gather_evidence(call.services, project.name, false);
+  if (!pools || !evidence) return;  // The change is made, and its reply must say so.
+  const auto found = advisor::warnings_about(*project.policy, *pools, *evidence);
+  warnings.insert(warnings.end(), found.begin(), found.end());
 }
 
 }  // namespace drover::api

@@ -3,6 +3,7 @@
 #include "api/access.h"
 #include "api/group_roles.h"
 #include "api/organization_change.h"
+#include "api/policies.h"
 #include "api/trial.h"
 #include "auth/sign_in.h"
 #include "base/text.h"
@@ -40,6 +41,9 @@ Result<> reply_with_project(Call& call, OrganizationChange change, const std::st
   const Project before = found == nullptr ? Project{} : *found;
   warn_of_strangers(call, before.members, report.members, report.warnings);
   warn_of_strangers(call, before.viewers, report.viewers, report.warnings);
+  if (report.policy && (!before.policy || to_json(*before.policy) != to_json(*report.policy))) {
+    warn_of_policy(call, report, report.warnings);
+  }
   if (found != nullptr && before.namespace_ != report.namespace_) {
     report.warnings.emplace_back("workloads that were submitted before stay in their namespace");
   }

@@ -196,6 +196,7 @@ Result<> try_spec(Call& call, WorkloadSpec given, const Submitted& submitted) {
 Result<> dry_run(Call& call) {
   const Submitted submitted = TRY(Submitted::read(call));
   Result<WorkloadSpec> spec = submitted.spec(call);
+  if (spec && spec->software.empty()) spec->software = call.text("appliedSoftware");
   return submitted.locate(spec ? try_spec(call, std::move(*spec), submitted)
                                : fail(std::move(spec.error())));
 }
@@ -208,6 +209,9 @@ std::vector<Route> wait_routes() {
       Route("POST", "/api/v1/workloads/dry-run", member, dry_run, "tryWorkload",
             "Say what submitting a spec would do, and change nothing")
           .takes(json_of<WorkloadSpec>)
+          .takes(
+              {{"appliedSoftware", "string",
+                "The entry whose defaults the spec already has, as a copy does; its policy holds"}})
           .gives(json_of<WaitReport>),
       Route("GET", "/api/v1/workloads/{id}/why", workload_viewer, why, "explainWorkload",
             "Say why it waits, until when, and what would start it now")

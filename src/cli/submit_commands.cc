@@ -9,6 +9,7 @@
 #include "cli/submission.h"
 #include "cli/sweep_progress.h"
 #include "cli/wait_display.h"
+#include "client/asking.h"
 #include "client/destination.h"
 #include "formats/manifest/manifest.h"
 
@@ -35,8 +36,12 @@ Result<> print_id(const Invocation& invocation, const WorkloadReply& reply) {
 }
 
 Result<int> dry_run(Client& client, const WorkloadSpec& spec, const Source& source,
-                    const Invocation& invocation) {
-  const auto reply = TRY(reported(client.dry_run(spec), source, invocation));
+                    const Invocation& invocation, const std::string& applied_software = "") {
+  const client::Call call{.method = "POST",
+                          .path = "/workloads/dry-run",
+                          .query = client::given({{"appliedSoftware", applied_software}}),
+                          .json = to_json(spec)};
+  const auto reply = TRY(reported(client.ask<WaitReport>(call), source, invocation));
   return done(invocation.json() ? print_line(reply.json) : print_wait_report(reply.value));
 }
 
@@ -185,12 +190,13 @@ Result<> resolve_paths(Client& client, const Invocation& invocation, PatchDraft&
 Result<int> dry_run_copy(Client& client, const PatchDraft& draft, const Invocation& invocation) {
   WorkloadSpec original = TRY(client.get(invocation.operands[0]))->spec;
   original.hold = false;
+  const std::string applied = draft.patch.find("software") == nullptr ? original.software : "";
   original.software.clear();  // It has all that its entry gave, and that may have changed since.
   Value document = to_value(original);
   merge_patch(document, draft.patch);
   const auto spec = from_value<WorkloadSpec>(document);
   if (!spec) return draft.blame(spec.error(), invocation);
-  return dry_run(client, *spec, draft, invocation);
+  return dry_run(client, *spec, draft, invocation, applied);
 }
 
 /// A patch replaces a list, and --connection is to add to the workload's.
