@@ -95,6 +95,7 @@ def test_a_dry_run_gives_the_most_that_it_can_cost(site):
         (["--pools", "smal"], 1, "did you mean small"),
         (["--gpus", "1,2", "--cpus", "1,2"], 2, "vary one"),
         (["--gpus", "1,x"], 2, "--gpus"),
+        (["--gpus", "1-4"], 2, "--gpus 1,2,4"),
         (["--gpus", "0,1"], 1, "cannot be a size"),
         (["--gpus", "8,16"], 1, "--gpus"),
         (["--repeats", "51"], 1, "100 runs"),
@@ -116,7 +117,8 @@ def test_a_profile_is_submitted_once_and_stopped_as_one(site):
         return site.api.get(f"profiles/{identifier}")["runs"]
 
     # With directories of their own, pools do not wait for each other.
-    assert (runs()["running"], runs()["pending"]) == (2, 2)
+    wait_until(lambda: runs()["running"] == 2, lambda: f"two to run in {runs()}")
+    assert runs()["pending"] == 2
     assert "2 running" in site.cli("profile", "list")
     site.cli("profile", "stop", identifier)
     wait_until(lambda: runs()["stopped"] == 4, lambda: f"all to stop in {runs()}")

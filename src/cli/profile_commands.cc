@@ -27,6 +27,11 @@ Result<> take_sizes(Invocation& invocation, ProfileRequest& request) {
   for (const auto& [flag, sizes] : {std::pair{"--gpus", &request.gpus},
                                     {"--cpus", &request.cpus},
                                     {"--nodes", &request.nodes}}) {
+    for (const std::string& text : invocation.values(flag)) {
+      if (text.find('-', 1) == std::string::npos && text.find("..") == std::string::npos) continue;
+      return invocation.misuse(formatted("{}: {} is a range", flag, quote(text)),
+                               formatted("list the sizes, as in {} 1,2,4", flag));
+    }
     std::vector<Milli> listed = TRY(list_flag<Milli>(invocation, flag));
     if (listed.size() < 2) continue;
     if (!taken.empty()) {
