@@ -160,6 +160,20 @@ def test_a_spreadsheets_table_and_templates_reach_the_runs_from_another_machine(
     assert copy.run(1).log_bytes() == b"7 c\n7\r\n\xe9 c\r\n"
 
 
+def test_a_stop_rules_result_that_no_run_reports_gets_a_warning(server, cli):
+    sweep = {"samples": 5, "parameters": uniform_parameters(1)}
+    sweep["stopWhen"] = {"result": "stres", "within": 1}
+    spec = {"name": "beam", "command": r'printf "stress\t%s\n" $u0', "sweep": sweep}
+    server.write("s.json", json.dumps(spec))
+    warning = 'a number for "stres"'
+
+    assert cli.attempt("run", "-f", "s.json").stderr.count(warning) == 1
+    assert cli("events", "beam").count("ResultMissing") == 1
+    assert warning in " ".join(cli("results", "beam").split())
+    assert cli("logs", "beam_2").startswith("stress\t")
+    assert "has no run 6" in cli.refused("logs", "beam_6")
+
+
 def test_the_example_sweep_runs(server, examples):
     for path in examples.glob("beam.*"):
         shutil.copy(path, server.work)

@@ -1,12 +1,14 @@
 #include "cli/sweep_progress.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/display.h"
 #include "cli/following.h"
 #include "cli/text_width.h"
+#include "sweep/interval.h"
 
 namespace drover::cli {
 namespace {
@@ -37,6 +39,7 @@ class ProgressDisplay {
   [[nodiscard]] Duration interval() const { return is_live_ ? 250ms : 1000ms; }
 
   void show(const WorkloadReport& sweep) {
+    warn_of_missing_result(sweep);
     if (is_live_) {
       const std::size_t width =
           std::max<std::size_t>(terminal_width(Channel::errors).value_or(80), 2);
@@ -50,6 +53,18 @@ class ProgressDisplay {
   }
 
  private:
+  void warn_of_missing_result(const WorkloadReport& report) {
+    if (has_warned_ || !report.runs || !report.sweep || !report.sweep->precision) return;
+    const PrecisionReport& precision = *report.sweep->precision;
+    const auto text = sweep::unreported_warning(precision.result, precision.runs,
+                                                report.runs->completed, report.runs->total);
+    if (!text) return;
+    if (std::exchange(is_drawn_, false)) say("\n");
+    warn({.message = *text});
+    has_warned_ = true;
+  }
+
+  bool has_warned_ = false;
   bool is_live_ = is_screen(Channel::errors);
   bool is_drawn_ = false;
   std::optional<std::pair<std::int64_t, Phase>> shown_;

@@ -16,6 +16,19 @@ constexpr int most_shared_warnings = 3;
 /// The server may hear of an exit long after it, which says nothing of how long runs take.
 constexpr Duration longest_turnaround = 1s;
 
+/// What there would be to say of its stop rule's result with that many runs completed.
+std::optional<std::string> unreported_after(const Workload& whole, std::int64_t completed) {
+  if (!whole.sweep || !whole.sweep->stop_when || !whole.sweep_state) return std::nullopt;
+  return sweep::unreported_warning(whole.sweep->stop_when->result, whole.sweep_state->watched.count,
+                                   completed, whole.runs.total);
+}
+
+bool has_watched_number(const Workload& whole, const std::vector<RunResult>& results) {
+  if (!whole.sweep || !whole.sweep->stop_when) return false;
+  const auto result = std::ranges::find(results, whole.sweep->stop_when->result, &RunResult::name);
+  return result != results.end() && sweep::result_number(result->value);
+}
+
 }  // namespace
 
 void LiveWorkload::note_exit(const Run& run, const engines::Observation& seen, Step step) {
@@ -29,6 +42,12 @@ void LiveWorkload::note_exit(const Run& run, const engines::Observation& seen, S
       ++record_.sweep_state->warnings;
       warn(warning.reason,
            formatted("Run {}: {}", record_.array->index_at(run.position), seen.warning), step);
+    }
+  }
+  if (!seen.reason && seen.exit_code == 0 && !has_watched_number(record_, seen.results) &&
+      !unreported_after(record_, record_.runs.completed)) {
+    if (auto text = unreported_after(record_, record_.runs.completed + 1)) {
+      warn("ResultMissing", std::move(*text), step);
     }
   }
   const bool ran_through =
@@ -125,6 +144,9 @@ void LiveWorkload::revise_sweep(const SweepRules& before, Step step) {
     record_.sweep_state->watched = {};
     for (const auto& [position, run] : runs_) {
       if (run.phase == Phase::Completed) count_results(run, true);
+    }
+    if (auto text = unreported_after(record_, record_.runs.completed)) {
+      warn("ResultMissing", std::move(*text), step);
     }
   }
   judge_precision();

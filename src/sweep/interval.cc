@@ -1,5 +1,6 @@
 #include "sweep/interval.h"
 
+#include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <charconv>
 #include <cmath>
@@ -40,6 +41,16 @@ bool is_met(const StopRule& rule, const RunningMoments& moments) {
     return false;
   const std::optional<double> half_width = mean_half_width(moments);
   return half_width && *half_width <= target_half_width(rule, moments);
+}
+
+std::optional<std::string> unreported_warning(std::string_view result, std::int64_t reported,
+                                              std::int64_t completed, std::int64_t total) {
+  constexpr std::int64_t first_runs = 3;
+  if (reported > 0 || completed < std::min(first_runs, total)) return std::nullopt;
+  return formatted(
+      "No completed run has reported a number for {}, so sweep.stopWhen cannot stop the sweep. "
+      "If the name is wrong, mend it with `drover update`.",
+      quote(result));
 }
 
 }  // namespace drover::sweep

@@ -3,6 +3,7 @@
 // The confidence interval of a result's mean. A sweep's stop rule and its statistics share it.
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "model/sweep_state.h"
@@ -22,5 +23,9 @@ double target_half_width(const StopRule& rule, const RunningMoments& moments);
 
 /// Never while all values are the same, which is how a rare event looks until its first case.
 bool is_met(const StopRule& rule, const RunningMoments& moments);
+
+/// A warning once the first runs have completed, if none of them `reported` the rule's `result`.
+std::optional<std::string> unreported_warning(std::string_view result, std::int64_t reported,
+                                              std::int64_t completed, std::int64_t total);
 
 }  // namespace drover::sweep
