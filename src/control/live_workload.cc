@@ -54,10 +54,17 @@ Phase phase_of_array(const Workload& array, const std::map<std::int64_t, Run>& l
   return runs.failed > 0 ? Phase::Failed : Phase::Completed;
 }
 
+/// Whether a sweep's failed runs have been mended, or its limit raised, since they stopped it.
+bool is_within_limit_again(const Workload& array) {
+  if (!array.sweep || array.untouched.stopped != Reason::TooManyFailures) return false;
+  return array.runs.failed <= array.sweep->max_failures.value_or(array.runs.failed);
+}
+
 /// An array with runs that have yet to be let go is held, whatever became of the others.
 Reason why_stopped(const Workload& array) {
   for (const Reason reason : {Reason::Held, Reason::Restored, Reason::DependencyNeverSatisfied,
                               Reason::OutOfCredit, Reason::IdleGpus, Reason::TooManyFailures}) {
+    if (reason == Reason::TooManyFailures && is_within_limit_again(array)) continue;
     const bool is_of_untouched =
         array.untouched.stopped == reason && array.untouched.count(array.runs.total) > 0;
     if (is_of_untouched || std::ranges::count(array.setbacks, reason, &Setback::reason) > 0)
@@ -248,7 +255,13 @@ void LiveWorkload::sum_up_array(Step step) {
     reason = std::ranges::any_of(runs_, lacks_credit) ? Reason::OutOfCredit : Reason::Cancelled;
   }
   if (phase == Phase::Stopped) reason = why_stopped(record_);
-  if (reason && !stop_message_.empty()) message = formatted("{}. {}", stop_message_, message);
+  if (phase == Phase::Stopped && reason == Reason::Cancelled && is_within_limit_again(record_)) {
+    message =
+        formatted("It is within sweep.maxFailures again, and `drover resume {}` runs the rest. {}",
+                  record_.id, message);
+  } else if (reason && !stop_message_.empty()) {
+    message = formatted("{}. {}", stop_message_, message);
+  }
   if (phase == Phase::Failed) {
     const auto worst = std::ranges::max_element(record_.setbacks, {}, [](const Setback& setback) {
       return std::pair(setback.reason != Reason::NotNeeded, setback.exit_code);
