@@ -37,6 +37,17 @@ Result<std::optional<Subject>> by_number(store::Database& database, std::string_
       workload->array ? "its runs are " + quote(workload->array->text()) : "it is not an array");
 }
 
+/// "beam_7" is run 7 of the one workload that is named beam.
+Result<std::optional<Subject>> by_name_and_index(store::Database& database,
+                                                 const std::string& reference,
+                                                 const store::Scope& scope) {
+  const auto mark = reference.rfind('_');
+  if (mark == std::string::npos || mark == 0) return std::nullopt;
+  const auto ids = TRY(store::find_by_name(database, reference.substr(0, mark), scope));
+  if (ids.size() != 1) return std::nullopt;
+  return by_number(database, std::to_string(ids[0]) + reference.substr(mark), scope);
+}
+
 }  // namespace
 
 std::string Subject::reference() const {
@@ -58,6 +69,7 @@ Result<Subject> find_subject(store::Database& database, const std::string& refer
   if (auto subject = TRY(by_number(database, reference, scope))) return std::move(*subject);
   const auto ids = TRY(store::find_by_name(database, reference, scope));
   if (ids.empty()) {
+    if (auto run = TRY(by_name_and_index(database, reference, scope))) return std::move(*run);
     Failure failure = not_found(reference);
     const auto close = nearest(reference, TRY(store::recent_names(database, scope)));
     if (close && !parse_integer(reference))
