@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/limits.h"
 #include "model/pod_features.h"
+#include "sweep/check_commands.h"
 #include "sweep/check_templates.h"
 #include "sweep/design.h"
 #include "sweep/parameter.h"
@@ -223,7 +224,10 @@ Result<std::vector<std::string>> check(const WorkloadSpec& spec) {
   TRY(check_parameters(spec, sweep));
   TRY(check_size(sweep));
   TRY(check_rules(sweep));
-  return check_templates(spec, sweep);
+  std::vector<std::string> warnings = TRY(check_templates(spec, sweep));
+  const std::vector<std::string> more = command_warnings(spec, sweep);
+  warnings.insert(warnings.end(), more.begin(), more.end());
+  return warnings;
 }
 
 }  // namespace drover::sweep

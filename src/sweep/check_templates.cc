@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/text.h"
-#include "model/gang.h"
 #include "model/limits.h"
 #include "model/pod_features.h"
+#include "sweep/check_commands.h"
 #include "sweep/design.h"
 #include "sweep/number_pattern.h"
 #include "sweep/template_text.h"
@@ -17,9 +17,6 @@ namespace drover::sweep {
 namespace {
 
 using Kind = Placeholder::Kind;
-
-constexpr std::size_t most_strangers = 200;  ///< Names that are compared with the parameters.
-constexpr std::size_t most_warnings = 20;
 
 /// What is true of all the values of a parameter or a column.
 struct Values {
@@ -56,38 +53,6 @@ ValuesByName survey(const SweepSpec& sweep) {
     for (std::size_t i = 0; i < table.rows.size(); ++i) values.add(table.rows[i][column], i + 1);
   }
   return all;
-}
-
-std::string_view file_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
-/// The names of the files that the workload's own commands seem to run, or to give to a shell.
-std::set<std::string, std::less<>> files_run_by(const WorkloadSpec& spec, const SweepSpec& sweep) {
-  std::string text = spec.script + '\n' + sweep.post_process;
-  for (const PodRole& role : roles_of(spec)) {
-    text += '\n' + role.command.text + join(role.command.arguments, " ");
-  }
-  std::ranges::replace_if(
-      text, [](char c) { return std::string_view("\t\"'`()<>&|;").find(c) != std::string::npos; },
-      ' ');
-  std::set<std::string, std::less<>> files;
-  for (const std::string_view line : split(text, '\n')) {
-    std::string_view previous;
-    const auto is_shell = [](std::string_view word) {
-      return !word.empty() && is_among(word, "sh bash dash ash ksh zsh csh tcsh fish");
-    };
-    bool is_code_next = false;
-    for (const std::string_view word : split(line, ' ')) {
-      if (word.empty() || word.starts_with('-') || word == "cat" || word == "$") continue;
-      const std::string_view name = file_name(word);
-      if (is_code_next || word.starts_with("./")) files.emplace(name);
-      if (is_shell(name)) files.emplace(previous);  // As in: cat FILE | sh
-      is_code_next = is_shell(name) || is_among(word, ". source eval exec sbatch");
-      previous = name;
-    }
-  }
-  return files;
 }
 
 bool looks_like_script(std::string_view name, std::string_view content) {
@@ -222,20 +187,11 @@ class TemplateCheck {
   /// Nothing for a variable that is set elsewhere, or for a name that was met before.
   std::optional<std::string> likely_meaning(const Placeholder& found) {
     const std::string name(found.name);
-    if (found.kind == Kind::other || is_reserved_name(name) || spec_.env.contains(name) ||
-        spec_.secrets.contains(name) || spec_.origin.env.contains(name) ||
-        strangers_.size() >= most_strangers || !strangers_.insert(file_ + '/' + name).second) {
+    if (found.kind == Kind::other || strangers_.size() >= most_strangers ||
+        !strangers_.insert(file_ + '/' + name).second) {
       return std::nullopt;
     }
-    std::optional<std::string> meant = nearest(name, names_);
-    // Any one letter is close to any other.
-    if (!meant || (name.size() == 1 && to_lower(*meant).find(to_lower(name)) != 0)) {
-      return std::nullopt;
-    }
-    for (const std::string& setting : {name + '=', "for " + name + ' ', "read " + name}) {
-      if (is_script_ && content_.find(setting) != std::string_view::npos) return std::nullopt;
-    }
-    return meant;
+    return likely_parameter(spec_, names_, name, is_script_ ? content_ : "");
   }
 
   void warn(const std::string& text) {

@@ -273,13 +273,29 @@ TEST(Template, FlagsALikelyMisspelling) {
               HasSubstr("needs a number, not \"high\" in row 1"));
 }
 
+TEST(SweepCommand, GetsAWarningForAPlaceholderThatWillNotBeFilledIn) {
+  const auto warnings_of = [](Command command) {
+    WorkloadSpec spec = spec_of("parameters: {x: [1, 2], load: 1}");
+    spec.command = std::move(command);
+    return must(check(spec));
+  };
+  EXPECT_THAT(warnings_of({"echo ${x?string(\"0.00\")} ${laod} $lod"}),
+              ElementsAre(HasSubstr("only in a template"), HasSubstr("${laod} names no parameter"),
+                          HasSubstr("$lod names no parameter; did you mean load?")));
+  EXPECT_THAT(warnings_of({.arguments = {"echo", "${x}", "$load"}}),
+              ElementsAre(HasSubstr("${x} is passed on as it is"), HasSubstr("$load is passed")));
+  EXPECT_THAT(warnings_of({.arguments = {"/bin/sh", "-c", "echo ${x}"}}), IsEmpty());
+  EXPECT_THAT(warnings_of({"loads=2; echo $loads ${x} $load $HOME $1 $i $$ $"}), IsEmpty());
+}
+
 TEST(Template, ATablesTextNeverBecomesCode) {
   for (const char* cell : {"$(id)", "a;b", "a b", "`id`", "a\nb", "*", "'"}) {
     EXPECT_EQ(rendered(with_template("a.in", "${load}", cell)).content, cell);
     EXPECT_EQ(rendered(with_template("a.sh.in", "echo \"$load\"", cell)).content, "echo \"$load\"");
     std::vector specs{with_template("a.sh.in", "${load}", cell),
                       with_template("a.in", "#!/bin/sh\n${load}", cell)};
-    for (const char* command : {"bash -e a", "x; . a", "./a", "cat a | sh", "eval \"$(cat a)\""}) {
+    for (const char* command : {"bash -e a", "x; . a", "./a", "cat a | sh", "bash -euo pipefail a",
+                                "$SHELL \\\n a", "eval \"$(cat a)\""}) {
       specs.push_back(with_template("a.in", "${load}", cell));
       specs.back().command.text = command;
     }
