@@ -48,6 +48,15 @@ bool is_comment(const Record& row) {
   return row.cells[0].starts_with('#') && row.cells[0] != "#";
 }
 
+/// A title may be as wide as the table. Then a blank line, names and numbers follow it.
+std::size_t past_wide_title(std::span<const Record> rows, std::size_t at) {
+  if (at + 2 >= rows.size()) return at;
+  const Record& next = rows[at + 1];
+  const bool is_header = next.line > rows[at].line + 1 && has_only_names(next) &&
+                         width_of(next) >= width_of(rows[at]) && has_number(rows[at + 2]);
+  return is_header ? at + 1 : at;
+}
+
 /// With one column, only its own text tells a title from the header.
 std::size_t lone_header_in(std::span<const Record> rows) {
   for (std::size_t i = 0; i + 1 < rows.size(); ++i) {
@@ -66,14 +75,14 @@ std::size_t header_in(const Records& all) {
     if (!is_comment(row)) widths.push_back(width_of(row));
   }
   std::ranges::sort(widths, std::greater());
-  if (widths[0] < 2) return lone_header_in(rows);
+  if (widths[0] < 2) return past_wide_title(rows, lone_header_in(rows));
   std::size_t header = 0;
   // The second widest, since one row may have a cell too many.
   while (is_comment(rows[header]) || width_of(rows[header]) < widths[1]) ++header;
   for (std::size_t i = header; has_number(rows[header]) && i-- > 0;) {
     if (has_only_names(rows[i])) return i;
   }
-  return header;
+  return past_wide_title(rows, header);
 }
 
 /// How well a delimiter explains the top of the file. A greater one is better.

@@ -29,7 +29,8 @@ TEST(SweepTable, IsTheSameHoweverItWasSaved) {
            "x,s\n0.50,cg\n-1.5E-3,lu", "\xef\xbb\xbfx;s\r\n0,50;cg\r\n-1,5E-3;lu\r\n",
            "x, s\r0.50, cg\r-1.5E-3, lu\r",
            "sep=;\n\"x\";\"s\"\n\"0,50\";\"cg\"\n\"-1,5E-3\";\"lu\"\n",
-           "Runs\nx,s\n0.50,cg\n-1.5E-3,lu\n",
+           "Study,Wing\n\nx,s\n0.50,cg\n-1.5E-3,lu\n,\nTotal,2\n",
+           "x;s\n0,50;cg\n\u22121,5E\u22123;lu\n", "Runs\nx,s\n0.50,cg\n-1.5E-3,lu\n",
            "Runs, March;;;\n;;;\n;x;;s\n;0,50;;cg\n;;;\n\n;-1,5E-3;;lu\n;;;\n",
            "# made by a, b, c\nx,s,\n0.50,cg,\nx,s,\n-1.5E-3,lu,\n", wide}) {
     EXPECT_EQ(cells_of(bytes), "x s|0.50 cg|-1.5E-3 lu") << bytes;
@@ -44,6 +45,7 @@ TEST(SweepTable, KeepsText) {
 TEST(SweepTable, MayHaveOneColumn) {
   EXPECT_EQ(cells_of("x\n0,5\n1,5\n"), "x|0.5|1.5");
   EXPECT_EQ(cells_of("My runs\nx\n1\n2\n"), "x|1|2");
+  EXPECT_EQ(cells_of("Runs\n\nx\n1\n2\n"), "x|1|2");
   EXPECT_EQ(cells_of("s\ncg\nlu\n"), "s|cg|lu");
   EXPECT_EQ(cells_of("s\na; touch x\nb; touch y\n"), "s|a; touch x|b; touch y");
 }
@@ -60,6 +62,9 @@ TEST(SweepTable, NamesWhatItCannotRead) {
       {"x,s\n1,\"cg\n2,lu\n", "t.csv:2: a quotation mark is never closed"},
       {"x;y\n0,5;1.234\n", "t.csv:2: y: \"1.234\" may have a mark between thousands"},
       {"x\ty\n1,234\t2\n", "t.csv:2: x: \"1,234\" may have"},
+      {"x,y\n\"1,234.5\",2\n", "t.csv:2: x: \"1,234.5\" may have"},
+      {"x;y\n1\u00a0234,5;2\n", "may have a mark between thousands"},
+      {"x;y\n1'234.5;2\n", "may have a mark between thousands"},
       {"x,y\n1,#DIV/0!\n", "the error of a formula"},
       {"x,y\n1,caf\xe9\n", "is not UTF-8"}};
   for (const auto& [bytes, message] : cases) {
@@ -69,9 +74,15 @@ TEST(SweepTable, NamesWhatItCannotRead) {
 
 TEST(SweepTable, WarnsOfWhatMayBeAMistake) {
   EXPECT_EQ(warnings_of("x;s\n0,5;cg\n"), "");
+  EXPECT_EQ(warnings_of("day,version,kind\n2024-01-31,1.2.3,total\n"), "");
+  EXPECT_THAT(warnings_of("x\ts\n0,5\tcg\n"), HasSubstr("\"0,5\" is read as 0.5"));
+  EXPECT_THAT(warnings_of("x;s\n1 234,5;cg\n"), HasSubstr("is passed on as text"));
+  EXPECT_THAT(warnings_of("x,n\n1,2\nTotal,2\n"), HasSubstr("t.csv:3: x: \"Total\" is below"));
+  EXPECT_THAT(warnings_of("s,n\na,2\nTotal,2\n"), HasSubstr("t.csv:3: s: \"Total\" may mark"));
+  EXPECT_THAT(warnings_of("Study,Wing\nx,s\n1,a\n2,b\n"), HasSubstr("remove the title"));
   EXPECT_THAT(warnings_of("Runs,\nx,s\n1,a\n"), HasSubstr("t.csv:2: this is the header"));
   EXPECT_THAT(warnings_of("x,y\nkN,mm\n1,2\n3,4\n"), HasSubstr("t.csv:2: x: \"kN\" is the only"));
-  EXPECT_THAT(warnings_of("x,s\n1,a\nTotal,\n"), HasSubstr("t.csv:3: s: the cell is empty"));
+  EXPECT_THAT(warnings_of("x,s\n1,a\nNote,\n"), HasSubstr("t.csv:3: s: the cell is empty"));
   EXPECT_THAT(warnings_of("x,s\n\"0,5\",a\n"), HasSubstr("t.csv:2: x: \"0,5\" is passed on as"));
 }
 
