@@ -6,6 +6,7 @@
 #include "api/connections.h"
 #include "api/logs.h"
 #include "api/pods.h"
+#include "base/seconds.h"
 #include "billing/prices.h"
 #include "control/sweeps.h"
 #include "model/kubernetes_names.h"
@@ -17,10 +18,6 @@ namespace drover::api {
 namespace {
 
 constexpr std::int64_t most_pods_shown = 100;
-
-double seconds_of(Duration duration) {
-  return static_cast<double>(duration.count()) / 1000;
-}
 
 std::optional<EngineKind> engine_of(const Config& config, const std::optional<std::string>& given,
                                     const std::vector<std::string>& allowed) {

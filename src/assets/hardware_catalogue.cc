@@ -2,27 +2,18 @@
 
 #include <algorithm>
 
+#include "base/embed.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "store/hardware.h"
 
-asm(".pushsection .rodata.drover_hardware, \"a\"\n"
-    "drover_hardware_begin:\n"
-    ".incbin \"" DROVER_HARDWARE_FILE
-    "\"\n"
-    "drover_hardware_end:\n"
-    ".popsection\n");
-
-extern "C" {
-__attribute__((visibility("hidden"))) extern const char drover_hardware_begin[];
-__attribute__((visibility("hidden"))) extern const char drover_hardware_end[];
-}
+DROVER_EMBED(hardware, DROVER_HARDWARE_FILE)
 
 namespace drover::assets {
 namespace {
 
 Result<std::vector<HardwareSet>> read_shipped() {
-  const Value document = TRY(parse_yaml({drover_hardware_begin, drover_hardware_end}));
+  const Value document = TRY(parse_yaml(embedded_hardware_file()));
   auto sets = TRY(from_value<std::vector<HardwareSet>>(document));
   for (HardwareSet& set : sets) set.figures = set.size();
   return sets;

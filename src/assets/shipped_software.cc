@@ -1,24 +1,15 @@
 #include "assets/shipped_software.h"
 
+#include "base/embed.h"
 #include "base/yaml.h"
 
-asm(".pushsection .rodata.drover_software, \"a\"\n"
-    "drover_software_begin:\n"
-    ".incbin \"" DROVER_SOFTWARE_FILE
-    "\"\n"
-    "drover_software_end:\n"
-    ".popsection\n");
-
-extern "C" {
-__attribute__((visibility("hidden"))) extern const char drover_software_begin[];
-__attribute__((visibility("hidden"))) extern const char drover_software_end[];
-}
+DROVER_EMBED(software, DROVER_SOFTWARE_FILE)
 
 namespace drover::assets {
 namespace {
 
 Result<std::vector<Software>> read_shipped() {
-  const Value document = TRY(parse_yaml({drover_software_begin, drover_software_end}));
+  const Value document = TRY(parse_yaml(embedded_software_file()));
   std::vector<Software> entries;
   entries.reserve(document.items.size());
   for (const Value& item : document.items) {

@@ -3,14 +3,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/seconds.h"
+
 namespace drover::telemetry {
-namespace {
-
-double seconds_of(Duration duration) {
-  return std::chrono::duration<double>(duration).count();
-}
-
-}  // namespace
 
 Period period_of(const Steps& steps, std::size_t step) {
   const TimePoint from = steps.start + steps.step * static_cast<std::int64_t>(step);

@@ -11,22 +11,13 @@
 #include <csignal>
 #include <set>
 
+#include "base/embed.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "os/process_tree.h"
 #include "protocol/gpu_report.h"
 
-asm(".pushsection .rodata.drover_gpu_reader, \"a\"\n"
-    "drover_gpu_reader_begin:\n"
-    ".incbin \"" DROVER_GPU_READER_FILE
-    "\"\n"
-    "drover_gpu_reader_end:\n"
-    ".popsection\n");
-
-extern "C" {
-__attribute__((visibility("hidden"))) extern const char drover_gpu_reader_begin[];
-__attribute__((visibility("hidden"))) extern const char drover_gpu_reader_end[];
-}
+DROVER_EMBED(gpu_reader, DROVER_GPU_READER_FILE)
 
 namespace drover::runner::sampling {
 namespace {
@@ -47,7 +38,7 @@ Result<> execute(std::vector<std::string> arguments, std::vector<std::string> en
   Fd program(::memfd_create("gpu-reader", MFD_CLOEXEC | executable_memory));
   if (!program && errno == EINVAL) program.reset(::memfd_create("gpu-reader", MFD_CLOEXEC));
   if (!program) return fail_errno("no program may be run from memory here");
-  TRY(os::write_all(program.get(), {drover_gpu_reader_begin, drover_gpu_reader_end}));
+  TRY(os::write_all(program.get(), embedded_gpu_reader_file()));
   ::fexecve(program.get(), os::pointers_to(arguments).data(), os::pointers_to(environment).data());
   if (errno != ENOENT) return fail_errno("its reader cannot be run");
   return fail(ErrorCode::NotFound, "it needs glibc, which is not here");

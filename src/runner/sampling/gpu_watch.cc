@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/seconds.h"
 #include "base/text.h"
 #include "os/process_tree.h"
 #include "protocol/gpu_report.h"
@@ -28,10 +29,6 @@ constexpr Duration freshness = 5s;  ///< For which a reading stands.
 constexpr Duration patience = 2min;
 constexpr Duration longest_retry_delay = 5min;
 constexpr std::size_t longest_complaint = 200;
-
-double seconds_of(GpuWatch::Clock::duration span) {
-  return std::chrono::duration<double>(span).count();
-}
 
 /// A runner that serves another account takes no library of that account's.
 std::string library_path_for(const protocol::Launch& launch) {
