@@ -96,7 +96,6 @@ std::vector<Route> structure_routes();
 std::vector<Route> metric_routes();
 std::vector<Route> efficiency_routes();
 std::vector<Route> exposition_routes();
-std::vector<Route> sweep_routes();
 std::vector<Route> result_routes();
 std::vector<Route> hardware_routes();
 std::vector<Route> advice_routes();
