@@ -74,7 +74,7 @@ Table result_table(const Profile& profile) {
                          : formatted("{:.4g}", *point.resource_hours);
     }
     table.add({std::string(1, mark_of(i)), point.pool, size_text(point), state_cell(point.state),
-               point.seconds ? time_text(*point.seconds) : "", cost,
+               point.seconds ? time_text(point.seconds) : "", cost,
                point.speedup ? formatted("{:.2f}x", *point.speedup) : "",
                point.efficiency ? formatted("{:.0f}%", 100 * *point.efficiency) : "",
                point.pareto == true ? Cell("yes", Style::green) : Cell(point.seconds ? "no" : ""),
