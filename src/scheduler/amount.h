@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/seconds.h"
 #include "base/time.h"
 #include "model/resources.h"
 
@@ -30,9 +31,5 @@ inline void add_to(Amount& sum, const Amount& amount, std::int64_t times = 1) {
 
 /// The end of what has no time limit.
 inline constexpr TimePoint never = TimePoint::max();
-
-inline double seconds_of(Duration duration) {
-  return std::chrono::duration<double>(duration).count();
-}
 
 }  // namespace drover::scheduler
