@@ -1,0 +1,3 @@
+export function PasswordLinkPage() {
+  return null;
+}

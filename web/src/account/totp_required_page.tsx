@@ -1,0 +1,3 @@
+export function TotpRequiredPage() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function WorkloadTypesPage() {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function SoftwarePage() {
+  return null;
+}

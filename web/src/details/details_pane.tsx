@@ -1,0 +1,3 @@
+export function DetailsPane(_: { id: string; onClose: () => void }) {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function NewWorkloadMenu() {
+  return null;
+}
