@@ -8,4 +8,6 @@ export interface TabProps {
   workload: Workload;
   /** In the structure view, the names of the selected element's pods. Otherwise, all count. */
   pods?: readonly string[];
+  /** That element's id. */
+  element?: string;
 }
