@@ -67,6 +67,55 @@ def test_tail_and_offset_select_a_part(server, cli, api):
     assert int(reply.headers["Drover-Offset"]) == len(whole) - len("100000\n")
 
 
+def test_a_range_of_bytes_comes_with_the_whole_size(server, api):
+    job = server.submit("seq 1 100000 | tee copy", workDir="")
+    whole = job.output().encode()
+
+    for route, which in (("logs", {}), ("files/content", {"path": "copy"})):
+        for query, start, end in (
+            ({"offset": 5, "length": 300_000}, 5, 300_005),
+            ({"length": 0}, 0, 0),
+            ({"tailBytes": 10}, len(whole) - 10, None),
+            ({"tailBytes": 10**9, "length": 4}, 0, 4),
+            ({"offset": len(whole) - 2, "length": 2**63 - 1}, len(whole) - 2, None),
+            ({"offset": 10**9, "length": 1}, 10**9, None),
+        ):
+            reply = api.request("GET", f"{job.route}/{route}", **which, **query)
+            assert reply.body == whole[start:end]
+            assert int(reply.headers["Drover-Offset"]) == start
+            assert int(reply.headers["Drover-Size"]) == len(whole)
+    for other in ("follow", "merge"):
+        assert api.request("GET", f"{job.route}/logs", length=1, **{other: "true"}).status == 400
+
+
+def test_a_search_goes_either_way_and_passes_over_colours(server, api):
+    job = server.submit(r"printf 'Loss 1\nnone\n\033[31mloss\033[0m 2\n' | tee copy", workDir="")
+    job.wait()
+    first, second = {"offset": 0, "line": "Loss 1"}, {"offset": 17, "line": "loss 2"}
+
+    for route, which in (("logs/matches", {}), ("files/matches", {"path": "copy"})):
+        found = job.get(route, search="loss ", **which)
+        assert found == {"matches": [first, second], "next": None, "size": 28}
+    assert job.get("logs/matches", search="Loss", matchCase="true")["matches"] == [first]
+    back = job.get("logs/matches", search="loss", before=10**9, limit=1)
+    assert back["matches"] == [second]
+    assert job.get("logs/matches", search="loss", before=back["next"])["matches"] == [first]
+    for query in ({}, {"search": "a\nb"}, {"search": "a", "offset": 1, "before": 2}):
+        assert api.request("GET", f"{job.route}/logs/matches", **query).status == 400
+
+
+def test_one_search_reads_a_bounded_part_and_says_where_to_go_on(server):
+    job = server.submit("yes nothing | head -c 80000000; echo needle")
+    job.wait()
+
+    part = job.get("logs/matches", search="needle")
+    assert part["matches"] == []
+    assert 60 * MEBIBYTE < part["next"] < 70 * MEBIBYTE
+    rest = job.get("logs/matches", search="needle", offset=part["next"])
+    assert rest["matches"] == [{"offset": 80_000_000, "line": "needle"}]
+    assert rest["next"] is None
+
+
 def test_wide_and_invalid_bytes_survive_every_chunk_edge(server, cli):
     # Thirteen bytes, so that edges at any power of two fall on every position within them.
     pattern = "é模🐄".encode() + b"\xff\x00\xe6\x80"

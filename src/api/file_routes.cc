@@ -1,12 +1,15 @@
-// The routes that reach into a workload: its logs, its files and its inputs.
+// The routes that reach into a workload: its files and its inputs.
 
 #include <algorithm>
 
 #include "api/cluster_directory.h"
 #include "api/cluster_runs.h"
+#include "api/file_search.h"
 #include "api/intake.h"
 #include "api/logs.h"
 #include "api/route.h"
+#include "model/outputs.h"
+#include "model/search_report.h"
 
 namespace drover::api {
 namespace {
@@ -94,20 +97,15 @@ Result<> list_files(Call& call) {
   return call.reply_json(to_value(FileList{std::move(items), total}));
 }
 
-Result<> read_file(Call& call) {
+/// The file lives only as long as the call of `use`.
+Result<> with_file(Call& call, bool is_followed,
+                   const std::function<Result<>(files::GrowingFile&)>& use) {
   const std::string path = path_of(call);
-  if (names_the_log(call, path)) return send_log(call);
   const Directory directory = TRY(directory_of(call));
-  const auto is_finished = [&] {
-    return call.services.store.read([&](store::Database& database) {
-      return has_come_to_rest(database, call.subject.target());
-    });
-  };
   const auto open = [&] { return directory.hands.open(directory.root, path); };
   const Workload& workload = call.subject.workload;
   const bool is_on_a_cluster = workload.external || !workload.handover.shared_dir.empty();
   auto file = is_on_a_cluster ? files::GrowingFile::written_afar(open) : files::GrowingFile(open);
-  const bool is_followed = TRY(call.flag("follow")) && !TRY(is_finished());
   ClusterDirectory in_cluster(call);
   if (workload.handover.kubernetes) file = in_cluster.growing_file(path, is_followed);
   // A file that is followed may be one that the workload has yet to write.
@@ -115,13 +113,33 @@ Result<> read_file(Call& call) {
     TRY(check_run_has_begun(call, directory));
     TRY(file.open());
   }
-  return send_file(call, std::move(file), raw_bytes.type, {}, is_finished);
+  return use(file);
+}
+
+Result<> read_file(Call& call) {
+  if (names_the_log(call, path_of(call))) return send_log(call);
+  const auto is_finished = [&] {
+    return call.services.store.read([&](store::Database& database) {
+      return has_come_to_rest(database, call.subject.target());
+    });
+  };
+  const bool is_followed = TRY(call.flag("follow")) && !TRY(is_finished());
+  return with_file(call, is_followed, [&](files::GrowingFile& file) {
+    return send_file(call, std::move(file), raw_bytes.type, {}, is_finished);
+  });
+}
+
+Result<> search_file(Call& call) {
+  if (names_the_log(call, path_of(call))) return search_log(call);
+  return with_file(call, false, [&](files::GrowingFile& file) { return send_matches(call, file); });
 }
 
 Result<> read_outputs(Call& call) {
   const Directory directory = TRY(directory_of(call));
   const Workload& workload = call.subject.workload;
-  if (!workload.sweep || call.subject.position) {
+  const bool has_own_directories =
+      workload.sweep || (workload.array && !workload.serving && has_no_volume(workload.handover));
+  if (!has_own_directories || call.subject.position) {
     return fail(
         ErrorCode::Invalid, call.subject.reference() + " is not a whole sweep",
         formatted("copy its files with: drover cp {}:. DIRECTORY", call.subject.reference()));
@@ -186,25 +204,8 @@ std::vector<Route> file_routes() {
   using enum Permission;
   const Parameter path{"path", "string", "Relative to the working directory"};
   const Parameter executable{"executable", "boolean", "Whether the file may be run"};
-  const Parameter pod{"pod", "string", "A pod's name, rank or host name"};
   const Parameter attempt{"attempt", "integer", "Which attempt's log; by default the latest"};
-  const std::vector<Parameter> extent{{"tail", "integer", "Only the last lines, this many"},
-                                      {"offset", "integer", "Begin at this byte"},
-                                      {"follow", "boolean", "Go on until it ends"}};
   return {
-      Route("GET", "/api/v1/workloads/{id}/logs", owner, send_log, "readLog",
-            "Read its combined output")
-          .takes({attempt,
-                  {"previous", "boolean", "The attempt before the latest"},
-                  pod,
-                  {"container", "string", "A container's name; by default the main one"},
-                  {"merge", "boolean",
-                   "Every pod's lines, each after its rank; the default if several pods have "
-                   "commands"},
-                  {"offsets", "string",
-                   "For a merged log, the byte to begin at in each pod's, as in 10,0"}})
-          .takes(extent)
-          .gives({"text/plain"}),
       Route("GET", "/api/v1/workloads/{id}/files", owner, list_files, "listFiles",
             "List its working directory, or one inside it")
           .takes(std::vector{path})
@@ -213,8 +214,13 @@ std::vector<Route> file_routes() {
       Route("GET", "/api/v1/workloads/{id}/files/content", owner, read_file, "readFile",
             "Read a file")
           .takes({path, attempt})
-          .takes(extent)
+          .takes(extent_parameters())
           .gives(raw_bytes),
+      Route("GET", "/api/v1/workloads/{id}/files/matches", owner, search_file, "searchFile",
+            "Find the lines of a file that have some text")
+          .takes({path, attempt})
+          .takes(search_parameters())
+          .gives(json_of<MatchList>),
       Route("PUT", "/api/v1/workloads/{id}/files/content", owner, write_file, "writeFile",
             "Write a file")
           .takes({path, executable})

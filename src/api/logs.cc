@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/external.h"
+#include "api/file_search.h"
 #include "api/pods.h"
 #include "base/text.h"
 #include "files/merged_log.h"
@@ -169,6 +170,10 @@ Result<std::string> seek_each(const Call& call, std::vector<files::GrowingFile>&
 
 Result<> send_merged(Call& call, std::vector<files::GrowingFile> logs, net::Fields headers,
                      const std::function<Result<bool>()>& is_finished) {
+  for (const char* const name : {"length", "tailBytes"}) {
+    if (call.text(name).empty()) continue;
+    return fail_field(name, "a merged log is read by lines", "choose a pod, or use `tail`");
+  }
   const bool follows = TRY(call.flag("follow"));
   headers.emplace_back("Drover-Offsets", TRY(seek_each(call, logs)));
   std::int64_t waiting = 0;
@@ -189,55 +194,97 @@ Result<> send_merged(Call& call, std::vector<files::GrowingFile> logs, net::Fiel
   return call.exchange.finish();
 }
 
+/// The log that the call and its query name.
+struct ChosenLog {
+  PodChoice choice;
+  int attempt = 1;
+  Crew crew;
+  ContainerChoice container;
+
+  [[nodiscard]] files::GrowingFile of_pod(const Call& call, std::size_t rank,
+                                          std::size_t count) const {
+    return call.services.work_dirs.growing_log(files::WorkPlace::of(call.subject.workload),
+                                               {choice.position, attempt, rank, container.name},
+                                               count);
+  }
+};
+
+Result<ChosenLog> choose_log(Call& call) {
+  TRY(refuse_if_external(call, Deed::read_log));
+  PodChoice choice = TRY(choose_pod(call.subject, call.text("pod"), "a log"));
+  if (call.subject.workload.array) call.subject.position = choice.position;
+  const int attempt =
+      TRY(choose_attempt(call, TRY(read_run(call, choice.position)), choice.attempt));
+  Crew crew = TRY(crew_of(call, choice.position, attempt));
+  ContainerChoice container = TRY(choose_container(call, choice, attempt, crew));
+  return ChosenLog{std::move(choice), attempt, std::move(crew), std::move(container)};
+}
+
 }  // namespace
+
+std::vector<Parameter> extent_parameters() {
+  return {{"tail", "integer", "Only the last lines, this many"},
+          {"tailBytes", "integer", "Only the last bytes, this many"},
+          {"offset", "integer", "Begin at this byte"},
+          {"length", "integer", "Give no more bytes than this"},
+          {"follow", "boolean", "Go on until it ends"}};
+}
 
 Result<> send_file(Call& call, files::GrowingFile file, std::string_view content_type,
                    net::Fields headers, const std::function<Result<bool>()>& is_finished) {
   const bool follows = TRY(call.flag("follow"));
+  const auto length = TRY(call.count("length"));
+  if (length && follows) {
+    return fail_field("length", "what is followed has no length", "leave out `length` or `follow`");
+  }
   if (const auto offset = TRY(call.count("offset"))) {
     file.seek(*offset);
+  } else if (const auto bytes = TRY(call.count("tailBytes"))) {
+    file.seek(std::max<std::int64_t>(0, TRY(file.size()) - *bytes));
   } else if (const auto lines = TRY(call.count("tail"))) {
     TRY(file.seek_last_lines(*lines));
   }
-  TRY(file.size());  // Any refusal comes before the reply begins.
+  std::int64_t end = TRY(file.size());  // Any refusal comes before the reply begins.
   headers.emplace_back("Drover-Offset", std::to_string(file.offset()));
+  headers.emplace_back("Drover-Size", std::to_string(end));
   TRY(call.begin(content_type, std::move(headers)));
-  if (follows)
+  if (follows) {
     TRY(follow(call, [&] { return file.read(INT64_MAX); }, [&] { file.catch_up(); }, is_finished));
-  TRY(send_until(call, file, TRY(file.size())));
+    end = TRY(file.size());
+  }
+  if (length && *length < end - file.offset()) end = file.offset() + *length;
+  TRY(send_until(call, file, end));
   return call.exchange.finish();
 }
 
 Result<> send_log(Call& call) {
-  TRY(refuse_if_external(call, Deed::read_log));
-  const PodChoice choice = TRY(choose_pod(call.subject, call.text("pod"), "a log"));
-  if (call.subject.workload.array) call.subject.position = choice.position;
-  const int attempt =
-      TRY(choose_attempt(call, TRY(read_run(call, choice.position)), choice.attempt));
-  const Crew crew = TRY(crew_of(call, choice.position, attempt));
-  const ContainerChoice container = TRY(choose_container(call, choice, attempt, crew));
-  const auto log_of = [&](std::size_t rank, std::size_t count) {
-    return call.services.work_dirs.growing_log(files::WorkPlace::of(call.subject.workload),
-                                               {choice.position, attempt, rank, container.name},
-                                               count);
-  };
-  files::GrowingFile log = log_of(container.rank, 1);
+  const ChosenLog chosen = TRY(choose_log(call));
+  const Crew& crew = chosen.crew;
+  files::GrowingFile log = chosen.of_pod(call, chosen.container.rank, 1);
   TRY(refuse_if_removed(call, log));
-  const net::Fields headers{{"Drover-Attempt", std::to_string(attempt)}};
+  const net::Fields headers{{"Drover-Attempt", std::to_string(chosen.attempt)}};
   const auto is_finished = [&]() -> Result<bool> {
-    const Run run = TRY(read_run(call, choice.position));
-    return run.attempt > attempt || has_ended(run.phase) || run.phase == Phase::Debugging;
+    const Run run = TRY(read_run(call, chosen.choice.position));
+    return run.attempt > chosen.attempt || has_ended(run.phase) || run.phase == Phase::Debugging;
   };
   // The same handler serves the log as a file, which is the first pod's.
   const bool merges = call.text("merge").empty()
                           ? crew.has_several_commands && call.text("path").empty()
                           : TRY(call.flag("merge"));
-  if (!merges || !choice.pod.empty())
+  if (!merges || !chosen.choice.pod.empty())
     return send_file(call, std::move(log), log_type, headers, is_finished);
   std::vector<files::GrowingFile> logs;
   logs.reserve(crew.count);
-  for (std::size_t rank = 0; rank < crew.count; ++rank) logs.push_back(log_of(rank, crew.count));
+  for (std::size_t rank = 0; rank < crew.count; ++rank)
+    logs.push_back(chosen.of_pod(call, rank, crew.count));
   return send_merged(call, std::move(logs), headers, is_finished);
+}
+
+Result<> search_log(Call& call) {
+  const ChosenLog chosen = TRY(choose_log(call));
+  files::GrowingFile log = chosen.of_pod(call, chosen.container.rank, 1);
+  TRY(refuse_if_removed(call, log));
+  return send_matches(call, log);
 }
 
 void add_last_lines(const files::WorkDirs& work_dirs, const files::WorkPlace& place,

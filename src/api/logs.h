@@ -1,17 +1,23 @@
 #pragma once
 
-#include "api/call.h"
+#include "api/route.h"
 #include "files/growing_file.h"
 
 namespace drover::api {
 
-/// Sends a file as the query's `tail`, `offset` and `follow` ask. When following, it goes on until
-/// `is_finished`, which is asked after each event of the call's subject.
+/// Which part of a file to send, and whether to follow it.
+std::vector<Parameter> extent_parameters();
+
+/// Sends a file as those parameters ask. When following, it goes on until `is_finished`, which is
+/// asked after each event of the call's subject.
 Result<> send_file(Call& call, files::GrowingFile file, std::string_view content_type,
                    net::Fields headers, const std::function<Result<bool>()>& is_finished);
 
 /// Sends the log of the pod that the call and its query name.
 Result<> send_log(Call& call);
+
+/// Sends the lines of that log that have the query's `search`.
+Result<> search_log(Call& call);
 
 /// Adds the end of the log of the pod that failed first among several, if one did.
 void add_last_lines(const files::WorkDirs& work_dirs, const files::WorkPlace& place,
