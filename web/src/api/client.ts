@@ -23,13 +23,16 @@ async function forgetIfEnded(token: string): Promise<void> {
   if (response?.status === 401 && currentToken() === token) setToken(null);
 }
 
-async function send(request: Request): Promise<Response> {
+export async function send(
+  request: Request,
+  transport: (request: Request) => Promise<Response> = fetch,
+): Promise<Response> {
   const token = request.headers.has("Authorization") ? null : currentToken();
   if (token) request.headers.set("Authorization", `Bearer ${token}`);
   const watch = setTimeout(() => void doubtServer(), slowReply);
   let error: ApiError;
   try {
-    const response = await fetch(request);
+    const response = await transport(request);
     if (response.ok) return response;
     error = await refusalOf(response);
   } catch (cause) {

@@ -5,12 +5,25 @@ import { api, dataOf } from "./client";
 
 type Query = Record<string, string | number | boolean | string[] | null | undefined>;
 
+/** A byte that is not part of valid UTF-8 crosses JSON as U+10FF00 plus the byte, and a URL as itself. */
+function encode(value: string | number | boolean): string {
+  return Array.from(String(value), (character) => {
+    const byte = (character.codePointAt(0) ?? 0) - 0x10ff00;
+    return byte >= 0x80 ? `%${byte.toString(16)}` : encodeURIComponent(character);
+  }).join("");
+}
+
+/** Also a `querySerializer`, for a query that may name a file. */
+export function queryText(query: Query): string {
+  return Object.entries(query)
+    .flatMap(([name, values]) => [values ?? []].flat().map((value) => `${name}=${encode(value)}`))
+    .join("&");
+}
+
 /** `path` must already be encoded. */
 export function targetOf(path: string, query: Query = {}): string {
-  const pairs = Object.entries(query).flatMap(([name, values]) =>
-    [values ?? []].flat().map((value) => `${name}=${encodeURIComponent(value)}`),
-  );
-  return pairs.length > 0 ? `${path}?${pairs.join("&")}` : path;
+  const text = queryText(query);
+  return text ? `${path}?${text}` : path;
 }
 
 async function passFor(target: string, fileName?: string): Promise<string> {

@@ -12,19 +12,19 @@ interface Palette {
   colours: string[];
 }
 
-/** For logs and terminals. These are numbers, not the theme's variables, since contrast is computed. */
+/** For logs and terminals. It repeats the theme's surface and text, since contrast is computed. */
 export const palettes: Record<Scheme, Palette> = {
   light: {
     background: "#ffffff",
-    foreground: "#1f2329",
+    foreground: "#1b1c21",
     colours: [
       ...["#1f2329", "#c4262e", "#17773a", "#8a6100", "#1f5fd0", "#9333b8", "#0b7285", "#d5d8dd"],
       ...["#646b76", "#d6333b", "#1a8442", "#996c00", "#2f6fe0", "#a445c9", "#0c7f94", "#ffffff"],
     ],
   },
   dark: {
-    background: "#111214",
-    foreground: "#dcdee3",
+    background: "#141519",
+    foreground: "#e6e7ec",
     colours: [
       ...["#24262b", "#f2777a", "#63c97f", "#e0b555", "#72a7fa", "#cd90ee", "#56c5d6", "#c9ccd2"],
       ...["#8b919c", "#ff9698", "#86e09e", "#f2cf7c", "#9ac1ff", "#e0b0f8", "#82dceb", "#ffffff"],

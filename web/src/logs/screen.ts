@@ -75,7 +75,8 @@ export class Screen implements Printer {
   /** `bytes` end at `start`. Where both parts have written to a row, the later one is shown. */
   prepend(bytes: Uint8Array): void {
     const earlier = new Screen(this.start - bytes.length, this.isMerged);
-    earlier.append(bytes);
+    const isOverwritten = bytes.at(-1) === carriageReturn && !bytes.includes(lineFeed);
+    earlier.append(isOverwritten ? bytes.subarray(-widestRow) : bytes);
     const isMidLine = earlier.column > 0 && this.raised === 0;
     const above = earlier.cursor.id - earlier.firstId - this.raised + (isMidLine ? 1 : 0);
     const added = earlier.rows.slice(0, Math.max(0, above));
