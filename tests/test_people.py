@@ -108,7 +108,8 @@ def test_every_route_refuses_a_stranger_and_every_change_a_read_only_token(serve
                 continue
             assert stranger.request(*request).status == 401, request
             changes = path.endswith(("/exec", "/ports", "}/ssh")) or (
-                method != "get" and not path.endswith(("/dry-run", "/advice"))
+                method != "get"
+                and not path.endswith(("/dry-run", "/read", "/advice", "/advice.html"))
             )
             assert (b"token is read-only" in reader.request(*request).body) == changes, request
 

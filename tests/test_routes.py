@@ -58,7 +58,16 @@ BODIES = {
     "createToken": {"user": f"{HIDDEN}-user"},
 }
 # What only reads, and is refused for what this test gives it.
-UNFIT = ("tryWorkload", "tryProfile", "getProfile", "readOutputs", "listRuns")
+UNFIT = (
+    "tryWorkload",
+    "tryProfile",
+    "readSpecs",
+    "readTable",
+    "getProfile",
+    "exportProfile",
+    "readOutputs",
+    "listRuns",
+)
 
 
 @dataclass
@@ -70,13 +79,16 @@ class Operation:
 
     @property
     def changes(self):
-        return self.method != "GET" and not self.path.endswith(("/dry-run", "/advice"))
+        reading = ("/dry-run", "/read", "/advice", "/advice.html")
+        return self.method != "GET" and not self.path.endswith(reading)
 
     def try_as(self, api, parts):
         """`parts` says what to put after each collection in the path."""
         path = re.sub(r"([\w-]+)/{\w+}", lambda m: f"{m[1]}/{parts.get(m[1], 1)}", self.path)
         body = None if self.method in ("GET", "DELETE") else BODIES.get(self.name, {})
         query = {"timeout": "1ms"} if self.name == "waitForWorkload" else {}
+        if self.name in ("searchLog", "searchFile"):
+            query["search"] = "a"
         return api.request(self.method, path, body, **query), f"{path} {body}"
 
 

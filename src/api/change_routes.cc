@@ -7,6 +7,7 @@
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
+#include "api/stored_spec.h"
 #include "api/submission.h"
 #include "api/submitted.h"
 #include "api/vetting.h"
@@ -14,7 +15,7 @@
 #include "control/dependencies.h"
 #include "control/sweeps.h"
 #include "model/connections.h"
-#include "model/limits.h"
+#include "model/outputs.h"
 #include "model/serving.h"
 #include "store/expiry.h"
 
@@ -24,8 +25,6 @@ namespace {
 using control::Accepted;
 using control::loads_for;
 using control::State;
-
-enum class CapturedEnvironment : bool { without, with };
 
 Result<> commit_and_reply(Call& call, std::vector<store::Load> needs,
                           std::function<Result<Accepted>(State&)> apply, int status = 200) {
@@ -46,59 +45,17 @@ Result<> submit(Call& call) {
                                : fail(std::move(spec.error())));
 }
 
-Result<> refuse_one_run(const Subject& subject, std::string_view verb) {
-  if (!subject.position) return {};
-  if (has_replicas(subject.workload)) {
-    return fail(ErrorCode::Invalid, formatted("one replica cannot be {}", verb),
-                formatted("name the whole workload, {}", subject.workload.id));
-  }
-  return fail(ErrorCode::Invalid, formatted("one run of an array cannot be {}", verb),
-              formatted("name the whole array, {}", subject.workload.id));
-}
-
-Result<WorkloadSpec> spec_of_subject(const Call& call, CapturedEnvironment environment) {
-  const Workload& workload = call.subject.workload;
-  if (environment == CapturedEnvironment::with) {
-    return call.services.secrets.whole_spec(workload.id, workload.revision);
-  }
-  return call.services.store.read([&](store::Database& database) {
-    return store::load_spec(database, workload.id, workload.revision);
-  });
-}
-
 Result<WorkloadSpec> patched(Call& call, const WorkloadSpec& spec) {
   return api::patched(call, spec, *TRY(call.document()));
 }
 
-/// "train-2", or the first like it that no workload has.
-Result<std::string> fresh_name(const Call& call, std::string name) {
-  constexpr std::size_t room_for_number = 20;
-  const auto dash = name.rfind('-');
-  const auto number = parse_integer(name.substr(dash + 1));
-  if (dash != std::string::npos && number && name.size() - dash <= 4) name.resize(dash);
-  while (name.size() > limits::name_length - room_for_number || printable(name) != name)
-    name.pop_back();
-  return call.services.store.read([&](store::Database& database) -> Result<std::string> {
-    for (int next = 2;; ++next) {
-      std::string candidate = formatted("{}-{}", name, next);
-      if (TRY(store::find_by_name(database, candidate, scope_of(call))).empty()) return candidate;
-    }
-  });
+Result<> copy(Call& call) {
+  const WorkloadSpec spec = TRY(spec_to_copy(call, CapturedEnvironment::with));
+  return submit_spec(call, TRY(patched(call, spec)));
 }
 
-Result<> copy(Call& call) {
-  TRY(refuse_if_external(call, Deed::copy));
-  TRY(refuse_one_run(call.subject, "copied"));
-  // A copy runs as whoever asks for it, and nobody else's environment or guests may come along.
-  const bool is_own = call.caller.name == call.subject.workload.user;
-  WorkloadSpec spec =
-      TRY(spec_of_subject(call, is_own ? CapturedEnvironment::with : CapturedEnvironment::without));
-  spec.name = TRY(fresh_name(call, spec.name));
-  spec.hold = false;
-  for (Sharing* sharing : sharings_in(spec)) {
-    if (!is_own) *sharing = {};
-  }
-  return submit_spec(call, TRY(patched(call, spec)));
+Result<> propose_copy(Call& call) {
+  return call.reply_json(to_value(TRY(spec_to_copy(call, CapturedEnvironment::without))));
 }
 
 /// Memory has no held workloads, so a cycle through one shows only in the store.
@@ -134,7 +91,7 @@ Result<> prepare_to_run_again(const Call& call) {
   }
   const WorkloadSpec spec = TRY(spec_of_subject(call, CapturedEnvironment::without));
   if (workload.phase == Phase::Completed && !workload.sweep && !spec.outputs.empty() &&
-      !spec.inputs.empty()) {
+      !spec.inputs.empty() && !has_no_volume(workload.handover)) {
     return fail(ErrorCode::Conflict, "it has kept only its outputs, so its inputs have gone",
                 formatted("run it again with: drover copy {}", workload.id));
   }
@@ -304,6 +261,9 @@ std::vector<Route> change_routes() {
       Route("POST", "/api/v1/workloads/{id}/release", owner, release, "releaseWorkload",
             "Queue its held runs again")
           .gives(workload),
+      Route("GET", "/api/v1/workloads/{id}/copy", owner, propose_copy, "proposeCopy",
+            "Show the spec that a copy begins with, under a fresh name")
+          .gives(spec),
       Route("POST", "/api/v1/workloads/{id}/copy", owner, copy, "copyWorkload",
             "Submit its spec again under a fresh name, changed by a JSON merge patch")
           .takes(spec)

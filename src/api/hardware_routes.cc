@@ -4,6 +4,7 @@
 #include <array>
 
 #include "advisor/request_checks.h"
+#include "advisor/wording.h"
 #include "api/access.h"
 #include "api/evidence.h"
 #include "assets/hardware_catalogue.h"
@@ -85,7 +86,7 @@ Result<std::vector<std::string>> pools_of(const Call& call, const std::string& n
   return names;
 }
 
-Result<> advise(Call& call) {
+Result<HardwareAdvice> advice_for(Call& call) {
   auto request = TRY(from_value<AdviceRequest>(*TRY(call.document())));
   if (request.job.gpus == Milli{} && !request.job.cpus) request.job.cpus = whole(1);
   TRY(advisor::check_numbers(request));
@@ -95,7 +96,17 @@ Result<> advise(Call& call) {
   const auto evidence = TRY(gather_evidence(call.services, project, true));
   HardwareAdvice advice = TRY(advisor::advise(request, pools, evidence));
   advice.created_at = now();
-  return call.reply_json(to_value(advice));
+  return advice;
+}
+
+Result<> advise(Call& call) {
+  return call.reply_json(to_value(TRY(advice_for(call))));
+}
+
+Result<> export_advice(Call& call) {
+  const std::string page = advisor::page_of(TRY(advice_for(call)));
+  return call.reply(200, "text/html; charset=utf-8", page,
+                    {{"Content-Disposition", "attachment; filename=\"advice.html\""}});
 }
 
 }  // namespace
@@ -126,7 +137,11 @@ std::vector<Route> advice_routes() {
   return {Route("POST", "/api/v1/advice", Permission::signed_in, advise, "advise",
                 "Compare the pools and the catalogue's machines for a job; changes nothing")
               .takes(json_of<AdviceRequest>)
-              .gives(json_of<HardwareAdvice>)};
+              .gives(json_of<HardwareAdvice>),
+          Route("POST", "/api/v1/advice.html", Permission::signed_in, export_advice, "exportAdvice",
+                "The same advice as one page, to print or pass on")
+              .takes(json_of<AdviceRequest>)
+              .gives({"text/html"})};
 }
 
 }  // namespace drover::api

@@ -37,14 +37,15 @@ Route& Route::replayed_by(Replay its_replay) {
 
 bool Route::is_replayable() const {
   if (replay != nullptr) return true;
-  return method == "POST" && (path == "/api/v1/workloads" || names_workload());
+  return method == "POST" && !only_reads() && (path == "/api/v1/workloads" || names_workload());
 }
 
 bool Route::only_reads() const {
   const bool opens_websocket = status == 101;
   const bool precedes_sign_in = path == "/api/v1/oidc/flows" || path == "/api/v1/oidc/poll";
   return (method == "GET" && !opens_websocket) || path.ends_with("/dry-run") ||
-         path == "/api/v1/advice" || precedes_sign_in;
+         path.ends_with("/read") || path.starts_with("/api/v1/advice") || precedes_sign_in ||
+         path == "/api/v1/me/passes";
 }
 
 bool Route::names_workload() const {
@@ -63,13 +64,15 @@ const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
     for (const auto group :
-         {change_routes,      view_routes,   structure_routes, efficiency_routes, metric_routes,
-          attempt_routes,     file_routes,   exec_routes,      step_routes,       port_routes,
-          connection_routes,  server_routes, project_routes,   department_routes, type_routes,
-          node_routes,        wait_routes,   secret_routes,    software_routes,   template_routes,
-          data_source_routes, user_routes,   sign_in_routes,   oidc_routes,       credit_routes,
-          statement_routes,   audit_routes,  hardware_routes,  advice_routes,     exposition_routes,
-          result_routes,      profile_routes}) {
+         {change_routes,   view_routes,        structure_routes,  efficiency_routes,
+          metric_routes,   attempt_routes,     file_routes,       log_routes,
+          exec_routes,     step_routes,        port_routes,       connection_routes,
+          server_routes,   project_routes,     department_routes, type_routes,
+          node_routes,     wait_routes,        secret_routes,     software_routes,
+          template_routes, data_source_routes, user_routes,       sign_in_routes,
+          oidc_routes,     credit_routes,      statement_routes,  audit_routes,
+          hardware_routes, advice_routes,      exposition_routes, reading_routes,
+          result_routes,   profile_routes,     summary_routes,    pass_routes}) {
       for (Route& route : group()) all.push_back(std::move(route));
     }
     return all;

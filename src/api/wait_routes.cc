@@ -4,6 +4,7 @@
 #include "api/intake.h"
 #include "api/reports.h"
 #include "api/route.h"
+#include "api/stored_spec.h"
 #include "api/submitted.h"
 #include "api/vetting.h"
 #include "base/text.h"
@@ -201,6 +202,12 @@ Result<> dry_run(Call& call) {
                                : fail(std::move(spec.error())));
 }
 
+Result<> dry_run_copy(Call& call) {
+  const WorkloadSpec original = TRY(spec_to_copy(call, CapturedEnvironment::with));
+  const Value* patch = TRY(call.document());
+  return try_spec(call, TRY(patched(call, original, *patch)), {});
+}
+
 }  // namespace
 
 std::vector<Route> wait_routes() {
@@ -212,6 +219,10 @@ std::vector<Route> wait_routes() {
           .takes(
               {{"appliedSoftware", "string",
                 "The entry whose defaults the spec already has, as a copy does; its policy holds"}})
+          .gives(json_of<WaitReport>),
+      Route("POST", "/api/v1/workloads/{id}/copy/dry-run", owner, dry_run_copy, "tryCopy",
+            "Say what a copy with this JSON merge patch would do, and change nothing")
+          .takes(json_of<WorkloadSpec>)
           .gives(json_of<WaitReport>),
       Route("GET", "/api/v1/workloads/{id}/why", workload_viewer, why, "explainWorkload",
             "Say why it waits, until when, and what would start it now")

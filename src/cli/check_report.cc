@@ -6,11 +6,10 @@
 #include "cli/display.h"
 #include "cli/sweep_preview.h"
 #include "cli/upload.h"
+#include "formats/spec_check.h"
 #include "model/capabilities.h"
-#include "model/gang.h"
 #include "model/pod_policy.h"
 #include "sweep/design.h"
-#include "sweep/preview.h"
 
 namespace drover::cli {
 namespace {
@@ -44,14 +43,6 @@ void fold_files(SweepSpec& shown) {
 Result<> print_check_report(SpecDraft& draft, const Invocation& invocation) {
   WorkloadSpec& spec = draft.spec;
   spec.origin = {};
-  const std::int64_t pods = spec.pod_count();
-  Milli gpus;
-  for (const PodRole& role : roles_of(spec)) {
-    // What part of a card some memory is depends on the card, so it counts as all of one here.
-    const GpuSlice slice = role.resources->slice();
-    const Milli share = slice.memory > Bytes{} ? whole(1) : slice.share;
-    gpus.count += slice.cards * share.count * role.replicas;
-  }
   std::vector<Error> warnings = draft.file ? draft.file->warnings : std::vector<Error>{};
   for (const Result<>& obstacle :
        {check_is_runnable(draft), check_inputs(spec.inputs, draft.input_directory),
@@ -68,30 +59,24 @@ Result<> print_check_report(SpecDraft& draft, const Invocation& invocation) {
     const Error warning{.message = text, .field = text.substr(0, text.find(": "))};
     warnings.push_back(draft.blame(warning, invocation).value());
   }
-  std::optional<SweepPreview> preview;
-  if (spec.sweep) preview = sweep::preview_of(*spec.sweep, spec.sweep->seed.has_value());
+  SpecCheck report = formats::report_on_spec(spec);
   if (invocation.json()) {
-    Value texts = Value::list();
-    for (const Error& each : warnings) texts.items.push_back(Value::of(describe(each)));
-    return print_line(write_json(
-        Value::map()
-            .add("spec", to_value(spec))
-            .add("totals", Value::map().add("pods", to_value(pods)).add("gpus", to_value(gpus)))
-            .add("warnings", std::move(texts))
-            .add("batch", to_value(spec.batch))
-            .add("sweep", to_value(preview))));
+    report.warnings.reserve(warnings.size());
+    for (const Error& each : warnings) report.warnings.push_back(describe(each));
+    return print_line(to_json(report));
   }
   for (const Error& each : warnings) warn(each);
   if (invocation.is_on("--list-runs")) return list_runs(draft, invocation);
   if (spec.sweep) fold_files(*spec.sweep);
-  const std::int64_t runs = preview ? preview->runs : spec.array ? spec.array->size() : 0;
+  const std::int64_t runs = report.sweep ? report.sweep->runs : spec.array ? spec.array->size() : 0;
   Value shown = to_value(spec);
   shown.erase("script");
   shown.erase("batch");
   if (!spec.software.empty() && !draft.has_type) shown.erase("type");
-  return print(formatted(
-      "# Asks for {} and {}{}\n{}", count_of(pods, "pod"), amount_of(gpus, "GPU"),
-      runs > 0 ? formatted(" for each of {}", count_of(runs, "run")) : "", write_yaml(shown)));
+  return print(formatted("# Asks for {} and {}{}\n{}", count_of(report.totals.pods, "pod"),
+                         amount_of(report.totals.gpus, "GPU"),
+                         runs > 0 ? formatted(" for each of {}", count_of(runs, "run")) : "",
+                         write_yaml(shown)));
 }
 
 }  // namespace drover::cli

@@ -203,7 +203,7 @@ Result<SpecDraft> draft_spec(Invocation& invocation, const std::string& path,
         TRY(formats::read_spec_file(name_of_file(path), bytes, own_surroundings(has_slurm_pool)));
     return draft_from(std::move(file), path, bytes, std::move(patch), invocation);
   } else if (invocation.argument_vector.empty() && !invocation.has("--image") &&
-             !invocation.has("--software")) {
+             !invocation.has("--command") && !invocation.has("--software")) {
     return invocation.misuse("there is nothing to run",
                              "give a command after --, or a spec or job script with -f FILE");
   } else if (!invocation.argument_vector.empty()) {

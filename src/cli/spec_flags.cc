@@ -186,6 +186,9 @@ constexpr SpecFlag table[] = {
     {{"--project", "NAME", "The project that it belongs to", 'p'},
      "project",
      fill_with<std::string>},
+    {{"--command", "TEXT", "Text for the shell, in place of a command after --"},
+     "command",
+     fill_with<std::string>},
     {{"--label", "K=V", "A label to search and filter by; repeatable"}, "labels", add_pair},
     {{"--gpus", "N", "GPUs for each pod, or a part of one, such as 0.5", 'g'},
      "resources.gpus",
@@ -387,6 +390,10 @@ std::vector<Flag> spec_flags() {
 Result<Value> patch_from_flags(Invocation& invocation, TimePoint now) {
   TRY(invocation.not_both("--replicas", "--min-replicas"));
   TRY(invocation.not_both("--replicas", "--max-replicas"));
+  if (invocation.has("--command") && !invocation.argument_vector.empty()) {
+    return invocation.misuse("there is a command both in --command and after --",
+                             "give one of them");
+  }
   Value patch = Value::map();
   for (const auto& [flag, path, fill] : table) {
     if (!invocation.has(flag.name)) continue;

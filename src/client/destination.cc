@@ -1,46 +1,17 @@
 #include "client/destination.h"
 
-#include <algorithm>
-
-#include "base/text.h"
 #include "client/client.h"
+#include "model/destination.h"
 
 namespace drover::client {
 namespace {
 
-bool is_slurms(const PoolReport& pool) {
-  return pool.engine == name_of(EngineKind::slurm);
-}
-
-/// Of a script's list of partitions, the first that exists.
-const QueueReport* queue_for(const WorkloadSpec& spec, const std::vector<QueueReport>& queues) {
-  std::vector<std::string_view> names{spec.queue};
-  if (spec.batch && spec.batch->partition) {
-    const auto listed = split(*spec.batch->partition, ',');
-    if (listed[0] == spec.queue) names = listed;
-  }
-  for (const std::string_view name : names) {
-    for (const QueueReport& queue : queues) {
-      if (name.empty() ? queue.is_default : queue.name == name) return &queue;
-    }
-  }
-  return nullptr;
-}
-
 Result<bool> ask_whether_slurms(const WorkloadSpec& spec) {
   Client client = TRY(Client::connect());
   const auto reply = TRY(client.pools());
-  const std::vector<PoolReport>& pools = reply->pools;
-  if (std::ranges::none_of(pools, is_slurms)) return false;
-  if (std::ranges::all_of(pools, is_slurms)) return true;
-  std::vector<std::string> names = spec.pools;
-  if (names.empty()) {
-    const auto queues = TRY(client.queues());
-    if (const QueueReport* queue = queue_for(spec, queues->queues)) names = queue->pools;
-  }
-  return !names.empty() && std::ranges::all_of(pools, [&](const PoolReport& pool) {
-    return is_slurms(pool) || std::ranges::count(names, pool.name) == 0;
-  });
+  if (!drover::has_slurm_pool(reply->pools)) return false;
+  const auto queues = TRY(client.queues());
+  return drover::goes_to_slurm(spec, reply->pools, queues->queues);
 }
 
 }  // namespace
@@ -49,7 +20,7 @@ bool has_slurm_pool() {
   Result<Client> client = Client::connect();
   if (!client) return false;
   const auto reply = client->pools();
-  return reply && std::ranges::any_of(reply->value.pools, is_slurms);
+  return reply && drover::has_slurm_pool(reply->value.pools);
 }
 
 bool goes_to_slurm(const WorkloadSpec& spec) {
