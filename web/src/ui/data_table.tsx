@@ -2,6 +2,7 @@ import { VisuallyHidden } from "@mantine/core";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { useState, type Key, type ReactNode } from "react";
 import classes from "./data_table.module.css";
+import { Pager } from "./pager";
 
 export interface Column<Row> {
   title: string;
@@ -16,6 +17,12 @@ export interface Column<Row> {
   width?: number | string;
 }
 
+export interface Sort {
+  title: string;
+  /** 1 for rising, -1 for falling. */
+  sign: number;
+}
+
 interface Props<Row> {
   label: string;
   /** False stands for a column that is left out. */
@@ -24,6 +31,10 @@ interface Props<Row> {
   rowKey: (row: Row) => Key;
   /** Shown in place of a table with no rows. */
   empty?: ReactNode;
+  /** For rows that the server sorts, by any column. */
+  sorting?: readonly [Sort, (sort: Sort) => void];
+  /** Shows this many rows at a time. */
+  pageSize?: number;
 }
 
 function compare<T>(one: T, other: T): number {
@@ -33,9 +44,12 @@ function compare<T>(one: T, other: T): number {
   return Number(one > other) - Number(one < other);
 }
 
-/** For up to some hundreds of rows, all of which the page holds. */
-export function DataTable<Row>({ label, columns, rows, rowKey, empty }: Props<Row>) {
-  const [sort, setSort] = useState({ title: "", sign: 1 });
+/** For rows all of which the page holds: up to some hundreds, or with `pageSize` thousands. */
+export function DataTable<Row>(props: Props<Row>) {
+  const { label, columns, rows, rowKey, empty, pageSize, sorting } = props;
+  const [wantedPage, setPage] = useState(1);
+  const ownSorting = useState<Sort>({ title: "", sign: 1 });
+  const [sort, setSort] = sorting ?? ownSorting;
   if (rows.length === 0 && empty) return <div className={classes.frame}>{empty}</div>;
 
   const shown = columns.filter((column) => column !== false);
@@ -43,11 +57,13 @@ export function DataTable<Row>({ label, columns, rows, rowKey, empty }: Props<Ro
   const sorted = sortBy
     ? [...rows].sort((a, b) => sort.sign * compare(sortBy(a), sortBy(b)))
     : rows;
+  const size = pageSize ?? Math.max(1, rows.length);
+  const page = Math.max(1, Math.min(wantedPage, Math.ceil(rows.length / size)));
   const Arrow = sort.sign > 0 ? ArrowUp : ArrowDown;
 
   const heading = (column: Column<Row>) => {
     if (column.hideTitle) return <VisuallyHidden>{column.title}</VisuallyHidden>;
-    if (!column.sortBy) return column.title;
+    if (!column.sortBy && !sorting) return column.title;
     const isSorted = column.title === sort.title;
     return (
       <button
@@ -61,7 +77,7 @@ export function DataTable<Row>({ label, columns, rows, rowKey, empty }: Props<Ro
     );
   };
 
-  return (
+  const table = (
     <div className={classes.frame} tabIndex={0} role="group" aria-label={`${label} table`}>
       <table className={classes.table} aria-label={label}>
         <thead>
@@ -86,7 +102,7 @@ export function DataTable<Row>({ label, columns, rows, rowKey, empty }: Props<Ro
           </tr>
         </thead>
         <tbody>
-          {sorted.map((row) => (
+          {sorted.slice((page - 1) * size, page * size).map((row) => (
             <tr key={rowKey(row)}>
               {shown.map((column) => (
                 <td key={column.title} data-align={column.align} data-wrap={column.wrap}>
@@ -97,6 +113,13 @@ export function DataTable<Row>({ label, columns, rows, rowKey, empty }: Props<Ro
           ))}
         </tbody>
       </table>
+    </div>
+  );
+  if (!pageSize) return table;
+  return (
+    <div>
+      {table}
+      <Pager page={page} size={size} total={rows.length} onChange={setPage} />
     </div>
   );
 }
