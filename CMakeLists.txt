@@ -9,6 +9,7 @@ endif()
 option(DROVER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DROVER_WERROR "Treat warnings as errors" OFF)
 option(DROVER_TESTS "Build the unit tests" ON)
+option(DROVER_CONSOLE "Build the web console into the binary, which takes Node.js" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -36,6 +37,7 @@ endif()
 include(cmake/libraries.cmake)
 include(cmake/precompiled.cmake)
 include(cmake/module.cmake)
+include(cmake/console.cmake)
 
 # One target for each folder of src/. USES lists the only other folders that it may include.
 drover_module(base LINKS ${JSON_LIBRARIES} ${YAML_LIBRARIES} ${SODIUM_LIBRARIES})
@@ -66,12 +68,13 @@ drover_module(monitor USES model scheduler protocol os net store telemetry engin
 drover_module(serving USES model os net store telemetry engines control)
 drover_module(gateway USES model store auth control engines net os telemetry serving)
 drover_module(api USES sweep advisor assets gateway model formats billing control auth oidc files store engines net os
-              protocol telemetry monitor serving)
+              protocol telemetry monitor serving LINKS ${QR_LIBRARIES})
+drover_module(console USES net os LINKS ${ZLIB_LIBRARIES})
 drover_module(client USES model net os protocol)
-drover_module(cli USES model sweep advisor client formats os simulator LINKS ${QR_LIBRARIES})
+drover_module(cli USES model sweep advisor client formats os simulator)
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
 drover_module(app USES model sweep advisor formats os net store telemetry kube engines files control auth oidc notices api
-              assets gateway monitor serving client cli slurm_commands)
+              assets gateway monitor serving console client cli slurm_commands)
 
 set_source_files_properties(src/slurm_commands/steps/pmix_library.cc
                             src/slurm_commands/steps/pmix_server.cc PROPERTIES
@@ -110,7 +113,7 @@ set_source_files_properties(src/runner/sampling/gpu_reader.cc PROPERTIES
 
 add_executable(drover-runner src/runner/main.cc)
 target_link_libraries(drover-runner PRIVATE drover_runner)
-add_executable(drover src/app/main.cc src/app/embedded_runner.cc)
+add_executable(drover src/app/main.cc src/app/embedded_runner.cc src/app/embedded_console.cc)
 target_link_libraries(drover PRIVATE drover_app)
 if(NOT DROVER_SANITIZE)
   # Start-up time counts, so only glibc stays dynamic: user look-up and NVML need it.
@@ -122,6 +125,8 @@ add_dependencies(drover drover-runner)
 set_source_files_properties(src/app/embedded_runner.cc PROPERTIES
   COMPILE_DEFINITIONS DROVER_RUNNER_FILE="${CMAKE_BINARY_DIR}/drover-runner"
   OBJECT_DEPENDS ${CMAKE_BINARY_DIR}/drover-runner)
+set_source_files_properties(src/app/embedded_console.cc PROPERTIES
+  COMPILE_DEFINITIONS DROVER_CONSOLE_PACK="${console_pack}" OBJECT_DEPENDS ${console_pack})
 
 add_executable(bench-decisions EXCLUDE_FROM_ALL bench/decisions.cc)
 target_link_libraries(bench-decisions PRIVATE drover_scheduler)

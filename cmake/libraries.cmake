@@ -22,6 +22,7 @@ find_static(SODIUM_LIBRARIES sodium)
 find_static(HMAC_LIBRARIES nettle)
 find_static(UNICODE_LIBRARIES utf8proc)
 find_static(QR_LIBRARIES qrcodegen)
+find_static(ZLIB_LIBRARIES z)
 find_static(ARCHIVE_LIBRARIES archive nettle acl lzma zstd lz4 bz2 z)
 
 # Only its headers: src/net/openssl.cc loads the library when TLS is first needed.

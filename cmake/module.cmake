@@ -6,7 +6,7 @@ function(drover_module name)
   cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS src/${name}/*.cc src/${name}/*.h)
   set(sources ${files})
-  list(FILTER sources EXCLUDE REGEX "(_test|/main|/embedded_runner)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/main|/embedded_runner|/embedded_console)\\.cc$")
   set(tests ${files})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
 

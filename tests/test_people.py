@@ -109,12 +109,12 @@ def test_every_route_refuses_a_stranger_and_every_change_a_read_only_token(serve
             assert stranger.request(*request).status == 401, request
             changes = path.endswith(("/exec", "/ports", "}/ssh")) or (
                 method != "get"
-                and not path.endswith(("/dry-run", "/read", "/advice", "/advice.html"))
+                and not path.endswith(("/dry-run", "/read", "/advice", "/advice.html", "/passes"))
             )
             assert (b"token is read-only" in reader.request(*request).body) == changes, request
 
     company = {"beginOidcFlow", "returnFromProvider", "pollOidcFlow", "signInByOidc"}
-    links = {"redeemLink", "openInvitation", "openResetLink"}
+    links = {"redeemLink", "signInByLink", "usePass"}
     assert public == {"checkHealth", "getSignInMethods", "signUp", "signIn", *links, *company}
 
 

@@ -298,6 +298,17 @@ def test_connect_carries_a_browser_to_an_application(server, laptop):
             assert reader.readline() == b"ping\n"
 
 
+def test_the_console_is_opened_through_a_tunnel(node, server, laptop):
+    server.configure(publicUrl="https://drover.invalid")
+    server.cli("reload")
+
+    with laptop.following("console", "--port", "0") as (_, read):
+        url, _, secret = wait_until(read, "the link").strip().partition("/sign-in#link=")
+
+        assert url.startswith("http://127.0.0.1:") and url != server.url
+        assert Api(url).post("links/sessions", {"secret": secret})["user"] == ACCOUNT
+
+
 def test_a_tunnel_needs_a_login_by_ssh(start_server):
     cli = start_server().cli
 

@@ -32,10 +32,13 @@ int status_of(ErrorCode code) {
   return 500;
 }
 
-/// Users' files and text are served from here, so a browser must never guess at a type.
+/// Users' files and text are served from the console's origin, so a browser must never guess at a
+/// type, nor let a reply run as a page of that origin.
 net::Fields with_usual_headers(net::Fields headers, std::string_view content_type) {
   headers.emplace_back("Content-Type", content_type);
   headers.emplace_back("X-Content-Type-Options", "nosniff");
+  headers.emplace_back("Content-Security-Policy",
+                       "sandbox; default-src 'none'; frame-ancestors 'none'");
   headers.emplace_back("Cache-Control", "no-store");
   return headers;
 }

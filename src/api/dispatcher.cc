@@ -4,6 +4,8 @@
 
 #include "api/access.h"
 #include "api/audited_call.h"
+#include "api/passed_exchange.h"
+#include "api/passes.h"
 #include "api/reports.h"
 #include "base/text.h"
 
@@ -91,6 +93,17 @@ std::string fingerprint_of(std::string target, const Value& document) {
 }  // namespace
 
 void Dispatcher::serve(net::Exchange& exchange) {
+  const net::Request& request = exchange.request();
+  if (request.method == "GET" && request.target.starts_with(pass_prefix)) {
+    if (auto pass = services_.passes.redeem(request.target.substr(pass_prefix.size()), now())) {
+      PassedExchange passed(exchange, std::move(*pass));
+      return answer(passed);
+    }
+  }
+  answer(exchange);
+}
+
+void Dispatcher::answer(net::Exchange& exchange) {
   Call call(services_, exchange);
   AuditedCall audited(call);
   if (const Result<> done = dispatch(call); !done) call.refuse(done.error());

@@ -17,6 +17,7 @@ class Dispatcher {
   void serve(net::Exchange& exchange);
 
  private:
+  void answer(net::Exchange& exchange);
   Result<> dispatch(Call& call);
   Result<> run_once(Call& call, const Route& route, const std::string& key);
 

@@ -60,6 +60,15 @@ Value operation_of(const Route& route, Value& definitions) {
   return operation;
 }
 
+/// A record is written with all its keys, but may be sent with any of them.
+void require_nothing_of_requests(const std::vector<Route>& routes, Value& definitions) {
+  Value sent = Value::map();
+  for (const Route& route : routes) {
+    if (route.request.schema != nullptr) route.request.schema(sent);
+  }
+  for (const Value& record : sent.items) definitions.at(record.key).erase("required");
+}
+
 }  // namespace
 
 Value openapi_document(const std::vector<Route>& routes) {
@@ -68,6 +77,7 @@ Value openapi_document(const std::vector<Route>& routes) {
   for (const Route& route : routes) {
     paths.at(route.path).set(to_lower(route.method), operation_of(route, definitions));
   }
+  require_nothing_of_requests(routes, definitions);
   Value security = Value::list();
   security.items.push_back(Value::map().add("token", Value::list()));
   const Value bearer = schema_of_type("http").add("scheme", Value::of("bearer"));

@@ -83,7 +83,11 @@ Result<> create_token(Call& call) {
 
 Result<> list_tokens(Call& call) {
   const store::Window window = TRY(call.window());
-  auto [items, total] = page_of(TRY(call.services.authority.tokens(call.caller)), window);
+  std::vector<TokenReport> tokens = TRY(call.services.authority.tokens(call.caller));
+  if (const std::string user = call.text("user"); !user.empty()) {
+    std::erase_if(tokens, [&](const TokenReport& token) { return token.user != user; });
+  }
+  auto [items, total] = page_of(std::move(tokens), window);
   return call.reply_json(to_value(TokenList{std::move(items), total}));
 }
 
@@ -129,6 +133,7 @@ std::vector<Route> server_routes() {
           .gives(json_of<TokenReport>, 201),
       Route("GET", "/api/v1/tokens", signed_in, list_tokens, "listTokens",
             "List the caller's tokens and sessions; to an administrator, everyone's")
+          .takes(std::vector<Parameter>{{"user", "string", "Only this user's"}})
           .paged()
           .gives(json_of<TokenList>),
       Route("DELETE", "/api/v1/tokens/{id}", signed_in, revoke_token, "revokeToken",

@@ -28,6 +28,8 @@ class SeriesStore;
 namespace drover::api {
 
 class AuditLog;
+class Passes;
+class Census;
 
 /// What the routes work with.
 struct Services {
@@ -46,6 +48,8 @@ struct Services {
   gateway::Gateway& gateway;
   const telemetry::SeriesStore& series;
   const monitor::Monitor& monitor;
+  Passes& passes;
+  Census& census;
 
   /// All of the status but the caller and the counts.
   std::function<ServerStatus()> describe_server;

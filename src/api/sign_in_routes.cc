@@ -1,6 +1,7 @@
 // The routes by which people sign up and in, and keep their own password and authenticator.
 
 #include "api/newcomers.h"
+#include "api/qr_rows.h"
 #include "api/route.h"
 #include "api/user_reports.h"
 #include "auth/sign_in.h"
@@ -34,6 +35,19 @@ Result<> open_session(Call& call) {
   return call.reply_json(to_value(session), 201);
 }
 
+Result<> create_sign_in_link(Call& call) {
+  const std::string url = call.services.describe_server().url;
+  return call.reply_json(to_value(TRY(call.services.sign_in.make_sign_in_link(call.caller, url))),
+                         201);
+}
+
+Result<> open_session_by_link(Call& call) {
+  const auto request = TRY(from_value<LinkSignInRequest>(*TRY(call.document())));
+  const auto config = call.services.control.config();
+  return call.reply_json(
+      to_value(TRY(call.services.sign_in.open_session_by_link(request, config->sign_in))), 201);
+}
+
 Result<> close_session(Call& call) {
   if (!call.caller.session) {
     return fail(ErrorCode::Conflict, "this request belongs to no session",
@@ -41,10 +55,6 @@ Result<> close_session(Call& call) {
   }
   TRY(call.services.authority.revoke_token(call.caller, *call.caller.session));
   return call.reply_json(Value::map());
-}
-
-Result<> get_me(Call& call) {
-  return reply_with_user(call, TRY(call.services.people.find(call.caller.name)));
 }
 
 Result<> change_password(Call& call) {
@@ -58,7 +68,7 @@ Result<> enroll_totp(Call& call) {
       formatted("{}@{}", call.caller.name, call.services.describe_server().host);
   const std::string uri = formatted("otpauth://totp/Drover:{}?secret={}&issuer=Drover",
                                     net::percent_encode(label), secret);
-  return call.reply_json(to_value(TotpEnrollment{secret, uri}), 201);
+  return call.reply_json(to_value(TotpEnrollment{secret, uri, qr_rows(uri)}), 201);
 }
 
 Result<> confirm_totp(Call& call) {
@@ -70,12 +80,6 @@ Result<> confirm_totp(Call& call) {
 Result<> disable_totp(Call& call) {
   const auto request = TRY(from_value<TotpCode>(*TRY(call.document())));
   return reply_with_user(call, TRY(call.services.sign_in.disable_totp(call.caller, request.code)));
-}
-
-Result<> explain_link(Call& call) {
-  return call.reply(
-      200, "text/plain; charset=utf-8",
-      "This link is for a terminal. Copy all of it, and run:\n\n    drover login 'LINK'\n");
 }
 
 }  // namespace
@@ -91,19 +95,21 @@ std::vector<Route> sign_in_routes() {
             "Choose a password, with the secret of an invitation or a reset link")
           .takes(json_of<LinkRedemption>)
           .gives(user),
-      Route("GET", "/invitation", anyone, explain_link, "openInvitation",
-            "Tell a browser how to use an invitation")
-          .gives({"text/plain"}),
-      Route("GET", "/reset", anyone, explain_link, "openResetLink",
-            "Tell a browser how to use a reset link")
-          .gives({"text/plain"}),
+      Route("POST", "/api/v1/me/sign-in-links", signed_in, create_sign_in_link, "createSignInLink",
+            "Make a link that signs one browser in as the caller")
+          .gives(json_of<LinkReport>, 201),
+      Route("POST", "/api/v1/links/sessions", anyone, open_session_by_link, "signInByLink",
+            "Open a session, with the secret of a sign-in link")
+          .takes(json_of<LinkSignInRequest>)
+          .gives(json_of<SessionReport>, 201),
       Route("POST", "/api/v1/sessions", anyone, open_session, "signIn", "Open a session")
           .takes(json_of<SignInRequest>)
           .gives(json_of<SessionReport>, 201),
       Route("DELETE", "/api/v1/sessions/current", newcomer, close_session, "signOut",
             "End the caller's session")
           .gives(json_of<Value>),
-      Route("GET", "/api/v1/me", newcomer, get_me, "getMe", "Describe the caller").gives(user),
+      Route("GET", "/api/v1/me", newcomer, reply_with_caller, "getMe", "Describe the caller")
+          .gives(json_of<CallerReport>),
       Route("PUT", "/api/v1/me/password", signed_in, change_password, "changePassword",
             "Set the caller's password, and end their other sessions")
           .takes(json_of<PasswordChange>)

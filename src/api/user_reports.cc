@@ -33,8 +33,10 @@ UserReport report_on_user(const Call& call, const store::User& user) {
   return report;
 }
 
-Result<> reply_with_user(Call& call, const store::User& user, int status,
-                         std::vector<std::string> warnings) {
+namespace {
+
+UserReport report_with_warnings(const Call& call, const store::User& user,
+                                std::vector<std::string> warnings) {
   auth::People& people = call.services.people;
   UserReport report = report_on_user(call, user);
   report.warnings = std::move(warnings);
@@ -52,7 +54,22 @@ Result<> reply_with_user(Call& call, const store::User& user, int status,
     report.warnings.push_back(
         formatted("the Unix account {} is not this user, and the socket refuses it", user.name));
   }
-  return call.reply_json(to_value(report), status);
+  return report;
+}
+
+}  // namespace
+
+Result<> reply_with_user(Call& call, const store::User& user, int status,
+                         std::vector<std::string> warnings) {
+  return call.reply_json(to_value(report_with_warnings(call, user, std::move(warnings))), status);
+}
+
+Result<> reply_with_caller(Call& call) {
+  const auth::Caller& caller = call.caller;
+  const store::User user = TRY(call.services.people.find(caller.name));
+  return call.reply_json(
+      to_value(CallerReport{report_with_warnings(call, user, {}), caller.needs_totp,
+                            caller.read_only, caller.session ? caller.session : caller.api_token}));
 }
 
 }  // namespace drover::api

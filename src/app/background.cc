@@ -141,10 +141,18 @@ Result<> up(const cli::ServerOptions& options, bool json) {
   for (const std::string& warning : warnings) {
     (void)os::write_all(STDERR_FILENO, formatted("warning: {}\n", printable(warning)));
   }
-  print(json ? formatted("{}\n", trim(status->json))
-             : formatted("Drover is {}running at {} (pid {}), with its home in {}\n",
-                         was_running ? "already " : "", server.url, server.pid,
-                         printable(server.home)));
+  if (json) {
+    print(formatted("{}\n", trim(status->json)));
+    return {};
+  }
+  print(formatted("Drover is {}running at {} (pid {}), with its home in {}\n",
+                  was_running ? "already " : "", server.url, server.pid, printable(server.home)));
+  // The server is up even if it cannot store a link, as on a full disk.
+  if (const auto made = client_of(home).create_sign_in_link()) {
+    print(formatted(
+        "Open the console with this one-time link; `drover console` makes another:\n  {}\n",
+        printable(made->value.link)));
+  }
   return {};
 }
 

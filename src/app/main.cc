@@ -1,12 +1,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "api/route.h"
 #include "app/background.h"
 #include "app/backup.h"
 #include "app/doctor.h"
+#include "app/embedded_console.h"
 #include "app/embedded_runner.h"
 #include "app/server.h"
 #include "client/ssh/roles.h"
+#include "os/file.h"
 #include "slurm_commands/commands.h"
 
 namespace {
@@ -26,10 +29,15 @@ int main(int argc, char** argv) {
   if (const auto status = slurm_commands::run(argc, argv)) return *status;
   if (const auto status = client::ssh::run_role(argc, argv)) return *status;
   const auto server = [](const cli::ServerOptions& options) {
-    return app::run_server(options, app::embedded_runner());
+    return app::run_server(options, app::embedded_runner(), app::embedded_console());
   };
   const auto doctor = [](const std::string& config, bool json) {
     return app::doctor(config, json, app::embedded_runner());
   };
-  return cli::run(argc, argv, {server, app::up, app::down, doctor, app::backup, app::restore});
+  const auto openapi = [] {
+    return os::write_all(STDOUT_FILENO,
+                         write_json(api::openapi_document(api::all_routes())) + '\n');
+  };
+  return cli::run(argc, argv,
+                  {server, app::up, app::down, doctor, app::backup, app::restore, openapi});
 }

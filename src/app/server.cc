@@ -7,7 +7,9 @@
 #include <csignal>
 
 #include "api/audit_log.h"
+#include "api/census.h"
 #include "api/dispatcher.h"
+#include "api/passes.h"
 #include "app/certificate.h"
 #include "app/config_file.h"
 #include "app/detection.h"
@@ -19,6 +21,7 @@
 #include "base/log.h"
 #include "base/unix_socket.h"
 #include "base/version.h"
+#include "console/site.h"
 #include "engines/kubernetes/kubernetes_engine.h"
 #include "engines/local/local_engine.h"
 #include "engines/port_links.h"
@@ -50,10 +53,11 @@ telemetry::SeriesStore::Bounds bounds_of(const MetricsConfig& metrics) {
 /// The parts of a server, wired together. They are declared in the order that they start.
 class Server {
  public:
-  Server(Home home, const cli::ServerOptions& options, os::Spawner spawner)
+  Server(Home home, const cli::ServerOptions& options, os::Spawner spawner, console::Site site)
       : home_(std::move(home)),
         config_file_(home_, options.config),
         listen_option_(options.listen),
+        console_(std::move(site)),
         spawner_(std::move(spawner)),
         work_dirs_(home_, spawner_, accounts_) {}
 
@@ -166,7 +170,7 @@ class Server {
     dispatcher_.emplace(
         api::Services{home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_,
                       relying_party_, work_dirs_, *secrets_, *audit_, *port_links_, *gateway_,
-                      *series_, *monitor_, [this] { return describe_self(); },
+                      *series_, *monitor_, passes_, census_, [this] { return describe_self(); },
                       [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
     announce_listener();
     Fd socket = TRY(listen_unix(home_.socket()));
@@ -174,7 +178,7 @@ class Server {
     if (::chmod(home_.socket().c_str(), 0666) != 0) return fail_errno("cannot open up the socket");
     http_.emplace(
         [this](net::Exchange& exchange) {
-          if (!gateway_->serve(exchange)) dispatcher_->serve(exchange);
+          if (!gateway_->serve(exchange) && !console_.serve(exchange)) dispatcher_->serve(exchange);
         },
         connections);
     http_->listen("tcp", std::move(tcp), tls_);
@@ -304,6 +308,7 @@ class Server {
   const Home home_;
   const ConfigFile config_file_;
   const std::string listen_option_;
+  const console::Site console_;
   const TimePoint started_at_ = now();
   os::Signals signals_{SIGTERM, SIGINT, SIGHUP};
   std::vector<std::string> warnings_;
@@ -334,21 +339,25 @@ class Server {
   std::optional<auth::SignIn> sign_in_;
   oidc::RelyingParty relying_party_;
   std::optional<api::AuditLog> audit_;
+  api::Census census_;
   std::optional<engines::PortLinks> port_links_;
   std::optional<gateway::Gateway> gateway_;
+  api::Passes passes_;
   std::optional<api::Dispatcher> dispatcher_;
   std::optional<net::Server> http_;
 };
 
 }  // namespace
 
-Result<> run_server(const cli::ServerOptions& options, std::string_view runner_program) {
+Result<> run_server(const cli::ServerOptions& options, std::string_view runner_program,
+                    std::string_view console_pack) {
   const Home home = TRY(Home::of_this_account());
   TRY(prepare_home(home));
   ::umask(077);
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
   os::CgroupParents cgroups = os::find_cgroup_parents(true);
-  Server server(home, options, TRY(os::Spawner::start()));
+  os::Spawner spawner = TRY(os::Spawner::start());
+  Server server(home, options, std::move(spawner), TRY(console::Site::load(console_pack)));
   return server.serve(std::move(cgroups), runner_program);
 }
 

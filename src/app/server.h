@@ -8,6 +8,7 @@ namespace drover::app {
 inline constexpr const char* any_port_variable = "DROVER_ANY_PORT";
 
 /// Serves until SIGTERM, SIGINT or a request to shut down. Call it before any thread starts.
-Result<> run_server(const cli::ServerOptions& options, std::string_view runner_program);
+Result<> run_server(const cli::ServerOptions& options, std::string_view runner_program,
+                    std::string_view console_pack);
 
 }  // namespace drover::app

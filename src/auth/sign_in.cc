@@ -11,15 +11,16 @@ namespace {
 using store::Database;
 
 constexpr int recovery_code_count = 10;
+constexpr Duration sign_in_link_life = 15min;
 
 Failure wrong_password() {
   return fail(ErrorCode::Unauthenticated, "the user's name or the password is wrong",
               "an administrator can give you a link to choose a new password");
 }
 
-Failure dead_link() {
+Failure dead_link(std::string hint = "ask an administrator for a new one") {
   return fail(ErrorCode::Unauthenticated, "the link is not valid, has expired or was used",
-              "ask an administrator for a new one");
+              std::move(hint));
 }
 
 std::string seed_context(const std::string& name) {
@@ -88,28 +89,58 @@ Result<SessionReport> SignIn::open_session(const SignInRequest& request, const s
   throttle_.forgive(key);
   TRY(people_.check_standing(found));
 
-  return issue_session(found.name, request.code, config, [&](const User& user) -> Result<> {
+  const auto recheck = [&](const User& user, Database& /*database*/) -> Result<> {
     if (user.password_hash == found.password_hash && user.state == UserState::Active) return {};
     return wrong_password();
-  });
+  };
+  return issue_session(found.name, request.code, config, recheck);
 }
 
 Result<SessionReport> SignIn::open_linked_session(const User& linked, std::string_view code,
                                                   const SignInConfig& config) {
-  return issue_session(linked.name, code, config, [&](const User& user) -> Result<> {
+  const auto recheck = [&](const User& user, Database& /*database*/) -> Result<> {
     if (user.oidc == linked.oidc && user.state == UserState::Active) return {};
     return fail(ErrorCode::Unauthenticated, "the user has just been changed", "sign in again");
-  });
+  };
+  return issue_session(linked.name, code, config, recheck);
+}
+
+Result<LinkReport> SignIn::make_sign_in_link(const Caller& caller, std::string_view url) {
+  if (caller.token_expires_at) {
+    return fail(ErrorCode::Forbidden, "a token that expires cannot open a session",
+                "paste the token itself into the console's sign-in page");
+  }
+  store::Token token{
+      .user = caller.name, .kind = TokenKind::sign_in, .expires_at = now() + sign_in_link_life};
+  std::string secret;
+  TRY(people_.change(caller.name, [&](User& /*user*/, Database& database) -> Result<> {
+    secret = TRY(store::issue_token(database, token));
+    return {};
+  }));
+  return LinkReport{caller.name, formatted("{}/sign-in#link={}", url, secret), *token.expires_at};
+}
+
+Result<SessionReport> SignIn::open_session_by_link(const LinkSignInRequest& request,
+                                                   const SignInConfig& config) {
+  const auto dead = [] { return dead_link("`drover console` prints a new one"); };
+  const auto link = TRY(
+      store_.read([&](Database& database) { return store::find_token(database, request.secret); }));
+  if (!link || link->kind != TokenKind::sign_in) return dead();
+  const auto spend = [&](const User& user, Database& database) -> Result<> {
+    if (user.state != UserState::Active) return people_.check_standing(user);
+    if (!TRY(store::remove_token(database, link->id, user.name))) return dead();
+    return {};
+  };
+  return issue_session(link->user, request.code, config, spend);
 }
 
 Result<SessionReport> SignIn::issue_session(const std::string& name, std::string_view code,
-                                            const SignInConfig& config,
-                                            const std::function<Result<>(const User&)>& recheck) {
+                                            const SignInConfig& config, const Recheck& recheck) {
   store::Token token{
       .user = name, .kind = TokenKind::session, .expires_at = now() + config.session_length};
   std::string secret;
   const auto open = [&](User& user, Database& database) -> Result<> {
-    TRY(recheck(user));
+    TRY(recheck(user, database));
     if (user.has_totp) TRY(spend_code(user, code));
     secret = TRY(store::issue_token(database, token));
     return {};
@@ -135,7 +166,7 @@ Result<LinkReport> SignIn::make_link(const std::string& name, TokenKind kind, Du
 Result<User> SignIn::redeem_link(const LinkRedemption& request) {
   const auto link = TRY(
       store_.read([&](Database& database) { return store::find_token(database, request.secret); }));
-  if (!link || !link->is_link()) return dead_link();
+  if (!link || !link->is_link() || link->kind == TokenKind::sign_in) return dead_link();
   TRY(check_new_password(request.password, link->user));
   const std::string hash = TRY(passwords_.hash(request.password));
   return people_.change(link->user, [&](User& user, Database& database) -> Result<> {

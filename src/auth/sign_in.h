@@ -32,6 +32,13 @@ class SignIn {
   Result<LinkReport> make_link(const std::string& name, TokenKind kind, Duration life,
                                std::string_view url);
 
+  /// A link under `url` that opens one session. It is refused to a token that could do less.
+  Result<LinkReport> make_sign_in_link(const Caller& caller, std::string_view url);
+
+  /// The code is asked for as with a password, and the link lasts until that is right.
+  Result<SessionReport> open_session_by_link(const LinkSignInRequest& request,
+                                             const SignInConfig& config);
+
   /// Opens no session, so that a link is no way around the one-time code.
   Result<User> redeem_link(const LinkRedemption& request);
 
@@ -45,10 +52,11 @@ class SignIn {
   Result<User> reset_totp(const std::string& name);
 
  private:
-  /// `recheck` refuses a user who has changed since they proved who they are.
+  /// Refuses a user who has changed since they proved who they are. It is part of the commit.
+  using Recheck = std::function<Result<>(const User&, store::Database&)>;
+
   Result<SessionReport> issue_session(const std::string& name, std::string_view code,
-                                      const SignInConfig& config,
-                                      const std::function<Result<>(const User&)>& recheck);
+                                      const SignInConfig& config, const Recheck& recheck);
   Result<> spend_code(User& user, std::string_view code);
 
   store::Store& store_;

@@ -260,8 +260,14 @@ Value Record::schema(Value& definitions) const {
   if (definitions.find(name) == nullptr) {
     definitions.set(name, Value::map());  // So that a record may contain its like.
     Value properties = Value::map();
-    for (const Member& member : members) properties.add(member.key, member.schema(definitions));
-    definitions.set(name, schema_of_type("object").add("properties", std::move(properties)));
+    Value keys = Value::list();
+    for (const Member& member : members) {
+      properties.add(member.key, member.schema(definitions));
+      keys.items.push_back(Value::of(member.key));
+    }
+    Value whole = schema_of_type("object").add("properties", std::move(properties));
+    if (!sparse) whole.add("required", std::move(keys));
+    definitions.set(name, std::move(whole));
   }
   return Value::map().add("$ref", Value::of(formatted("#/components/schemas/{}", name)));
 }

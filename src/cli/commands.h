@@ -33,6 +33,7 @@ std::vector<Command> token_commands();
 std::vector<Command> user_commands();
 std::vector<Command> login_commands();
 std::vector<Command> tunnel_commands();
+std::vector<Command> console_commands();
 std::vector<Command> secret_commands();
 std::vector<Command> audit_commands();
 std::vector<Command> shims_commands();

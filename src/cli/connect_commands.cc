@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 
 #include "base/text.h"
-#include "cli/browser.h"
 #include "cli/commands.h"
 #include "cli/display.h"
 #include "cli/following.h"
+#include "cli/one_time_link.h"
 #include "client/connections.h"
 #include "client/ssh/connection.h"
 #include "client/ssh/tunnel.h"
@@ -17,6 +16,7 @@ namespace {
 
 constexpr Duration longest_pause = 1s;
 constexpr int timed_out = 124;
+constexpr std::string_view ticket_life = "five minutes";
 
 /// So that a workload's tunnel has the same port each time, and the browser keeps its settings.
 constexpr std::int64_t first_tunnel_port = 20'000;
@@ -71,19 +71,6 @@ Result<bool> await_application(client::Client& client, ConnectionList list, cons
   }
 }
 
-Result<> present(const Invocation& invocation, const std::string& link, const std::string& name) {
-  TRY(print_line(printable(link)));
-  note("The link signs one browser in, within five minutes.");
-  if (invocation.is_on("--no-browser") || !has_browser()) return {};
-  if (const Result<> opened = open_in_browser(link, name); !opened) warn(opened.error());
-  return {};
-}
-
-/// Where the path begins.
-std::size_t path_in(const std::string& link) {
-  return std::min(link.find('/', link.find("//") + 2), link.size());
-}
-
 Result<client::ssh::Entrance> open_entrance(std::optional<std::int64_t> given, std::int64_t id) {
   const std::int64_t port = given.value_or(first_tunnel_port + id % tunnel_ports);
   auto entrance = client::ssh::open_entrance(static_cast<std::uint16_t>(port), std::nullopt);
@@ -96,22 +83,13 @@ Result<int> serve_through_ssh(const Invocation& invocation, const client::SshTar
   std::vector<client::ssh::Entrance> entrances;
   entrances.push_back(TRY(open_entrance(port, ticket.workload)));
   const bool has_tls = TRY(client::ssh::connect_to_listener(target)).url.starts_with("https:");
-  TRY(present(invocation,
-              formatted("{}://{}:{}{}", has_tls ? "https" : "http", ticket.tunnel_host,
-                        entrances[0].address.port, ticket.link.substr(path_in(ticket.link))),
-              name));
+  TRY(present_link(invocation,
+                   formatted("{}://{}:{}{}", has_tls ? "https" : "http", ticket.tunnel_host,
+                             entrances[0].address.port, ticket.link.substr(path_in(ticket.link))),
+                   ticket_life, name));
   if (has_tls) note("The browser will warn that the server's certificate is for another name.");
   note("It leads through ssh for as long as this runs. Ctrl-C ends it, and not the workload.");
   return client::ssh::serve_tunnel(target, entrances, warn);
-}
-
-void note_if_out_of_reach(const std::string& link) {
-  const auto url = client::parse_url(link.substr(0, path_in(link)));
-  if (std::getenv("SSH_CONNECTION") == nullptr || !url ||
-      !is_among(url->tcp.host, "127.0.0.1 ::1 localhost"))
-    return;
-  note(formatted("That address is on this machine. From your own, first run `ssh -L {}:{} {}`.",
-                 url->tcp.port, url->tcp.text(), client::this_host()));
 }
 
 Result<net::Deadline> deadline_in(Invocation& invocation) {
@@ -149,7 +127,7 @@ Result<int> connect(Invocation& invocation) {
   if (const auto& target = client.address().ssh) {
     return serve_through_ssh(invocation, *target, ticket.value, port, name);
   }
-  TRY(present(invocation, ticket->link, name));
+  TRY(present_link(invocation, ticket->link, ticket_life, name));
   if (ticket->connection == serving_connection) {
     note(formatted("Programs call {}, with a token from `drover token create` as their API key.",
                    printable(ticket->link.substr(0, path_in(ticket->link)))));

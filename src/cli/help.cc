@@ -59,7 +59,8 @@ std::vector<Section> all_sections() {
   sections.push_back(section("Output and files", {output_commands, cp_commands, result_commands}));
   sections.push_back(
       section("Control", {life_cycle_commands, exec_commands, port_commands, ssh_commands}));
-  sections.push_back(section("Web applications", {connect_commands, share_commands}));
+  sections.push_back(
+      section("Web applications", {console_commands, connect_commands, share_commands}));
   sections.push_back(section("Sharing", {project_commands, department_commands, type_commands}));
   sections.push_back(section("Credit", {credit_commands, statement_commands}));
   sections.push_back(

@@ -73,7 +73,7 @@ Result<int> confirm_with(const Invocation& invocation, Client& client, const std
 Result<int> enroll_with(const Invocation& invocation, Client& client) {
   const auto reply = TRY(client.enroll_totp());
   if (invocation.json()) return done(print_line(reply.json));
-  if (terminal_width(Channel::errors)) say(draw_qr_code(reply->uri));
+  if (terminal_width(Channel::errors)) say(draw_qr_code(reply->qr_code));
   note(formatted("Add this to an authenticator app, or type in the secret {}", reply->secret));
   TRY(print_line(printable(reply->uri)));
   if (!is_interactive()) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace drover::cli {
 
-/// Lines of block characters, black on white whatever the terminal's colours. Empty if `text` is
-/// too long for a QR code.
-std::string draw_qr_code(const std::string& text);
+/// Lines of block characters, black on white whatever the terminal's colours. In `rows`, '1' is
+/// dark.
+std::string draw_qr_code(const std::vector<std::string>& rows);
 
 }  // namespace drover::cli

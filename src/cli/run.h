@@ -21,6 +21,7 @@ struct HomeCommands {
   std::function<Result<>(const std::string& config, bool json)> doctor;
   std::function<Result<>(const std::string& file, bool with_work_dirs)> backup;
   std::function<Result<>(const std::string& file)> restore;
+  std::function<Result<>()> openapi;
 };
 
 /// Runs a command line, and returns its exit status.

@@ -41,6 +41,10 @@ Result<int> restore(Invocation& invocation) {
   return done(invocation.home->restore(invocation.operands[0]));
 }
 
+Result<int> openapi(Invocation& invocation) {
+  return done(invocation.home->openapi());
+}
+
 Result<int> status(Invocation& invocation) {
   auto client = TRY(client::Client::connect());
   const auto reply = TRY(client.status());
@@ -79,6 +83,7 @@ std::vector<Command> server_commands() {
       {.name = "up",
        .usage = "[flags]",
        .summary = "Start the server in the background",
+       .details = "It prints a one-time link that signs you in to the web console.",
        .examples = {"drover up", "drover up --listen 127.0.0.1:8000"},
        .flags = {config, listen},
        .run = up},
@@ -123,6 +128,11 @@ std::vector<Command> server_commands() {
        .least_operands = 1,
        .most_operands = 1,
        .run = restore},
+      {.name = "openapi",
+       .summary = "Print the OpenAPI document of this version's API",
+       .details = "It needs no server.",
+       .examples = {"drover openapi > openapi.json"},
+       .run = openapi},
       {.name = "version",
        .summary = "Print this program's version",
        .examples = {"drover version"},

@@ -10,8 +10,7 @@ namespace {
 
 using client::ssh::Entrance;
 using client::ssh::open_entrance;
-
-constexpr std::uint16_t usual_port = 7420;
+using client::ssh::usual_port;
 
 struct ForwardedPort {
   int local_port = 0;

@@ -213,6 +213,7 @@ class Client {
   Result<Reply<OidcFlowReport>> begin_oidc_flow(const OidcFlowRequest& request);
   Result<Reply<OidcProgress>> poll_oidc_flow(const OidcPoll& request);
   Result<Reply<SessionReport>> sign_in_by_oidc(const OidcSignInRequest& request);
+  Result<Reply<LinkReport>> create_sign_in_link();
   Result<> sign_out();
   Result<Reply<UserReport>> me();
   Result<Reply<UserReport>> change_password(const PasswordChange& request);

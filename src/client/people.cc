@@ -84,6 +84,10 @@ Result<Reply<SessionReport>> Client::sign_in_by_oidc(const OidcSignInRequest& re
   return ask<SessionReport>(posting("/oidc/sessions", to_json(request)));
 }
 
+Result<Reply<LinkReport>> Client::create_sign_in_link() {
+  return ask<LinkReport>(posting("/me/sign-in-links", "{}"));
+}
+
 Result<> Client::sign_out() {
   TRY(transport_.fetch({.method = "DELETE", .path = "/sessions/current", .timeout = 10s}));
   return {};

@@ -65,7 +65,7 @@ struct InvitationRequest : UserSettings {
 };
 DROVER_RECORD(InvitationRequest, (UserSettings), project, expires_in)
 
-/// A link by which a password can be chosen once. Its secret follows the "#".
+/// A link by which a password is chosen, or a session opened, once. Its secret is in its fragment.
 struct LinkReport {
   std::string user;
   std::string link;
@@ -78,6 +78,12 @@ struct LinkRedemption {
   std::string password;
 };
 DROVER_RECORD(LinkRedemption, (), secret, password)
+
+struct LinkSignInRequest {
+  std::string secret;
+  std::string code;  ///< From the authenticator, or a recovery code.
+};
+DROVER_RECORD(LinkSignInRequest, (), secret, code)
 
 struct SignUpRequest {
   std::string name;
@@ -115,8 +121,9 @@ DROVER_RECORD(PasswordChange, (), current_password, password)
 struct TotpEnrollment {
   std::string secret;  ///< In base 32.
   std::string uri;
+  std::vector<std::string> qr_code;  ///< Of `uri`: its rows, with 1 for dark and 0 for light.
 };
-DROVER_RECORD(TotpEnrollment, (), secret, uri)
+DROVER_RECORD(TotpEnrollment, (), secret, uri, qr_code)
 
 struct TotpCode {
   std::string code;

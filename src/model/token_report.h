@@ -18,8 +18,8 @@ struct TokenRequest {
 };
 DROVER_RECORD(TokenRequest, (), user, name, read_only, expires_in)
 
-/// `invitation` and `reset` are the secrets of links, and open no route.
-BOOST_DEFINE_ENUM_CLASS(TokenKind, api, session, invitation, reset)
+/// All but `api` and `session` are the secrets of links, and open no route.
+BOOST_DEFINE_ENUM_CLASS(TokenKind, api, session, invitation, reset, sign_in)
 
 struct TokenReport {
   std::int64_t id = 0;
@@ -38,5 +38,18 @@ struct TokenList {
   std::int64_t total = 0;
 };
 DROVER_RECORD(TokenList, (), tokens, total)
+
+struct PassRequest {
+  std::string target;     ///< A path under /api/v1/, with its query.
+  std::string file_name;  ///< Under which a browser saves the reply, if given.
+};
+DROVER_RECORD(PassRequest, (), target, file_name)
+
+/// One GET of `url` stands for the target, asked for by whoever made the pass.
+struct PassReport {
+  std::string url;
+  TimePoint expires_at;
+};
+DROVER_RECORD(PassReport, (), url, expires_at)
 
 }  // namespace drover

@@ -48,6 +48,7 @@ Result<> remove_tokens(Database& database, const std::string& user,
   for (const TokenKind kind : kinds) {
     TRY(database.run("DELETE FROM tokens WHERE user = ? AND kind = ? AND id IS NOT ?",
                      {user, to_cell(kind), to_cell(kept)}));
+    if (kind == TokenKind::session) TRY(remove_tokens(database, user, {TokenKind::sign_in}));
   }
   return {};
 }

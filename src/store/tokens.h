@@ -17,7 +17,7 @@ struct Token {
   std::optional<TimePoint> expires_at;
 
   [[nodiscard]] bool is_link() const {
-    return kind == TokenKind::invitation || kind == TokenKind::reset;
+    return kind != TokenKind::api && kind != TokenKind::session;
   }
 };
 DROVER_RECORD(Token, (), id, hash, name, user, kind, read_only, created_at, expires_at)
@@ -35,7 +35,7 @@ Result<std::vector<Token>> list_tokens(Database& database, const std::optional<s
 Result<bool> remove_token(Database& database, std::int64_t id,
                           const std::optional<std::string>& user);
 
-/// Removes all of a user's that are of those kinds, but `kept`.
+/// Removes all of a user's that are of those kinds, but `kept`. Sign-in links go with sessions.
 Result<> remove_tokens(Database& database, const std::string& user,
                        std::initializer_list<TokenKind> kinds,
                        std::optional<std::int64_t> kept = {});

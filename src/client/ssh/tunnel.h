@@ -9,6 +9,9 @@
 
 namespace drover::client::ssh {
 
+/// Where the server's listener is offered on this machine, if that is free.
+inline constexpr std::uint16_t usual_port = 7420;
+
 /// A port of this machine, and where it leads.
 struct Entrance {
   Fd listener;
