@@ -60,6 +60,8 @@ def test_the_ishigami_function_has_its_known_moments_and_indices(server):
     assert y["groups"] == {"complete": 1024, "incomplete": 0}
     reach = y["mean"]["high"] - y["mean"]["value"]
     assert reach == pytest.approx(1.961 * math.sqrt(y["variance"] / 2048), rel=1e-3)
+    [traced] = job.get("results", limit=0, convergence="true")["statistics"]
+    assert traced["convergence"][-1] == {"runs": 2048, "mean": pytest.approx(y["mean"])}
     page = server.cli("results", job)
     assert "conservative" in page
     assert re.search(r"x2 .* 0\.4\d\d \+/- 0\.0\d\d +0\.4\d\d \+/- 0\.0\d\d", page), page
@@ -130,6 +132,27 @@ def test_statistics_agree_with_scipy_and_count_what_they_leave_out(server, stats
     loads = sorted(float(row["load"]) for row in rows)
     assert [run["parameters"]["load"] for run in page["runs"]] == loads[-2:-4:-1]
     assert (page["total"], page["statistics"]) == (81, [steady])
+
+    query = {"phase": "Completed", "sample": 30, "result": "stress", "convergence": "true"}
+    charted = job.get("results", **query)
+    [traced] = charted["statistics"]
+    assert traced | {"convergence": []} == stress
+    counts = [point["runs"] for point in traced["convergence"]]
+    assert (counts[:20], counts[-1]) == (list(range(1, 21)), 75)
+    for point in traced["convergence"][2:]:
+        first = y[: point["runs"]]
+        interval = stats.t.interval(0.95, len(first) - 1, stats.tmean(first), stats.sem(first))
+        assert list(point["mean"].values()) == pytest.approx([stats.tmean(first), *interval])
+    sampled = [run["index"] for run in charted["runs"]]
+    assert (charted["total"], len(set(sampled) - {5}), sorted(sampled)) == (30, 30, sampled)
+    assert charted["runs"] == [reply["runs"][index] for index in sampled]
+
+    for query in ({}, {"sortOrder": "desc"}, {"phase": "Failed"}, {"sortBy": "stress"}):
+        for window in ({"limit": 3}, {"limit": 3, "offset": 79}):
+            whole = job.get("results", statistics="false", **query, **window)
+            quick = job.get("results", statistics="false", allNames="false", **query, **window)
+            assert quick == whole, (query, window)
+    assert job.get("results", statistics="false", allNames="false", limit=0)["results"] == []
 
     with Terminal(cli, "results", job, columns=60) as terminal:
         assert terminal.wait() == 0

@@ -27,15 +27,15 @@ Result<> write_rows(Call& call, ResultSheet& sheet, const RowText& text_of) {
 }
 
 Result<> results(Call& call) {
-  const bool with_statistics = TRY(call.parameter<bool>("statistics")).value_or(true);
-  ResultSheet sheet = TRY(ResultSheet::open(call, default_page));
-  if (with_statistics && !call.subject.position) {
-    std::vector<std::string> names;
-    for (const auto& [key, value] : call.query) {
-      if (key == "result") names.push_back(value);
-    }
-    TRY(sheet.add_statistics(names));
+  ResultSheet::Wanted wanted{.default_limit = default_page};
+  wanted.all_names = TRY(call.parameter<bool>("allNames")).value_or(true);
+  wanted.statistics = TRY(call.parameter<bool>("statistics")).value_or(true);
+  if (call.subject.position) wanted.statistics = false;
+  wanted.convergence = TRY(call.flag("convergence"));
+  for (const auto& [key, value] : call.query) {
+    if (key == "result") wanted.results.push_back(value);
   }
+  ResultSheet sheet = TRY(ResultSheet::open(call, wanted));
   std::string head = to_json(sheet.summary());
   head.pop_back();  // Its closing brace.
   TRY(call.begin("application/json"));
@@ -49,7 +49,7 @@ Result<> results(Call& call) {
 }
 
 Result<> results_as_csv(Call& call) {
-  ResultSheet sheet = TRY(ResultSheet::open(call, INT64_MAX));
+  ResultSheet sheet = TRY(ResultSheet::open(call, ResultSheet::Wanted{}));
   TRY(begin_csv(call, formatted("results-{}.csv", call.subject.reference()), sheet.csv_header()));
   TRY(write_rows(call, sheet, [&](const store::RunOutcome& outcome) {
     return sheet.csv_row(outcome) + "\r\n";
@@ -62,13 +62,17 @@ Result<> results_as_csv(Call& call) {
 std::vector<Route> result_routes() {
   const std::vector<Parameter> row_query{
       {"phase", "string", "Only the runs in this phase"},
+      {"sample", "integer", "Only this many of them, spread as if at random"},
       {"sortBy", "string", "A column of the CSV; by default the run's index"},
       {"sortOrder", "string", "asc or desc"}};
   return {Route("GET", "/api/v1/workloads/{id}/results", Permission::owner, results, "getResults",
                 "List a sweep's values and results, with their statistics")
               .takes(row_query)
               .takes({{"statistics", "boolean", "false leaves them out"},
-                      {"result", "string", "Only this result's statistics; may be repeated"}})
+                      {"result", "string", "Only this result's statistics; may be repeated"},
+                      {"convergence", "boolean", "Adds each mean as it grew, run by run"},
+                      {"allNames", "boolean",
+                       "false spares reading all runs for their results' names"}})
               .paged()
               .gives(json_of<SweepResults>),
           Route("GET", "/api/v1/workloads/{id}/results.csv", Permission::owner, results_as_csv,

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <map>
+#include <utility>
 
 #include "base/text.h"
-#include "sweep/analysis.h"
 #include "sweep/interval.h"
+#include "sweep/statistics.h"
 
 namespace drover::api {
 namespace {
@@ -32,6 +32,17 @@ std::optional<double> run_seconds_of(const RunOutcome& outcome) {
   return std::chrono::duration<double>(outcome.run_time).count();
 }
 
+/// `place` is the run's among the completed ones, if it has one.
+void add_results(const RunOutcome& outcome, std::int64_t index, std::optional<std::size_t> place,
+                 std::map<std::string, sweep::ResultSeries>& batch) {
+  for (const RunResult& result : outcome.results) {
+    const auto found = batch.find(result.name);
+    if (found == batch.end()) continue;
+    if (index == 0) found->second.nominal = sweep::result_number(result.value);
+    if (place) found->second.set(*place, result.value);
+  }
+}
+
 }  // namespace
 
 ResultSheet::ResultSheet(Call& call, SweepSpec sweep, Array array)
@@ -55,7 +66,7 @@ ResultSheet::ResultSheet(Call& call, SweepSpec sweep, Array array)
   }
 }
 
-Result<ResultSheet> ResultSheet::open(Call& call, std::int64_t default_limit) {
+Result<ResultSheet> ResultSheet::open(Call& call, const Wanted& wanted) {
   const Workload& workload = call.subject.workload;
   WorkloadSpec spec = TRY(call.services.store.read([&](store::Database& database) {
     return store::load_spec(database, workload.id, workload.revision);
@@ -66,21 +77,59 @@ Result<ResultSheet> ResultSheet::open(Call& call, std::int64_t default_limit) {
   }
   const auto phase = TRY(call.parameter<Phase>("phase"));
   const bool descending = TRY(is_descending(call));
-  const store::Window window{TRY(call.count("limit")).value_or(default_limit),
+  const store::Window window{TRY(call.count("limit")).value_or(wanted.default_limit),
                              TRY(call.count("offset")).value_or(0)};
+  const auto sample = TRY(call.count("sample"));
+  const std::string sort_by = call.text("sortBy");
 
   ResultSheet sheet(call, std::move(*spec.sweep), *workload.array);
+  if (!wanted.all_names && !wanted.statistics && !phase && !sample && sort_by.empty() &&
+      !call.subject.position) {
+    sheet.summary_.counts = workload.runs;
+    sheet.summary_.total = workload.run_count();
+    TRY(sheet.glance(window, descending));
+    return sheet;
+  }
+  const auto runs = static_cast<std::size_t>(workload.run_count());
+  if (wanted.statistics && wanted.results.size() * runs <= numbers_at_once) {
+    for (const std::string& name : wanted.results) sheet.surveyed_.try_emplace(name, name, 0);
+  }
   TRY(sheet.survey(phase));
-  if (const std::string name = call.text("sortBy"); !name.empty()) {
-    const sweep::ResultColumn column = TRY(sweep::find_column(sheet.columns_, name));
+  if (!sort_by.empty()) {
+    const sweep::ResultColumn column = TRY(sweep::find_column(sheet.columns_, sort_by));
     TRY(sheet.sort(phase, column, descending));
   } else if (descending) {
     std::ranges::reverse(sheet.rows_);
   }
+  if (sample) sweep::keep_sample(sheet.rows_, static_cast<std::size_t>(*sample));
   auto page = page_of(std::move(sheet.rows_), window);
   sheet.rows_ = std::move(page.items);
   sheet.summary_.total = page.total;
+  if (wanted.statistics) TRY(sheet.add_statistics(wanted));
   return sheet;
+}
+
+Result<> ResultSheet::glance(store::Window window, bool descending) {
+  const std::int64_t total = summary_.total;
+  for (std::int64_t row = window.offset; row < total && std::ssize(rows_) < window.limit; ++row) {
+    rows_.push_back(descending ? total - 1 - row : row);
+  }
+  return visit_rows([&](const RunOutcome& outcome) -> Result<> {
+    add_names(outcome);
+    return {};
+  });
+}
+
+void ResultSheet::add_names(const RunOutcome& outcome) {
+  for (const RunResult& result : outcome.results) {
+    if (named_.contains(result.name)) continue;
+    if (named_.size() == most_result_columns) {
+      has_other_results_ = true;
+      return;
+    }
+    named_.insert(result.name);
+    summary_.results.push_back(result.name);
+  }
 }
 
 void ResultSheet::count(const RunOutcome& outcome) {
@@ -99,17 +148,16 @@ Result<> ResultSheet::survey(std::optional<Phase> phase) {
   TRY(outcomes_.visit_all([&](const RunOutcome& outcome) -> Result<> {
     count(outcome);
     if (!phase || outcome.phase == *phase) rows_.push_back(outcome.position);
+    add_names(outcome);
+    if (outcome.phase != Phase::Completed) return {};
     const std::int64_t index = array_.index_at(outcome.position);
-    if (outcome.phase == Phase::Completed && index > 0) completed_.push_back(index);
-    for (const RunResult& result : outcome.results) {
-      if (named_.contains(result.name)) continue;
-      if (named_.size() == most_result_columns) {
-        has_other_results_ = true;
-        break;
-      }
-      named_.insert(result.name);
-      summary_.results.push_back(result.name);
+    std::optional<std::size_t> place;
+    if (index > 0) {
+      place = completed_.size();
+      completed_.push_back(index);
+      for (auto& [name, series] : surveyed_) series.add_run();
     }
+    add_results(outcome, index, place, surveyed_);
     return {};
   }));
   columns_ = sweep::columns_of(summary_.parameters, summary_.results);
@@ -135,40 +183,43 @@ Result<> ResultSheet::sort(std::optional<Phase> phase, const sweep::ResultColumn
   return {};
 }
 
-Result<> ResultSheet::add_statistics(const std::vector<std::string>& names) {
+Result<> ResultSheet::add_statistics(const Wanted& wanted) {
+  const std::vector<std::string>& names = wanted.results;
   for (const std::string& name : names) {
     if (named_.contains(name)) continue;
     return fail(ErrorCode::Invalid, "no run has reported a result " + quote(name),
                 named_.empty() ? "wait until a run has ended" : suggest(name, summary_.results));
   }
-  std::vector<std::string> wanted = summary_.results;
-  std::erase_if(wanted, [&](const std::string& name) {
+  std::vector<std::string> chosen = summary_.results;
+  std::erase_if(chosen, [&](const std::string& name) {
     return !names.empty() && std::ranges::count(names, name) == 0;
   });
-  if (wanted.empty()) return {};
+  if (chosen.empty()) return {};
 
   const sweep::Analysis analysis(sweep_, std::move(completed_));
   const std::vector<std::int64_t>& runs = analysis.runs();
   const std::size_t at_once = numbers_at_once / std::max<std::size_t>(runs.size(), 1);
-  for (std::size_t first = 0; first < wanted.size(); first += at_once) {
-    const std::size_t end = std::min(wanted.size(), first + at_once);
-    std::map<std::string, sweep::ResultSeries> batch;
-    for (std::size_t i = first; i < end; ++i) batch.try_emplace(wanted[i], wanted[i], runs.size());
-    TRY(outcomes_.visit_all([&](const RunOutcome& outcome) -> Result<> {
-      if (outcome.phase != Phase::Completed) return {};
-      const std::int64_t index = array_.index_at(outcome.position);
-      const auto run = std::ranges::lower_bound(runs, index);
-      for (const RunResult& result : outcome.results) {
-        const auto found = batch.find(result.name);
-        if (found == batch.end()) continue;
-        if (index == 0) found->second.nominal = sweep::result_number(result.value);
-        if (run == runs.end() || *run != index) continue;
-        found->second.set(static_cast<std::size_t>(run - runs.begin()), result.value);
-      }
-      return {};
-    }));
+  for (std::size_t first = 0; first < chosen.size(); first += at_once) {
+    const std::size_t end = std::min(chosen.size(), first + at_once);
+    auto batch = std::exchange(surveyed_, {});
+    if (batch.empty()) {
+      for (std::size_t i = first; i < end; ++i)
+        batch.try_emplace(chosen[i], chosen[i], runs.size());
+      TRY(outcomes_.visit_all([&](const RunOutcome& outcome) -> Result<> {
+        if (outcome.phase != Phase::Completed) return {};
+        const std::int64_t index = array_.index_at(outcome.position);
+        const auto run = std::ranges::lower_bound(runs, index);
+        std::optional<std::size_t> place;
+        if (run != runs.end() && *run == index)
+          place = static_cast<std::size_t>(run - runs.begin());
+        add_results(outcome, index, place, batch);
+        return {};
+      }));
+    }
     for (std::size_t i = first; i < end; ++i) {
-      summary_.statistics.push_back(analysis.describe(batch.at(wanted[i])));
+      const sweep::ResultSeries& series = batch.at(chosen[i]);
+      ResultStatistics& statistics = summary_.statistics.emplace_back(analysis.describe(series));
+      if (wanted.convergence) statistics.convergence = analysis.convergence_of(series);
     }
   }
   for (std::string& note : sweep::caveats_of(summary_, not_needed_)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "api/sweep_outcomes.h"
 #include "model/results_report.h"
+#include "sweep/analysis.h"
 #include "sweep/result_table.h"
 
 namespace drover::api {
@@ -14,12 +16,17 @@ namespace drover::api {
 /// A sweep's values joined with its results, as one request asks for them.
 class ResultSheet {
  public:
-  /// Finds the columns, and chooses the rows by `phase`, `sortBy`, `sortOrder`, `limit` and
-  /// `offset`. Refuses a workload that is no sweep.
-  static Result<ResultSheet> open(Call& call, std::int64_t default_limit);
+  struct Wanted {
+    std::int64_t default_limit = INT64_MAX;
+    bool all_names = true;  ///< Of results. If not, those of the chosen rows will do.
+    bool statistics = false;
+    bool convergence = false;
+    std::vector<std::string> results;  ///< Those to describe; all if there are none.
+  };
 
-  /// Of the results with these names, or of all if there are none.
-  Result<> add_statistics(const std::vector<std::string>& names);
+  /// Finds the columns, and chooses the rows by `phase`, `sample`, `sortBy`, `sortOrder`, `limit`
+  /// and `offset`. Refuses a workload that is no sweep.
+  static Result<ResultSheet> open(Call& call, const Wanted& wanted);
 
   [[nodiscard]] const ResultSummary& summary() const { return summary_; }
 
@@ -33,7 +40,11 @@ class ResultSheet {
  private:
   ResultSheet(Call& call, SweepSpec sweep, Array array);
 
+  /// Reads no runs but those in the window.
+  Result<> glance(store::Window window, bool descending);
   Result<> survey(std::optional<Phase> phase);
+  void add_names(const store::RunOutcome& outcome);
+  Result<> add_statistics(const Wanted& wanted);
   void count(const store::RunOutcome& outcome);
   Result<> sort(std::optional<Phase> phase, const sweep::ResultColumn& column, bool descending);
 
@@ -50,6 +61,7 @@ class ResultSheet {
   std::set<std::string> named_;  ///< The results that have columns.
   bool has_other_results_ = false;
   std::vector<std::int64_t> completed_;  ///< Their indexes, without the nominal run's.
+  std::map<std::string, sweep::ResultSeries> surveyed_;  ///< With a place for each of those.
   std::int64_t not_needed_ = 0;
   std::vector<std::int64_t> rows_;  ///< Their positions.
 };

@@ -37,6 +37,13 @@ struct RankedRun {
 };
 DROVER_RECORD(RankedRun, (), index, value)
 
+/// The mean of the first so many numbers, in the order of their runs.
+struct RunningMean {
+  std::int64_t runs = 0;
+  Estimate mean;
+};
+DROVER_RECORD(RunningMean, (), runs, mean)
+
 /// The runs in which a parameter had one text.
 struct CategoryMean {
   std::string value;
@@ -86,6 +93,7 @@ struct ResultStatistics {
   std::vector<RankedRun> lowest;
   std::vector<RankedRun> highest;
   std::optional<double> nominal;
+  std::vector<RunningMean> convergence;  ///< If it was asked for. It ends at `sample_size`.
 
   std::vector<Influence> influences;  ///< The strongest first.
   std::int64_t correlated_runs = 0;
@@ -96,7 +104,7 @@ struct ResultStatistics {
 };
 DROVER_RECORD(ResultStatistics, (), name, count, missing, non_numeric, non_finite, sample_size,
               mean, stddev, variance, min, max, percentiles, histogram, lowest, highest, nominal,
-              influences, correlated_runs, chance_correlation, groups)
+              convergence, influences, correlated_runs, chance_correlation, groups)
 
 struct ResultRow {
   std::int64_t index = 0;

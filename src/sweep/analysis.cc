@@ -74,6 +74,10 @@ bool is_stronger(const Influence& left, const Influence& right) {
 ResultSeries::ResultSeries(std::string its_name, std::size_t runs)
     : name(std::move(its_name)), numbers(runs, std::numeric_limits<double>::quiet_NaN()) {}
 
+void ResultSeries::add_run() {
+  numbers.push_back(std::numeric_limits<double>::quiet_NaN());
+}
+
 void ResultSeries::set(std::size_t place, std::string_view text) {
   if (const auto number = result_number(text)) {
     numbers[place] = *number;
@@ -162,6 +166,15 @@ ResultStatistics Analysis::describe(const ResultSeries& series) const {
   if (layout_) add_indices(*layout_, series, statistics);
   std::ranges::sort(statistics.influences, is_stronger);
   return statistics;
+}
+
+std::vector<RunningMean> Analysis::convergence_of(const ResultSeries& series) const {
+  std::vector<double> sample;
+  for (std::size_t place = 0; place < runs_.size(); ++place) {
+    const double number = series.numbers[place];
+    if (!std::isnan(number) && is_independent(runs_[place])) sample.push_back(number);
+  }
+  return running_means_of(sample);
 }
 
 void Analysis::add_correlations(const ResultSeries& series, ResultStatistics& statistics) const {

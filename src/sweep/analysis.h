@@ -17,6 +17,9 @@ namespace drover::sweep {
 struct ResultSeries {
   ResultSeries(std::string its_name, std::size_t runs);
 
+  /// Adds a place at the end.
+  void add_run();
+
   /// At most once for each place. One that is never set is missing.
   void set(std::size_t place, std::string_view text);
 
@@ -36,6 +39,7 @@ class Analysis {
 
   /// `series` has a place for each of `runs`.
   [[nodiscard]] ResultStatistics describe(const ResultSeries& series) const;
+  [[nodiscard]] std::vector<RunningMean> convergence_of(const ResultSeries& series) const;
 
  private:
   /// A parameter, with a place for each of `correlated_`.

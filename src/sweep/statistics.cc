@@ -55,6 +55,16 @@ std::size_t count_ranked(std::span<const double> ranks) {
   return ranks.size() - static_cast<std::size_t>(std::ranges::count(ranks, 0.0));
 }
 
+/// One to one, and with no pattern that a grid's order could share.
+std::uint64_t scrambled(std::int64_t item) {
+  auto bits = static_cast<std::uint64_t>(item) + 1;
+  for (int round = 0; round < 3; ++round) {
+    bits *= 0x9e3779b97f4a7c15U;
+    bits ^= bits >> 31U;
+  }
+  return bits;
+}
+
 }  // namespace
 
 Moments moments_of(std::span<const double> numbers) {
@@ -67,6 +77,31 @@ Moments moments_of(std::span<const double> numbers) {
   const Wide variance = squares / (numbers.size() - 1);
   return {estimate_of(mean, squares, numbers.size()), narrowed(std::sqrt(variance)),
           narrowed(variance)};
+}
+
+std::vector<RunningMean> running_means_of(std::span<const double> numbers) {
+  std::vector<RunningMean> means;
+  Wide mean = 0;
+  Wide squares = 0;
+  for (std::size_t count = 1, next = 1; count <= numbers.size(); ++count) {
+    const Wide distance = numbers[count - 1] - mean;
+    mean += distance / count;
+    squares += distance * (numbers[count - 1] - mean);
+    if (count < next && count < numbers.size()) continue;
+    next = count + std::max<std::size_t>(1, count / 10);
+    const Estimate bare{static_cast<double>(mean)};
+    means.push_back({static_cast<std::int64_t>(count),
+                     squares > 0 ? estimate_of(mean, squares, count).value_or(bare) : bare});
+  }
+  return means;
+}
+
+void keep_sample(std::vector<std::int64_t>& items, std::size_t most) {
+  if (items.size() <= most) return;
+  std::vector<std::uint64_t> keys(items.size());
+  std::ranges::transform(items, keys.begin(), scrambled);
+  std::ranges::nth_element(keys, keys.begin() + static_cast<std::ptrdiff_t>(most));
+  std::erase_if(items, [&](std::int64_t item) { return scrambled(item) >= keys[most]; });
 }
 
 double percentile_of(std::span<const double> sorted, int percent) {

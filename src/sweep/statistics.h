@@ -19,6 +19,13 @@ struct Moments {
 };
 Moments moments_of(std::span<const double> numbers);
 
+/// For the first 1, 2, 3... numbers, from 20 on in steps of a tenth, and last for all of them.
+std::vector<RunningMean> running_means_of(std::span<const double> numbers);
+
+/// Keeps `most` of some different numbers, in their order, as if at random. Those that are kept
+/// from a list are kept from any part of it too, so a sample changes little as its sweep goes on.
+void keep_sample(std::vector<std::int64_t>& items, std::size_t most);
+
 /// Between the two nearest of some numbers that are in order, in proportion.
 double percentile_of(std::span<const double> sorted, int percent);
 

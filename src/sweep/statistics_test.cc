@@ -1,6 +1,8 @@
 #include "sweep/statistics.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "base/testing.h"
@@ -59,6 +61,40 @@ TEST(Moments, SurviveLargeNumbers) {
   EXPECT_FALSE(moments_of(huge).mean.value().high);
   EXPECT_EQ(percentile_of(huge, 25), 0);
   EXPECT_THAT(histogram_of(huge, huge[0], huge[2]), ElementsAre(1, 2));
+}
+
+TEST(RunningMeans, AreTheMomentsOfEachBeginning) {
+  Numbers numbers{4, 4};
+  for (int i = 0; i < 100'000; ++i) numbers.push_back(1e9 + std::sin(i));
+  const std::vector<RunningMean> means = running_means_of(numbers);
+
+  ASSERT_LT(means.size(), 130);
+  EXPECT_EQ(means.back().runs, 100'002);
+  EXPECT_FALSE(means[1].mean.low);
+  for (const auto& [runs, mean] : std::span(means).subspan(2)) {
+    const Moments whole = moments_of(std::span(numbers).first(static_cast<std::size_t>(runs)));
+    EXPECT_NEAR(mean.value, whole.mean.value().value, 1e-5);
+    EXPECT_NEAR(mean.high.value(), whole.mean.value().high.value(), 1e-5);
+  }
+}
+
+TEST(Sample, IsEvenOverAGridAndKeepsItsRunsAsTheSweepGoesOn) {
+  const auto sample_of = [](std::size_t runs) {
+    std::vector<std::int64_t> items(runs);
+    std::iota(items.begin(), items.end(), 0);
+    keep_sample(items, 1000);
+    return items;
+  };
+  std::vector<std::int64_t> sample = sample_of(1'000'000);
+
+  ASSERT_EQ(sample.size(), 1000);
+  for (const std::int64_t stride : {1, 10, 1000, 100'000}) {
+    std::vector<int> counts(10);
+    for (const std::int64_t run : sample) ++counts[static_cast<std::size_t>(run / stride % 10)];
+    EXPECT_THAT(counts, testing::Each(testing::AllOf(testing::Gt(65), testing::Lt(135))));
+  }
+  std::erase_if(sample, [](std::int64_t run) { return run >= 900'000; });
+  EXPECT_TRUE(std::ranges::includes(sample_of(900'000), sample));
 }
 
 TEST(Ranks, AreSharedByTiesAndSkipGaps) {
