@@ -9,6 +9,7 @@
 #include "base/seconds.h"
 #include "billing/prices.h"
 #include "control/sweeps.h"
+#include "model/allotment.h"
 #include "model/kubernetes_names.h"
 #include "model/partitions.h"
 #include "model/serving.h"
@@ -37,8 +38,9 @@ bool is_handed_over(const WorkloadReport& report) {
   return report.phase == Phase::Pending && !report.pods.empty();
 }
 
+/// Adds the runs that have pods to `live`.
 Result<WorkloadReport> report_on_subject(const Call& call, store::Database& database,
-                                         const Subject& subject) {
+                                         const Subject& subject, std::vector<Run>& live) {
   const Workload& workload = subject.workload;
   WorkloadReport report{{.id = workload.id,
                          .uuid = workload.uuid,
@@ -94,6 +96,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
       }
       report.cost = std::min(report.cost + accruing(run), most_money);
     }
+    live = std::move(runs);
   } else {
     const Run run = TRY(store::current_run(database, workload, subject.position.value_or(0)));
     report.pods = TRY(pods_of(run));
@@ -112,6 +115,7 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
         explain_as_following(status);
       }
     }
+    if (has_pod(run.phase)) live.push_back(run);
   }
   report.engine = engine_of(*call.services.control.config(), report.pool, workload.pools);
   static_cast<Standing&>(report) = status;
@@ -119,6 +123,45 @@ Result<WorkloadReport> report_on_subject(const Call& call, store::Database& data
   report.run_seconds = seconds_of(status.run_time_at(now()));
   report.pending_seconds = seconds_of(status.pending_time_at(now()));
   return report;
+}
+
+void describe_request(const Workload& workload, const Organization& organization,
+                      WorkloadReport& report) {
+  if (const Project* project = organization.project(report.project)) {
+    report.department = project->department;
+  }
+  const std::int64_t pods = report.spec.pod_count();
+  if (pods > 1) report.architecture = Architecture::Distributed;
+  report.images = main_images(report.spec);
+  report.footprint = {.requested_pods = pods * (report.runs ? report.runs->total : 1),
+                      .requested = workload.resources(),
+                      .gpu_memory_requested = gpu_memory_asked(report.spec)};
+}
+
+/// `live` has each report's runs.
+void add_allotments(control::Control& control, const std::vector<std::vector<Run>>& live,
+                    std::vector<WorkloadReport>& reports) {
+  const auto config = control.config();
+  const auto add_with = [&](const std::vector<Node>& nodes) {
+    const Allotter allotter(*config, nodes);
+    for (std::size_t i = 0; i < reports.size(); ++i) {
+      Allotments allotments;
+      for (const Run& run : live[i]) allotter.add(run, allotments);
+      const Allotment& held = allotments[reports[i].id];
+      reports[i].footprint.running_pods = held.running_pods;
+      reports[i].footprint.allocated = held.resources;
+      reports[i].footprint.gpu_memory_allocated = held.gpu_memory;
+      reports[i].guaranteed_until = held.guaranteed_until(now());
+    }
+    return std::ranges::all_of(reports, [](const WorkloadReport& report) {
+      return report.footprint.gpu_memory_allocated.has_value();
+    });
+  };
+  // The control loop is asked only if the size of some card is needed.
+  if (add_with({})) return;
+  control.ask([&](const control::State& state) {
+    return add_with(state.scheduler().world().cluster().nodes());
+  });
 }
 
 Result<> explain_pending(const Call& call, std::vector<WorkloadReport>& reports) {
@@ -167,16 +210,20 @@ void drop_bulk(WorkloadSpec& spec) {
 Result<std::vector<WorkloadReport>> read_reports(Call& call, const std::vector<Target>& targets,
                                                  Scripts scripts) {
   std::vector<WorkloadReport> reports;
+  std::vector<std::vector<Run>> live;
+  const auto organization = call.services.control.organization();
   TRY(call.services.store.read([&](store::Database& database) -> Result<> {
     for (const Target& target : targets) {
       const Result<Subject> subject = load_subject(database, target);
       if (!subject && subject.error().code == ErrorCode::NotFound) continue;
       if (!subject) return fail(subject.error());
-      reports.push_back(TRY(report_on_subject(call, database, *subject)));
+      reports.push_back(TRY(report_on_subject(call, database, *subject, live.emplace_back())));
+      describe_request(subject->workload, *organization, reports.back());
       if (scripts == Scripts::without) drop_bulk(reports.back().spec);
     }
     return {};
   }));
+  add_allotments(call.services.control, live, reports);
   TRY(explain_pending(call, reports));
   for (WorkloadReport& report : reports) add_connections(call, report);
   return reports;

@@ -1,13 +1,15 @@
 // The routes that list and describe workloads.
 
-#include <array>
 #include <map>
 
 #include "api/access.h"
+#include "api/csv_reply.h"
 #include "api/pods.h"
 #include "api/reports.h"
 #include "api/route.h"
+#include "api/workload_csv.h"
 #include "base/text.h"
+#include "control/allotments.h"
 #include "store/listing.h"
 
 namespace drover::api {
@@ -27,8 +29,17 @@ Result<store::Page<std::int64_t>> matching_ids(const Call& call, store::Window w
   for (const auto& [name, value] : call.query) {
     if (name == "filterBy") query.filters.push_back(value);
   }
+  const auto config = call.services.control.config();
+  store::Circumstances circumstances;
+  if (store::needs_allotments(query)) {
+    circumstances.allotments = call.services.control.ask(
+        [&](const control::State& state) { return control::allotments_of(state, *config); });
+  }
+  for (const PoolConfig& pool : config->pools) {
+    if (pool.engine == EngineKind::slurm) circumstances.slurm_pools.push_back(pool.name);
+  }
   return call.services.store.read([&](store::Database& database) {
-    return store::list_workloads(database, query, window, now(), scope_of(call));
+    return store::list_workloads(database, query, window, now(), scope_of(call), circumstances);
   });
 }
 
@@ -57,54 +68,13 @@ Result<> list(Call& call) {
                     formatted("{{\"workloads\":[{}],\"total\":{}}}\n", json, page.total));
 }
 
-constexpr std::array csv_columns{
-    "id",         "name",           "type",        "project",   "user",       "pool",
-    "queue",      "priority",       "preemptible", "phase",     "reason",     "message",
-    "exitCode",   "attempt",        "createdAt",   "startedAt", "finishedAt", "deletedAt",
-    "runSeconds", "pendingSeconds", "cost",        "gpus",      "cpus",       "memory",
-    "uuid",       "engine",         "engineId",    "external"};
-
-/// These follow: what `drover simulate` needs besides, and what has been added since.
-constexpr std::string_view request_columns =
-    "timeLimitSeconds,runs,nodes,exclusive,gpuMemory,licenses,idleGpus";
-
-std::vector<std::string> request_cells(const WorkloadReport& report) {
-  const WorkloadSpec& spec = report.spec;
-  std::vector<std::string> licenses;
-  licenses.reserve(spec.resources.licenses.size());
-  for (const auto& [name, count] : spec.resources.licenses) {
-    licenses.push_back(formatted("{}={}", name, count));
-  }
-  return {spec.time_limit ? formatted("{}", std::chrono::duration<double>(*spec.time_limit).count())
-                          : "",
-          report.runs ? std::to_string(report.runs->total) : "",
-          std::to_string(spec.pod_count()),
-          spec.resources.exclusive ? "true" : "false",
-          spec.resources.gpu_memory ? format_bytes(*spec.resources.gpu_memory) : "",
-          csv_cell(join(licenses, ",")),
-          report.idle_gpus ? std::to_string(*report.idle_gpus) : ""};
-}
-
-std::string csv_row(const WorkloadReport& report) {
-  const Value fields = to_value(report);
-  const Value& resources = *fields.find("resources");
-  std::vector<std::string> cells;
-  for (const char* column : csv_columns) {
-    const Value* field = fields.find(column);
-    cells.push_back(csv_cell((field == nullptr ? resources.find(column) : field)->text));
-  }
-  return formatted("{},{}\r\n", join(cells, ","), join(request_cells(report), ","));
-}
-
 Result<> list_as_csv(Call& call) {
+  const std::vector<std::string> columns = TRY(workload_columns(call.text("columns")));
   const auto page = TRY(matching_ids(call, TRY(call.window(INT64_MAX))));
-  TRY(call.begin("text/csv; charset=utf-8",
-                 {{"Content-Disposition", "attachment; filename=\"workloads.csv\""}}));
-  TRY(call.exchange.write(formatted(
-      "{},{}\r\n", join({csv_columns.begin(), csv_columns.end()}, ","), request_columns)));
+  TRY(begin_csv(call, "workloads.csv", join(columns, ",")));
   TRY(for_each_chunk(call, page.items, [&](const std::vector<WorkloadReport>& reports) {
     std::string rows;
-    for (const WorkloadReport& report : reports) rows += csv_row(report);
+    for (const WorkloadReport& report : reports) rows += workload_row(report, columns);
     return call.exchange.write(rows);
   }));
   return call.exchange.finish();
@@ -207,7 +177,7 @@ std::vector<Route> view_routes() {
   using enum Permission;
   const std::vector<Parameter> list_query{
       {"search", "string",
-       "Text in the name, user, project, labels or command; or an id, or Slurm's"},
+       "Text in the name, user, project, labels, images or command; or an id, or Slurm's"},
       {"filterBy", "string", "Such as phase==Running; may be repeated"},
       {"sortBy", "string", "A field; by default the newest is first"},
       {"sortOrder", "string", "asc or desc"},
@@ -221,6 +191,7 @@ std::vector<Route> view_routes() {
       Route("GET", "/api/v1/workloads.csv", signed_in, list_as_csv, "exportWorkloads",
             "List workloads as CSV")
           .takes(list_query)
+          .takes({{"columns", "string", "Their names, joined by commas"}})
           .paged()
           .gives({"text/csv"}),
       Route("GET", "/api/v1/workloads/{id}", workload_viewer, get, "getWorkload",

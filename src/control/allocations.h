@@ -29,6 +29,9 @@ class Allocations {
     return positions_.at(ticket);
   }
 
+  /// Each run's workload and position, with its ticket.
+  [[nodiscard]] const auto& tickets() const { return tickets_; }
+
  private:
   std::map<std::pair<std::int64_t, std::int64_t>, scheduler::Ticket> tickets_;
   std::unordered_map<scheduler::Ticket, std::int64_t> positions_;

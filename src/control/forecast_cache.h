@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 
@@ -9,7 +10,8 @@
 namespace drover::control {
 
 /// Keeps the latest forecast. A cheap one is always fresh. A costly one is used again until making
-/// them takes no more than a tenth of the time, so it may be a few seconds old. Thread-safe.
+/// them takes no more than a tenth of the time, and while the next is made in the background, so it
+/// may be some seconds old. Thread-safe.
 class ForecastCache {
  public:
   using Version = std::pair<int, std::int64_t>;
@@ -26,11 +28,17 @@ class ForecastCache {
  private:
   using Clock = std::chrono::steady_clock;
 
+  struct Made {
+    std::shared_ptr<const scheduler::Forecast> forecast;
+    std::optional<Version> version;
+    Clock::time_point at;
+    Clock::time_point kept_until;
+  };
+  static Made make(Snapshot snapshot, Clock::time_point start);
+
   std::mutex mutex_;
-  std::shared_ptr<const scheduler::Forecast> forecast_;
-  std::optional<Version> version_;
-  Clock::time_point made_at_;
-  Clock::time_point kept_until_;
+  Made latest_;
+  std::future<Made> next_;
 };
 
 }  // namespace drover::control

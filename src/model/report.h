@@ -120,6 +120,21 @@ struct SweepReport {
 };
 DROVER_RECORD(SweepReport, (), not_needed, expected_end, precision)
 
+/// Whether each run has one pod, or several.
+BOOST_DEFINE_ENUM_CLASS(Architecture, Standard, Distributed)
+
+/// What a workload asks for, and what it holds now.
+struct Footprint {
+  std::int64_t running_pods = 0;
+  std::int64_t requested_pods = 0;            ///< Over all of its runs, or the replicas it wants.
+  Resources requested;                        ///< By one run.
+  Resources allocated;                        ///< To all of its runs.
+  std::optional<Bytes> gpu_memory_requested;  ///< By one run, if it asks for GPUs by their memory.
+  std::optional<Bytes> gpu_memory_allocated;  ///< Nothing if the size of a card is unknown.
+};
+DROVER_RECORD(Footprint, (), running_pods, requested_pods, requested, allocated,
+              gpu_memory_requested, gpu_memory_allocated)
+
 struct WorkloadIdentity {
   std::int64_t id = 0;
   std::optional<std::int64_t> index;  ///< Set when one run of an array was asked for.
@@ -156,7 +171,12 @@ struct WorkloadReport : WorkloadIdentity, Standing {
   std::optional<SweepReport> sweep;   ///< Set for a sweep as a whole.
   std::optional<std::string> policy;  ///< Why its pools are in their order, if a policy chose it.
   std::optional<ServingReport> serving;
-  std::optional<int> idle_gpus;  ///< Unless it has no GPUs, or nothing measures them.
+  std::optional<int> idle_gpus;               ///< Unless it has no GPUs, or nothing measures them.
+  std::optional<std::string> department;      ///< Its project's, now.
+  std::optional<TimePoint> guaranteed_until;  ///< Before which it cannot be preempted.
+  Footprint footprint;
+  Architecture architecture = Architecture::Standard;
+  std::vector<std::string> images;  ///< Of its pods' main containers; none on the host.
   int revision = 1;
   std::string work_dir;
   WorkloadSpec spec;
@@ -169,8 +189,9 @@ struct WorkloadReport : WorkloadIdentity, Standing {
 };
 DROVER_RECORD(WorkloadReport, (WorkloadIdentity, Standing), created_at, deleted_at, expected_start,
               debug_until, run_seconds, pending_seconds, cost, resources, runs, array, added_ids,
-              sweep, policy, serving, idle_gpus, revision, work_dir, spec, pods, last_lines,
-              connections, warnings)
+              sweep, policy, serving, idle_gpus, department, guaranteed_until, footprint,
+              architecture, images, revision, work_dir, spec, pods, last_lines, connections,
+              warnings)
 
 struct WorkloadList {
   std::vector<WorkloadReport> workloads;

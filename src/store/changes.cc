@@ -2,11 +2,14 @@
 
 #include <sodium.h>
 
+#include "model/allotment.h"
+#include "model/connections.h"
 #include "model/home.h"
 #include "model/secret_uses.h"
 #include "model/serving.h"
 #include "store/audit.h"
 #include "store/columns.h"
+#include "store/profiles.h"
 #include "store/queries.h"
 
 namespace drover::store {
@@ -49,6 +52,39 @@ Result<> put_state(Database& database, std::int64_t id, const WorkloadState& sta
   return database.run(sql, cells);
 }
 
+std::optional<std::string> joined(const std::vector<std::string>& names) {
+  return names.empty() ? std::nullopt : std::optional(join(names, " "));
+}
+
+SpecOutline outline_of(const WorkloadSpec& spec) {
+  SpecOutline outline{.images = joined(main_images(spec)),
+                      .data_sources = joined(spec.data_sources),
+                      .pods = spec.pod_count(),
+                      .gpu_memory = gpu_memory_asked(spec)};
+  if (!spec.labels.empty()) outline.labels = to_json(spec.labels);
+  const std::vector<ConnectionSpec> all = connections_of(spec);
+  std::vector<std::string> connections;
+  connections.reserve(all.size());
+  for (const ConnectionSpec& connection : all) connections.push_back(connection.name);
+  outline.connections = joined(connections);
+
+  std::string text;
+  for (const auto& [key, value] : spec.labels) text += formatted("{}={}\n", key, value);
+  if (outline.images) text += *outline.images + "\n";
+  text += spec.command.text + join(spec.command.arguments, " ");
+  outline.search_text = to_lower(std::string_view(text).substr(0, longest_search_text));
+  return outline;
+}
+
+Result<> put_outline(Database& database, std::int64_t workload, const SpecOutline& outline) {
+  static const std::string sql =
+      formatted("INSERT OR REPLACE INTO outlines (workload, {}) VALUES (?, {})",
+                column_names<SpecOutline>(), placeholders(column_count<SpecOutline>));
+  Cells cells{workload};
+  append_cells(cells, outline);
+  return database.run(sql, cells);
+}
+
 Result<> put_revision(Database& database, const Revision& revision) {
   const StoredSpec& spec = revision.spec;
   Cell environment;
@@ -67,19 +103,20 @@ Result<> put_revision(Database& database, const Revision& revision) {
   for (const std::string& input : spec.inputs) {
     TRY(database.run("INSERT OR IGNORE INTO inputs VALUES (?, ?)", {input, revision.workload}));
   }
-  return database.run(
-      "INSERT INTO specs VALUES (?, ?, ?, ?, ?)",
-      {revision.workload, revision.number, spec.search_text, environment, spec.json});
+  TRY(put_outline(database, revision.workload, spec.outline));
+  return database.run("INSERT INTO specs VALUES (?, ?, ?, ?)",
+                      {revision.workload, revision.number, environment, spec.json});
 }
 
 Result<> restore_revision(Database& database, const Revision& revision, int old) {
   const StoredSpec spec = StoredSpec::of(
       with_settings_of(TRY(load_spec(database, revision.workload, old)),
                        TRY(load_spec(database, revision.workload, revision.number - 1))));
+  TRY(put_outline(database, revision.workload, spec.outline));
   return database.run(
-      "INSERT INTO specs SELECT workload, ?, ?, environment, ? FROM specs "
+      "INSERT INTO specs SELECT workload, ?, environment, ? FROM specs "
       "WHERE workload = ? AND revision = ?",
-      {revision.number, spec.search_text, spec.json, revision.workload, old});
+      {revision.number, spec.json, revision.workload, old});
 }
 
 }  // namespace
@@ -98,10 +135,7 @@ StoredSpec StoredSpec::of(WorkloadSpec spec) {
   const Environment sealed = take_sealed_parts(spec.origin);
   if (!sealed.empty()) stored.environment = to_json(sealed);
   stored.json = to_json(spec);
-  for (const auto& [key, value] : spec.labels)
-    stored.search_text += formatted("{}={}\n", key, value);
-  stored.search_text += spec.command.text + join(spec.command.arguments, " ");
-  stored.search_text.resize(std::min(stored.search_text.size(), longest_search_text));
+  stored.outline = outline_of(spec);
   return stored;
 }
 
@@ -115,6 +149,7 @@ Result<> write_changes(Database& database, const Changes& changes) {
   TRY(put(database, "runs", changes.runs));
   TRY(put(database, "events", changes.events));
   TRY(put(database, "habits", changes.habits));
+  for (const ProfileChange& change : changes.profiles) TRY(write_profile(database, change));
   // Never OR REPLACE: an entry's number that is used twice must fail.
   TRY(put(database, "ledger", changes.ledger, "INSERT"));
   TRY(put(database, "usage", changes.usage, "INSERT",

@@ -9,12 +9,30 @@
 #include "model/workload.h"
 #include "store/database.h"
 
+namespace drover {
+struct Profile;
+}
+
 namespace drover::store {
+
+/// What lists are searched, filtered and sorted by, so that they need not read every spec.
+/// The names in one member are joined by spaces.
+struct SpecOutline {
+  std::string search_text;
+  std::optional<std::string> labels;  ///< As JSON.
+  std::optional<std::string> images;
+  std::optional<std::string> data_sources;
+  std::optional<std::string> connections;
+  std::int64_t pods = 1;  ///< Of one run, as is `gpu_memory`.
+  std::optional<Bytes> gpu_memory;
+};
+DROVER_RECORD(SpecOutline, (), search_text, labels, images, data_sources, connections, pods,
+              gpu_memory)
 
 /// A spec, made ready for its rows.
 struct StoredSpec {
   std::string json;  ///< Without the captured environment.
-  std::string search_text;
+  SpecOutline outline;
   std::string environment;       ///< JSON, which must be sealed before it is written.
   std::string environment_hash;  ///< Set when it is sealed.
   std::vector<std::string> inputs;
@@ -50,6 +68,18 @@ struct Receipt {
 };
 DROVER_RECORD(Receipt, (), user, key, fingerprint, workload, position, created_at)
 
+/// Workloads that join a profile, in the commit that makes them.
+struct ProfileChange {
+  struct NewRun {
+    std::int64_t workload = 0;
+    std::size_t point = 0;
+    std::optional<std::int64_t> replaces;  ///< An earlier one's workload.
+  };
+  std::int64_t id = 0;
+  std::shared_ptr<const Profile> plan;  ///< Set if the profile is new.
+  std::vector<NewRun> runs;
+};
+
 /// What one step of the control loop changed.
 struct Changes {
   std::vector<Workload> workloads;  ///< New ones, and those whose header changed.
@@ -58,6 +88,7 @@ struct Changes {
   std::vector<Run> runs;
   std::vector<EventRow> events;
   std::vector<Receipt> receipts;
+  std::vector<ProfileChange> profiles;
   std::vector<Habit> habits;
   std::vector<LedgerEntry> ledger;
   std::vector<UsageRow> usage;  ///< To be added to what is there.

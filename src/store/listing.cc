@@ -2,80 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <tuple>
 
 #include "store/columns.h"
+#include "store/list_fields.h"
 
 namespace drover::store {
 namespace {
 
 constexpr std::size_t most_conditions = 100;
 constexpr std::string_view label_prefix = "labels.";
-constexpr std::string_view of_its_spec =
-    "FROM specs WHERE workload = workloads.id AND specs.revision = workloads.revision";
-
-template <class T>
-Result<Cell> read_as(std::string_view text) {
-  return to_cell(TRY(from_value<T>(Value::of(text))));
-}
-
-Result<Cell> read_seconds(std::string_view text) {
-  if (const auto milliseconds = scale_decimal(text, 1000)) return *milliseconds;
-  return read_as<Duration>(text);
-}
-
-Result<Cell> read_reason(std::string_view text) {
-  const Reason reason = TRY(parse_enum<Reason>(text));
-  if (reason > Reason::NeverFits) return to_cell(reason);
-  return fail(ErrorCode::Unsupported,
-              "why a workload is pending is worked out for each reply, so it cannot be filtered by",
-              "filter by phase==Pending");
-}
-
-/// A field that lists can filter and sort by. In `sql`, ?1 is the present time.
-struct Field {
-  std::string_view name;
-  std::string_view sql;
-  Result<Cell> (*read)(std::string_view);
-};
-
-constexpr std::array fields{
-    Field{"id", "id", read_as<std::int64_t>},
-    Field{"uuid", "uuid", read_as<std::string>},
-    Field{"name", "name", read_as<std::string>},
-    Field{"type", "type", read_as<WorkloadType>},
-    Field{"project", "project", read_as<std::string>},
-    Field{"user", "user", read_as<std::string>},
-    Field{"pool", "pool", read_as<std::string>},
-    Field{"queue", "queue", read_as<std::string>},
-    Field{"priority", "priority", read_as<Priority>},
-    Field{"preemptible", "preemptible", read_as<bool>},
-    Field{"external", "external", read_as<bool>},
-    Field{"engineId",
-          "(SELECT nullif(engine_id, '') FROM runs WHERE workload = workloads.id AND "
-          "workloads.array IS NULL ORDER BY runs.attempt DESC LIMIT 1)",
-          read_as<std::string>},
-    Field{"phase", "phase", read_as<Phase>},
-    Field{"reason", "reason", read_reason},
-    Field{"exitCode", "exit_code", read_as<int>},
-    Field{"attempt", "attempt", read_as<int>},
-    Field{"createdAt", "created_at", read_as<TimePoint>},
-    Field{"startedAt", "started_at", read_as<TimePoint>},
-    Field{"finishedAt", "finished_at", read_as<TimePoint>},
-    Field{"deletedAt", "deleted_at", read_as<TimePoint>},
-    Field{"runSeconds", "(run_time + iif(finished_at IS NULL, ifnull(?1 - started_at, 0), 0))",
-          read_seconds},
-    Field{"pendingSeconds", "(pending_time + iif(phase = 'Pending', ?1 - since, 0))", read_seconds},
-    // A rate is credits an hour, which is millionths in 3.6 ms.
-    Field{"cost",
-          "(cost + iif(finished_at IS NULL, (SELECT CAST(total(json_extract(terms, '$.rate') * "
-          "(?1 - runs.started_at)) / 3.6 AS INTEGER) FROM runs WHERE workload = workloads.id AND "
-          "runs.finished_at IS NULL), 0))",
-          read_as<Money>},
-    Field{"gpus", "gpus", read_as<Milli>},
-    Field{"idleGpus", "idle_gpus", read_as<int>},
-    Field{"cpus", "cpus", read_as<Milli>},
-    Field{"memory", "memory", read_as<Bytes>},
-};
+constexpr std::string_view departments =
+    "SELECT json_extract(entry.value, '$.name') AS unit, "
+    "json_extract(entry.value, '$.department') AS department "
+    "FROM organization, json_each(organization.json, '$.projects') AS entry";
 
 /// In `sql`, {0} is the field and {1} the value.
 struct Operator {
@@ -83,21 +24,27 @@ struct Operator {
   std::string_view sql;
   bool is_on_text = false;
   bool is_negation = false;
+  std::string_view sql_on_names;  ///< Where it differs: it is about any one of them.
 };
+
+constexpr std::string_view has_name = "instr(' ' || {0} || ' ', ' ' || {1} || ' ')";
 
 // The longer signs come first.
 constexpr std::array operators{
-    Operator{"==", "{0} = {1}"},
-    Operator{"!=", "{0} IS NOT {1}", false, true},
+    Operator{"==", "{0} = {1}", false, false, has_name},
+    Operator{"!=", "{0} IS NOT {1}", false, true,
+             "NOT instr(' ' || ifnull({0}, '') || ' ', ' ' || {1} || ' ')"},
     Operator{"<=", "{0} <= {1}"},
     Operator{">=", "{0} >= {1}"},
     Operator{"=@", "instr(lower({0}), lower({1}))", true},
     Operator{"!@", "NOT instr(lower(ifnull({0}, '')), lower({1}))", true, true},
-    Operator{"=^", "substr({0}, 1, length({1})) = {1}", true},
-    Operator{"=$", "substr({0}, length({0}) - length({1}) + 1) = {1}", true},
+    Operator{"=^", "substr({0}, 1, length({1})) = {1}", true, false,
+             "instr(' ' || {0}, ' ' || {1})"},
+    Operator{"=$", "substr({0}, length({0}) - length({1}) + 1) = {1}", true, false,
+             "instr({0} || ' ', {1} || ' ')"},
     Operator{"<", "{0} < {1}"},
     Operator{">", "{0} > {1}"},
-    Operator{"=", "{0} = {1}"},
+    Operator{"=", "{0} = {1}", false, false, has_name},
 };
 
 /// A field's name, and the operator after it if there is one.
@@ -122,10 +69,20 @@ std::vector<std::string> split_filters(std::string_view text) {
   return filters;
 }
 
+/// A field, as one statement has it.
+struct Term {
+  std::string sql;
+  FieldKind kind = FieldKind::number;
+  decltype(ListField::read) read = nullptr;
+};
+
 /// Builds SQL from fixed fragments; every value becomes a numbered parameter.
 class Builder {
  public:
-  explicit Builder(TimePoint now) : cells{to_cell(now)} {}
+  Builder(TimePoint now, const Circumstances& circumstances)
+      : cells{to_cell(now), to_json(circumstances.slurm_pools)},
+        now_(now),
+        circumstances_(circumstances) {}
 
   std::string parameter(Cell cell) {
     cells.push_back(std::move(cell));
@@ -136,10 +93,10 @@ class Builder {
   std::string search(const std::string& text) {
     return formatted(
         "(CAST(id AS TEXT) = {0} OR instr(lower(name || char(10) || user || char(10) || project), "
-        "lower({0})) OR (SELECT instr(lower(search_text), lower({0})) {1}) OR "
+        "lower({0})) OR instr(search_text, lower({0})) OR "
         "((external OR handover != '{{}}') AND "
         "EXISTS (SELECT 1 FROM runs WHERE workload = workloads.id AND engine_id = {0})))",
-        parameter(text), of_its_spec);
+        parameter(text));
   }
 
   Result<std::string> filter(std::string_view text) {
@@ -149,82 +106,165 @@ class Builder {
           "filterBy", quote(text) + " has no operator",
           "write it as phase==Running; the operators are == != < <= > >= =@ !@ =^ =$");
     }
-    const auto [sql, read] = TRY(field("filterBy", trim(name)));
+    const Term term = TRY(field("filterBy", trim(name)));
+    const std::string_view sql = term.kind == FieldKind::names && !comparison->sql_on_names.empty()
+                                     ? comparison->sql_on_names
+                                     : comparison->sql;
     std::vector<std::string> choices;
     for (const auto value : split(text.substr(name.size() + comparison->sign.size()), '|')) {
-      Result<Cell> cell = (comparison->is_on_text ? read_as<std::string> : read)(trim(value));
+      Result<Cell> cell =
+          comparison->is_on_text ? Cell(std::string(trim(value))) : term.read(trim(value));
       if (!cell) {
         return fail_field("filterBy", formatted("{}: {}", trim(name), cell.error().message),
                           cell.error().hint);
       }
-      if (cells.size() > most_conditions) {
+      if (++conditions_ > most_conditions) {
         return fail_field("filterBy", formatted("there are over {} conditions", most_conditions),
                           "give fewer", ErrorCode::TooLarge);
       }
-      choices.push_back(formatted(fmt::runtime(comparison->sql), sql, parameter(std::move(*cell))));
+      choices.push_back(formatted(fmt::runtime(sql), term.sql, parameter(std::move(*cell))));
     }
     return formatted("({})", join(choices, comparison->is_negation ? " AND " : " OR "));
   }
 
-  Result<std::string> order(const WorkloadQuery& query) {
-    const std::string by = query.sort_by.empty() ? "id" : query.sort_by;
-    std::string direction = to_lower(query.sort_order);
-    if (direction.empty()) direction = query.sort_by.empty() ? "desc" : "asc";
-    if (direction != "asc" && direction != "desc") {
-      return fail_field("sortOrder", quote(query.sort_order) + " is no order", "use asc or desc");
-    }
-    if (by == "id" || by == "createdAt") return "id " + direction;
-    return formatted("{0} {1} NULLS LAST, id {1}", TRY(field("sortBy", by)).first, direction);
-  }
-
-  Cells cells;
-
- private:
-  Result<std::pair<std::string, decltype(Field::read)>> field(std::string_view where,
-                                                              std::string_view name) {
+  Result<Term> field(std::string_view where, std::string_view name) {
     if (name.starts_with(label_prefix)) {
-      return std::pair{
-          formatted("(SELECT value FROM json_each((SELECT json {}), '$.labels') WHERE key = {})",
-                    of_its_spec, parameter(std::string(name.substr(label_prefix.size())))),
-          &read_as<std::string>};
+      return Term{
+          formatted(
+              "iif(labels IS NULL, NULL, (SELECT value FROM json_each(labels) WHERE key = {}))",
+              parameter(std::string(name.substr(label_prefix.size())))),
+          FieldKind::text, [](std::string_view text) -> Result<Cell> { return std::string(text); }};
     }
     std::vector<std::string> names;
-    for (const Field& known : fields) {
+    for (const ListField& known : list_fields()) {
       if (to_lower(known.name) == to_lower(name))
-        return std::pair{std::string(known.sql), known.read};
+        return Term{sql_of(known), known.kind, known.read};
       names.emplace_back(known.name);
     }
     return fail_field(where, formatted("there is no field {}", quote(name)),
                       to_lower(name) == "status" ? "did you mean phase?" : suggest(name, names));
   }
+
+  /// SQLite leaves out a join with `outlines` that nothing reads.
+  [[nodiscard]] std::string select(std::string_view columns, std::string_view condition) const {
+    std::vector<std::string> tables;
+    std::string joins;
+    tables.reserve(joined_.size());
+    for (const auto& [name, table] : joined_) {
+      tables.push_back(formatted("of_{} AS MATERIALIZED ({})", name, table.sql));
+      joins += formatted(" LEFT JOIN of_{} ON {}", name, table.condition);
+    }
+    return formatted(
+        "{}{} SELECT {} FROM workloads LEFT JOIN outlines ON outlines.workload = id{} WHERE {}",
+        tables.empty() ? "" : "WITH ", join(tables, ", "), columns, joins, condition);
+  }
+
+  Cells cells;
+
+ private:
+  struct Joined {
+    std::string sql;
+    std::string condition;
+  };
+
+  std::string sql_of(const ListField& known) {
+    if (known.name == "department")
+      joined_[known.name] = {std::string(departments), "unit = project"};
+    if (known.of_allotment == nullptr) return std::string(known.sql);
+    if (!joined_.contains(known.name)) {
+      joined_[known.name] = {
+          formatted("SELECT CAST(key AS INTEGER) AS holder, value AS amount FROM json_each({})",
+                    parameter(amounts_of(known))),
+          formatted("of_{}.holder = id", known.name)};
+    }
+    return formatted(fmt::runtime(known.sql), formatted("of_{}.amount", known.name));
+  }
+
+  /// As a JSON object, by workload.
+  [[nodiscard]] std::string amounts_of(const ListField& known) const {
+    std::vector<std::string> members;
+    for (const auto& [id, allotment] : circumstances_.allotments) {
+      const Cell cell = known.of_allotment(allotment, now_);
+      if (const auto* amount = std::get_if<std::int64_t>(&cell)) {
+        members.push_back(formatted("\"{}\":{}", id, *amount));
+      }
+    }
+    return "{" + join(members, ",") + "}";
+  }
+
+  TimePoint now_;
+  const Circumstances& circumstances_;
+  std::size_t conditions_ = 0;
+  std::map<std::string_view, Joined> joined_;
 };
+
+Result<bool> is_descending(const WorkloadQuery& query) {
+  const std::string direction = to_lower(query.sort_order);
+  if (direction.empty()) return query.sort_by.empty();
+  if (direction == "asc" || direction == "desc") return direction == "desc";
+  return fail_field("sortOrder", quote(query.sort_order) + " is no order", "use asc or desc");
+}
+
+/// Reads rows of a key and an id, and puts in order only those that the window shows. SQLite would
+/// sort all that come before them too, and read everything a second time to count it.
+template <class Key>
+Result<Page<std::int64_t>> sorted_page(Database& database, const std::string& sql,
+                                       const Cells& cells, bool descending, Window window) {
+  struct Entry {
+    bool is_null = false;
+    Key key{};
+    std::int64_t id = 0;
+  };
+  std::vector<Entry> entries;
+  TRY(database.run(sql, cells, [&](const Row& row) -> Result<> {
+    Entry& entry = entries.emplace_back(Entry{.is_null = row.is_null(0), .id = row.integer(1)});
+    return entry.is_null ? Result<>() : from_cell(row, 0, entry.key);
+  }));
+  const auto precedes = [descending](const Entry& a, const Entry& b) {
+    if (a.is_null != b.is_null) return b.is_null;
+    const auto order = std::tie(a.key, a.id) <=> std::tie(b.key, b.id);
+    return descending ? order > 0 : order < 0;
+  };
+  Page<std::int64_t> page{.total = std::ssize(entries)};
+  const auto first = entries.begin() + std::min(window.offset, page.total);
+  const auto last = first + std::min<std::int64_t>(window.limit, entries.end() - first);
+  std::nth_element(entries.begin(), last, entries.end(), precedes);
+  std::nth_element(entries.begin(), first, last, precedes);
+  std::sort(first, last, precedes);
+  page.items.reserve(static_cast<std::size_t>(last - first));
+  for (auto entry = first; entry != last; ++entry) page.items.push_back(entry->id);
+  return page;
+}
 
 }  // namespace
 
+bool needs_allotments(const WorkloadQuery& query) {
+  const std::string words = to_lower(query.sort_by + " " + join(query.filters, " "));
+  return std::ranges::any_of(list_fields(), [&](const ListField& field) {
+    return field.of_allotment != nullptr && words.find(to_lower(field.name)) != std::string::npos;
+  });
+}
+
 Result<Page<std::int64_t>> list_workloads(Database& database, const WorkloadQuery& query,
-                                          Window window, TimePoint now, const Scope& scope) {
-  Builder builder(now);
-  std::string from = query.deleted ? "FROM workloads WHERE deleted_at IS NOT NULL"
-                                   : "FROM workloads WHERE deleted_at IS NULL";
-  if (!query.search.empty()) from += " AND " + builder.search(query.search);
+                                          Window window, TimePoint now, const Scope& scope,
+                                          const Circumstances& circumstances) {
+  Builder builder(now, circumstances);
+  std::string condition = query.deleted ? "deleted_at IS NOT NULL" : "deleted_at IS NULL";
+  if (!query.search.empty()) condition += " AND " + builder.search(query.search);
   for (const std::string& joined : query.filters) {
     for (const std::string& filter : split_filters(joined)) {
-      if (!filter.empty()) from += " AND " + TRY(builder.filter(filter));
+      if (!filter.empty()) condition += " AND " + TRY(builder.filter(filter));
     }
   }
-  from += " AND " + scope.condition(builder.cells);
-  const std::string order = TRY(builder.order(query));
-  const std::string limit = builder.parameter(window.limit);
-  const std::string offset = builder.parameter(window.offset);
+  condition += " AND " + scope.condition(builder.cells);
 
-  Page<std::int64_t> page;
-  page.items = TRY(database.integers(
-      formatted("SELECT id {} ORDER BY {} LIMIT {} OFFSET {}", from, order, limit, offset),
-      builder.cells));
-  const bool is_all = window.offset == 0 && std::ssize(page.items) < window.limit;
-  page.total = is_all ? std::ssize(page.items)
-                      : TRY(database.integer("SELECT count(*) " + from, builder.cells)).value_or(0);
-  return page;
+  const bool descending = TRY(is_descending(query));
+  const bool is_by_age = query.sort_by.empty() || query.sort_by == "createdAt";
+  const Term key = TRY(builder.field("sortBy", is_by_age ? "id" : query.sort_by));
+  const std::string sql = builder.select(key.sql + ", id", condition);
+  return key.kind == FieldKind::number
+             ? sorted_page<std::int64_t>(database, sql, builder.cells, descending, window)
+             : sorted_page<std::string>(database, sql, builder.cells, descending, window);
 }
 
 }  // namespace drover::store

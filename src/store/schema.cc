@@ -87,12 +87,23 @@ CREATE INDEX workloads_with_added_ids ON workloads (id) WHERE added_ids != '[]';
 CREATE TABLE specs (
   workload INTEGER NOT NULL,
   revision INTEGER NOT NULL,
-  search_text TEXT NOT NULL,
   environment TEXT,
   json TEXT NOT NULL,
   PRIMARY KEY (workload, revision)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX specs_by_environment ON specs (environment) WHERE environment IS NOT NULL;
+
+-- What lists need of each workload's latest spec.
+CREATE TABLE outlines (
+  workload INTEGER PRIMARY KEY,
+  search_text TEXT NOT NULL,
+  labels TEXT,
+  images TEXT,
+  data_sources TEXT,
+  connections TEXT,
+  pods INTEGER NOT NULL,
+  gpu_memory INTEGER
+) STRICT;
 
 -- Captured environments, each stored once under a keyed hash.
 CREATE TABLE environments (hash TEXT PRIMARY KEY, sealed TEXT NOT NULL) STRICT;
@@ -215,7 +226,8 @@ CREATE INDEX profiles_by_project ON profiles (project);
 CREATE TABLE profile_runs (
   workload INTEGER PRIMARY KEY,
   profile INTEGER NOT NULL,
-  point INTEGER NOT NULL
+  point INTEGER NOT NULL,
+  replaced_by INTEGER
 ) STRICT;
 CREATE INDEX profile_runs_by_profile ON profile_runs (profile);
 
