@@ -12,6 +12,9 @@ export const useWorkload = (id: string) =>
     { live: true },
   );
 
+export const useSummary = () =>
+  useRead(["summary"], (signal) => api.GET("/api/v1/summary", { signal }), { live: true });
+
 export const usePools = (live = false) =>
   useRead(["pools"], (signal) => api.GET("/api/v1/pools", { signal }), { live });
 
