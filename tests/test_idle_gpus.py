@@ -52,6 +52,32 @@ def notice_given(job, reason):
     return round(seconds(stop["createdAt"]) - seconds(warning["createdAt"]), 3)
 
 
+def test_each_held_card_is_listed_with_its_holder_and_its_use(server, cards):
+    cards.set(0, utilization=30, memory=2 << 30, watts=120)
+    pair, part = hold(server, 2, name="pair"), hold(server, 0.25)
+    unmeasured = hold(server, 1)
+
+    def held(**query):
+        return server.api.get("top/gpus", **query)["gpus"]
+
+    def is_read():
+        busy, idle = held()[:2]
+        return busy["utilization"] == 30 and idle["idleSince"] and (busy, idle)
+
+    busy, idle = wait_until(is_read, "a busy card and an idle one")
+    assert (busy["name"], busy["pod"], busy["index"]) == ("pair", f"{pair.id}-1-0", 0)
+    assert (busy["memory"], busy["watts"], busy["idleSince"]) == ("2Gi", 120, None)
+    assert (idle["index"], idle["utilization"], idle["memoryAllocated"]) == (1, 0, "16Gi")
+    (quarter,) = held(workload=part.id)
+    assert (quarter["allocated"], quarter["memoryAllocated"]) == (0.25, "4Gi")
+    (placeholder,) = held(workload=unmeasured.id)
+    assert (placeholder["index"], placeholder["utilization"]) == (3, None)
+
+    server.cli("stop", pair)
+    pair.wait_for("Stopped")
+    assert [gpu["workload"] for gpu in held()] == [part.id, unmeasured.id]
+
+
 def test_idle_gpus_are_counted_listed_and_forgotten(server, cards):
     cards.set(0, utilization=30).set(2, utilization=30)
     pair, busy, unmeasured = hold(server, 2), hold(server, 1), hold(server, 1)

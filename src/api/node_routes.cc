@@ -1,8 +1,9 @@
-// The routes about what workloads hold: nodes and licences.
+// The routes about what workloads hold: nodes, GPUs and licences.
 
 #include <algorithm>
 
 #include "api/access.h"
+#include "api/held_gpus.h"
 #include "api/organization_change.h"
 #include "api/route.h"
 #include "base/text.h"
@@ -79,6 +80,13 @@ Result<> undrain(Call& call) {
   return reply_with_node(call);
 }
 
+Result<> list_held_gpus(Call& call) {
+  const store::Window window = TRY(call.window());
+  const auto only = TRY(call.parameter<std::int64_t>("workload"));
+  auto [items, total] = page_of(held_gpus(call, only), window);
+  return call.reply_json(to_value(HeldGpuList{std::move(items), total}));
+}
+
 Result<> list_licenses(Call& call) {
   const store::Window window = TRY(call.window());
   Licenses totals = call.services.control.config()->licenses;
@@ -111,6 +119,11 @@ std::vector<Route> node_routes() {
       Route("POST", "/api/v1/nodes/{name}/undrain", administrator, undrain, "undrainNode",
             "Let a node take work again")
           .gives(nodes),
+      Route("GET", "/api/v1/top/gpus", signed_in, list_held_gpus, "listHeldGpus",
+            "List each card that a pod holds, and how it is used now")
+          .takes({{"workload", "integer", "Only those of the workload with this id"}})
+          .paged()
+          .gives(json_of<HeldGpuList>),
       Route("GET", "/api/v1/licenses", signed_in, list_licenses, "listLicenses",
             "List the software licences, and how many of each are in use")
           .paged()
