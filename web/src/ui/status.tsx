@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Info } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Phase } from "../api/types";
+import { Prose } from "./prose";
 import classes from "./status.module.css";
 
 export type Tone = "good" | "busy" | "wait" | "bad" | "plain";
@@ -68,7 +69,7 @@ export function Callout({ tone = "plain", children }: Props) {
   return (
     <div className={classes.callout} style={colors(tone)} role={tone === "bad" ? "alert" : "note"}>
       <Icon size={15} aria-hidden />
-      <div>{children}</div>
+      <div>{typeof children === "string" ? <Prose text={children} /> : children}</div>
     </div>
   );
 }
