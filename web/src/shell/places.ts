@@ -10,6 +10,7 @@ import {
   Package,
   ScrollText,
   Server,
+  Settings,
   Tags,
   Users,
   type LucideIcon,
@@ -55,6 +56,7 @@ const groups: { title: string; places: Place[]; isForAdministrators?: boolean }[
       { title: "Users", to: "/users", icon: Users },
       { title: "Workload types", to: "/workload-types", icon: Tags },
       { title: "Audit log", to: "/audit", icon: ScrollText },
+      { title: "Server", to: "/server", icon: Settings },
     ],
   },
 ];
