@@ -201,6 +201,15 @@ def test_outputs_prune_only_a_directory_of_drovers(server):
     assert names_in(failed, "junk") == names_in(missed, "junk") == {"z"}
     assert precious.read_text() == "mine"
 
+    links = """
+        mkdir steps best; echo 1 | tee steps/1 steps/2 steps/3 > best/score
+        ln -s ../steps/3 best/of; ln -s steps way; ln -s way/2 latest
+        ln -s "$PWD/best" top; ln -s round round; ln -s . all"""
+    linked = server.submit(links, workDir="", outputs=["latest", "top", "round", "all"])
+    linked.output()
+    assert (names_in(linked, "steps"), names_in(linked, "top")) == ({"2", "3"}, {"of", "score"})
+    assert server.cli("cp", f"{linked}:latest", "-") == "1\n"
+
     spec = {"command": "touch out", "outputs": ["out"]}
     pruned = submit_file(server, {**spec, "inputs": ["data"]})
     pruned.output()
