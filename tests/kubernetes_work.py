@@ -22,6 +22,13 @@ def let_go(server, *pods, project="default"):
         server.kube.kubectl("exec", *place, "--", "touch", "/.drover/run/go")
 
 
+def evict(server, job):
+    (pod,) = pod_names(job)
+    api = server.kube.api
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
+    api.request("POST", api.path("pods", server.namespace(), f"{pod}/eviction"), eviction)
+
+
 def events_of(job, reason):
     return [event for event in job.get("events")["events"] if event["reason"] == reason]
 

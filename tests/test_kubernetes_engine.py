@@ -9,6 +9,7 @@ from kubernetes_work import (
     assert_charged_for,
     assert_nothing_is_left,
     events_of,
+    evict,
     gang,
     let_go,
     pod_names,
@@ -21,13 +22,6 @@ PRIVATE = "nvcr.io/lab/private:1"
 @pytest.fixture
 def server(start_kubernetes_server):
     return funded(start_kubernetes_server(pool=PRICE))
-
-
-def evict(server, job):
-    (pod,) = pod_names(job)
-    api = server.kube.api
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
-    api.request("POST", api.path("pods", server.namespace(), f"{pod}/eviction"), eviction)
 
 
 def test_each_way_of_ending_has_its_reason_and_its_log_outlasts_the_pod(server):

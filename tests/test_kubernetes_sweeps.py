@@ -70,7 +70,7 @@ def test_without_shared_storage_results_are_kept_and_the_rest_is_said(kubernetes
     )
     job = submit_file(server, spec)
 
-    assert "its files end with its pod" in warned.stderr
+    assert "name those to keep in `outputs`" in warned.stderr
     job.wait()
     whole, cut, _ = results_of(job)
     assert [whole[f"r{i}"] for i in range(1, 101)] == ["7".zfill(18)] * 100

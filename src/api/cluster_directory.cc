@@ -1,7 +1,9 @@
 #include "api/cluster_directory.h"
 
 #include "api/cluster_runs.h"
+#include "api/collected_outputs.h"
 #include "api/entry.h"
+#include "api/stored_spec.h"
 #include "base/text.h"
 #include "os/file.h"
 
@@ -124,10 +126,18 @@ Result<std::unique_ptr<engines::RemoteFiles>> ClusterDirectory::open(const Stage
   if (stage.is_starting && place.volume != VolumeUse::every_pod) {
     return still_starting(call_.subject);
   }
-  auto files = TRY(call_.services.engine.files({workload.id, workload.uuid, place}, stage.key));
-  if (!is_run_of_sweep(call_.subject) || !workload.array) return files;
-  return files_of_run(std::move(files),
-                      workload.array->index_at(call_.subject.position.value_or(0)));
+  const std::int64_t index =
+      workload.array ? workload.array->index_at(call_.subject.position.value_or(0)) : 0;
+  const std::string collected = call_.services.home.outputs_of(workload.uuid);
+  const auto is_collected = [&] { return os::exists(Home::run_in(collected, index)); };
+  if (stage.key.empty() && is_collected()) return files_of_run(collected_outputs(collected), index);
+  auto files = call_.services.engine.files({workload.id, workload.uuid, place}, stage.key);
+  // Its pod may have ended just now.
+  if (!files && files.error().code == ErrorCode::NotFound && is_collected()) {
+    return files_of_run(collected_outputs(collected), index);
+  }
+  if (!files || !is_run_of_sweep(call_.subject)) return files;
+  return files_of_run(std::move(*files), index);
 }
 
 Result<> ClusterDirectory::connect() {
@@ -144,15 +154,22 @@ Result<std::vector<FileEntry>> ClusterDirectory::list(const std::string& path) {
 }
 
 Result<> ClusterDirectory::pack_runs(const std::function<Result<>(std::string_view)>& write) {
-  if (!shares_a_volume(call_.subject.workload)) {
+  const Workload& workload = call_.subject.workload;
+  if (shares_a_volume(workload)) {
+    TRY(connect());
+    return pack_runs_in(*files_, write);
+  }
+  const std::string collected = call_.services.home.outputs_of(workload.uuid);
+  if (!os::exists(collected) &&
+      TRY(spec_of_subject(call_, CapturedEnvironment::without)).outputs.empty()) {
     return fail(ErrorCode::NotFound,
-                formatted("the files of sweep {} end with its pods, since its pool has no "
+                formatted("the files of workload {} end with its pods, since its pool has no "
                           "sharedStorage",
                           call_.subject.reference()),
-                "`drover results` and `drover logs` have what its runs printed");
+                "name those to keep in `outputs`; `drover results` and `drover logs` have what its "
+                "runs printed");
   }
-  TRY(connect());
-  return pack_runs_in(*files_, write);
+  return pack_runs_in(*collected_outputs(collected), write);
 }
 
 Result<> ClusterDirectory::put(const std::string& path, Fd content, bool executable) {

@@ -11,8 +11,8 @@
 namespace drover::api {
 
 /// The working directory of the call's workload on Kubernetes. Until the first start that is its
-/// inputs in the home; then it is in a pod; and afterwards on a volume, if there is one. For a
-/// run of a sweep it is that run's own.
+/// inputs in the home; then it is in a pod; and afterwards on a volume, or else is the outputs
+/// that were collected. For a run of a sweep it is that run's own.
 class ClusterDirectory {
  public:
   explicit ClusterDirectory(Call& call) : call_(call) {}

@@ -26,7 +26,8 @@ constexpr auto name_entry = "kubernetes-name";
 /// The home's directories that an archive holds, by their names in it.
 std::vector<formats::PackedPath> directories_of(const Home& home, bool with_work_dirs) {
   std::vector<formats::PackedPath> paths{{home.logs(), "logs"}, {home.uploads(), "uploads"}};
-  if (with_work_dirs) paths.push_back({home.work(), "work"});
+  if (with_work_dirs)
+    paths.insert(paths.end(), {{home.work(), "work"}, {home.outputs(), "outputs"}});
   return paths;
 }
 

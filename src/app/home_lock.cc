@@ -99,8 +99,8 @@ Result<> prepare_home(const Home& home) {
   }
   for (const auto& path : {home.scripts(), home.attempts(), home.commands(), home.work()})
     TRY(os::make_directory(path, passable));
-  for (const auto& path :
-       {home.store(), home.runners(), home.uploads(), home.staging(), home.logs()}) {
+  for (const auto& path : {home.store(), home.runners(), home.uploads(), home.staging(),
+                           home.logs(), home.outputs()}) {
     TRY(os::make_directory(path, 0700));
   }
   return {};

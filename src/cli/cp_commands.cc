@@ -182,7 +182,9 @@ Result<int> cp(Invocation& invocation) {
   }
   auto client = TRY(client::Client::connect());
   const auto workload = TRY(client.get(source ? source->workload : destination->workload));
-  if (source && workload->sweep && workload->runs && names_along(source->path).empty()) {
+  // An array has `outputs` only where its runs do not share a directory.
+  const bool has_own_directories = workload->sweep || !workload->spec.outputs.empty();
+  if (source && has_own_directories && workload->runs && names_along(source->path).empty()) {
     return done(download_outputs(client, client::reference_to(workload.value), to));
   }
   Copier copier(client, client::reference_to(workload.value));

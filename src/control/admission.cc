@@ -206,7 +206,7 @@ Result<Terms> admit(WorkloadSpec& spec, const Owner& owner, const Config& config
     terms.handover = TRY(handover_of(spec, pools, config, organization, warnings));
   }
   if (bounds.kept) terms.handover.shared_dir = bounds.kept->shared_dir;
-  TRY(check_outputs_place(spec));
+  TRY(check_outputs_place(spec, terms.handover));
   if (order) {
     terms.policy = explain_order(*order, pools, config);
     terms.pool_patience = order->patience;

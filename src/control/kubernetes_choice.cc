@@ -136,15 +136,17 @@ VolumeUse volume_for(const WorkloadSpec& spec, const PoolConfig& pool, Warnings&
     if (spec.type == WorkloadType::inference) return;
     warnings.push_back(formatted("workDir: pool {} has no {}, so {}", pool.name, lack, outcome));
   };
-  if (spec.sweep && !pool.shared_storage) {
-    warn("sharedStorage",
-         formatted("each run gets its own copy of any inputs, and its files end with its pod{}: "
-                   "only its results and its log are kept",
-                   spec.outputs.empty() ? "" : ", its outputs too"));
+  const bool has_runs = spec.sweep || spec.array;
+  if (!spec.outputs.empty() && !pool.shared_storage && (has_runs || pool.storage_class.empty())) {
+    if (spec.pod_count() > 1) {
+      warn("sharedStorage",
+           "each pod has its own working directory, and only one's outputs are kept");
+    }
     return VolumeUse::none;
   }
-  if (pool.storage_class.empty() && !spec.outputs.empty()) {
-    warn("storageClass", "the working directory ends with its pod, its outputs too");
+  if (has_runs && !pool.shared_storage) {
+    warn("sharedStorage",
+         "a run's files will not last beyond its pod; name those to keep in `outputs`");
     return VolumeUse::none;
   }
   if (pool.storage_class.empty()) {
@@ -153,10 +155,7 @@ VolumeUse volume_for(const WorkloadSpec& spec, const PoolConfig& pool, Warnings&
     return VolumeUse::none;
   }
   if (pool.shared_storage) return VolumeUse::every_pod;
-  if (spec.array || spec.type == WorkloadType::inference) {
-    warn("sharedStorage", "each run has a working directory that will not last beyond its pod");
-    return VolumeUse::none;
-  }
+  if (spec.type == WorkloadType::inference) return VolumeUse::none;
   if (spec.pod_count() > 1) {
     warn("sharedStorage", "each pod has its own working directory, and only the first's will last");
   }

@@ -1,7 +1,5 @@
 #include "files/disk.h"
 
-#include <algorithm>
-
 #include "os/machine.h"
 
 namespace drover::files {
@@ -9,8 +7,7 @@ namespace drover::files {
 Result<Bytes> room_for_new_work(const Home& home) {
   const os::DiskSpace disk = TRY(os::disk_space(home.root()));
   if (disk.total == Bytes{}) return Bytes{INT64_MAX};  // Some file systems report no sizes.
-  const Bytes margin = std::min(mebibytes(256), Bytes{disk.total.count / 20});
-  if (disk.free > margin) return disk.free - margin;
+  if (disk.free > disk.margin()) return disk.free - disk.margin();
   return fail(ErrorCode::NoSpace,
               formatted("the disk of {} is full ({} free), so new work is refused", home.root(),
                         format_bytes_roughly(disk.free)),

@@ -150,6 +150,7 @@ Result<> WorkDirs::remove(const WorkPlace& place) const {
     return fail(ErrorCode::Internal, quote(place.uuid) + " is no uuid");
   }
   TRY(os::remove_tree(home_.logs_of(place.uuid)));
+  TRY(os::remove_tree(home_.outputs_of(place.uuid)));
   if (place.is_shared()) {
     const Upkeep upkeep = upkeep_of(place, spawner_, identity_for_clearing(place.uid));
     TRY(upkeep.remove_logs());

@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::string_view own_keys =
     "kubeconfig context nodeSelector helperImage sourcesImage podTemplate gpuResource "
-    "namespacePrefix storageClass storageSize sharedStorage startTimeout";
+    "namespacePrefix storageClass storageSize sharedStorage startTimeout outputsTimeout "
+    "outputsSize";
 
 /// The first of `keys` that does not have its default; empty if all do.
 std::string first_given(const PoolConfig& pool, std::string_view keys) {
@@ -148,6 +149,10 @@ Result<> check_kubernetes_keys(const PoolConfig& pool) {
   }
   TRY(check_prefix(pool.namespace_prefix));
   TRY(check_storage(pool));
+  if (pool.outputs_timeout < 1s) {
+    return fail_field("outputsTimeout", "it must be at least 1s",
+                      "give how long a pod may be kept for its outputs to be fetched, such as 5m");
+  }
   if (pool.start_timeout >= 1s) return {};
   return fail_field("startTimeout", "it must be at least 1s",
                     "give how long an attempt's pods may take to be up, such as 15m");

@@ -64,6 +64,10 @@ struct PoolConfig {
   bool shared_storage = false;     ///< Pods on several nodes can write to one volume of that class.
   Duration start_timeout = 15min;  ///< For all of an attempt's pods to be up.
 
+  // Of collecting the `outputs` of one pod that has no volume:
+  Duration outputs_timeout = 5min;
+  Bytes outputs_size = mebibytes(1024);
+
   std::string dcgm_exporter;  ///< The URL of each node's, with {node} or {address} in it.
   PoolHardware hardware;
 
@@ -75,7 +79,7 @@ DROVER_RECORD(PoolConfig, (), name, engine, cpus, memory, gpus, gpu_model, gpu_m
               placement, min_run_time, partition, mode, work_dir, container_runtime, kubeconfig,
               context, node_selector, helper_image, sources_image, pod_template, gpu_resource,
               namespace_prefix, storage_class, storage_size, shared_storage, start_timeout,
-              dcgm_exporter, hardware)
+              outputs_timeout, outputs_size, dcgm_exporter, hardware)
 
 /// How the server deals with the one Slurm cluster that its Slurm pools belong to.
 struct SlurmConfig {

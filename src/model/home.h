@@ -56,6 +56,12 @@ class Home {
     return formatted("{}/{}/{}", runs_in(own_dir), index / 1000, index);
   }
 
+  /// What was collected from a workload's Kubernetes pods, which had no volume to leave it on.
+  [[nodiscard]] std::string outputs() const { return under("outputs"); }
+  [[nodiscard]] std::string outputs_of(std::string_view uuid) const {
+    return formatted("{}/{}", outputs(), uuid);
+  }
+
   [[nodiscard]] std::string logs_of(std::string_view uuid) const {
     return formatted("{}/logs/{}", root_, uuid);
   }

@@ -53,15 +53,16 @@ Result<> check_outputs(const WorkloadSpec& spec) {
   if (spec.type == WorkloadType::inference) {
     return fail_field("outputs", "a service has no end at which to remove files", "leave it out");
   }
-  if (spec.array && !spec.sweep) {
-    return fail_field("outputs", "an array's runs share one directory, so none may remove files",
-                      "use a sweep, whose runs each have their own");
-  }
   return {};
 }
 
-Result<> check_outputs_place(const WorkloadSpec& spec) {
-  if (spec.outputs.empty() || spec.sweep || spec.work_dir.empty()) return {};
+Result<> check_outputs_place(const WorkloadSpec& spec, const Handover& handover) {
+  if (spec.outputs.empty() || spec.sweep || has_no_volume(handover)) return {};
+  if (spec.array) {
+    return fail_field("outputs", "an array's runs share one directory, so none may remove files",
+                      "use a sweep, whose runs each have their own");
+  }
+  if (spec.work_dir.empty()) return {};
   return fail_field("outputs",
                     formatted("it would run in {}, and Drover removes nothing from a directory of "
                               "yours",

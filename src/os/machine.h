@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "base/quantity.h"
@@ -18,6 +19,9 @@ Bytes usable_memory();
 struct DiskSpace {
   Bytes total;
   Bytes free;
+
+  /// What is left free for logs and the database.
+  [[nodiscard]] Bytes margin() const { return std::min(mebibytes(256), Bytes{total.count / 20}); }
 };
 Result<DiskSpace> disk_space(const std::string& path);
 

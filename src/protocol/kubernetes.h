@@ -3,6 +3,7 @@
 // What a server and the runners in a Kubernetes pod agree on. The rules of messages.h hold here
 // too.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,14 @@ inline constexpr std::string_view visit = "visit";
 // The parts that the server starts by exec are pod_access.h's own business.
 }  // namespace part
 
+/// Once its command has ended, that pod stays until the server has fetched its outputs, or for that
+/// long.
+struct OutputsOffer {
+  int rank = 0;
+  Duration patience{};
+};
+DROVER_RECORD(OutputsOffer, (), rank, patience)
+
 /// What the pods of one role do. Their variables are their containers' own.
 struct RolePlan {
   int version = protocol::version;
@@ -61,6 +70,7 @@ struct RolePlan {
   /// What `launch.run` concerns, wherever the command begins. That plan is for the role's first
   /// pod.
   std::string run_dir;
+  std::optional<OutputsOffer> offer;
 
   bool has_gate = false;
   bool needs_inputs = false;  ///< Unless `own_dir` has them from before.
@@ -73,6 +83,7 @@ struct RolePlan {
   bool needs_mpirun = false;  ///< Its command names no launcher, and is to run as every rank.
 };
 DROVER_RECORD(RolePlan, (), version, launch, redirections, command_is_text, idles, has_gate,
-              needs_inputs, has_sources_container, hosts, slots, mpi_key, needs_mpirun, run_dir)
+              needs_inputs, has_sources_container, hosts, slots, mpi_key, needs_mpirun, run_dir,
+              offer)
 
 }  // namespace drover::protocol::kubernetes

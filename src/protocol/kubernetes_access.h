@@ -21,6 +21,7 @@ inline constexpr std::string_view reader = "reader";  ///< The server is reading
 inline constexpr std::string_view news = "news";      ///< [ORDER]. It answers with News, often.
 inline constexpr std::string_view files = "files";
 inline constexpr std::string_view inputs = "inputs";
+inline constexpr std::string_view dismiss = "dismiss";  ///< The server is done with the outputs.
 }  // namespace part
 
 namespace frame {
@@ -32,7 +33,8 @@ inline constexpr char refusal = 'N';  ///< A Refusal.
 inline constexpr char list = 'L';  ///< The answer is a list of os::DirectoryEntry.
 inline constexpr char size = 'S';  ///< The answer is a decimal number.
 inline constexpr char read = 'R';
-inline constexpr char put = 'P';  ///< Its content follows.
+inline constexpr char put = 'P';      ///< Its content follows.
+inline constexpr char outputs = 'O';  ///< The answer is an OutputList.
 
 // To part::inputs, if its first answer was `wanted`. Only the last of them is answered.
 inline constexpr char entry = 'E';  ///< An InputEntry. A file's content follows.
@@ -75,6 +77,24 @@ struct InputEntry {
 };
 DROVER_RECORD(InputEntry, (), path, mode, modified_at, target)
 
+struct OutputFile {
+  std::string path;  ///< Relative to the run's directory.
+  std::int64_t size = 0;
+  TimePoint modified_at;
+  bool executable = false;
+};
+DROVER_RECORD(OutputFile, (), path, size, modified_at, executable)
+
+struct OutputList {
+  std::string directory;  ///< The run's, as a FileRequest names it. Empty, or it ends with a slash.
+  std::vector<OutputFile> files;
+  std::string omission;  ///< Why there are more than these.
+};
+DROVER_RECORD(OutputList, (), directory, files, omission)
+
+inline constexpr std::size_t most_outputs = 10'000;
+inline constexpr std::size_t deepest_output = 50;
+
 /// As JSON, it has part::news send samples too.
 struct SampleOrder {
   bool has_runner = true;  ///< Otherwise the part measures the container itself.
@@ -87,10 +107,11 @@ DROVER_RECORD(SampleOrder, (), has_runner, instance, after, pause)
 struct News {
   Progress progress;
   std::optional<TimePoint> checkpoint_at;
-  std::vector<Sample> samples;      ///< Each comes once.
-  std::optional<Consumption> used;  ///< So far. It comes with samples.
+  std::vector<Sample> samples;          ///< Each comes once.
+  std::optional<Consumption> used;      ///< So far. It comes with samples.
+  std::optional<TimePoint> offered_at;  ///< When its command ended, if it stays for its outputs.
 };
-DROVER_RECORD(News, (), progress, checkpoint_at, samples, used)
+DROVER_RECORD(News, (), progress, checkpoint_at, samples, used, offered_at)
 
 inline constexpr std::size_t largest_news = 128U << 10U;
 

@@ -57,7 +57,9 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
     Clock::time_point listen_at;
     bool is_unheard = false;  ///< It has been said that there is no room for its stream.
     TimePoint sampled_until;
-    std::optional<Consumption> used;  ///< Until then.
+    std::optional<Consumption> used;             ///< Until then.
+    std::shared_ptr<net::StopSignal> collector;  ///< While it is fetched from, or dismissed.
+    bool is_dismissed = false;
   };
 
   // attempt.cc
@@ -124,6 +126,13 @@ class Attempt : public std::enable_shared_from_this<Attempt> {
   void open_stream(std::size_t rank);
   void hear(std::size_t rank, PodNews news);
   void stop_listening();
+
+  // attempt_outputs.cc
+  [[nodiscard]] std::string outputs_directory() const;
+  void collect_outputs(std::size_t rank);
+  void note_fetch(std::size_t rank, const Result<std::string>& omission);
+  void dismiss_pod(std::size_t rank, const PodName& pod);
+  [[nodiscard]] std::string warning_of_outputs(std::size_t rank) const;
 
   Desk& desk_;
   KnownPod known_;

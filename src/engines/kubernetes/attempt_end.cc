@@ -40,7 +40,8 @@ void Attempt::watch_time_limit() {
         (main == nullptr ? std::nullopt : main->running_since).value_or(*seat.started_at);
     // Kubernetes' times are rounded down.
     const Duration slack = plan_.pods[rank].has_runner ? plan_.grace_period + runner_lateness : 1s;
-    if (now() >= start + *plan_.time_limit + slack) upset({Reason::TimeLimit, "", now()});
+    const Duration stay = plan_.pods[rank].outputs_timeout.value_or(Duration());
+    if (now() >= start + *plan_.time_limit + slack + stay) upset({Reason::TimeLimit, "", now()});
   }
 }
 
@@ -82,12 +83,12 @@ void Attempt::stop_pods() {
       });
 }
 
-/// Whether its room is free, and its logs are on disk.
+/// Whether its room is free, and its logs and outputs are on disk.
 bool Attempt::has_settled() {
   bool is_settled = true;
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
     const bool is_over = ranks_[rank].pod.is_over() || ranks_[rank].stopped_by == Force::erasure;
-    if (!is_over || !finish_logs(rank, false)) is_settled = false;
+    if (!is_over || !finish_logs(rank, false) || ranks_[rank].collector) is_settled = false;
   }
   if (notes_.upset && notes_.upset->reason == Reason::NodeFailure && !started_at()) {
     is_settled = is_settled && Clock::now() - began_at_ > shortest_vain_attempt;
@@ -116,6 +117,12 @@ void Attempt::conclude(Observation exit) {
     blame_upset(cause, exit);
   }
   for (const Rank& rank : ranks_) exit.lost_output += rank.lost_output;
+  for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
+    const std::string warning = warning_of_outputs(rank);
+    if (warning.empty()) continue;
+    exit.message += (exit.message.empty() ? "Warning: " : ". Warning: ") + warning;
+    exit.warning += (exit.warning.empty() ? "" : "; ") + warning;
+  }
   tell(std::move(exit));
 }
 

@@ -63,7 +63,8 @@ void Attempt::listen(std::size_t rank) {
     }
     own.news.progress.message.clear();
   }
-  if (source.empty() || own.listener || own.listen_at > Clock::now() || notes_.is_ending) return;
+  if (source.empty() || own.listener || own.listen_at > Clock::now()) return;
+  if (notes_.is_ending && !plan_.pods[rank].outputs_timeout) return;
   if (!is_for_samples || desk_.streams.use_count() <= desk_.most_streams) return open_stream(rank);
   if (!std::exchange(own.is_unheard, true)) {
     desk_.sample_sink({key(), notes_.restarts, rank, {unheard_sample(plan_.sampling)}});
@@ -114,13 +115,15 @@ void Attempt::hear(std::size_t rank, PodNews news) {
                   .checkpoint_at = mark,
                   .restarts = notes_.restarts});
   }
-  if (to_json(own.news.progress) != to_json(before.progress)) review_soon();
+  const bool has_offered = own.news.offered_at && !before.offered_at;
+  if (has_offered || to_json(own.news.progress) != to_json(before.progress)) review_soon();
 }
 
 void Attempt::stop_listening() {
   if (barrier_) barrier_->raise();
   for (const Rank& rank : ranks_) {
     if (rank.listener) rank.listener->raise();
+    if (rank.collector) rank.collector->raise();
   }
 }
 

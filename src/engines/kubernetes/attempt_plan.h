@@ -44,12 +44,13 @@ struct PlannedPod {
   bool has_runner =
       false;               ///< Its main container is the runner's, and not the image's entry point.
   bool has_setup = false;  ///< It has the set-up container.
-  bool has_later_news = false;  ///< It may be held or found idle.
+  bool has_later_news = false;  ///< It may be held, be found idle or offer outputs.
   bool is_pinned = true;        ///< Otherwise it only prefers the node of its placement.
   bool gives_results = false;
+  std::optional<Duration> outputs_timeout;  ///< Set if it stays for its outputs to be fetched.
 };
 DROVER_RECORD(PlannedPod, (), owner, index, host, placement, duty, annotations, containers,
-              has_runner, has_setup, has_later_news, is_pinned, gives_results)
+              has_runner, has_setup, has_later_news, is_pinned, gives_results, outputs_timeout)
 
 struct AttemptPlan {
   int version = 1;
@@ -60,6 +61,7 @@ struct AttemptPlan {
   std::string uuid;
   std::int64_t position = 0;
   int attempt = 1;
+  std::int64_t index = 0;  ///< In its array or sweep.
 
   bool is_service = false;  ///< A replica. Its Deployment's pod has no gate, and is restarted.
   bool has_inputs = false;  ///< They wait in Home::work_of.
@@ -72,6 +74,6 @@ struct AttemptPlan {
 };
 DROVER_RECORD(AttemptPlan, (), version, key, name, namespace_, id, uuid, position, attempt,
               is_service, has_inputs, preemptible, time_limit, grace_period, log_cap, pods,
-              sampling)
+              sampling, index)
 
 }  // namespace drover::engines::kubernetes

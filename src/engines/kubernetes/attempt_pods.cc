@@ -29,7 +29,10 @@ void Attempt::follow() {
   for (std::size_t rank = 0; rank < ranks_.size(); ++rank) look_at(rank);
   // Pods' own ends come first, since Kubernetes may delete the others for them.
   if (!restarts_by_itself()) sum_up();
-  for (std::size_t rank = 0; rank < ranks_.size(); ++rank) judge(rank);
+  for (std::size_t rank = 0; rank < ranks_.size(); ++rank) {
+    judge(rank);
+    collect_outputs(rank);
+  }
   if (known_.withdrawing && started_at()) known_.withdrawing = false;
   if (known_.stopping || known_.withdrawing) upset({Reason::Cancelled, "", now()});
   if (has_lost_owner_) upset({Reason::Cancelled, "Somebody deleted it in Kubernetes", now()});
@@ -101,6 +104,9 @@ void Attempt::look_at(std::size_t rank) {
     ending.warning = "its results were lost, since Kubernetes did not keep its termination message";
   }
   ending.finished_at = std::min(ending.finished_at, now());
+  if (seat.collection && ending.command_ended_at) {
+    ending.command_ended_at = std::min(*ending.command_ended_at, seat.collection->offered_at);
+  }
   if (!ending.used && own.used) ending.used = totals_from_stream(own.pod, ending, *own.used);
 }
 

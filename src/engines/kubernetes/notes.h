@@ -38,6 +38,15 @@ struct Upset {
 };
 DROVER_RECORD(Upset, (), reason, message, at)
 
+/// What became of the outputs that a pod offered.
+struct Collection {
+  TimePoint offered_at;
+  bool is_over = false;  ///< It is not to be tried again.
+  bool has_fetched = false;
+  std::string trouble;  ///< Why some or all are missing, or why the last try failed.
+};
+DROVER_RECORD(Collection, (), offered_at, is_over, has_fetched, trouble)
+
 /// The one pod that may ever run as a rank.
 struct SeatedPod {
   std::string name;
@@ -46,8 +55,9 @@ struct SeatedPod {
   std::optional<TimePoint> started_at;
   bool has_main_run = false;
   std::optional<PodEnding> ending;
+  std::optional<Collection> collection;
 };
-DROVER_RECORD(SeatedPod, (), name, uid, node, started_at, has_main_run, ending)
+DROVER_RECORD(SeatedPod, (), name, uid, node, started_at, has_main_run, ending, collection)
 
 struct AttemptNotes {
   std::string key;

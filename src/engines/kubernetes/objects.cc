@@ -55,6 +55,7 @@ class ObjectWriter {
             .uuid = request_.uuid,
             .position = request_.position,
             .attempt = request_.attempt,
+            .index = spec.array ? spec.array->index_at(request_.position) : 0,
             .is_service = spec.type == WorkloadType::inference,
             .has_inputs = !spec.inputs.empty(),
             .preemptible = request_.preemptible,

@@ -87,6 +87,13 @@ Result<> announce_reader(const kube::Client& client, const PodName& pod,
   return {};
 }
 
+Result<> dismiss(const kube::Client& client, const PodName& pod, const net::StopSignal& stop) {
+  TRY(PodLink(TRY(start_part(client, pod, main_container, contract::part::dismiss)), largest_answer,
+              &stop)
+          .receive());
+  return {};
+}
+
 Result<> send_inputs(const SharedClient& client, const PodName& pod, const std::string& directory,
                      const net::StopSignal& stop) {
   PodLink link(TRY(start_part(*client, pod, contract::setup_container, contract::part::inputs)),

@@ -24,6 +24,9 @@ Result<> send_signal(const SharedClient& client, const PodName& pod, int number,
 Result<> announce_reader(const kube::Client& client, const PodName& pod,
                          const net::StopSignal& stop);
 
+/// Lets a pod end that stays for its outputs.
+Result<> dismiss(const kube::Client& client, const PodName& pod, const net::StopSignal& stop);
+
 // These two are for a pod whose set-up container runs.
 
 /// Copies a directory of the server's into the working directory, unless that was done before.

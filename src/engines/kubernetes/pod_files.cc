@@ -235,10 +235,11 @@ Result<std::unique_ptr<RemoteFiles>> files_of(const Cluster& cluster,
     }
   }
   if (workload.place.volume == VolumeUse::none) {
-    return fail(ErrorCode::NotFound,
-                formatted("the working directory of workload {} ended with its pod", workload.id),
-                "`drover logs` has its output; to keep files, use a pool with a storageClass (for "
-                "runs, with sharedStorage too), or write to a data source");
+    return fail(
+        ErrorCode::NotFound,
+        formatted("the working directory of workload {} ended with its pod", workload.id),
+        "`drover logs` has its output; to keep files, name them in `outputs`, use a pool "
+        "with a storageClass (for runs, with sharedStorage too), or write to a data source");
   }
   const PodSecurity level = TRY(level_of_namespace(cluster, workload.place.namespace_));
   return Visit(cluster, workload.place.namespace_,

@@ -10,6 +10,7 @@
 #include "os/within.h"
 #include "protocol/kubernetes_access.h"
 #include "runner/kubernetes/container.h"
+#include "runner/kubernetes/output_offer.h"
 #include "runner/kubernetes/parts.h"
 #include "runner/kubernetes/server_link.h"
 
@@ -34,6 +35,7 @@ class FileServer {
       case frame::size: return std::to_string(TRY(os::size_of(TRY(open(request.path)))));
       case frame::read: return read(request);
       case frame::put: return put(request);
+      case frame::outputs: return to_json(TRY(list_outputs()));
       default: return fail(ErrorCode::Unsupported, "the pod's runner is older than the server");
     }
   }

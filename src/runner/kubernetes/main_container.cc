@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <csignal>
+#include <thread>
+#include <utility>
 
 #include "base/exec_stream.h"
 #include "base/mapping.h"
@@ -18,6 +20,7 @@
 #include "runner/kubernetes/container.h"
 #include "runner/kubernetes/container_output.h"
 #include "runner/kubernetes/mpi.h"
+#include "runner/kubernetes/output_offer.h"
 #include "runner/kubernetes/parts.h"
 #include "runner/kubernetes/sample_feed.h"
 #include "runner/pod.h"
@@ -25,6 +28,11 @@
 
 namespace drover::runner::kubernetes {
 namespace {
+
+constexpr Duration dismissal_interval = 20ms;
+
+/// After the grace period. The kubelet's KILL comes a little later.
+constexpr Duration time_for_last_outputs = 3s;
 
 /// Removes what earlier containers of this pod left. Says how many there have been.
 Result<std::int64_t> clear_earlier_runs(const protocol::Launch& launch) {
@@ -98,6 +106,8 @@ class MainContainer {
     if (plan.hosts.size() > 1 && !plan.mpi_key.empty()) TRY(mpi_door_.open(plan));
     pod_->echo_to([this](std::string_view bytes) { output_.write(bytes); });
     pod_->subject() = sampling::Subject::own_container();
+    if (plan.offer && std::cmp_equal(plan.offer->rank, own_rank()))
+      patience_ = plan.offer->patience;
     pod_->start();
     return {};
   }
@@ -119,6 +129,7 @@ class MainContainer {
       if (has_begun_) answer_doors();
     }
     record_exit(*pod_->exit());
+    if (patience_ > 0s && pod_->exit()->cause != protocol::Cause::LaunchFailed) stay_for_outputs();
     shelf_.close();
     output_.await_reader();
     await_callers();
@@ -126,6 +137,17 @@ class MainContainer {
   }
 
  private:
+  void stay_for_outputs() {
+    if (const Result<> offered = offer_outputs(*pod_->exit()); !offered) {
+      return complain(offered.error());
+    }
+    const Clock::time_point due = Clock::now() + patience_;
+    while (!is_dismissed() && Clock::now() < std::min(due, must_end_at_)) {
+      std::this_thread::sleep_for(dismissal_interval);
+      while (const auto arrived = containers::take_signal(signals_.fd())) obey(*arrived);
+    }
+  }
+
   void wait_for_anything() const {
     std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}};
     pod_->add_watched(watched);
@@ -143,7 +165,11 @@ class MainContainer {
     const bool is_from_outside = arrived.sender == 0 || ::getpid() != 1;
     const bool is_stop =
         arrived.number == SIGTERM || arrived.number == SIGINT || arrived.number == SIGQUIT;
-    if (!arrived.to && is_from_outside && is_stop) return pod_->stop(protocol::Cause::Terminated);
+    if (!arrived.to && is_from_outside && is_stop) {
+      const Duration left = pod_->launch().grace_period + time_for_last_outputs;
+      must_end_at_ = std::min<Clock::time_point>(must_end_at_, Clock::now() + left);
+      return pod_->stop(protocol::Cause::Terminated);
+    }
     pod_->signal(
         {.number = arrived.number, .to = arrived.to.value_or(protocol::Recipients::Command)});
   }
@@ -173,6 +199,8 @@ class MainContainer {
   SampleShelf shelf_;
   MpiDoor mpi_door_;
   bool has_begun_ = false;
+  Duration patience_{};  ///< Of its OutputsOffer, if it makes one.
+  Clock::time_point must_end_at_ = Clock::time_point::max();
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "os/file.h"
 #include "os/signals.h"
 #include "runner/kubernetes/container.h"
+#include "runner/kubernetes/output_offer.h"
 #include "runner/kubernetes/parts.h"
 #include "runner/kubernetes/sample_feed.h"
 #include "runner/kubernetes/server_link.h"
@@ -62,6 +63,7 @@ Result<> tell_news(const std::vector<std::string>& words) {
                             .and_then(from_own_json<protocol::Progress>)
                             .value_or(protocol::Progress{}),
                         last_checkpoint()};
+    news.offered_at = outputs_offered_at();
     const std::string before = std::exchange(told, to_json(news));
     const bool has_more = feed && feed->fill(news);
     if (told != before || !news.samples.empty()) TRY(answer(to_json(news)));

@@ -11,6 +11,7 @@
 #include "protocol/kubernetes_probe.h"
 #include "runner/kubernetes/container.h"
 #include "runner/kubernetes/mpi.h"
+#include "runner/kubernetes/output_offer.h"
 #include "runner/kubernetes/server_link.h"
 
 namespace drover::runner::kubernetes {
@@ -29,6 +30,8 @@ Result<> play_errand(const std::string& name, const std::vector<std::string>& re
     TRY(open_gate());
   } else if (name == part::reader) {
     TRY(note_reader());
+  } else if (name == part::dismiss) {
+    TRY(dismiss());
   } else if (name == part::signal && rest.size() == 2) {
     TRY(send_signal(rest[0], rest[1]));
   } else if (name == part::hang_up && rest.size() == 1) {

@@ -1,11 +1,13 @@
 #include "engines/kubernetes/objects/crew.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "engines/kubernetes/objects/names.h"
 #include "model/data_source.h"
 #include "model/home.h"
+#include "model/outputs.h"
 #include "model/pod_policy.h"
 #include "model/secret_uses.h"
 #include "protocol/kubernetes.h"
@@ -115,6 +117,13 @@ std::int64_t Crew::gpus() const {
 bool Crew::has_claim() const {
   const VolumeUse use = request.handover.kubernetes->volume;
   return use == VolumeUse::every_pod || (use == VolumeUse::first_pod && first_rank == 0);
+}
+
+bool Crew::gives_outputs() const {
+  if (spec().outputs.empty() || !has_no_volume(request.handover)) return false;
+  const std::vector<Member> members = members_of(spec());
+  const auto first_worker = std::ranges::find(members, Duty::works, &Member::duty);
+  return std::cmp_equal(first_worker - members.begin(), first_rank);
 }
 
 std::string Crew::work_dir() const {

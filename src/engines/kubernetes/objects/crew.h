@@ -32,6 +32,9 @@ struct Crew {
   /// Whether its directory is the workload's volume.
   [[nodiscard]] bool has_claim() const;
 
+  /// Whether the server fetches the outputs of its first pod, which no volume would keep.
+  [[nodiscard]] bool gives_outputs() const;
+
   /// A run's own directory, or else the workload's.
   [[nodiscard]] std::string work_dir() const;
 

@@ -23,7 +23,8 @@ constexpr Duration runners_last_word = 5s;
 std::optional<Duration> deadline_of(const Crew& crew, const protocol::Launch& launch) {
   if (!launch.time_limit || crew.is_replica()) return std::nullopt;
   const Duration setup = crew.has_setup() ? crew.request.config->limits.setup_time : Duration();
-  return *launch.time_limit + launch.grace_period + crew.pool.start_timeout + setup;
+  const Duration stay = crew.gives_outputs() ? crew.pool.outputs_timeout : Duration();
+  return *launch.time_limit + launch.grace_period + crew.pool.start_timeout + setup + stay;
 }
 
 void set_life(Value& pod, const Crew& crew, const protocol::Launch& launch) {
@@ -90,8 +91,10 @@ std::vector<PlannedPod> planned_pods_of(const Crew& crew, const protocol::Launch
     pods[i].host = (*crew.endpoints)[rank].host;
     pods[i].placement = crew.request.pods[rank];
     pods[i].annotations = std::move(variables.annotations[i]);
+    if (i == 0 && crew.gives_outputs()) pods[i].outputs_timeout = crew.pool.outputs_timeout;
     pods[i].has_later_news =
-        crew.has_runner() && (launch.debug_time || (launch.idle_time && rank == 0));
+        crew.has_runner() &&
+        (launch.debug_time || (launch.idle_time && rank == 0) || pods[i].outputs_timeout);
     pods[i].gives_results = i == 0 && launch.run && launch.run->reads_results;
   }
   return pods;

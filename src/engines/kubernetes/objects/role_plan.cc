@@ -43,6 +43,9 @@ void set_run(const Crew& crew, const AttemptView& view, contract::RolePlan& plan
           {.own_dir = std::string(contract::work_dir), .meeting = is_shared ? crew.attempt : ""},
           plan.launch);
   if (plan.launch.run) plan.run_dir = view.work_dir;
+  if (crew.gives_outputs()) {
+    plan.offer = {static_cast<int>(crew.first_rank), crew.pool.outputs_timeout};
+  }
 }
 
 protocol::Setup setup_of(const Crew& crew) {
