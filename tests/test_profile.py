@@ -1,13 +1,18 @@
 """`drover profile` runs one workload over pools and sizes."""
 
+import contextlib
+import csv
+import http.client
 import json
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
 
 from harness import FOREVER, Workload, wait_until
 from slurm_pool import funded
+from terminal import Terminal
 
 
 @pytest.fixture
@@ -22,7 +27,8 @@ def site(new_server):
 
 
 def profile(server, *arguments, status=0):
-    result = server.cli.attempt("profile", "--json", *arguments)
+    verbs = int(arguments[0] in ("get", "resume"))
+    result = server.cli.attempt("profile", *arguments[:verbs], "--json", *arguments[verbs:])
     assert result.returncode == status, result
     return json.loads(result.stdout)
 
@@ -65,6 +71,14 @@ def test_a_profile_times_each_pool_and_size_and_advice_goes_by_it(site):
     page = site.cli("profile", "get", found["id"])
     for part in ("c: refused", "is Failed (NonZeroExit)", "Time against cost", "100%"):
         assert part in page
+
+    rows = list(csv.DictReader(site.cli("profile", "get", found["id"], "--csv").splitlines()))
+    for row, point in zip(rows, found["points"], strict=True):
+        assert (row["pool"], int(row["size"]), row["state"], row["refusal"] or None) == tuple(
+            point[field] for field in ("pool", "size", "state", "refusal")
+        )
+        assert (float(row["seconds"]) if row["seconds"] else None) == point["seconds"]
+        assert row["runs"] == ("2" if point in measured else "0")
 
     advice = site.cli.json("advise", "-g", 2, "--benchmark", "fit", "--pools-only")
     times = {each["pool"]: each["seconds"]["value"] for each in advice["rankings"][0]["options"]}
@@ -129,3 +143,68 @@ def test_a_profile_is_submitted_once_and_stopped_as_one(site):
     assert "2/2 runs completed" in site.cli(
         "profile", "get", int(site.cli("profile", *own)), "--wait"
     )
+
+
+def test_a_crash_or_a_stop_during_submission_meets_all_the_runs_or_none(site):
+    upload = site.api.post("uploads", b"x", name="data")["input"]
+
+    def send(key, command):
+        spec = {"command": command, "inputs": [upload], "name": key}
+        request = {"spec": spec, "cpus": [1, 2], "repeats": 5, "together": True}
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            return site.api.request("POST", "profiles", request, {"Idempotency-Key": key}).json
+
+    def directories():
+        return len(list(site.home.glob("work/*")))
+
+    with ThreadPoolExecutor() as pool:
+        # As the first run's directory is made, and the last one's.
+        for earlier, (key, made) in enumerate((("first", 1), ("last", 20))):
+            command = f"echo $DROVER_ID >> {site.work}/{key}"
+            sent = pool.submit(send, key, command)
+            wait_until(lambda least=20 * earlier + made: directories() >= least, "the submission")
+            site.kill()
+            sent.result()
+            site.start()
+            assert len(site.list()) == directories() in (20 * earlier, 20 * earlier + 20)
+
+            identifier = send(key, command)["id"]
+            assert "20/20 runs completed" in site.cli("profile", "get", identifier, "--wait")
+            runs = site.list(filterBy=f"labels.profile=={identifier}")
+            assert sorted(map(int, site.lines_of(key))) == sorted(run["id"] for run in runs)
+        assert (len(site.list()), site.api.get("profiles")["total"]) == (40, 2)
+
+        sent = pool.submit(send, "stopped", FOREVER)
+        route = f"profiles/{identifier + 1}"
+        wait_until(lambda: site.api.request("POST", f"{route}/stop").status == 200, "the profile")
+        assert sent.result()["id"] == identifier + 1
+        wait_until(lambda: site.api.get(route)["runs"]["stopped"] == 20, "all its runs to stop")
+
+
+def test_a_profile_shows_a_bar_and_what_has_no_time_is_run_again(site):
+    work = f"""
+        echo $RUNAI_NUM_OF_GPUS $CAPTURED >> seen
+        [ -e mended ] || case $RUNAI_NUM_OF_GPUS in 2) exit 1;; 3) {FOREVER};; esac"""
+    flags = ["--pools", "large", "--gpus", "1,2,3,4", "--", "sh", "-c", work]
+    with Terminal(site.cli, "profile", *flags, columns=101, env={"CAPTURED": "c"}) as terminal:
+        terminal.expect("[##########..........] 2/4 runs (50%), 1 running, 1 failed, about ")
+        wait_until(lambda: len(site.lines_of("seen")) == 3, "the third run")
+        site.cli("profile", "stop", 1)
+        assert terminal.wait() == 1
+
+    site.write("mended", "")
+    resumed = profile(site, "resume", 1, "--failed", "--wait", status=1)
+    assert [point["state"] for point in resumed["points"]] == ["Measured"] * 2 + ["Stopped"] * 2
+    assert "no run that has failed" in site.cli.refused("profile", "resume", 1, "--failed")
+    site.api.post("users", {"name": "other", "administrator": True})
+    other = site.remote_cli(site.token(user="other"))
+    assert "ask its owner" in other.refused("profile", "resume", 1)
+
+    with ThreadPoolExecutor() as pool:
+        replies = pool.map(lambda _: site.api.request("POST", "profiles/1/resume"), range(2))
+        assert sorted(reply.status for reply in replies) == [200, 409]
+    found = profile(site, "get", 1, "--wait")
+    assert site.lines_of("seen") == [f"{gpus} c" for gpus in "123234"]
+    old, new = found["points"][1]["runs"]
+    assert (old["replacedBy"], found["runs"]["total"]) == (new["workload"], 4)
+    assert Decimal(found["cost"]) == sum(Decimal(run["cost"]) for run in site.list())

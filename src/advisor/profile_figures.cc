@@ -9,6 +9,7 @@ namespace drover::advisor {
 namespace {
 
 void count_run(const ProfileRun& run, RunCounts& counts) {
+  if (run.replaced_by) return;
   ++counts.total;
   switch (run.phase) {
     case Phase::Completed: ++counts.completed; break;
@@ -104,6 +105,28 @@ void sum_up(Profile& profile) {
     compare_sizes(point, profile.points);
     if (point.seconds) point.pareto = is_on_front(point, profile);
   }
+}
+
+std::optional<TimePoint> expected_end(const Profile& profile, TimePoint now) {
+  std::vector<double> times;
+  for (const ProfilePoint& point : profile.points) {
+    if (point.seconds) times.push_back(*point.seconds);
+  }
+  if (times.empty() || profile.runs.running == 0) return std::nullopt;
+  const double usual = median_of(std::move(times));
+  double all = 0;
+  double longest = 0;
+  for (const ProfilePoint& point : profile.points) {
+    for (const ProfileRun& run : point.runs) {
+      if (run.replaced_by || has_ended(run.phase)) continue;
+      const std::chrono::duration<double> spent = now - run.started_at.value_or(now);
+      const double left = std::max(point.seconds.value_or(usual) - spent.count(), 0.0);
+      all += left;
+      longest = std::max(longest, left);
+    }
+  }
+  const double seconds = std::max(all / static_cast<double>(profile.runs.running), longest);
+  return now + Duration(std::llround(seconds * 1000));
 }
 
 double cost_in(CostBasis basis, const ProfilePoint& point) {

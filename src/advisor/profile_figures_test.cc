@@ -47,5 +47,20 @@ TEST(Profile, WhatDidNotCompleteHasNoFiguresButItsCost) {
   EXPECT_EQ(profile.cost_basis, CostBasis::gpu_hours);
 }
 
+TEST(Profile, ExpectsARunToLastAsLongAsItsPointsOrElseTheMedianPoints) {
+  const TimePoint now(1000s);
+  Profile profile{
+      .id = 1, .points = {point("a", 1, 0, {100}), point("a", 2, 0, {40}), point("a", 4, 0, {})}};
+  profile.points[1].runs.push_back({.phase = Phase::Pending});
+  profile.points[2].runs = {{.phase = Phase::Failed, .replaced_by = 9}, {.phase = Phase::Pending}};
+  sum_up(profile);
+  EXPECT_EQ(profile.runs.total, 4);
+  EXPECT_FALSE(expected_end(profile, now));
+
+  profile.points[0].runs.push_back({.phase = Phase::Running, .started_at = now - 30s});
+  sum_up(profile);
+  EXPECT_EQ(expected_end(profile, now), now + 70s + 40s + 70s);
+}
+
 }  // namespace
 }  // namespace drover::advisor

@@ -1,14 +1,17 @@
 // The routes about profiles. A profile's runs are ordinary workloads, which a table ties together.
 
+#include <algorithm>
+#include <array>
+#include <mutex>
 #include <utility>
 
 #include "advisor/profile_figures.h"
 #include "api/access.h"
 #include "api/audited_call.h"
-#include "api/profile_plan.h"
+#include "api/csv_reply.h"
+#include "api/profile_runs.h"
 #include "api/reports.h"
 #include "api/route.h"
-#include "api/submission.h"
 #include "base/text.h"
 #include "store/profiles.h"
 
@@ -27,6 +30,7 @@ Result<Profile> load(const Call& call, store::Database& database, std::int64_t i
   auto profile = TRY(store::find_profile(database, id, scope_of(call), accruing));
   if (!profile) return no_such_profile(std::to_string(id));
   advisor::sum_up(*profile);
+  profile->expected_end = advisor::expected_end(*profile, now());
   return std::move(*profile);
 }
 
@@ -40,66 +44,24 @@ Result<std::int64_t> id_in_path(const Call& call) {
   return no_such_profile(call.id);
 }
 
-Result<std::int64_t> keep(const Call& call, const Profile& profile) {
-  std::int64_t id = 0;
-  TRY(call.services.store.write([&](store::Database& database) -> Result<> {
-    id = TRY(store::put_profile(database, profile));
-    return {};
-  }));
-  return id;
+Result<> reply_with_profile(Call& call, std::int64_t id, int status,
+                            std::vector<std::string> warnings = {}) {
+  Profile profile = TRY(load(call, id));
+  profile.warnings = std::move(warnings);
+  return call.reply_json(to_value(profile), status);
 }
 
-/// Namesakes take turns. In one directory all must, and otherwise those of one pool.
-Result<std::int64_t> submit_run(Call& call, const ProfilePlan& plan, std::int64_t id,
-                                const ProfilePoint& point) {
-  WorkloadSpec spec = TRY(spec_at(call, plan, point));
-  spec.name = formatted("profile-{}", id);
-  if (spec.work_dir.empty()) spec.name += '-' + point.pool;
-  spec.singleton = !plan.together;
-  spec.labels["profile"] = std::to_string(id);
-  return TRY(submit_workload(call, std::move(spec))).target.workload;
-}
-
-/// Every point has its first run before any has its second.
-Result<> submit_runs(Call& call, ProfilePlan& plan, std::int64_t id) {
-  bool has_new_refusal = false;
-  for (std::int64_t repeat = 0; repeat < plan.profile.repeats; ++repeat) {
-    for (std::size_t number = 0; number < plan.profile.points.size(); ++number) {
-      ProfilePoint& point = plan.profile.points[number];
-      if (point.refusal) continue;
-      const Result<std::int64_t> workload = submit_run(call, plan, id, point);
-      if (!workload) {
-        point.refusal = workload.error().message;
-        has_new_refusal = true;
-        continue;
-      }
-      TRY(call.services.store.write([&](store::Database& database) {
-        return store::add_profile_run(database, id, number, *workload);
-      }));
-    }
-  }
-  if (has_new_refusal) TRY(keep(call, plan.profile));
-  return {};
+/// Held by a stop and a resume, so that each sees all the runs that one before it has made.
+std::mutex& turn_of(std::int64_t id) {
+  static std::array<std::mutex, 64> turns;
+  return turns.at(static_cast<std::size_t>(id) % turns.size());
 }
 
 Result<> create(Call& call) {
   ProfilePlan plan = TRY(plan_profile(call));
   std::vector<std::string> warnings = std::exchange(plan.profile.warnings, {});
-  const std::int64_t id = TRY(keep(call, plan.profile));
-  plan.profile.id = id;
-  call.audit->name_project(plan.profile.project);
-  call.audit->name_object(formatted("profiles/{}", id));
-  // The receipt comes first, so that a repeat of the request can never submit the runs again.
-  TRY(call.commit({.apply = [&](State&) -> Result<Accepted> { return Accepted{{id}}; },
-                   .receipt = std::exchange(call.receipt, std::nullopt)}));
-  TRY(submit_runs(call, plan, id));
-  Profile profile = TRY(load(call, id));
-  profile.warnings = std::move(warnings);
-  return call.reply_json(to_value(profile), 201);
-}
-
-Result<> replay(Call& call, std::int64_t id) {
-  return call.reply_json(to_value(TRY(load(call, id))), 201);
+  const std::int64_t id = TRY(submit_profile(call, std::move(plan)));
+  return reply_with_profile(call, id, 201, std::move(warnings));
 }
 
 Result<> dry_run(Call& call) {
@@ -109,7 +71,25 @@ Result<> dry_run(Call& call) {
 }
 
 Result<> get(Call& call) {
-  return call.reply_json(to_value(TRY(load(call, TRY(id_in_path(call))))));
+  return reply_with_profile(call, TRY(id_in_path(call)), 200);
+}
+
+Result<> points_as_csv(Call& call) {
+  static const std::vector<std::string> columns{
+      "pool",          "size",    "gpus",       "cpus",   "state", "seconds", "cost",
+      "resourceHours", "speedup", "efficiency", "pareto", "runs",  "refusal"};
+  const std::int64_t id = TRY(id_in_path(call));
+  const Profile profile = TRY(load(call, id));
+  TRY(begin_csv(call, formatted("profile-{}.csv", id), join(columns, ",")));
+  for (const ProfilePoint& point : profile.points) {
+    const auto is_timed = [](const ProfileRun& run) { return run.seconds.has_value(); };
+    Value row = to_value(point);
+    row.set("gpus", to_value(point.resources.gpus));
+    row.set("cpus", to_value(point.resources.cpus));
+    row.set("runs", Value::integer(std::ranges::count_if(point.runs, is_timed)));
+    TRY(call.exchange.write(csv_cells(row, columns) + "\r\n"));
+  }
+  return call.exchange.finish();
 }
 
 Result<> list(Call& call) {
@@ -129,6 +109,7 @@ Result<> list(Call& call) {
 /// In one change, or the end of one run would start the next.
 Result<> stop(Call& call) {
   const std::int64_t id = TRY(id_in_path(call));
+  const std::scoped_lock turn(turn_of(id));
   const Profile profile = TRY(load(call, id));
   call.audit->name_project(profile.project);
   if (!call.caller.may_act_for(profile.user) && !call.rights.administers(profile.project)) {
@@ -143,7 +124,21 @@ Result<> stop(Call& call) {
     return Accepted{};
   };
   TRY(call.commit({.apply = stop_all}));
-  return call.reply_json(to_value(TRY(load(call, id))));
+  return reply_with_profile(call, id, 200);
+}
+
+/// The copies run as the caller, with the environment that was captured for the owner.
+Result<> resume(Call& call) {
+  const std::int64_t id = TRY(id_in_path(call));
+  const bool failed_only = TRY(call.flag("failedOnly"));
+  const std::scoped_lock turn(turn_of(id));
+  const Profile profile = TRY(load(call, id));
+  call.audit->name_project(profile.project);
+  if (call.caller.name != profile.user) {
+    return fail(ErrorCode::Forbidden, formatted("profile {} belongs to {}", id, profile.user),
+                "ask its owner");
+  }
+  return reply_with_profile(call, id, 200, TRY(resume_profile(call, profile, failed_only)));
 }
 
 }  // namespace
@@ -157,7 +152,8 @@ std::vector<Route> profile_routes() {
             "Run a workload over pools and sizes")
           .takes(request)
           .gives(profile, 201)
-          .replayed_by(replay),
+          .replayed_by(
+              [](Call& call, std::int64_t id) { return reply_with_profile(call, id, 201); }),
       Route("POST", "/api/v1/profiles/dry-run", member, dry_run, "tryProfile",
             "Say which points a profile would have, and the most that it could cost")
           .takes(request)
@@ -169,6 +165,15 @@ std::vector<Route> profile_routes() {
       Route("GET", "/api/v1/profiles/{id}", signed_in, get, "getProfile",
             "Give a profile's times, costs and scaling so far")
           .gives(profile),
+      Route("GET", "/api/v1/profiles/{id}/points.csv", signed_in, points_as_csv, "exportProfile",
+            "Give the same as CSV, with a row for each pool and size")
+          .gives({"text/csv"}),
+      Route("POST", "/api/v1/profiles/{id}/resume", member, resume, "resumeProfile",
+            "Submit again the runs that have ended without a time, for its owner")
+          .takes({{"failedOnly", "boolean", "Only those that have failed"}})
+          .gives(profile)
+          .replayed_by(
+              [](Call& call, std::int64_t id) { return reply_with_profile(call, id, 200); }),
       Route("POST", "/api/v1/profiles/{id}/stop", member, stop, "stopProfile",
             "Stop all its runs, for its owner or an administrator of its project")
           .gives(profile),

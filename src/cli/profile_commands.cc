@@ -7,6 +7,7 @@
 #include "cli/display.h"
 #include "cli/following.h"
 #include "cli/profile_display.h"
+#include "cli/run_progress.h"
 #include "cli/submission.h"
 #include "cli/unit_flags.h"
 #include "client/asking.h"
@@ -16,6 +17,11 @@ namespace {
 
 using client::Client;
 using ProfileReply = client::Reply<Profile>;
+
+/// Each run has its inputs unpacked.
+constexpr Duration submission_time = 10min;
+
+constexpr auto wait_help = "Wait for its end; exit 1 unless every run completed";
 
 std::string path_of(std::string_view id) {
   return "/profiles/" + net::percent_encode(id);
@@ -48,25 +54,26 @@ Result<> take_sizes(Invocation& invocation, ProfileRequest& request) {
 Result<ProfileReply> follow(Client& client, ProfileReply profile) {
   outlast_restarts(client);
   const std::string id = number_text(profile->id);
-  std::string shown;
-  for (Duration pause = 50ms; !profile->is_over(); pause = std::min<Duration>(2 * pause, 1s)) {
-    if (std::string line = progress_text(profile.value); line != shown) {
-      note(formatted("profile {}: {}", id, line));
-      shown = std::move(line);
-    }
+  if (profile->is_over()) return profile;
+  ProgressDisplay display("profile " + id);
+  for (Duration pause = 50ms;; pause = std::min(2 * pause, display.interval())) {
+    display.show({.runs = profile->runs, .expected_end = profile->expected_end});
+    if (profile->is_over()) return profile;
     std::this_thread::sleep_for(pause);
     profile = TRY(client.ask<Profile>({.path = path_of(id)}));
   }
-  return profile;
 }
 
-Result<> show(const Invocation& invocation, const ProfileReply& profile) {
+Result<> show(Client& client, const Invocation& invocation, const ProfileReply& profile) {
+  if (invocation.is_on("--csv")) {
+    return client.download({.path = path_of(number_text(profile->id)) + "/points.csv"}, print);
+  }
   return invocation.json() ? print_line(profile.json) : print_profile(profile.value);
 }
 
 Result<int> wait_and_show(Client& client, const Invocation& invocation, ProfileReply profile) {
   profile = TRY(follow(client, std::move(profile)));
-  TRY(show(invocation, profile));
+  TRY(show(client, invocation, profile));
   const RunCounts& runs = profile->runs;
   return runs.total > 0 && runs.completed == runs.total ? 0 : 1;
 }
@@ -89,9 +96,9 @@ Result<int> start(Invocation& invocation) {
   } else {
     call.idempotency_key = new_uuid();
   }
-  call.timeout = 10min;  // Each run has its inputs unpacked.
+  call.timeout = submission_time;
   ProfileReply profile = TRY(reported(client.ask<Profile>(call), submission.draft, invocation));
-  if (is_dry_run(invocation)) return done(show(invocation, profile));
+  if (is_dry_run(invocation)) return done(show(client, invocation, profile));
   const std::string id = number_text(profile->id);
   if (invocation.is_on("--detach")) return done(print_line(invocation.json() ? profile.json : id));
   note(
@@ -102,10 +109,28 @@ Result<int> start(Invocation& invocation) {
 }
 
 Result<int> get(Invocation& invocation) {
+  TRY(invocation.not_both("--csv", "--json"));
   Client client = TRY(Client::connect());
   ProfileReply profile = TRY(client.ask<Profile>({.path = path_of(invocation.operands[0])}));
   if (invocation.is_on("--wait")) return wait_and_show(client, invocation, std::move(profile));
-  return done(show(invocation, profile));
+  return done(show(client, invocation, profile));
+}
+
+Result<int> resume(Invocation& invocation) {
+  Client client = TRY(Client::connect());
+  const std::string& id = invocation.operands[0];
+  client::Call call{.method = "POST", .path = path_of(id) + "/resume"};
+  if (invocation.is_on("--failed")) call.query.emplace_back("failedOnly", "true");
+  call.idempotency_key = new_uuid();
+  call.timeout = submission_time;
+  ProfileReply profile = TRY(client.ask<Profile>(call));
+  for (const std::string& warning : profile->warnings) warn({.message = warning});
+  if (invocation.is_on("--wait")) return wait_and_show(client, invocation, std::move(profile));
+  const RunCounts& runs = profile->runs;
+  return done(print_line(invocation.json()
+                             ? profile.json
+                             : formatted("Profile {} has {} to do.", id,
+                                         count_of(runs.pending + runs.running, "run"))));
 }
 
 Result<int> stop(Invocation& invocation) {
@@ -164,10 +189,10 @@ std::vector<Command> profile_commands() {
        .takes_argument_vector = true,
        .run = start},
       {.name = "profile get",
-       .usage = "ID [--wait]",
+       .usage = "ID [--wait] [--csv]",
        .summary = "Show a profile's times, costs and scaling so far",
-       .examples = {"drover profile get 3"},
-       .flags = {{"--wait", "", "Wait for its end; exit 1 unless every run completed"}},
+       .examples = {"drover profile get 3", "drover profile get 3 --csv > scaling.csv"},
+       .flags = {{"--wait", "", wait_help}, {"--csv", "", "Print a row for each pool and size"}},
        .least_operands = 1,
        .most_operands = 1,
        .run = get},
@@ -177,6 +202,15 @@ std::vector<Command> profile_commands() {
        .examples = {"drover profile list"},
        .flags = with_page_flags({}),
        .run = list},
+      {.name = "profile resume",
+       .usage = "ID [--failed] [--wait]",
+       .summary = "Run again what has failed or was stopped in a profile",
+       .details = "Each such run is replaced by a new workload, so that its time counts.",
+       .examples = {"drover profile resume 3 --failed"},
+       .flags = {{"--failed", "", "Only the runs that have failed"}, {"--wait", "", wait_help}},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = resume},
       {.name = "profile stop",
        .usage = "ID",
        .summary = "Stop all the runs of a profile",

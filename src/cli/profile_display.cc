@@ -91,10 +91,10 @@ std::vector<std::string> setbacks_of(const Profile& profile) {
     const ProfilePoint& point = profile.points[i];
     if (point.refusal) lines.push_back(formatted("{}: refused: {}", mark_of(i), *point.refusal));
     if (point.state == PointState::Unmeasured && point.runs.empty()) {
-      lines.push_back(formatted("{}: its runs have expired, or were not submitted", mark_of(i)));
+      lines.push_back(formatted("{}: its runs have expired", mark_of(i)));
     }
     for (const ProfileRun& run : point.runs) {
-      if (run.seconds || !has_ended(run.phase)) continue;
+      if (run.seconds || run.replaced_by || !has_ended(run.phase)) continue;
       lines.push_back(formatted("{}: workload {} {}", mark_of(i), run.workload,
                                 run.phase == Phase::Completed
                                     ? "does not count, since it was updated or begun again"
@@ -128,6 +128,10 @@ std::string progress_text(const Profile& profile) {
   if (runs.failed > 0) text += formatted(", {} failed", runs.failed);
   if (runs.stopped > 0) text += formatted(", {} stopped", runs.stopped);
   if (runs.running > 0) text += formatted(", {} running", runs.running);
+  if (profile.expected_end) {
+    text += formatted(", about {} left",
+                      rough_duration(std::max<Duration>(*profile.expected_end - now(), 1s)));
+  }
   return text;
 }
 

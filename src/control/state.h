@@ -93,6 +93,7 @@ class State {
   /// Makes a workload of a job that its engine has found. `user` is its owner's name here.
   void adopt(const engines::FoundJob& job, const std::string& user, std::string uuid);
   void add_receipt(store::Receipt receipt, Target target);
+  void add_to_profile(store::ProfileChange change);
 
   /// Follows up all that the calls since the last one changed, starts what fits if `may_start`, and
   /// gives the journal. Workloads that have ended leave memory.

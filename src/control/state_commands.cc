@@ -249,6 +249,10 @@ void State::finish_deletion(std::int64_t id, const std::string& problem) {
   }
 }
 
+void State::add_to_profile(store::ProfileChange change) {
+  journal_.changes.profiles.push_back(std::move(change));
+}
+
 void State::add_receipt(store::Receipt receipt, Target target) {
   receipt.workload = target.workload;
   receipt.position = target.position;

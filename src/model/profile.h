@@ -38,8 +38,11 @@ struct ProfileRun {
   std::string message;
   std::optional<double> seconds;  ///< Only if it completed, unchanged and at its first attempt.
   Money cost;
+  std::optional<TimePoint> started_at;
+  std::optional<std::int64_t> replaced_by;  ///< By a resume. Only its cost then counts.
 };
-DROVER_RECORD(ProfileRun, (), workload, phase, reason, message, seconds, cost)
+DROVER_RECORD(ProfileRun, (), workload, phase, reason, message, seconds, cost, started_at,
+              replaced_by)
 
 /// One size in one pool. Its figures are the medians of the runs that have `seconds`.
 struct ProfilePoint {
@@ -73,15 +76,16 @@ struct Profile {
   std::vector<ProfilePoint> points;
 
   RunCounts runs;
-  Money cost;  ///< So far.
+  std::optional<TimePoint> expected_end;  ///< None until a run has a time, or while none runs.
+  Money cost;                             ///< So far.
   std::optional<Money> max_cost;
   CostBasis cost_basis = CostBasis::credits;
   std::vector<std::string> warnings;  ///< About the request that this answers.
 
   [[nodiscard]] bool is_over() const { return runs.pending + runs.running == 0; }
 };
-DROVER_RECORD(Profile, (), id, name, project, user, created_at, varies, repeats, points, runs, cost,
-              max_cost, cost_basis, warnings)
+DROVER_RECORD(Profile, (), id, name, project, user, created_at, varies, repeats, points, runs,
+              expected_end, cost, max_cost, cost_basis, warnings)
 
 struct ProfileList {
   std::vector<Profile> profiles;

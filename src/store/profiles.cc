@@ -23,21 +23,25 @@ Result<> add_runs(Database& database, std::int64_t id, Profile& profile,
     std::size_t point = 0;
     std::int64_t workload = 0;
     bool counts = false;
+    std::optional<std::int64_t> replaced_by;
   };
   std::vector<Entry> entries;
-  TRY(database.run(formatted("SELECT point, workloads.id, {} FROM {} WHERE profile = ? ORDER BY 2",
-                             counts_sql, joined_sql),
-                   {id}, [&](const Row& row) -> Result<> {
-                     entries.push_back({static_cast<std::size_t>(row.integer(0)), row.integer(1),
-                                        row.integer(2) != 0});
-                     return {};
-                   }));
+  static const std::string sql =
+      formatted("SELECT point, workloads.id, {}, replaced_by FROM {} WHERE profile = ? ORDER BY 2",
+                counts_sql, joined_sql);
+  TRY(database.run(sql, {id}, [&](const Row& row) {
+    entries.push_back(
+        {static_cast<std::size_t>(row.integer(0)), row.integer(1), row.integer(2) != 0});
+    return from_cell(row, 3, entries.back().replaced_by);
+  }));
   for (const Entry& entry : entries) {
     const auto workload = TRY(find_workload(database, entry.workload));
     if (!workload || entry.point >= profile.points.size()) continue;
     const Run run = TRY(current_run(database, *workload, 0));
     ProfileRun made{entry.workload, run.phase, run.reason, run.message};
     made.cost = std::min(run.cost + accruing(run), most_money);
+    made.started_at = run.started_at;
+    made.replaced_by = entry.replaced_by;
     if (entry.counts && run.started_at && run.finished_at) {
       made.seconds = std::chrono::duration<double>(*run.finished_at - *run.started_at).count();
     }
@@ -48,17 +52,25 @@ Result<> add_runs(Database& database, std::int64_t id, Profile& profile,
 
 }  // namespace
 
-Result<std::int64_t> put_profile(Database& database, const Profile& profile) {
-  return TRY(database.integer("INSERT OR REPLACE INTO profiles VALUES (?, ?, ?, ?, ?) RETURNING id",
-                              {to_cell(profile.id), profile.name, profile.user, profile.project,
-                               to_json(profile)}))
-      .value_or(0);
+Result<std::int64_t> take_profile_id(Database& database) {
+  const auto id =
+      TRY(database.integer("INSERT INTO profiles VALUES (NULL, '', '', '', '') RETURNING id", {}));
+  TRY(database.run("DELETE FROM profiles WHERE id = ?", {to_cell(id)}));
+  return id.value_or(0);
 }
 
-Result<> add_profile_run(Database& database, std::int64_t profile, std::size_t point,
-                         std::int64_t workload) {
-  return database.run("INSERT INTO profile_runs VALUES (?, ?, ?)",
-                      {workload, profile, to_cell(point)});
+Result<> write_profile(Database& database, const ProfileChange& change) {
+  if (const auto& plan = change.plan) {
+    TRY(database.run("INSERT OR REPLACE INTO profiles VALUES (?, ?, ?, ?, ?)",
+                     {change.id, plan->name, plan->user, plan->project, to_json(*plan)}));
+  }
+  for (const ProfileChange::NewRun& run : change.runs) {
+    TRY(database.run("INSERT OR REPLACE INTO profile_runs VALUES (?, ?, ?, NULL)",
+                     {run.workload, change.id, to_cell(run.point)}));
+    TRY(database.run("UPDATE profile_runs SET replaced_by = ? WHERE workload = ?",
+                     {run.workload, to_cell(run.replaces)}));
+  }
+  return {};
 }
 
 Result<std::optional<Profile>> find_profile(Database& database, std::int64_t id, const Scope& scope,

@@ -1,19 +1,15 @@
 #pragma once
 
 #include "model/hardware.h"
+#include "store/changes.h"
 #include "store/queries.h"
-
-namespace drover {
-struct Profile;
-}
 
 namespace drover::store {
 
-/// Keeps its plan, and gives its id. One that has an id is replaced.
-Result<std::int64_t> put_profile(Database& database, const Profile& profile);
+/// One that no other profile will have. It leaves no row.
+Result<std::int64_t> take_profile_id(Database& database);
 
-Result<> add_profile_run(Database& database, std::int64_t profile, std::size_t point,
-                         std::int64_t workload);
+Result<> write_profile(Database& database, const ProfileChange& change);
 
 /// With its runs as they are now, and not summed up. `accruing` is what a live attempt has cost.
 Result<std::optional<Profile>> find_profile(Database& database, std::int64_t id, const Scope& scope,
