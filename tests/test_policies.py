@@ -1,12 +1,12 @@
 """Policies bind a project's and a software entry's work to pools, in an order."""
 
 import json
-from decimal import Decimal
 
 import pytest
 
 from harness import FOREVER, UNTIL_RELEASED, Workload, wait_until
-from slurm_pool import ONE_GPU, PRICE, funded
+from policy_work import events, set_policy
+from slurm_pool import funded
 
 POOLS = {
     "coal": ({"carbonIntensity": 700, "tier": "spot"}, 1),
@@ -25,14 +25,6 @@ def site(new_server):
     server = new_server()
     server.write_config(json.dumps({"listen": "127.0.0.1:0", "pools": pools}))
     return funded(server.start())
-
-
-def set_policy(server, *flags):
-    server.cli("project", "update", "default", *flags)
-
-
-def events(job, reason):
-    return [event["message"] for event in job.get("events")["events"] if event["reason"] == reason]
 
 
 def test_greenest_places_work_in_the_cleanest_pool_that_has_room(site):
@@ -139,6 +131,10 @@ def test_a_policy_that_makes_no_sense_is_refused(site):
     flags = ["--policy-benchmark=bert", "--policy-regions=none"]
     assert "policy." not in site.cli.attempt(*update, *flags).stderr
 
+    entry = {"name": "solver", "command": "true", "policy": {"regions": ["nort"]}}
+    added = site.cli.attempt("software", "add", "-f", "-", stdin=json.dumps(entry))
+    assert (added.returncode, 'no pool is in "nort"' in added.stderr) == (0, True)
+
 
 def test_preempted_work_goes_on_in_the_next_pool(site):
     set_policy(site, "--policy-pools", "hydro,coal")
@@ -151,38 +147,3 @@ def test_preempted_work_goes_on_in_the_next_pool(site):
     job.output()
     assert site.lines_of("attempts") == ["1", "2"]
     assert "hydro preempted it" in events(job, "PoolPassedOver")[0]
-
-
-def test_work_that_slurm_keeps_waiting_falls_to_a_local_pool(start_slurm_server, lab):
-    server = funded(start_slurm_server(pool=PRICE, local={"gpus": 1}))
-    set_policy(server, "--policy-pools", "cluster,local", "--policy-patience", "1h")
-    assert server.submit("true", **ONE_GPU).wait()["pool"] == "cluster"
-
-    blocker = lab.sbatch("--nodes=2", "--gres=gpu:8", "--wrap", "sleep 1000")
-    lab.wait_for_state(blocker, "RUNNING")
-    set_policy(server, "--policy-patience", "1s")
-    job = server.submit('echo "$DROVER_ATTEMPT" >> attempts', **ONE_GPU)
-
-    report = job.wait()
-    assert (report["phase"], report["pool"]) == ("Completed", "local")
-    assert server.lines_of("attempts") == ["2"]
-    assert Decimal(report["cost"]) == 0
-    assert "cluster has not started it within 1s" in events(job, "PoolPassedOver")[0]
-    assert "PENDING" not in server.slurm_jobs().values()
-
-
-def test_the_best_pool_decides_between_kubernetes_and_the_rest(start_kubernetes_server):
-    server = start_kubernetes_server(
-        pool={"hardware": {"carbonIntensity": 20}}, local={"hardware": {"carbonIntensity": 700}}
-    )
-    set_policy(server, "--policy", "greenest")
-    pod = {"containers": [{"name": "main", "image": "busybox", "command": ["true"]}]}
-    template = {"spec": {**pod, "restartPolicy": "Never"}}
-    manifest = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "green"}}
-    job = server.api.post("workloads", {**manifest, "spec": {"template": template}})
-
-    assert "Pool local is left out" in job["policy"]
-    assert Workload(server, job["id"]).wait()["pool"] == "cluster"
-    on_host = server.submit("true", image=None).wait()
-    assert on_host["pool"] == "local"
-    assert "Pool cluster is left out" in on_host["policy"]

@@ -277,6 +277,8 @@ void LiveWorkload::requeue(Run& run, TimePoint at, Step step) {
                         format_duration(pause));
   } else if (reason == Reason::Preempted) {
     pass_over_pool(run, "preempted it", step);
+  } else if (reason == Reason::Requeued) {
+    pass_over_pool(run, "gave it back before it had started", step);
   }
   begin_attempt(run, step.journal);
   step.journal.changes.runs.back().enter(Phase::Stopped, reason, cause, at);
