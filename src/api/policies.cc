@@ -66,13 +66,13 @@ Result<control::OrderPools> policies_for(const Call& call, const WorkloadSpec& s
       });
 }
 
-void warn_of_policy(const Call& call, const Project& project, std::vector<std::string>& warnings) {
-  if (!project.policy) return;
+void warn_of_policy(const Call& call, const PoolPolicy& policy, const std::string& project,
+                    std::vector<std::string>& warnings) {
   const auto config = call.services.control.config();
   const auto pools = describe_pools(call.services, names_in(config->pools), {}, "", false);
-  const auto evidence = gather_evidence(call.services, project.name, false);
+  const auto evidence = gather_evidence(call.services, project, false);
   if (!pools || !evidence) return;  // The change is made, and its reply must say so.
-  const auto found = advisor::warnings_about(*project.policy, *pools, *evidence);
+  const auto found = advisor::warnings_about(policy, *pools, *evidence);
   warnings.insert(warnings.end(), found.begin(), found.end());
 }
 

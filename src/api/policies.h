@@ -8,7 +8,8 @@ namespace drover::api {
 /// there can be none.
 Result<control::OrderPools> policies_for(const Call& call, const WorkloadSpec& spec);
 
-/// Adds the names in the project's policy that match nothing today.
-void warn_of_policy(const Call& call, const Project& project, std::vector<std::string>& warnings);
+/// Adds the names in a policy that match nothing today. `project` is empty for a software entry's.
+void warn_of_policy(const Call& call, const PoolPolicy& policy, const std::string& project,
+                    std::vector<std::string>& warnings);
 
 }  // namespace drover::api

@@ -42,7 +42,7 @@ Result<> reply_with_project(Call& call, OrganizationChange change, const std::st
   warn_of_strangers(call, before.members, report.members, report.warnings);
   warn_of_strangers(call, before.viewers, report.viewers, report.warnings);
   if (report.policy && (!before.policy || to_json(*before.policy) != to_json(*report.policy))) {
-    warn_of_policy(call, report, report.warnings);
+    warn_of_policy(call, *report.policy, report.name, report.warnings);
   }
   if (found != nullptr && before.namespace_ != report.namespace_) {
     report.warnings.emplace_back("workloads that were submitted before stay in their namespace");

@@ -1,5 +1,6 @@
 // The routes about the software catalogue.
 
+#include "api/policies.h"
 #include "api/route.h"
 #include "assets/catalogue.h"
 #include "base/text.h"
@@ -36,7 +37,9 @@ Result<> put_entry(Call& call) {
   if (entry.policy) {
     TRY(check_policy_pools(*entry.policy, names_in(call.services.control.config()->pools)));
   }
-  return call.reply_json(to_value(TRY(catalogue_of(call).put(std::move(entry)))));
+  AddedSoftware added{TRY(catalogue_of(call).put(std::move(entry)))};
+  if (added.policy) warn_of_policy(call, *added.policy, "", added.warnings);
+  return call.reply_json(to_value(added));
 }
 
 Result<> delete_entry(Call& call) {
@@ -60,7 +63,7 @@ std::vector<Route> software_routes() {
       Route("PUT", "/api/v1/software/{name}", administrator, put_entry, "addSoftware",
             "Add or replace an entry, or override a shipped one")
           .takes(entry)
-          .gives(entry),
+          .gives(json_of<AddedSoftware>),
       Route("DELETE", "/api/v1/software/{name}", administrator, delete_entry, "deleteSoftware",
             "Delete an entry that was added; no workload changes")
           .gives(json_of<Value>),

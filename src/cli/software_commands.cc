@@ -68,6 +68,7 @@ Result<int> add_entry(Invocation& invocation) {
   const Software entry = TRY(read_entry(invocation.value("--file")));
   auto client = TRY(client::Client::connect());
   const auto reply = TRY(client::add_software(client, entry));
+  for (const std::string& warning : reply->warnings) warn({.message = warning});
   if (invocation.json()) return done(print_line(reply.json));
   return done(print_line(
       formatted("{} is in the catalogue{}.", entry.name,

@@ -24,8 +24,8 @@ Result<Reply<Software>> get_software(Client& client, std::string_view name) {
   return client.ask<Software>({.path = software_path(name)});
 }
 
-Result<Reply<Software>> add_software(Client& client, const Software& entry) {
-  return client.ask<Software>(
+Result<Reply<AddedSoftware>> add_software(Client& client, const Software& entry) {
+  return client.ask<AddedSoftware>(
       {.method = "PUT", .path = software_path(entry.name), .json = to_json(entry)});
 }
 

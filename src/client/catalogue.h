@@ -10,7 +10,7 @@ namespace drover::client {
 
 Result<Reply<SoftwareList>> list_software(Client& client, Page page);
 Result<Reply<Software>> get_software(Client& client, std::string_view name);
-Result<Reply<Software>> add_software(Client& client, const Software& entry);
+Result<Reply<AddedSoftware>> add_software(Client& client, const Software& entry);
 Result<std::string> delete_software(Client& client, std::string_view name);
 
 // With no `project`, the caller's own; or, to list and get, their projects' too.

@@ -112,12 +112,22 @@ Result<Software> read_and_check(const Value& document) {
 }  // namespace
 
 /// A spec's members are listed in two parts, and only the first is inherited.
+template <class T>
+using OwnMembers = boost::describe::describe_members<T, boost::describe::mod_public>;
+using SoftwareMembers =
+    boost::mp11::mp_append<detail::MembersOf<WorkloadSpec>,
+                           detail::MembersOf<WorkloadSpecContinued>, OwnMembers<Software>>;
+
 template <>
 const detail::Record& detail::record_of<Software>() {
-  using Own = boost::describe::describe_members<Software, boost::describe::mod_public>;
-  using Members =
-      boost::mp11::mp_append<MembersOf<WorkloadSpec>, MembersOf<WorkloadSpecContinued>, Own>;
-  static const Record record = make_record<Software>(Members{});
+  static const Record record = make_record<Software>(SoftwareMembers{});
+  return record;
+}
+
+template <>
+const detail::Record& detail::record_of<AddedSoftware>() {
+  using Members = boost::mp11::mp_append<SoftwareMembers, OwnMembers<AddedSoftware>>;
+  static const Record record = make_record<AddedSoftware>(Members{});
   return record;
 }
 

@@ -52,10 +52,18 @@ struct Software : WorkloadSpec {
 };
 DROVER_RECORD(Software, (WorkloadSpec), title, description, versions, credentials, policy, source)
 
+/// The reply to adding one.
+struct AddedSoftware : Software {
+  std::vector<std::string> warnings;
+};
+DROVER_RECORD(AddedSoftware, (Software), warnings)
+
 namespace detail {
 template <>
 const Record& record_of<Software>();
-}
+template <>
+const Record& record_of<AddedSoftware>();
+}  // namespace detail
 
 struct SoftwareList {
   std::vector<Software> software;
