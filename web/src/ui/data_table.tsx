@@ -105,7 +105,12 @@ export function DataTable<Row>(props: Props<Row>) {
           {sorted.slice((page - 1) * size, page * size).map((row) => (
             <tr key={rowKey(row)}>
               {shown.map((column) => (
-                <td key={column.title} data-align={column.align} data-wrap={column.wrap}>
+                <td
+                  key={column.title}
+                  data-align={column.align}
+                  data-wrap={column.wrap}
+                  data-buttons={column.hideTitle}
+                >
                   {column.cell(row) ?? <Nothing />}
                 </td>
               ))}
