@@ -3,7 +3,7 @@
 import { createContext, useContext } from "react";
 import type { Schema, Workload } from "./types";
 
-export type Caller = Schema<"UserReport">;
+export type Caller = Schema<"CallerReport">;
 
 export const CallerContext = createContext<Caller | null>(null);
 

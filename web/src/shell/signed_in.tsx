@@ -1,5 +1,5 @@
 import { useRouter } from "@tanstack/react-router";
-import { lazy, Suspense, useEffect } from "react";
+import { lazy, Suspense, useEffect, useState } from "react";
 import { CallerContext } from "../api/caller";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
@@ -29,13 +29,16 @@ export function SignedIn() {
 
 function Session() {
   const me = useRead(["me"], (signal) => api.GET("/api/v1/me", { signal }), { live: 15_000 });
+  // That page outlasts the need for it, since it goes on to show the recovery codes.
+  const [isEnrolling, setEnrolling] = useState(false);
+  if (me.data?.needsTotp && !isEnrolling) setEnrolling(true);
   return (
     <Loaded query={me}>
       {(caller) => (
         <CallerContext value={caller}>
-          {caller.needsTotp ? (
+          {isEnrolling ? (
             <Suspense>
-              <TotpRequiredPage />
+              <TotpRequiredPage onDone={() => void me.refetch().then(() => setEnrolling(false))} />
             </Suspense>
           ) : (
             <Frame />

@@ -2,8 +2,7 @@ import { Menu, useMantineColorScheme } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun, UserRound } from "lucide-react";
 import { useCaller } from "../api/caller";
-import { api } from "../api/client";
-import { setToken } from "../api/session";
+import { signOut } from "../api/sign_out";
 import classes from "./shell.module.css";
 
 const schemes = [
@@ -11,14 +10,6 @@ const schemes = [
   ["dark", "Dark", Moon],
   ["auto", "System", Monitor],
 ] as const;
-
-function signOut() {
-  // The browser forgets the token even if the server is away, or it is an API token.
-  api
-    .DELETE("/api/v1/sessions/current")
-    .catch(() => undefined)
-    .finally(() => setToken(null));
-}
 
 export function UserMenu({ onLeave }: { onLeave: () => void }) {
   const { name } = useCaller();
