@@ -18,7 +18,18 @@ from terminal import Terminal
 from test_people import OTHER_PASSWORD, PASSWORD, code_of, redeem, sign_in
 
 HUSH = "hush-7f3a9c41d0"
-POSTS_THAT_CHANGE_NOTHING = ("tryWorkload", "tryProfile", "advise", "beginOidcFlow", "pollOidcFlow")
+POSTS_THAT_CHANGE_NOTHING = (
+    "tryWorkload",
+    "tryProfile",
+    "advise",
+    "beginOidcFlow",
+    "pollOidcFlow",
+    "tryCopy",
+    "exportAdvice",
+    "readSpecs",
+    "readTable",
+    "createPass",
+)
 
 
 def entries(server, **query):

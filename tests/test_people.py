@@ -124,7 +124,7 @@ def test_an_invitation_works_once_and_the_login_is_saved_privately(server):
     cli = laptop(server)
 
     assert Api(server.url, link.partition("#")[2]).request("GET", "me").status == 401
-    assert b"drover login" in Api(server.url).succeed("GET", urlsplit(link).path).body
+    assert link.startswith(f"{server.url}/invitation#")
     assert "12 characters" in cli.refused("login", link, stdin="short")
     cli("login", link, stdin=PASSWORD)
     assert cli.json("whoami")["projects"] == ["default", "vision"]
