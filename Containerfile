@@ -1,4 +1,4 @@
-# An image of Drover's server, for deploy/kubernetes:
+# An image of Drover's server, with its console, for deploy/kubernetes:
 #   ./dev build && podman build --tag REGISTRY/drover:VERSION .
 
 # Its C library must be as new as that of the machine that built the program.

@@ -38,6 +38,7 @@ packages_for() {
       echo libarchive-dev libacl1-dev nettle-dev liblzma-dev libzstd-dev liblz4-dev libbz2-dev
       echo zlib1g-dev libcsv-dev libabsl-dev libssl-dev libqrcodegen-dev libpmix-dev tzdata
       echo libutf8proc-dev
+      packages_for "$1" node
       ;;
     unit) echo libgtest-dev libgmock-dev ;;
     end_to_end)
@@ -58,6 +59,11 @@ packages_for() {
       # Node.js from elsewhere brings its own npm, and conflicts with the distribution's.
       has node || echo nodejs
       has npm || echo npm ca-certificates
+      ;;
+    browser)
+      # Ubuntu's is a snap, which needs a system service and cannot read the tests' files.
+      [[ $1 == ubuntu-24.04 || -n ${CHROMIUM:-} ]] || echo chromium
+      echo fonts-dejavu-core
       ;;
     containers)
       # Docker's own containerd.io brings a runc, and conflicts with the distribution's.
@@ -311,14 +317,27 @@ need_slurm_clients() {
   echo "${slurm_clients[*]}" >"$prefix/installed"
 }
 
+# Puts the console's libraries and tools in web/node_modules, as its lock file has them.
+need_console_packages() {
+  cmp --quiet web/package-lock.json web/node_modules/.installed && return
+  if ! has npm; then
+    say "The console is built with Node.js 18.18 or later, and npm. Install them first."
+    return 1
+  fi
+  say "Installing the console's packages into web/node_modules"
+  (cd web && npm ci --ignore-scripts --no-audit --no-fund --include=dev --loglevel=error) || return
+  cp web/package-lock.json web/node_modules/.installed
+}
+
+need_chromium() {
+  need browser
+  [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ||
+    say "The console's tests need Chromium or Google Chrome, on PATH or named by CHROMIUM."
+}
+
 # Puts the OpenID provider that the tests sign in at into build/oidc-provider.
 need_oidc_provider() {
   local prefix=build/oidc-provider
-  need node
-  if ! has npm; then
-    say "There is no npm, so the tests that need an OpenID provider will be skipped."
-    return
-  fi
   cmp --quiet tests/oidc/package-lock.json "$prefix/installed" && return
   say "Installing oidc-provider into $prefix"
   mkdir -p "$prefix"

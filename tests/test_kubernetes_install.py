@@ -182,8 +182,10 @@ def test_a_server_installed_in_the_cluster_runs_its_users_work_and_keeps_its_hom
     def in_pod(*words):
         return kube.kubectl("-n", "drover", "exec", "drover-0", "--", "drover", *words)
 
+    curl = ["curl", "--fail", "--cacert", kube.authority.certificate]
+
     def wait_until_it_serves():
-        check = ["curl", "--fail", "--max-time", "1", "--cacert", kube.authority.certificate]
+        check = [*curl, "--max-time", "1"]
         wait_until(
             lambda: kube.head.attempt(*check, f"{url}/healthz").returncode == 0,
             lambda: kube.kubectl("-n", "drover", "describe", "pods,pvc,pv"),
@@ -193,6 +195,7 @@ def test_a_server_installed_in_the_cluster_runs_its_users_work_and_keeps_its_hom
     kube.kubectl("-n", "drover", "create", "secret", "tls", *tls)
     kube.kubectl("apply", "--kustomize", manifests)
     wait_until_it_serves()
+    assert "<title>Drover</title>" in kube.head.attempt(*curl, url).stdout
     link = next(w for w in in_pod("user", "invite", "ann", "--admin").split() if w.startswith(url))
     home = sandbox / "ann"
     home.mkdir()
