@@ -10,4 +10,6 @@ export interface TabProps {
   pods?: readonly string[];
   /** That element's id. */
   element?: string;
+  /** There, its id if it is one of Kubernetes' objects instead. */
+  object?: string;
 }
