@@ -10,7 +10,7 @@ import { Status } from "../ui/status";
 export type Entry = Schema<"AuditEntry">;
 
 export const outcomes = {
-  done: { title: "Done", tone: "good" },
+  done: { title: "Done", tone: "plain" },
   refused: { title: "Refused", tone: "wait" },
   failed: { title: "Failed", tone: "bad" },
 } as const;

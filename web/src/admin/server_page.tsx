@@ -7,7 +7,6 @@ import { formatTime } from "../format/time";
 import { Facts } from "../ui/figures";
 import { Loaded } from "../ui/loaded";
 import { Page, Section } from "../ui/page";
-import { Prose } from "../ui/prose";
 import { Callout, Status } from "../ui/status";
 import { ForAdministrators } from "./for_administrators";
 
@@ -28,7 +27,7 @@ function ServerContent() {
         </Button>
       }
     >
-      {reload.error && <Callout tone="bad"><Prose text={explain(reload.error)} /></Callout>}
+      {reload.error && <Callout tone="bad">{explain(reload.error)}</Callout>}
       <Loaded query={status}>
         {(server) => (
           <>
@@ -52,7 +51,7 @@ function ServerContent() {
                 {server.warnings.length === 0 && <Status tone="good">None</Status>}
                 {server.warnings.map((warning) => (
                   <Callout key={warning} tone="wait">
-                    <Prose text={sentence(warning)} />
+                    {sentence(warning)}
                   </Callout>
                 ))}
               </Stack>

@@ -1,3 +1,4 @@
+import { Button } from "@mantine/core";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { FolderKanban } from "lucide-react";
 import { Tokens } from "../account/tokens";
@@ -14,7 +15,6 @@ import { Facts } from "../ui/figures";
 import { LinkButton } from "../ui/link_button";
 import { Loaded } from "../ui/loaded";
 import { Page, Section } from "../ui/page";
-import { Prose } from "../ui/prose";
 import { Callout } from "../ui/status";
 import { ForAdministrators } from "./for_administrators";
 import { ApprovalButtons, UserMenu, useUserActions } from "./user_actions";
@@ -59,7 +59,7 @@ function Details({ user }: { user: User }) {
     <>
       {user.warnings.map((warning) => (
         <Callout key={warning} tone="wait">
-          <Prose text={sentence(warning)} />
+          {sentence(warning)}
         </Callout>
       ))}
       <Facts
@@ -102,6 +102,9 @@ function UserContent({ name }: { name: string }) {
           <LinkButton to="/audit" search={{ user: name }}>
             View activity
           </LinkButton>
+          <Button variant="default" onClick={() => ask("edit", user)}>
+            Edit
+          </Button>
           <UserMenu user={user} ask={ask} />
         </>
       )

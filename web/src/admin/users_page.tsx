@@ -108,7 +108,11 @@ function Directory({ users, ask }: { users: User[]; ask: Ask }) {
         columns={[
           nameColumn,
           emailColumn,
-          { title: "State", sortBy: (user) => user.state, cell: (user) => <UserState user={user} /> },
+          {
+            title: "State",
+            sortBy: (user) => user.state,
+            cell: (user) => <UserState user={user} />,
+          },
           { title: "Roles in", cell: placesText },
           { title: "Unix account", cell: ({ unixAccount }) => unixAccount },
           { title: "Signs in with", cell: signInText },

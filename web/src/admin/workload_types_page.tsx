@@ -112,7 +112,12 @@ export function WorkloadTypesPage() {
                 { title: "Category", width: "25%", cell: ({ category }) => category },
                 { title: "Priority", width: "25%", cell: ({ priority }) => priority },
                 { title: "Preemptible", cell: ({ preemptible }) => (preemptible ? "Yes" : "No") },
-                caller.administrator && { title: "Actions", hideTitle: true, width: 50, cell: menu },
+                caller.administrator && {
+                  title: "Actions",
+                  hideTitle: true,
+                  width: 50,
+                  cell: menu,
+                },
               ]}
             />
           )}

@@ -172,14 +172,17 @@ export function BudgetDialog({ credit, members, user: chosen, onClose }: MemberP
       onSubmit={() => change.mutate({ memberBudgets: { [user]: budget ?? null } })}
       onClose={onClose}
     >
-      {!chosen && (
-        <UserInput label="Member" value={user} known={members} onChange={setUser} />
-      )}
+      {!chosen && <UserInput label="Member" value={user} known={members} onChange={setUser} />}
       <TextField
         label="Monthly budget"
         placeholder="None"
         description="The most that they may spend here in a calendar month, in UTC."
-        bind={{ value: budget, set: setBudget, field: `memberBudgets.${user}`, refusal: change.error }}
+        bind={{
+          value: budget,
+          set: setBudget,
+          field: `memberBudgets.${user}`,
+          refusal: change.error,
+        }}
         data-autofocus
       />
     </FormDialog>

@@ -1,41 +1,41 @@
-import { Button, Menu, Stack } from "@mantine/core";
-import { Wallet } from "lucide-react";
+import { Button, Stack } from "@mantine/core";
 import { useState } from "react";
 import { administersProject, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { sentence } from "../api/errors";
 import type { Schema } from "../api/types";
 import { formatMoney, millionthsOf } from "../format/quantities";
-import { shellLine } from "../format/shell";
 import { formatTime } from "../format/time";
 import { ConfirmDialog } from "../ui/confirm_dialog";
-import { DataTable, type Column } from "../ui/data_table";
-import { Empty } from "../ui/empty";
 import { Facts, Stat, Stats } from "../ui/figures";
 import { Loaded } from "../ui/loaded";
 import { Section } from "../ui/page";
-import { RowMenu } from "../ui/row_menu";
-import { Callout, Status } from "../ui/status";
+import { Callout } from "../ui/status";
 import { Time } from "../ui/time";
 import { BudgetDialog, IssueDialog, TermsDialog, TransferDialog } from "./credit_dialogs";
-import { UserLink } from "./links";
+import { MemberWallets } from "./member_wallets";
 import { Money } from "./money";
 import { useCredit, useHasPrices } from "./reads";
 import type { Project } from "./unit";
 
 type Credit = Schema<"CreditReport">;
-type Member = Schema<"MemberCredit">;
 
 interface Errand {
   verb: "grant" | "withdraw" | "transfer" | "budget" | "close" | "terms";
   user?: string;
 }
 
+function Horizon({ credit: { canSpend, lastsUntil, endsAt } }: { credit: Credit }) {
+  if (!canSpend) return <Stat label="Spending" value="Blocked" note="Priced work cannot start" />;
+  if (!lastsUntil) return <Stat label="Runs out" value="Not in sight" note="At the present rate" />;
+  const cause = lastsUntil === endsAt ? "When its terms end" : "At the present rate";
+  return <Stat label="Runs out" value={<Time at={lastsUntil} />} note={cause} />;
+}
+
 function Standing({ credit }: { credit: Credit }) {
   const hasPrices = useHasPrices();
-  const { balance, inSubWallets, monthlyBudget, canSpend, lastsUntil, message } = credit;
+  const { balance, inSubWallets, monthlyBudget, canSpend, message } = credit;
   const isFree = hasPrices === false;
-  const lasts = lastsUntil ? <Time at={lastsUntil} /> : canSpend ? "Not in sight" : "Has run out";
   return (
     <Stack gap="sm">
       <Stats>
@@ -43,7 +43,9 @@ function Standing({ credit }: { credit: Credit }) {
           label="Balance"
           value={<Money amount={balance} />}
           note={
-            millionthsOf(inSubWallets) !== 0n && `And ${formatMoney(inSubWallets)} in sub-wallets`
+            millionthsOf(inSubWallets) === 0n
+              ? "In the project's wallet"
+              : `And ${formatMoney(inSubWallets)} in sub-wallets`
           }
         />
         <Stat
@@ -54,84 +56,13 @@ function Standing({ credit }: { credit: Credit }) {
         <Stat
           label="Spent this month"
           value={<Money amount={credit.spentThisMonth} />}
-          note={monthlyBudget && `Of a budget of ${formatMoney(monthlyBudget)}`}
+          note={monthlyBudget ? `Of a budget of ${formatMoney(monthlyBudget)}` : "It has no budget"}
         />
-        {!isFree && (
-          <Stat label="Runs out" value={lasts} note={canSpend && "At the present rate"} />
-        )}
+        {!isFree && <Horizon credit={credit} />}
       </Stats>
       {isFree && <Callout>No pool has a price, so no work needs credit.</Callout>}
-      {hasPrices && message && (
-        <Callout tone={canSpend ? "plain" : "wait"}>{sentence(message)}</Callout>
-      )}
+      {hasPrices && !canSpend && <Callout tone="wait">{sentence(message)}</Callout>}
     </Stack>
-  );
-}
-
-function Outlook({ member: { canSpend, lastsUntil, message } }: { member: Member }) {
-  if (!canSpend) return <Status tone="wait">{sentence(message)}</Status>;
-  if (!lastsUntil) return <Status tone="good">Can spend</Status>;
-  return (
-    <Status tone="good">
-      <span>
-        Runs out <Time at={lastsUntil} />
-      </span>
-    </Status>
-  );
-}
-
-/** `onErrand` is given to those who keep the sub-wallets. */
-function Members({ credit, onErrand }: { credit: Credit; onErrand?: (errand: Errand) => void }) {
-  const money = (title: string, of: (member: Member) => string | null): Column<Member> => ({
-    title,
-    align: "right",
-    sortBy: (member) => millionthsOf(of(member) ?? "0"),
-    cell: (member) => {
-      const amount = of(member);
-      return amount && <Money amount={amount} />;
-    },
-  });
-  const example = ["drover", "credit", "transfer", credit.project, "100", "--to", "ann"];
-  return (
-    <DataTable
-      label="Sub-wallets and budgets"
-      rows={credit.members}
-      rowKey={({ user }) => user}
-      pageSize={100}
-      empty={
-        <Empty
-          icon={Wallet}
-          title={onErrand ? "Everybody draws on the project's wallet" : "You have neither"}
-          command={onErrand && shellLine(example)}
-        >
-          A sub-wallet sets credit aside for one member. A budget bounds what they spend in a month.
-        </Empty>
-      }
-      columns={[
-        { title: "Member", sortBy: ({ user }) => user, cell: (row) => <UserLink name={row.user} /> },
-        money("Sub-wallet", (member) => member.balance),
-        money("Monthly budget", (member) => member.monthlyBudget),
-        money("Spent this month", (member) => member.spentThisMonth),
-        money("Hourly cost", (member) => member.hourlyCost),
-        { title: "Outlook", cell: (member) => <Outlook member={member} /> },
-        onErrand !== undefined && {
-          title: "Actions",
-          hideTitle: true,
-          width: 50,
-          cell: ({ user, balance }) => (
-            <RowMenu name={user}>
-              <Menu.Item onClick={() => onErrand({ verb: "transfer", user })}>Transfer</Menu.Item>
-              <Menu.Item onClick={() => onErrand({ verb: "budget", user })}>Set budget</Menu.Item>
-              {balance !== null && (
-                <Menu.Item color="red" onClick={() => onErrand({ verb: "close", user })}>
-                  Close sub-wallet
-                </Menu.Item>
-              )}
-            </RowMenu>
-          ),
-        },
-      ]}
-    />
   );
 }
 
@@ -210,7 +141,7 @@ export function CreditTab({ project }: { project: Project }) {
               )
             }
           >
-            <Members credit={credit} onErrand={keepsWallets ? setErrand : undefined} />
+            <MemberWallets credit={credit} onErrand={keepsWallets ? setErrand : undefined} />
           </Section>
           {errand && (
             <ErrandDialog

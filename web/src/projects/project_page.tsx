@@ -76,8 +76,12 @@ export function ProjectPage() {
         project.data &&
         !isMissing && (
           <>
-<LinkButton to="/usage" search={{ project: name }}>View usage</LinkButton>
-<LinkButton to="/workloads" search={{ filter: `project==${name}` }}>View workloads</LinkButton>
+            <LinkButton to="/usage" search={{ project: name }}>
+              View usage
+            </LinkButton>
+            <LinkButton to="/workloads" search={{ filter: `project==${name}` }}>
+              View workloads
+            </LinkButton>
           </>
         )
       }

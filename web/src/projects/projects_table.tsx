@@ -44,7 +44,9 @@ export function ProjectsTable({ projects, empty, hideDepartment }: Props) {
             <Group gap="xs" wrap="nowrap">
               <ProjectLink name={name} />
               {discovered && <Tag>Slurm account</Tag>}
-              {hasPrices && credit.get(name)?.canSpend === false && <Tag tone="wait">No credit</Tag>}
+              {hasPrices && credit.get(name)?.canSpend === false && (
+                <Tag tone="wait">No credit</Tag>
+              )}
             </Group>
           ),
         },

@@ -26,9 +26,9 @@ const kinds = {
     flags: [],
     leaving: "What they have submitted goes on, and any sub-wallet of theirs is closed.",
     roles: [
-      ["member", "Submits workloads, and uses the project's secrets and data sources"],
+      ["member", "Submits workloads, and uses its secrets and data sources"],
       ["administrator", "Also gives roles, shares out credit and stops anybody's workloads"],
-      ["viewer", "Sees its people, quota, balance and workloads, and changes nothing"],
+      ["viewer", "Only sees its people, quota, balance and workloads"],
     ],
   },
   department: {
@@ -154,7 +154,7 @@ export function RolesTab({ unit, canEdit }: { unit: Unit; canEdit: boolean }) {
           empty={
             <Empty
               icon={Users}
-              title="Nobody is listed"
+              title={canEdit ? "Nobody is listed" : "You see nobody here"}
               command={
                 canEdit
                   ? shellLine(["drover", noun, "add-member", unit.name, "ann", ...flags])

@@ -3,10 +3,9 @@ import { useId, useState, type ReactNode } from "react";
 import type { Reply } from "../api/client";
 import { blames, explain } from "../api/errors";
 import { patchBetween } from "../api/merge_patch";
-import { useChange } from "../api/queries";
+import { queryClient, useChange } from "../api/queries";
 import { fieldsOf, type Fields } from "../ui/binding";
 import { reveal, unsendable } from "../ui/fields";
-import { Prose } from "../ui/prose";
 import { Callout } from "../ui/status";
 import classes from "./projects.module.css";
 
@@ -42,28 +41,19 @@ interface Props<Shape> extends Heading {
 /** Sends only what was edited, so what somebody else has changed meanwhile stays. */
 export function SettingForm<Shape extends object>(props: Props<Shape>) {
   const { title, about, saved, fields, save, children } = props;
-  const [edit, setEdit] = useState<{ base: Shape; draft: Shape; savedOver?: string }>();
-  const [isTouched, setTouched] = useState(false);
+  const [edit, setEdit] = useState<{ base: Shape; draft: Shape }>();
   const [discards, setDiscards] = useState(0);
-  // What was just saved stays in the inputs until it has been read back.
-  const savedText = JSON.stringify(saved);
-  if (edit?.savedOver && edit.savedOver !== savedText) setEdit(undefined);
-
-  const change = useChange(() => save(edit ? patchBetween(edit.base, edit.draft) : {}), {
-    done: "Saved",
-    onDone: () => {
-      setEdit((now) => now && { base: now.draft, draft: now.draft, savedOver: savedText });
-      setTouched(false);
-    },
-    quiet: true,
-  });
-  const update = (next: (before: Shape) => Shape) => {
-    setEdit((now) => ({ base: now?.base ?? saved, draft: next(now?.draft ?? saved) }));
-    setTouched(true);
+  const send = async () => {
+    const reply = await save(edit ? patchBetween(edit.base, edit.draft) : {});
+    // The draft must stay until `saved` has caught up, or the old values would flash by.
+    await queryClient.invalidateQueries();
+    return reply;
   };
+  const change = useChange(send, { done: "Saved", onDone: () => setEdit(undefined), quiet: true });
+  const update = (next: (before: Shape) => Shape) =>
+    setEdit((now) => ({ base: now?.base ?? saved, draft: next(now?.draft ?? saved) }));
   const discard = () => {
     setEdit(undefined);
-    setTouched(false);
     setDiscards(discards + 1);
     change.reset();
   };
@@ -79,18 +69,14 @@ export function SettingForm<Shape extends object>(props: Props<Shape>) {
         <Stack gap="sm" key={discards}>
           {children(fieldsOf(edit?.draft ?? saved, update, change.error))}
           {change.error && !fields.some((field) => blames(change.error, field)) && (
-            <Callout tone="bad"><Prose text={explain(change.error)} /></Callout>
+            <Callout tone="bad">{explain(change.error)}</Callout>
           )}
         </Stack>
         <Group gap="xs" mt="md">
-          <Button
-            type="submit"
-            variant={isTouched ? "filled" : "default"}
-            loading={change.isPending}
-          >
+          <Button type="submit" variant={edit ? "filled" : "default"} loading={change.isPending}>
             Save
           </Button>
-          {isTouched && (
+          {edit && (
             <Button variant="default" onClick={discard}>
               Discard
             </Button>

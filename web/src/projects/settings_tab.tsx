@@ -79,7 +79,7 @@ function StandingSettings({ project, save }: { project: Project; save: Save }) {
       </SettingForm>
       <SettingForm<Part<"slurmAccount" | "namespace" | "podSecurity">>
         title="Clusters"
-        about="Whom its jobs run as on Slurm; where its pods run on Kubernetes, and what they may do."
+        about="Its account on Slurm. Where its pods run on Kubernetes, and what they may do."
         saved={{ slurmAccount, namespace, podSecurity }}
         fields={["slurmAccount", "namespace", "podSecurity"]}
         save={save}
@@ -116,7 +116,9 @@ export function SettingsTab({ project }: { project: Project }) {
           the server can change these.
         </Callout>
         <ProjectFacts project={project} />
-        <Section title="Hardware policy"><ProjectPolicy project={project} canEdit={false} /></Section>
+        <Section title="Hardware policy">
+          <ProjectPolicy project={project} canEdit={false} />
+        </Section>
       </>
     );
   }
@@ -133,7 +135,9 @@ export function SettingsTab({ project }: { project: Project }) {
         {(field) => <IdleRuleInputs field={field} />}
       </SettingForm>
       {caller.administrator && <StandingSettings project={project} save={save} />}
-      <Setting title="Hardware policy" about="Which pools its work may use, and in which order."><ProjectPolicy project={project} canEdit /></Setting>
+      <Setting title="Hardware policy" about="Which pools its work may use, and in which order.">
+        <ProjectPolicy project={project} canEdit />
+      </Setting>
       {project.name !== "default" && (
         <DeleteSetting
           noun="project"

@@ -1,7 +1,7 @@
 import { VisuallyHidden } from "@mantine/core";
 import type { ReactNode } from "react";
 import { usePools } from "../api/reads";
-import { bytesOf, formatBytes, formatNumber } from "../format/quantities";
+import { bytesOf, formatBytes, formatNumber, formatPercent } from "../format/quantities";
 import { DataTable, type Column } from "../ui/data_table";
 import { Meter, Stat, Stats } from "../ui/figures";
 import classes from "./projects.module.css";
@@ -30,6 +30,7 @@ function QuotaMeter({ name, held, quota }: { name: string; held: number; quota: 
         of={Math.max(quota, held)}
         tone={isOver ? "wait" : undefined}
       />
+      <span className={classes.dim}>{quota > 0 && formatPercent(held / quota)}</span>
     </div>
   );
 }
@@ -53,7 +54,7 @@ export function useGpuColumns(): Column<Unit>[] {
     figure("Allocated", "allocated"),
     {
       title: "Quota in use",
-      width: 144,
+      width: 170,
       cell: (unit) => {
         const { allocated, quota } = standingOf(unit);
         return quota === null ? "" : <QuotaMeter name={unit.name} held={allocated} quota={quota} />;
@@ -118,7 +119,7 @@ export function SharesTable({ unit }: { unit: Unit }) {
         figure("Allocated", (row) => row.allocated),
         {
           title: "Quota in use",
-          width: 144,
+          width: 170,
           cell: ({ share, title, allocated, quota }) =>
             quota !== null && (
               <QuotaMeter

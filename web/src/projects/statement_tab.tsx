@@ -93,15 +93,21 @@ function Entries({ entries, empty }: { entries: Entry[]; empty: ReactNode }) {
         empty={empty}
         columns={[
           { title: "Time", width: 170, cell: ({ at }) => formatTime(at) },
-          { title: "Kind", cell: ({ kind }) => kinds[kind].title },
-          { title: "Member", cell: ({ user }) => user },
+          { title: "Kind", width: 100, cell: ({ kind }) => kinds[kind].title },
+          {
+            title: "Amount",
+            align: "right",
+            width: 140,
+            cell: (entry) => <Amount entry={entry} />,
+          },
+          { title: "Member", width: 120, cell: ({ user }) => user },
           {
             title: "Workload",
+            width: 100,
             cell: (entry) =>
               keyOf(entry) && <Link to={`/workloads/${keyOf(entry)}`}>{keyOf(entry)}</Link>,
           },
           { title: "Detail", wrap: true, cell: detailOf },
-          { title: "Amount", align: "right", cell: (entry) => <Amount entry={entry} /> },
           useCaller().administrator && {
             title: "Actions",
             hideTitle: true,
@@ -161,7 +167,8 @@ export function StatementTab({ name, members }: Props) {
         )
       }
     >
-      Grants and transfers appear at once, and an attempt's charge when it has ended.
+      Grants and transfers appear at once, and an attempt's charge when it has ended. Months are in
+      UTC.
     </Empty>
   );
   return (

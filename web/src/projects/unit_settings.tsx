@@ -78,10 +78,10 @@ function BoundsEditor({ field, pools }: { field: Fields<Bounds>; pools: string[]
       ))}
       {others.length > 0 && pools.length > 1 && (
         <NativeSelect
-          aria-label="Set apart for a pool"
+          aria-label="Add bounds for one pool"
           w={205}
           value=""
-          data={[{ value: "", label: "Set apart for a pool…" }, ...others]}
+          data={[{ value: "", label: "Add bounds for one pool…" }, ...others]}
           onChange={({ currentTarget }) => setOpened([...shown, currentTarget.value])}
         />
       )}

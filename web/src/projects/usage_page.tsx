@@ -1,4 +1,4 @@
-import { Button, NativeSelect } from "@mantine/core";
+import { Box, Button, NativeSelect } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { ChartNoAxesColumn } from "lucide-react";
 import { maySubmit, useCaller } from "../api/caller";
@@ -6,32 +6,17 @@ import { api } from "../api/client";
 import { targetOf } from "../api/passes";
 import { useRead } from "../api/queries";
 import { usePools, useProjects } from "../api/reads";
-import type { Schema } from "../api/types";
-import { BarChart } from "../charts/bar_chart";
-import { count, plain } from "../charts/units";
-import { formatNumber, millionthsOf } from "../format/quantities";
 import { useUrlState } from "../shell/url_state";
 import { CsvButton } from "../ui/csv_button";
-import { DataTable, type Column } from "../ui/data_table";
 import { Empty } from "../ui/empty";
 import { ChoicesField } from "../ui/fields";
-import { Stat, Stats } from "../ui/figures";
 import { Loaded } from "../ui/loaded";
-import { Page, Section } from "../ui/page";
-import { Callout } from "../ui/status";
+import { Page } from "../ui/page";
 import { FilterInput, Toolbar } from "../ui/toolbar";
-import { ProjectLink } from "./links";
-import { Money } from "./money";
-import { formatMonth, monthOptions } from "./months";
+import { monthOptions } from "./months";
 import { useUsers } from "./reads";
-import { barsOf, measures, sumOf, type Usage, type UsageKey } from "./usage_series";
-
-const keyTitles = new Map<UsageKey, string>([
-  ["month", "Month"],
-  ["project", "Project"],
-  ["user", "User"],
-  ["pool", "Pool"],
-]);
+import { keyTitles, UsageReport } from "./usage_report";
+import type { UsageKey } from "./usage_series";
 
 const noFilters = {
   since: undefined,
@@ -80,86 +65,14 @@ function Filters({ groupBy, seesOthers }: { groupBy: UsageKey[]; seesOthers: boo
         "Pool",
         pools.map(({ name }) => name),
       )}
-      <div style={{ minWidth: 220 }}>
+      <Box miw={220}>
         <ChoicesField
           label="Group by"
           choices={[...keyTitles]}
           bind={{ value: groupBy, set: regroup, field: "groupBy", refusal: null }}
         />
-      </div>
+      </Box>
     </Toolbar>
-  );
-}
-
-function Report({ list: { usage, groupBy, total } }: { list: Schema<"UsageList"> }) {
-  const url = useUrlState();
-  const [measure, title] =
-    measures.find(([name]) => name === url.get("measure")) ??
-    measures.find(([name]) => sumOf(usage, name).value > 0) ??
-    measures[0];
-  const [key = "project", within] = groupBy;
-  const heading = `${title} by ${groupBy.slice(0, 2).join(" and ")}`;
-  const keyColumns = groupBy.map(
-    (name): Column<Usage> => ({
-      title: keyTitles.get(name) ?? name,
-      sortBy: (row) => row[name] ?? "",
-      cell: ({ [name]: value }) =>
-        value && name === "project" ? (
-          <ProjectLink name={value} />
-        ) : value && name === "month" ? (
-          formatMonth(value)
-        ) : (
-          value
-        ),
-    }),
-  );
-  const figureColumns = measures.map(
-    ([name, label]): Column<Usage> => ({
-      title: label,
-      align: "right",
-      sortBy: (row) => (name === "cost" ? millionthsOf(row.cost) : row[name]),
-      cell: (row) => (name === "cost" ? <Money amount={row.cost} /> : sumOf([row], name).text),
-    }),
-  );
-  return (
-    <>
-      {total > usage.length && (
-        <Callout tone="wait">
-          These are the first {formatNumber(usage.length)} of {formatNumber(total)} rows. Group by
-          less, or download the CSV, which has them all.
-        </Callout>
-      )}
-      <Stats>
-        {measures.map(([name, label]) => (
-          <Stat key={name} label={label} value={sumOf(usage, name).text} />
-        ))}
-      </Stats>
-      <Section
-        title={heading}
-        actions={
-          <NativeSelect
-            aria-label="Measure"
-            value={measure}
-            data={measures.map(([value, label]) => ({ value, label }))}
-            onChange={({ currentTarget }) => url.set({ measure: currentTarget.value })}
-          />
-        }
-      >
-        <BarChart
-          label={heading}
-          unit={measure === "attempts" ? count : plain}
-          height={220}
-          {...barsOf(usage, measure, key, within)}
-        />
-      </Section>
-      <DataTable
-        label="Usage"
-        rows={usage}
-        rowKey={(row) => groupBy.map((name) => row[name]).join("/")}
-        pageSize={100}
-        columns={[...keyColumns, ...figureColumns]}
-      />
-    </>
   );
 }
 
@@ -221,13 +134,13 @@ export function UsagePage() {
       note={!caller.administrator && scope}
       actions={<CsvButton target={targetOf("/api/v1/usage.csv", query)} fileName="usage.csv" />}
     >
-      <div style={{ marginBottom: -20 }}>
+      <Box mb={-20}>
         <Filters groupBy={groupBy} seesOthers={seesOthers} />
-      </div>
+      </Box>
       <Loaded query={usage}>
         {(list) =>
           list.total > 0 ? (
-            <Report list={list} />
+            <UsageReport list={list} />
           ) : (
             <NoUsage isFiltered={Object.values(filters).some(Boolean)} />
           )
