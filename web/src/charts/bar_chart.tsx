@@ -1,8 +1,8 @@
 import { useState, type PointerEvent, type ReactNode } from "react";
 import classes from "./charts.module.css";
 import { useHiding, WithLegend } from "./legend";
-import { nearest, type Values } from "./lines";
-import { areaOf, pixelOf, placeAfter, Plot, seriesColor, useWidth } from "./plot";
+import { nearest, seriesColor, type Values } from "./lines";
+import { areaOf, pixelOf, placeAfter, Plot, useWidth } from "./plot";
 import type { Area, Axes } from "./plot";
 import { extentOf, linearScale, namedScale } from "./scales";
 import type { Unit } from "./units";
@@ -106,6 +106,7 @@ export function Bars(props: BarsProps) {
                 height={length}
                 rx={1}
                 fill={color}
+                fillOpacity={0.8}
               />
             );
           });

@@ -21,8 +21,10 @@ export function ChartPanel({ title, note, actions, caption, children }: Props) {
   return (
     <figure className={classes.panel} aria-labelledby={id}>
       <div className={classes.header}>
-        <h3 id={id}>{title}</h3>
-        {note && <span className={classes.note}>{note}</span>}
+        <div className={classes.title}>
+          <h3 id={id}>{title}</h3>
+          {note && <span className={classes.note}>{note}</span>}
+        </div>
         {actions && <div className={classes.actions}>{actions}</div>}
       </div>
       {children}

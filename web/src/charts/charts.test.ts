@@ -19,7 +19,7 @@ test("ticks are round in their own unit", () => {
 
 test("results of any size have ticks that differ", () => {
   expect(texts(linearScale(99.9991, 100.0009, plain, 2))).toBe("99.999 | 100 | 100.001");
-  expect(texts(linearScale(-1e-9, 1.5e-9, plain, 3))).toBe("−1e-9 | 0 | 1e-9 | 2e-9");
+  expect(texts(linearScale(-1e-9, 1.5e-9, plain, 3))).toBe("−1e−9 | 0 | 1e−9 | 2e−9");
   expect(texts(linearScale(5, 5, plain, 2))).toBe("4.5 | 5 | 5.5");
   const widest = linearScale(-1.7e308, 1.7e308, plain, 4);
   expect([-1.7e308, 0, 1.7e308].map(widest.share)).toEqual([0, 0.5, 1]);
@@ -45,9 +45,10 @@ test("times are round on the local clock, and names are thinned to fit", () => {
 test("a gap stays a gap, and a lone value is a dot", () => {
   const area = { x: Number, y: Number };
   expect(pathsOf([1, 2, 3, 4, 5, 6, 7], [0, 9, null, 5, null, 7, 8], area)).toEqual({
-    line: "M1 0L2 9M6 7L7 8",
+    line: "M1 0L2 9M4 5M6 7L7 8",
     dots: "M4 5h0",
   });
+  expect(pathsOf([1, 2, 3, 4], [6, null, 7, 8], area, 0).line).toBe("M0 6L1 6M2 7L3 7L4 8");
   expect(bandOf([1, 2, 3], [null, 4, 5], [null, 8, 7], area)).toBe("M2 8L3 7L3 5L2 4Z");
 });
 

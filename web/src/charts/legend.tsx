@@ -49,7 +49,6 @@ export function WithLegend({ label, entries, hidden, setHidden, children }: Prop
               key={name}
               type="button"
               className={classes.row}
-              title={name}
               aria-pressed={!hidden.has(name)}
               onClick={(event) => toggle(name, event.shiftKey)}
             >

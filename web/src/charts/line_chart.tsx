@@ -2,8 +2,8 @@ import { useMemo, useState, type KeyboardEvent, type PointerEvent } from "react"
 import { formatTime } from "../format/time";
 import classes from "./charts.module.css";
 import { useHiding, WithLegend } from "./legend";
-import { bandOf, describeLine, lastOf, nearest, pathsOf, type Line } from "./lines";
-import { areaOf, pixelOf, placeAfter, Plot, seriesColor, useWidth, type Axes } from "./plot";
+import { bandOf, describeLine, lastOf, nearest, pathsOf, seriesColor, type Line } from "./lines";
+import { areaOf, pixelOf, placeAfter, Plot, useWidth, type Axes } from "./plot";
 import { extentOf, linearScale, timeScale, type Scale } from "./scales";
 import type { Unit } from "./units";
 
@@ -14,7 +14,7 @@ export interface Along {
 }
 
 const overTime: Along = {
-  scale: (min, max, length) => timeScale(min, max, Math.max(2, Math.floor(length / 70))),
+  scale: (min, max, length) => timeScale(min, max, Math.max(2, length / 57)),
   format: formatTime,
 };
 
@@ -28,8 +28,8 @@ interface Props {
   xs: readonly number[];
   lines: readonly Line[];
   along?: Along;
-  /** Where the axis begins, if before the first of `xs`. */
-  start?: number;
+  /** For values that are means over steps, which end at `xs`: where the first step begins. */
+  stepsFrom?: number;
   /** The y axis need not include zero. */
   tight?: boolean;
   legend?: boolean;
@@ -43,7 +43,8 @@ const leastDrag = 6;
 
 export function LineChart(props: Props) {
   const { label, unit, xs, lines, along = overTime, tight, legend = true, onZoom } = props;
-  const { start = xs[0] ?? 0, height = 168 } = props;
+  const { stepsFrom, height = 168 } = props;
+  const start = stepsFrom ?? xs[0] ?? 0;
   const end = xs.at(-1) ?? start;
   const [width, measure] = useWidth();
   const { hidden, setHidden } = useHiding();
@@ -60,14 +61,14 @@ export function LineChart(props: Props) {
     const [min, max] = extentOf([...all.flat(), tight ? null : 0]);
     const axes: Axes = {
       height,
-      gutter: along === overTime ? 62 : undefined,
+      gutter: along === overTime ? 58 : undefined,
       xTitle: along.title,
       x: (length) => along.scale(start, end, length),
       y: (length) => linearScale(min, max, unit, Math.floor(length / 32)),
     };
     const area = areaOf(axes, width);
     const paths = shown.map(({ name, color, stroke, values, band }) => {
-      const { line, dots } = pathsOf(xs, values, area);
+      const { line, dots } = pathsOf(xs, values, area, stepsFrom);
       return (
         <g key={name} style={{ color }} data-line={name}>
           {band && <path className={classes.band} d={bandOf(xs, band.low, band.high, area)} />}
@@ -79,7 +80,7 @@ export function LineChart(props: Props) {
     const span = `From ${along.format(start)} to ${along.format(end)}.`;
     const summary = [span, ...shown.map((line) => describeLine(line, unit))].join(" ");
     return { axes, area, colored, shown, paths, summary };
-  }, [lines, hidden, tight, height, along, start, end, unit, width, xs]);
+  }, [lines, hidden, tight, height, along, stepsFrom, start, end, unit, width, xs]);
 
   const placeOf = (pixel: number) => nearest(xs.map((x) => Math.abs(area.x(x) - pixel)));
   const place = cursor === undefined ? undefined : placeOf(area.x(cursor));
@@ -108,10 +109,8 @@ export function LineChart(props: Props) {
       setActive(true);
       setCursor(to);
       setMark(onZoom && event.shiftKey ? { from: mark?.from ?? at ?? to, to } : undefined);
-    } else if (mark && (event.key === "Enter" || event.key === "Escape")) {
-      event.preventDefault();
-      event.stopPropagation();
-      zoom(mark.from, event.key === "Enter" ? mark.to : mark.from, 1);
+    } else if (mark && event.key === "Enter") {
+      zoom(mark.from, mark.to, 1);
     }
   };
 

@@ -16,6 +16,10 @@ export interface Line {
   band?: { name: string; low: Values; high: Values };
 }
 
+export function seriesColor(place: number): string {
+  return `var(--series-${(place % 8) + 1})`;
+}
+
 type Projection = Pick<Area, "x" | "y">;
 
 /** Each run of values between gaps, as the points of a path. */
@@ -29,13 +33,24 @@ function stretchesOf(xs: readonly number[], values: Values, area: Projection): s
   return stretches.filter((points) => points.length > 0);
 }
 
-/** A value that has gaps on both sides is no line, so it is among the dots. */
-export function pathsOf(xs: readonly number[], values: Values, area: Projection) {
+/**
+ * A value with gaps on both sides is also a dot. With `start`, each is the mean over the step that
+ * ends at its x, and a line begins where its first step does.
+ */
+export function pathsOf(xs: readonly number[], values: Values, area: Projection, start?: number) {
   const paths = { line: "", dots: "" };
-  for (const points of stretchesOf(xs, values, area)) {
-    if (points.length > 1) paths.line += `M${points.join("L")}`;
-    else paths.dots += `M${points.join()}h0`;
-  }
+  xs.forEach((x, place) => {
+    const value = values[place];
+    if (value == null) return;
+    const point = `${area.x(x)} ${area.y(value)}`;
+    if (values[place - 1] != null) {
+      paths.line += `L${point}`;
+      return;
+    }
+    const lead = start === undefined ? "" : `${area.x(xs[place - 1] ?? start)} ${area.y(value)}L`;
+    paths.line += `M${lead}${point}`;
+    if (values[place + 1] == null) paths.dots += `M${point}h0`;
+  });
   return paths;
 }
 

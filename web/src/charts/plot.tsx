@@ -32,7 +32,7 @@ export function areaOf(axes: Axes, outerWidth: number): Area {
   const top = axes.yTitle ? 28 : 8;
   const height = axes.height - top - (axes.xTitle ? 42 : 24);
   const yScale = axes.y(height);
-  const labels = yScale.ticks.map(({ text }) => text.length * letterWidth + 10);
+  const labels = yScale.ticks.map(({ text }) => text.length * letterWidth + 13);
   const left = Math.ceil(Math.max(axes.gutter ?? 28, ...labels));
   const width = Math.max(40, outerWidth - left - 8);
   const xScale = axes.x(width);
@@ -52,10 +52,6 @@ export function useWidth(): [number, (element: HTMLElement | null) => void] {
     return () => observer.disconnect();
   }, []);
   return [width, measure];
-}
-
-export function seriesColor(place: number): string {
-  return `var(--series-${(place % 8) + 1})`;
 }
 
 export interface Tip {

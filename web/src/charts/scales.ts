@@ -60,7 +60,7 @@ export function logScale(min: number, max: number, unit: Unit, parts: number): S
   const share = (value: number) => (high > low ? (Math.log10(value) - low) / (high - low) : 0.5);
   const within = ({ value }: Tick) => value >= min && value <= max;
   if (high - low < 1) {
-    return { share, ticks: linearScale(min, max, unit, parts).ticks.filter(within) };
+    return { share, ticks: linearScale(min, max, unit, Math.min(parts, 6)).ticks.filter(within) };
   }
   const factors = (high - low) * 3 <= parts ? [1, 2, 5] : [1];
   const stride = Math.ceil((high - low) / parts);
@@ -119,7 +119,9 @@ export function shortened(text: string, most: number): string {
 /** Names at 0, 1, 2 and so on, with `margin` beyond either end. As many are shown as fit `width`. */
 export function namedScale(names: readonly string[], width: number, margin = 0.5): Scale {
   const room = width / Math.max(1, names.length - 1 + 2 * margin);
-  const most = Math.max(10, Math.floor(room / letterWidth) - 1);
+  const fits = Math.floor(room / letterWidth) - 1;
+  const staysDistinct = new Set(names.map((name) => shortened(name, fits))).size === names.length;
+  const most = Math.max(staysDistinct ? 7 : 10, fits);
   const ticks = names.map((name, value) => ({ value, text: shortened(name, most) }));
   const longest = extentOf(ticks.map(({ text }) => text.length))[1];
   const stride = Math.ceil(((longest + 1) * letterWidth) / room);

@@ -25,7 +25,7 @@ export function formatFigure(value: number, digits = 6): string {
     size < 1e-4 || size >= 1e12
       ? value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e")
       : formatNumber(value, Math.min(20, Math.max(0, digits - 1 - Math.floor(Math.log10(size)))));
-  return text.replace(/^-/, "−");
+  return text.replaceAll("-", "−");
 }
 
 export function rungFor(rungs: Unit["rungs"], amount: number): Rung {

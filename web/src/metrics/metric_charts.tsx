@@ -77,7 +77,7 @@ export function MetricCharts({ report, onZoom }: Props) {
               ) : (
                 <LineChart
                   label={title}
-                  start={Date.parse(report.start)}
+                  stepsFrom={Date.parse(report.start)}
                   xs={times}
                   {...{ unit, lines, cursor, onZoom }}
                 />

@@ -87,9 +87,11 @@ function Metrics({ workload, element }: TabProps) {
         </span>
       </div>
       <div
+        key={view}
         className={classes.charts}
         role="group"
         aria-label="Charts"
+        tabIndex={0}
         aria-busy={read.isPlaceholderData}
       >
         <Loaded query={read}>

@@ -1,8 +1,7 @@
 // A reply of metrics, as the charts take it.
 
 import type { Schema } from "../api/types";
-import type { Line } from "../charts/lines";
-import { seriesColor } from "../charts/plot";
+import { seriesColor, type Line } from "../charts/lines";
 import * as units from "../charts/units";
 
 export type Report = Schema<"MetricsReport">;
@@ -19,7 +18,10 @@ export const unitsByName: Record<Chart["unit"], readonly [units.Unit, string?]> 
   watts: [units.watts],
   seconds: [units.seconds],
   milliseconds: [units.milliseconds],
-  cores: [{ ...units.unitOf(""), format: (value) => units.plain.format(+value.toFixed(3)) }, "cores"],
+  cores: [
+    { ...units.unitOf(""), format: (value) => units.plain.format(+value.toFixed(3)) },
+    "cores",
+  ],
   gpus: [units.count],
   pods: [units.count],
   replicas: [units.count],

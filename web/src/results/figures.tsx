@@ -8,7 +8,11 @@ import { runPath, type Statistics } from "./reads";
 import classes from "./results.module.css";
 
 function figure(value: number | null | undefined) {
-  return value == null ? <span className={classes.absent}>Not available</span> : formatFigure(value);
+  return value == null ? (
+    <span className={classes.absent}>Not available</span>
+  ) : (
+    formatFigure(value)
+  );
 }
 
 /** "3 missing, 1 not finite": the completed runs that gave no number. */
@@ -33,7 +37,11 @@ export function Figures({ statistics }: { statistics: Statistics }) {
       <Stat
         label="Standard deviation"
         value={figure(stddev)}
-        note={variance === null ? sampleSize < 2 && "It takes two runs" : `Variance ${formatFigure(variance)}`}
+        note={
+          variance === null
+            ? sampleSize < 2 && "It takes two runs"
+            : `Variance ${formatFigure(variance)}`
+        }
       />
       <Stat
         label="Median"

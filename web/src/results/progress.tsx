@@ -23,6 +23,10 @@ function StopRule({ result, runs, halfWidth, target, isMet }: Schema<"PrecisionR
       {halfWidth === null || target === null
         ? `Too few runs have reported ${result} to give its mean an interval.`
         : `After ${counted(runs, "run")} the mean of ${result} is known to ${within(halfWidth)}, and the rule asks for ${within(target)}.`}
+      {!isMet &&
+        halfWidth !== null &&
+        halfWidth <= (target ?? -1) &&
+        " It also needs more runs, with values that differ."}
     </Callout>
   );
 }

@@ -11,6 +11,7 @@ import { count, plain } from "../charts/units";
 import { counted, formatNumber } from "../format/quantities";
 import { useUrlState } from "../shell/url_state";
 import { runPath, valueIn, type Results, type Statistics } from "./reads";
+import classes from "./results.module.css";
 
 const height = 220;
 
@@ -81,8 +82,8 @@ export function Scatter({ workload, results, statistics }: ScatterProps) {
       }
       actions={
         <Select
-          aria-label="Parameter"
-          w={150}
+          label="Parameter"
+          className={classes.choice}
           data={results.parameters}
           value={input}
           allowDeselect={false}

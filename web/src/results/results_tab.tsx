@@ -43,8 +43,8 @@ function Sweep({ workload, first }: Props) {
           hasCompleted &&
           names.length > 0 && (
             <Select
-              aria-label="Result"
-              w={200}
+              label="Result"
+              className={classes.choice}
               data={names}
               value={result ?? null}
               searchable={names.length > 10}
@@ -59,7 +59,11 @@ function Sweep({ workload, first }: Props) {
           {hasCompleted ? (
             <Loaded query={read}>
               {(results) =>
-                statistics ? <Analysis {...{ workload, results, statistics }} /> : <NothingReported />
+                statistics ? (
+                  <Analysis {...{ workload, results, statistics }} />
+                ) : (
+                  <NothingReported />
+                )
               }
             </Loaded>
           ) : (

@@ -13,6 +13,7 @@ import { Loaded } from "../ui/loaded";
 import { Section } from "../ui/page";
 import { pageIn, Pager } from "../ui/pager";
 import { PhaseStatus } from "../ui/status";
+import { reasonText } from "../workloads/reasons";
 import { pageSize, runPath, useRuns, valueIn, type Run } from "./reads";
 import classes from "./results.module.css";
 
@@ -23,7 +24,10 @@ const all = "All";
 type RunColumn = Column<Run> & { name: string };
 
 function Outcome({ phase, reason, exitCode }: Run) {
-  const why = reason === "NonZeroExit" && exitCode !== null ? `exit code ${exitCode}` : reason;
+  const why =
+    reason === "NonZeroExit" && exitCode !== null
+      ? `Exit code ${exitCode}`
+      : reason && reasonText(reason);
   return (
     <span className={classes.outcome}>
       <PhaseStatus phase={phase} />{" "}

@@ -16,7 +16,8 @@ interface BarProps {
 }
 
 function Bar({ estimate: { value, low, high }, least, color = "var(--series-1)" }: BarProps) {
-  const at = (amount: number) => (100 * (Math.max(least, Math.min(1, amount)) - least)) / (1 - least);
+  const at = (amount: number) =>
+    (100 * (Math.max(least, Math.min(1, amount)) - least)) / (1 - least);
   const span = (from: number, to: number) => ({
     left: `${at(from)}%`,
     width: `${at(to) - at(from)}%`,
@@ -51,13 +52,19 @@ function Table({ heads, children }: { heads: string[]; children: ReactNode }) {
 
 export function Correlations({ statistics }: { statistics: Statistics }) {
   const { influences, chanceCorrelation, correlatedRuns, sampleSize } = statistics;
-  const isKnown = influences.some((each) => (each.rankCorrelation ?? each.correlationRatio) !== null);
+  const isKnown = influences.some(
+    (each) => (each.rankCorrelation ?? each.correlationRatio) !== null,
+  );
+  const hasTexts = influences.some(({ correlationRatio }) => correlationRatio !== null);
   const remarkOn = ({ rankCorrelation, categories }: Schema<"Influence">) => {
     if (rankCorrelation !== null) {
       return Math.abs(rankCorrelation) < (chanceCorrelation ?? 0) && "May be chance";
     }
-    const means = categories.map(({ value, mean }) => `${value}: ${formatFigure(mean)}`);
-    return means.length > 0 && `Means: ${means.join(", ")}`;
+    return categories.map(({ value, mean }) => (
+      <span key={value} className={classes.mean}>
+        <span>Mean with {value}</span> {formatFigure(mean)}
+      </span>
+    ));
   };
   return (
     <ChartPanel
@@ -65,7 +72,8 @@ export function Correlations({ statistics }: { statistics: Statistics }) {
       note={correlatedRuns < sampleSize && `from ${counted(correlatedRuns, "run")}`}
       caption={
         isKnown &&
-        "A rank correlation sees only an effect that rises or falls throughout. A parameter with texts has no direction, and so no sign."
+        "A rank correlation sees only an effect that rises or falls throughout." +
+          (hasTexts ? " That of a parameter with texts has no sign." : "")
       }
     >
       {isKnown ? (
