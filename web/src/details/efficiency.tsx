@@ -56,7 +56,7 @@ function BetterRequest({ workload, report }: { workload: Workload; report: Repor
         items={report.advice.map(({ field, value, reason }) => [
           field,
           <>
-            <code>{value}</code> <span className={classes.dim}>{sentence(reason)}</span>
+            <code>{value}</code> <span className={classes.dim}>· {sentence(reason)}</span>
           </>,
         ])}
       />

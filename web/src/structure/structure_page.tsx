@@ -1,5 +1,5 @@
 import { Select } from "@mantine/core";
-import { useCanGoBack, useParams, useRouter } from "@tanstack/react-router";
+import { useCanGoBack, useNavigate, useParams } from "@tanstack/react-router";
 import { Minimize2 } from "lucide-react";
 import { useCallback } from "react";
 import { useWorkload } from "../api/reads";
@@ -87,12 +87,12 @@ function Explorer({ workload }: { workload: Workload }) {
 export function StructurePage() {
   const { id = "" }: { id?: string } = useParams({ strict: false });
   const query = useWorkload(id);
-  const router = useRouter();
+  const navigate = useNavigate();
   const canGoBack = useCanGoBack();
   const page = `/workloads/${encodeURIComponent(id)}`;
   const leave = () => {
-    if (canGoBack) router.history.back();
-    else void router.navigate({ to: page, search: { tab: "structure" } });
+    if (canGoBack) history.back();
+    else void navigate({ to: page, search: { tab: "structure" } });
   };
   useEscape(leave);
   return (
