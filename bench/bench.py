@@ -1,5 +1,5 @@
 """Measures starting jobs beside what the bare machine does, the gateway beside nginx, the cost of
-sampling, and how long the scheduler takes to decide on a large cluster."""
+sampling, the console, and how long the scheduler takes to decide on a large cluster."""
 
 import argparse
 import math
@@ -15,12 +15,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from console import report_console
 from gateway import report_gateway
 from sampling import report_sampling
 from server import ROOT, Server, running_server
 from sweeps import report_sweeps
 
-PARTS = ["latency", "arrays", "sweeps", "gateway", "sampling", "scheduler"]
+PARTS = ["latency", "arrays", "sweeps", "gateway", "sampling", "console", "scheduler"]
 PRINT_THE_TIME = ["date", "+%s%N"]
 WARM_UP = 5
 
@@ -109,6 +110,8 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=2000, help="decisions to time in each mix")
     parser.add_argument("--seconds", type=int, default=5, help="of each load on a proxy")
     parser.add_argument("--pods", type=int, default=200, help="to sample at once")
+    parser.add_argument("--workloads", type=int, default=100_000, help="in the console's table")
+    parser.add_argument("--log-mb", type=int, default=1000, help="of the log that it opens")
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS, help="what to measure")
     # Not /tmp, which may be in memory, where a durable commit costs nothing.
     parser.add_argument("--under", type=Path, default=ROOT / "build", help="where the home goes")
@@ -131,6 +134,9 @@ def main() -> None:
             report_gateway(server, options.seconds, options.repeats)
         if "sampling" in options.only:
             report_sampling(server, options.pods)
+        if "console" in options.only:
+            log_size = options.log_mb * 10**6
+            report_console(binary, Path(directory), options.workloads, log_size, options.repeats)
     sys.stdout.flush()
     if "scheduler" in options.only:
         subprocess.run([ROOT / "build/bench-decisions", str(options.events)], check=True)

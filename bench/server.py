@@ -24,6 +24,17 @@ class Server:
         self.env.pop("DROVER_URL", None)
         self.connection = http.client.HTTPConnection("drover")
 
+    def connect(self) -> None:
+        """Also anew, since the server closes a connection that has long been idle."""
+        self.connection.close()
+        self.connection.sock = socket.socket(socket.AF_UNIX)
+        # A socket's address is short, and the home's path may not be.
+        home = os.open(self.directory / "home", os.O_PATH)
+        try:
+            self.connection.sock.connect(f"/proc/self/fd/{home}/drover.sock")
+        finally:
+            os.close(home)
+
     def cli(self, *arguments: str) -> str:
         command = [str(self.binary), *arguments]
         return subprocess.check_output(command, cwd=self.directory, env=self.env, text=True)
@@ -46,18 +57,15 @@ class Server:
 
 
 @contextlib.contextmanager
-def running_server(binary: Path, directory: Path, cpus: int) -> Iterator[Server]:
+def running_server(binary: Path, directory: Path, cpus: int, **more: object) -> Iterator[Server]:
     home = directory / "home"
     home.mkdir()
-    pool = {"name": "default", "engine": "local", "cpus": cpus}
+    pool = {"name": "default", "engine": "local", "cpus": cpus, **more}
     (home / "config.yaml").write_text(json.dumps({"listen": "127.0.0.1:0", "pools": [pool]}))
     server = Server(binary, directory)
     server.cli("up")
     try:
-        server.connection.sock = socket.socket(socket.AF_UNIX)
-        # A socket's address is short, and the home's path may not be.
-        with contextlib.chdir(home):
-            server.connection.sock.connect("drover.sock")
+        server.connect()
         yield server
     finally:
         server.connection.close()

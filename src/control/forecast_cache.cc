@@ -7,7 +7,7 @@ namespace {
 constexpr Duration longest_life = 1s;
 
 /// A forecast that took longer than this to make is not waited for again,
-constexpr Duration longest_wait = 100ms;
+constexpr Duration longest_wait = 40ms;
 
 /// unless the one at hand is this far past its time.
 constexpr Duration longest_overdue = 30s;

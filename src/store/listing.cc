@@ -12,6 +12,7 @@ namespace drover::store {
 namespace {
 
 constexpr std::size_t most_conditions = 100;
+constexpr std::size_t longest_pattern = 2000;
 constexpr std::string_view label_prefix = "labels.";
 constexpr std::string_view departments =
     "SELECT json_extract(entry.value, '$.name') AS unit, "
@@ -91,12 +92,19 @@ class Builder {
 
   /// The local engine's ids are those of processes, which nobody looks a workload up by.
   std::string search(const std::string& text) {
+    // LIKE ignores case without copying each name, but refuses a very long pattern.
+    std::string pattern = "%";
+    for (const char letter : std::string_view(text).substr(0, longest_pattern)) {
+      if (letter == '%' || letter == '_' || letter == '^') pattern += '^';
+      pattern += letter == '\0' ? '\n' : letter;
+    }
+    const std::string like = formatted("LIKE {} ESCAPE '^'", parameter(pattern + "%"));
+    const std::string id = parameter(to_cell(parse_integer(text)));
     return formatted(
-        "(CAST(id AS TEXT) = {0} OR instr(lower(name || char(10) || user || char(10) || project), "
-        "lower({0})) OR instr(search_text, lower({0})) OR "
+        "(id = {0} OR name {1} OR user {1} OR project {1} OR instr(search_text, lower({2})) OR "
         "((external OR handover != '{{}}') AND "
-        "EXISTS (SELECT 1 FROM runs WHERE workload = workloads.id AND engine_id = {0})))",
-        parameter(text));
+        "EXISTS (SELECT 1 FROM runs WHERE workload = workloads.id AND engine_id = {2})))",
+        id, like, parameter(text));
   }
 
   Result<std::string> filter(std::string_view text) {

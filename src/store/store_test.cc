@@ -70,6 +70,19 @@ TEST_F(StoreTest, FiltersKnowEachFieldsType) {
   EXPECT_THAT(error_of(list({.sort_by = "name; DROP"})), HasSubstr("there is no field"));
 }
 
+TEST_F(StoreTest, ImagesAreThoseOfEveryRole) {
+  add("host");
+  add("plain", Phase::Pending, {.image = "cuda:12"});
+  add("roles", Phase::Pending,
+      {.image = "torch",
+       .distributed = Distribution{.roles = {{.name = "a"}, {.name = "b", .image = "cuda:12.4"}}}});
+
+  EXPECT_THAT(matching("images==cuda:12"), ElementsAre(2));
+  EXPECT_THAT(matching("images=^cuda"), ElementsAre(2, 3));
+  EXPECT_THAT(matching("images!=torch"), ElementsAre(1, 2));
+  EXPECT_THAT(must(list({.search = "TORCH"})).items, ElementsAre(3));
+}
+
 TEST_F(StoreTest, ANameMeansTheLiveWorkloadElseTheLatest) {
   const auto named = [&] {
     return must(

@@ -34,7 +34,7 @@ function GpuFigures({ room: { capacity, allocated }, top, isPartial }: Props) {
   const { busy, idle, unmeasured } = activityOf(top);
   const isUnknown = unmeasured > 0 && busy + idle === 0;
   const unknown = <span className={classes.of}>Not available</span>;
-  const caveat = unmeasured > 0 ? `Nothing measures ${formatNumber(unmeasured)} of them` : undefined;
+  const caveat = unmeasured > 0 ? `${formatNumber(unmeasured)} not measured` : undefined;
   return (
     <>
       <Stat
@@ -49,7 +49,9 @@ function GpuFigures({ room: { capacity, allocated }, top, isPartial }: Props) {
       />
       <Stat
         label="GPUs idle"
-        value={isUnknown ? unknown : <ToWorkloads filter="idleGpus>0">{formatNumber(idle)}</ToWorkloads>}
+        value={
+          isUnknown ? unknown : <ToWorkloads filter="idleGpus>0">{formatNumber(idle)}</ToWorkloads>
+        }
         note={caveat ?? (isPartial ? "In your projects" : "Allocated but unused")}
       />
     </>
@@ -64,12 +66,18 @@ function CpuFigures({ room: { capacity, allocated }, top }: Props) {
       <Stat
         label="CPUs allocated"
         value={<Part held={formatNumber(allocated.cpus)} of={formatNumber(capacity.cpus)} />}
-        note={measured.length > 0 ? `${formatNumber(used, 1)} in use` : "This server has no GPUs"}
+        note={
+          measured.length > 0
+            ? `${formatNumber(used, 1)} in use`
+            : `${formatNumber(capacity.cpus - allocated.cpus)} free`
+        }
       />
       <Stat
         label="Memory allocated"
         value={<Part held={formatBytes(allocated.memory)} of={formatBytes(capacity.memory)} />}
-        note={capacity.memory > 0 && `${formatPercent(1 - allocated.memory / capacity.memory)} free`}
+        note={
+          capacity.memory > 0 && `${formatPercent(1 - allocated.memory / capacity.memory)} free`
+        }
       />
     </>
   );
@@ -86,13 +94,17 @@ export function Figures(props: Props) {
   return (
     <Stats>
       {props.room.capacity.gpus > 0 ? <GpuFigures {...props} /> : <CpuFigures {...props} />}
-      <Stat label="Running" value={count("Running")} note={`${counted(runningRuns, "run")} in all`} />
+      <Stat
+        label="Running"
+        value={count("Running")}
+        note={`${counted(runningRuns, "run")} in all`}
+      />
       <Stat
         label="Pending"
         value={count("Pending")}
-        note={pendingRuns > 0 ? `${counted(pendingRuns, "run")} for ${wanted}` : "Nothing waits"}
+        note={pendingRuns > 0 ? `Waiting for ${wanted}` : "Nothing waits"}
       />
-      <Stat label="Failed" value={count("Failed")} note="Not yet deleted" />
+      <Stat label="Failed" value={count("Failed")} note="Until they are deleted" />
     </Stats>
   );
 }

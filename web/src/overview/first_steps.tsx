@@ -36,12 +36,13 @@ export function FirstSteps() {
   if (!maySubmit(caller)) {
     return (
       <Callout>
-        No workloads yet. To run one of your own, ask an administrator to make you a member of a project.
+        No workloads yet. To run one of your own, ask an administrator to make you a member of a
+        project.
       </Callout>
     );
   }
   return (
-    <Section title="Get started" note="Nothing has run here yet">
+    <Section title="Get started" note="You have no workloads yet">
       <div className={classes.steps}>
         {steps
           .filter(({ isForAdministrators }) => caller.administrator || !isForAdministrators)

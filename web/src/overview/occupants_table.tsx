@@ -46,9 +46,14 @@ export function OccupantsTable({ of, rows, resource, capacity }: Props) {
           : {
               title: "Memory",
               align: "right",
-              cell: ({ allocated: { memory } }) => (bytesOf(memory) > 0 ? formatBytes(memory) : null),
+              cell: ({ allocated: { memory } }) =>
+                bytesOf(memory) > 0 ? formatBytes(memory) : null,
             },
-        { title: `${unit} pending`, align: "right", cell: ({ pending }) => orNothing(pending[resource]) },
+        {
+          title: `${unit} pending`,
+          align: "right",
+          cell: ({ pending }) => orNothing(pending[resource]),
+        },
       ]}
     />
   );

@@ -37,14 +37,21 @@ function Overview({ summary, pools, top }: Props) {
   const hasGpus = room.capacity.gpus > 0;
   const resource = hasGpus ? "gpus" : "cpus";
   const occupants = (of: "project" | "user", rows: Schema<"NamedOccupancy">[]) => (
-    <Section title={`By ${of}`} note={rows.length > mostRows && `The first ${mostRows} of ${rows.length}`}>
+    <Section
+      title={`By ${of}`}
+      note={rows.length > mostRows && `The first ${mostRows} of ${rows.length}`}
+    >
       <OccupantsTable of={of} rows={rows} resource={resource} capacity={room.capacity[resource]} />
     </Section>
   );
   const isNew = summary.workloads === 0;
   return (
     <>
-      {isNew ? <FirstSteps /> : <Figures summary={summary} room={room} top={top} isPartial={isPartial} />}
+      {isNew ? (
+        <FirstSteps />
+      ) : (
+        <Figures summary={summary} room={room} top={top} isPartial={isPartial} />
+      )}
       <Section title="Pools">
         <PoolsTable pools={pools} />
       </Section>
@@ -70,9 +77,10 @@ export function OverviewPage() {
   const summaryRead = useSummary();
   const poolsRead = usePools(true);
   const topRead = useRead(
-    ["top"],
+    // It is the costlier read, so it is made less often, but at once when runs start or end.
+    ["top", summaryRead.data?.runningRuns],
     (signal) => api.GET("/api/v1/top", { params: { query: { limit: 10_000 } }, signal }),
-    { live: 5000 },
+    { live: 5000, keepPrevious: true, enabled: summaryRead.isSuccess },
   );
   const note = !useCaller().administrator && "Your work, and your projects'";
   return (

@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import type { Schema } from "../api/types";
-import { formatBytes, formatNumber } from "../format/quantities";
+import { counted, formatBytes, formatNumber } from "../format/quantities";
 import { DataTable, type Column } from "../ui/data_table";
 import { Meter } from "../ui/figures";
 import { roomOf, type Resource } from "./capacity";
@@ -34,11 +34,12 @@ export function PoolsTable({ pools }: { pools: Schema<"PoolReport">[] }) {
           cell: ({ name, nodes, engine }) => (
             <>
               <Link to="/pools">{name}</Link>{" "}
-              <span className={classes.aside}>{nodes[0]?.gpus[0]?.model || engine}</span>
+              <span className={classes.aside}>
+                {counted(nodes.length, "node")} · {nodes[0]?.gpus[0]?.model || engine}
+              </span>
             </>
           ),
         },
-        { title: "Nodes", align: "right", width: 80, cell: ({ nodes }) => nodes.length },
         rows.some(({ capacity }) => capacity.gpus > 0) && gauge("GPUs", "gpus"),
         gauge("CPUs", "cpus"),
         gauge("Memory", "memory"),

@@ -9,6 +9,7 @@ import { DataTable, type Column } from "../ui/data_table";
 import { Loaded } from "../ui/loaded";
 import { Tag } from "../ui/status";
 import { Time } from "../ui/time";
+import { useIsPhone } from "../ui/use_phone";
 import { NotAvailable } from "../workloads/cells";
 import { reasonText } from "../workloads/reasons";
 import { mostRows, orNothing } from "./occupants_table";
@@ -28,9 +29,18 @@ const naming: Column<{ id: number; name: string; project: string; user: string }
   { title: "User", width: "13%", cell: ({ user }) => user },
 ];
 
+/** A phone has no room for whose it is. */
+const useNaming = () => naming.slice(0, useIsPhone() ? 1 : undefined);
+
 /** Those that have waited longest. */
 export function QueueTable({ hasGpus }: { hasGpus: boolean }) {
-  const query = { filterBy: "phase==Pending", sortBy: "pendingSeconds", sortOrder: "desc", limit: mostRows };
+  const query = {
+    filterBy: "phase==Pending",
+    sortBy: "pendingSeconds",
+    sortOrder: "desc",
+    limit: mostRows,
+  };
+  const names = useNaming();
   const queue = useRead(
     ["longest-waiting"],
     (signal) => api.GET("/api/v1/workloads", { params: { query }, signal }),
@@ -45,17 +55,23 @@ export function QueueTable({ hasGpus }: { hasGpus: boolean }) {
           rowKey={({ id }) => id}
           empty={<Text className={classes.quiet}>Nothing is waiting.</Text>}
           columns={[
-            ...naming,
+            ...names,
             {
               title: "Reason",
-              cell: ({ reason, message }) => reason && <span title={message}>{reasonText(reason)}</span>,
+              cell: ({ reason, message }) =>
+                reason && <span title={message}>{reasonText(reason)}</span>,
             },
             {
               title: hasGpus ? "GPUs" : "CPUs",
               align: "right",
               cell: ({ footprint }) => orNothing(footprint.requested[hasGpus ? "gpus" : "cpus"]),
             },
-            { title: "Waited", align: "right", width: 100, cell: (row) => formatDuration(row.pendingSeconds) },
+            {
+              title: "Waited",
+              align: "right",
+              width: 100,
+              cell: (row) => formatDuration(row.pendingSeconds),
+            },
             {
               title: "Expected start",
               align: "right",
@@ -78,15 +94,18 @@ function utilizationOf({ allocated, gpuUtilization, idleGpus }: Entry) {
   if (gpuUtilization === null) return <NotAvailable why="Nothing measures its GPUs" />;
   return (
     <>
-      {Boolean(idleGpus) && <Tag tone="wait">{idleGpus} idle</Tag>} {formatNumber(gpuUtilization, 0)}%
+      {Boolean(idleGpus) && <Tag tone="wait">{idleGpus} idle</Tag>}{" "}
+      {formatNumber(gpuUtilization, 0)}%
     </>
   );
 }
 
 /** By what they hold, which changes less often than what they use. */
 export function LargestTable({ top, hasGpus }: { top: Entry[]; hasGpus: boolean }) {
+  const names = useNaming();
   const largest = [...top].sort(
-    (a, b) => b.allocated.gpus - a.allocated.gpus || b.allocated.cpus - a.allocated.cpus || a.id - b.id,
+    (a, b) =>
+      b.allocated.gpus - a.allocated.gpus || b.allocated.cpus - a.allocated.cpus || a.id - b.id,
   );
   return (
     <DataTable
@@ -95,15 +114,21 @@ export function LargestTable({ top, hasGpus }: { top: Entry[]; hasGpus: boolean 
       rowKey={({ id }) => id}
       empty={<Text className={classes.quiet}>Nothing is running.</Text>}
       columns={[
-        ...naming,
-        hasGpus && { title: "GPUs", align: "right", cell: ({ allocated }) => orNothing(allocated.gpus) },
+        ...names,
+        hasGpus && {
+          title: "GPUs",
+          align: "right",
+          cell: ({ allocated }) => orNothing(allocated.gpus),
+        },
         hasGpus && { title: "GPU utilisation", align: "right", width: 140, cell: utilizationOf },
         {
           title: "CPUs in use",
           align: "right",
           width: 130,
           cell: ({ cpus, allocated }) =>
-            cpus === null ? unsampled : `${formatNumber(cpus, 1)} of ${formatNumber(allocated.cpus)}`,
+            cpus === null
+              ? unsampled
+              : `${formatNumber(cpus, 1)} of ${formatNumber(allocated.cpus)}`,
         },
         {
           title: "Memory in use",

@@ -85,7 +85,8 @@ export function WorkloadActions({ workloads, onDeleted }: Props) {
   };
 
   const only = workloads.length === 1 ? workloads[0] : undefined;
-  const mayCopy = only && !only.external && !caller.readOnly && maySubmit(caller) && owns(caller, only);
+  const mayCopy =
+    only && !only.external && !caller.readOnly && maySubmit(caller) && owns(caller, only);
   return (
     <>
       {only && <ConnectButton workload={only} />}

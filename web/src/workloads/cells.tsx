@@ -16,7 +16,7 @@ export const ShowPart = createContext<(workload: Workload, part: Part) => void>(
 
 export function CellButton(props: ComponentProps<"button">) {
   const tabIndex = useContext(RowTabIndex);
-  return <button type="button" className={classes.button} tabIndex={tabIndex} {...props} />;
+  return <button type="button" {...props} className={classes.button} tabIndex={tabIndex} />;
 }
 
 interface PartProps {

@@ -113,7 +113,12 @@ const images: Kind = {
   cell: (row) => (row.images.length > 0 ? <Names names={row.images} /> : null),
 };
 
-const types = { batch: "Batch", training: "Training", workspace: "Workspace", inference: "Inference" };
+const types = {
+  batch: "Batch",
+  training: "Training",
+  workspace: "Workspace",
+  inference: "Inference",
+};
 const categories = { Build: "Build", Train: "Train", Deploy: "Deploy" };
 const engines = { local: "Local", slurm: "Slurm", kubernetes: "Kubernetes" };
 const architectures = { Standard: "Standard", Distributed: "Distributed" };
@@ -129,25 +134,25 @@ const priorities = {
 
 // prettier-ignore
 const table: [id: string, title: string, width: number, kind: Kind][] = [
-  ["name", "Workload", 200, name],
-  ["phase", "Status", 250, status],
-  ["type", "Type", 92, choice((row) => row.type, types)],
+  ["name", "Workload", 176, name],
+  ["phase", "Status", 232, status],
+  ["type", "Type", 88, choice((row) => row.type, types)],
   ["category", "Category", 96, choice((row) => row.category, categories)],
   ["priority", "Priority", 108, choice((row) => row.priority, priorities)],
   ["preemptible", "Preemptible", 112, choice((row) => `${row.preemptible}` as const, { true: "Yes", false: "No" })],
-  ["project", "Project", 96, text((row) => row.project)],
+  ["project", "Project", 88, text((row) => row.project)],
   ["department", "Department", 116, text((row) => row.department)],
-  ["user", "Created by", 100, text((row) => row.user)],
+  ["user", "Created by", 96, text((row) => row.user)],
   ["pool", "Pool", 100, text((row) => row.pool)],
   ["queue", "Queue", 100, text((row) => row.queue)],
   ["engine", "Engine", 100, choice((row) => row.engine, engines)],
-  ["connections", "Connections", 112, parts("connections", "Connections", (row) => row.connections.map((each) => each.name))],
+  ["connections", "Connections", 108, parts("connections", "Connections", (row) => row.connections.map((each) => each.name))],
   ["dataSources", "Data sources", 140, parts("dataSources", "Data sources", (row) => row.spec.dataSources ?? [])],
   ["images", "Image", 240, images],
   ["architecture", "Architecture", 112, choice((row) => row.architecture, architectures)],
-  ["runningPods", "Pods", 68, pods],
+  ["runningPods", "Pods", 76, pods],
   ["requestedRuns", "Runs", 76, count((row) => row.runs?.total ?? 1)],
-  ["requestedGpus", "GPUs", 66, count((row) => row.footprint.requested.gpus)],
+  ["requestedGpus", "GPUs", 62, count((row) => row.footprint.requested.gpus)],
   ["allocatedGpus", "GPUs allocated", 126, count((row) => row.footprint.allocated.gpus)],
   ["requestedGpuMemory", "GPU memory", 116, size((row) => row.footprint.gpuMemoryRequested)],
   ["allocatedGpuMemory", "GPU memory allocated", 168, gpuMemory],
@@ -157,9 +162,9 @@ const table: [id: string, title: string, width: number, kind: Kind][] = [
   ["requestedMemory", "Memory", 88, size((row) => row.footprint.requested.memory)],
   ["allocatedMemory", "Memory allocated", 142, size((row) => row.footprint.allocated.memory)],
   ["pendingSeconds", "Pending time", 116, duration((row) => row.pendingSeconds)],
-  ["runSeconds", "Run time", 88, duration((row) => row.runSeconds)],
+  ["runSeconds", "Run time", 82, duration((row) => row.runSeconds)],
   ["guaranteedUntil", "Guaranteed for", 128, time((row) => row.guaranteedUntil, ({ at }) => <TimeLeft until={at} />)],
-  ["cost", "Cost", 72, { domain: like("12.50"), cell: (row) => formatMoney(row.cost) }],
+  ["cost", "Cost", 80, { domain: like("12.50"), cell: (row) => formatMoney(row.cost) }],
   ["exitCode", "Exit code", 92, { domain: like("1"), cell: (row) => row.exitCode }],
   ["createdAt", "Created", 96, time((row) => row.createdAt)],
   ["startedAt", "Started", 96, time((row) => row.startedAt)],
@@ -167,7 +172,12 @@ const table: [id: string, title: string, width: number, kind: Kind][] = [
   ["deletedAt", "Deleted", 96, time((row) => row.deletedAt)],
 ];
 
-export const columns: Column[] = table.map(([id, title, width, kind]) => ({ id, title, width, ...kind }));
+export const columns: Column[] = table.map(([id, title, width, kind]) => ({
+  id,
+  title,
+  width,
+  ...kind,
+}));
 
 /** All that can be filtered by, but for labels. */
 export const fields: Pick<Column, "id" | "title" | "domain">[] = [

@@ -29,7 +29,11 @@ async function addressOf({ workload, name }: Offer): Promise<string> {
 }
 
 function Entering({ offer }: { offer: Offer }) {
-  const { data: address, error, refetch } = useQuery({
+  const {
+    data: address,
+    error,
+    refetch,
+  } = useQuery({
     queryKey: ["ticket", offer.workload, offer.name],
     queryFn: () => addressOf(offer),
     staleTime: Infinity,
@@ -50,7 +54,9 @@ function Waiting({ offer: { workload, name, problem } }: { offer: Offer }) {
         icon={isHopeless ? Unplug : Hourglass}
         title={isHopeless ? `${name} cannot be opened` : `Waiting for ${name}`}
         action={
-          <LinkButton to={`/workloads/${workload}`} search={{ tab: "logs" }}>Show its logs</LinkButton>
+          <LinkButton to={`/workloads/${workload}`} search={{ tab: "logs" }}>
+            Show its logs
+          </LinkButton>
         }
       >
         <Prose text={sentence(problem?.message ?? "")} /> This page opens it as soon as it answers.
@@ -70,13 +76,17 @@ export function ConnectPage() {
   );
   const offer = offers.data?.connections.find(({ name }) => !wanted || name === wanted);
   return (
-    <Page title={offer?.workloadName ?? "Connect"} parent={{ title: "Workloads", to: "/workloads" }}>
+    <Page
+      title={offer?.workloadName ?? "Connect"}
+      parent={{ title: "Workloads", to: "/workloads" }}
+    >
       <Loaded query={offers}>
         {() => {
           if (offer) return offer.ready ? <Entering offer={offer} /> : <Waiting offer={offer} />;
           return (
             <Empty icon={Unplug} title="No such connection" command="drover connect">
-              This workload has none of that name that you may open. The command lists those you may.
+              This workload has none of that name that you may open. The command lists those you
+              may.
             </Empty>
           );
         }}

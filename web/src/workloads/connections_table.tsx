@@ -22,7 +22,10 @@ export function ConnectionsTable({ workload }: { workload: Workload }) {
       rowKey={({ name }) => name}
       columns={[
         { title: "Name", cell: ({ name }) => name },
-        { title: "Type", cell: (each) => (workload.serving && each === last ? "Serving port" : "Web app") },
+        {
+          title: "Type",
+          cell: (each) => (workload.serving && each === last ? "Serving port" : "Web app"),
+        },
         { title: "Access", cell: (each) => accessOf(workload.user, each) },
         { title: "Port", align: "right", cell: ({ port }) => port },
         {

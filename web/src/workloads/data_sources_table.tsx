@@ -5,7 +5,11 @@ import { DataTable } from "../ui/data_table";
 import { Loaded } from "../ui/loaded";
 
 /** Its sources as they are defined now. A project's own comes before its department's. */
-export function DataSourcesTable({ workload: { spec, project, department } }: { workload: Workload }) {
+export function DataSourcesTable({
+  workload: { spec, project, department },
+}: {
+  workload: Workload;
+}) {
   return (
     <Loaded query={useDataSources()}>
       {({ dataSources }) => {
@@ -25,7 +29,8 @@ export function DataSourcesTable({ workload: { spec, project, department } }: { 
               { title: "Data source", cell: ({ name }) => name },
               {
                 title: "Type",
-                cell: ({ source }) => (source ? titleOfKind(source.kind) : "Removed, or hidden from you"),
+                cell: ({ source }) =>
+                  source ? titleOfKind(source.kind) : "Removed, or hidden from you",
               },
               { title: "From", wrap: true, cell: ({ source }) => source && placeOf(source) },
               { title: "Mount path", cell: ({ source }) => source?.mountPath },

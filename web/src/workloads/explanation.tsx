@@ -23,7 +23,11 @@ export function Explanation({ workload }: { workload: Workload }) {
   );
   return (
     <Stack gap="sm" style={{ overflowWrap: "anywhere" }}>
-      {message && <div><Prose text={sentence(message)} /></div>}
+      {message && (
+        <div>
+          <Prose text={sentence(message)} />
+        </div>
+      )}
       <Facts
         items={[
           ["Reason", reason],

@@ -62,7 +62,8 @@ function wordsOf(text: string): [string, string, string] {
 
 export function FilterChips({ view }: { view: View }) {
   const { filters, set } = view;
-  const shown = filters.filter(isQuick).length > 1 ? filters : filters.filter((each) => !isQuick(each));
+  const shown =
+    filters.filter(isQuick).length > 1 ? filters : filters.filter((each) => !isQuick(each));
   if (shown.length === 0) return null;
   return (
     <div role="group" aria-label="Filters" className={classes.chips}>

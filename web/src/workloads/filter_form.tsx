@@ -1,4 +1,12 @@
-import { Button, Checkbox, NativeSelect, SimpleGrid, Stack, TagsInput, TextInput } from "@mantine/core";
+import {
+  Button,
+  Checkbox,
+  NativeSelect,
+  SimpleGrid,
+  Stack,
+  TagsInput,
+  TextInput,
+} from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useCaller } from "../api/caller";
@@ -19,7 +27,8 @@ import { readList } from "./rows";
 const all = [...fields, { id: labelPrefix, title: "Label", domain: { kind: "text" } as const }];
 
 const idOf = (field: string) => (field.startsWith(labelPrefix) ? labelPrefix : field);
-const domainOf = (field: string) => all.find(({ id }) => id === idOf(field))?.domain ?? { kind: "text" };
+const domainOf = (field: string) =>
+  all.find(({ id }) => id === idOf(field))?.domain ?? { kind: "text" };
 
 function blankFor(field: string): Filter {
   const isPartial = field === "name" || field === "images";

@@ -42,9 +42,7 @@ export function NoWorkloads({ view: { query, set } }: { view: View }) {
       icon={Layers}
       title="No workloads yet"
       command="drover submit -- python train.py"
-      action={
-        <LinkButton to="/workloads/new">Create a workload</LinkButton>
-      }
+      action={<LinkButton to="/workloads/new">Create a workload</LinkButton>}
     >
       A workload is a job, a notebook or a model server. It waits its turn, runs, and keeps its logs
       and files here.

@@ -22,7 +22,12 @@ export function PartsDialog({ workload, part, onClose }: Props) {
   const { title, Table, width } = parts[part];
   const fresh = useWorkload(String(workload.id)).data;
   return (
-    <Dialog title={`${title} of ${workload.name}`} size={width} closeOnClickOutside onClose={onClose}>
+    <Dialog
+      title={`${title} of ${workload.name}`}
+      size={width}
+      closeOnClickOutside
+      onClose={onClose}
+    >
       <Table workload={fresh ?? workload} />
     </Dialog>
   );

@@ -4,8 +4,8 @@ type Reason = NonNullable<Workload["reason"]>;
 
 /** The others read well once their words are parted. */
 const wordings: Partial<Record<Reason, string>> = {
-  Resources: "No room yet",
-  Priority: "Others are ahead",
+  Resources: "No room",
+  Priority: "Others first",
   BeginTime: "Not due yet",
   BackOff: "Pause before retry",
   NonPreemptibleOverQuota: "Over quota",

@@ -33,7 +33,11 @@ export function useStretch(query: ListQuery): [UseQueryResult<Stretch>, (first: 
   const limit = (Math.ceil(window.innerHeight / rowHeights.wide / step) + 3) * step;
   const stretch = useQuery({
     queryKey: ["workloads", key, offset, limit],
-    queryFn: async ({ signal }) => ({ ...(await readList(query, offset, limit, signal)), offset, key }),
+    queryFn: async ({ signal }) => ({
+      ...(await readList(query, offset, limit, signal)),
+      offset,
+      key,
+    }),
     refetchInterval: liveInterval,
     placeholderData: keepPreviousData,
     // An old stretch would be shown, and then jump.

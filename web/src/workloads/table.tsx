@@ -18,7 +18,9 @@ const tallest = 16_000_000;
 function templateOf({ shown, isPhone }: View): { template: string; minWidth: number } {
   const phoneWidths: Record<string, number> = { name: 170, phase: 140 };
   const widths = shown.map((id) => (isPhone && phoneWidths[id]) || (columnOf(id)?.width ?? 0));
-  const tracks = widths.map((width, position) => `minmax(${width}px, ${position ? width / 8 : width}fr)`);
+  const tracks = widths.map(
+    (width, position) => `minmax(${width}px, ${position ? width / 8 : width}fr)`,
+  );
   return {
     template: `var(--tick) ${tracks.join(" ")}`,
     minWidth: widths.reduce((sum, width) => sum + width, 44),
@@ -63,7 +65,7 @@ export function WorkloadsTable(props: Props) {
     count,
     getScrollElement: () => gridRef.current,
     estimateSize: () => height,
-    overscan: 6,
+    overscan: 4,
     scrollMargin: headHeight,
     scrollPaddingStart: headHeight,
     initialRect: { width: window.innerWidth, height: window.innerHeight },
@@ -114,8 +116,13 @@ export function WorkloadsTable(props: Props) {
       aria-rowcount={stretch.total + 1}
       aria-multiselectable
       aria-busy={isStale}
-      aria-activedescendant={isCursorDrawn && cursor.workload ? rowId(cursor.workload.id) : undefined}
+      aria-activedescendant={
+        isCursorDrawn && cursor.workload ? rowId(cursor.workload.id) : undefined
+      }
       className={classes.grid}
+      onScroll={({ currentTarget: grid }) =>
+        grid.toggleAttribute("data-panned", grid.scrollLeft > 0)
+      }
     >
       <div
         role="rowgroup"

@@ -5,7 +5,8 @@ import type { RefObject } from "react";
 export function isSpokenFor(event: KeyboardEvent): boolean {
   const { target, defaultPrevented, ctrlKey, metaKey, altKey } = event;
   if (defaultPrevented || ctrlKey || metaKey || altKey) return true;
-  const takers = "input:not([type=checkbox]), textarea, select, [aria-expanded=true][aria-haspopup]";
+  const takers =
+    "input:not([type=checkbox]), textarea, select, [aria-expanded=true][aria-haspopup]";
   const layers = "[role=dialog], [role=menu]";
   if (document.querySelector("[aria-modal=true]")) return true;
   return target instanceof Element && target.closest(`${takers}, ${layers}`) !== null;

@@ -27,13 +27,15 @@ export function alignmentOf(id: string): "right" | undefined {
   return columnOf(id)?.domain.kind === "amount" ? "right" : undefined;
 }
 
-const definitions: ColumnDef<typeof features, Workload>[] = columns.map(({ id, title, domain, cell }) => ({
-  id,
-  header: title,
-  accessorFn: (workload) => workload,
-  cell: ({ row }) => cell(row.original) ?? <Nothing />,
-  sortDescFirst: domain.kind === "amount" || domain.kind === "time" || id === "priority",
-}));
+const definitions: ColumnDef<typeof features, Workload>[] = columns.map(
+  ({ id, title, domain, cell }) => ({
+    id,
+    header: title,
+    accessorFn: (workload) => workload,
+    cell: ({ row }) => cell(row.original) ?? <Nothing />,
+    sortDescFirst: domain.kind === "amount" || domain.kind === "time" || id === "priority",
+  }),
+);
 
 /** The server sorts, and the URL has the state. */
 export function useTableModel(view: View, data: Workload[]) {

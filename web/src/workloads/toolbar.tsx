@@ -23,7 +23,15 @@ function Refresh() {
     void queryClient.invalidateQueries().finally(() => setBusy(false));
   };
   const className = isBusy ? classes.turning : undefined;
-  return <IconButton {...boxed} icon={RefreshCw} label="Refresh" className={className} onClick={refresh} />;
+  return (
+    <IconButton
+      {...boxed}
+      icon={RefreshCw}
+      label="Refresh"
+      className={className}
+      onClick={refresh}
+    />
+  );
 }
 
 function More({ view: { query, shown } }: { view: View }) {
@@ -31,7 +39,10 @@ function More({ view: { query, shown } }: { view: View }) {
     const names = chosen.flatMap(({ id, csv }) => csv ?? id).join(",");
     const target = targetOf("/api/v1/workloads.csv", { ...query, columns: names });
     return (
-      <Menu.Item leftSection={<Download size={14} />} onClick={() => download(target, "workloads.csv")}>
+      <Menu.Item
+        leftSection={<Download size={14} />}
+        onClick={() => download(target, "workloads.csv")}
+      >
         {title}
       </Menu.Item>
     );
@@ -42,7 +53,10 @@ function More({ view: { query, shown } }: { view: View }) {
         <IconButton {...boxed} icon={Ellipsis} label="More" />
       </Menu.Target>
       <Menu.Dropdown>
-        {item("Download as CSV", columns.filter(({ id }) => shown.includes(id)))}
+        {item(
+          "Download as CSV",
+          columns.filter(({ id }) => shown.includes(id)),
+        )}
         {item("Download with every column", columns)}
       </Menu.Dropdown>
     </Menu>

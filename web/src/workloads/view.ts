@@ -1,8 +1,8 @@
 // What the table shows. All of it is in the URL.
 
-import { useMediaQuery } from "@mantine/hooks";
 import { useMemo, useState } from "react";
 import { parseSearch, useUrlState, type UrlState } from "../shell/url_state";
+import { useIsPhone } from "../ui/use_phone";
 import { columns, phoneColumns, usualColumns } from "./columns";
 
 /** The list's parameters in the API. */
@@ -37,7 +37,7 @@ const lasting = ["tab", "metrics", "period"];
 
 export function useView(): View {
   const url = useUrlState();
-  const isPhone = useMediaQuery("(max-width: 48em)", false, { getInitialValueInEffect: false });
+  const isPhone = useIsPhone();
   // As it was on arriving, so that going back undoes a choice.
   const [remembered] = useState(() => localStorage.getItem(storageKey));
   const deleted = url.get("deleted") === "true";
@@ -70,7 +70,9 @@ export function useView(): View {
     },
     open: (id, options) => {
       const kept = id === undefined ? own : [...own, ...lasting];
-      const dropped = Object.keys(parseSearch(location.search)).filter((name) => !kept.includes(name));
+      const dropped = Object.keys(parseSearch(location.search)).filter(
+        (name) => !kept.includes(name),
+      );
       const cleared = Object.fromEntries(dropped.map((name) => [name, undefined]));
       url.set({ ...cleared, open: id?.toString() }, options);
     },

@@ -45,7 +45,9 @@ function Holders({ title, holders }: { title: string; holders: Schema<"HolderRep
           </li>
         ))}
       </ul>
-      {holders.length > mostHolders && <Text c="dimmed">and {holders.length - mostHolders} more</Text>}
+      {holders.length > mostHolders && (
+        <Text c="dimmed">and {holders.length - mostHolders} more</Text>
+      )}
     </div>
   );
 }
@@ -73,7 +75,9 @@ export function WhyPending({ workload }: { workload: Workload }) {
   const { message, expectedStart } = why ?? workload;
   return (
     <Stack gap="sm" className={classes.why}>
-      <div><Prose text={sentence(message)} /></div>
+      <div>
+        <Prose text={sentence(message)} />
+      </div>
       <Facts
         items={[
           ["Expected start", expectedStart ? <When at={expectedStart} /> : "Cannot be estimated"],
@@ -89,7 +93,9 @@ export function WhyPending({ workload }: { workload: Workload }) {
           <div className={classes.heading}>To start sooner</div>
           {why.suggestions.map(({ message: advice, flags }) => (
             <Stack key={flags} gap={4}>
-              <div><Prose text={sentence(advice)} /></div>
+              <div>
+                <Prose text={sentence(advice)} />
+              </div>
               {mayUpdate && (
                 <CodeBlock label="command" text={`drover update ${workload.id} ${flags}`} />
               )}

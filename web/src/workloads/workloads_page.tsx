@@ -22,7 +22,9 @@ import { WorkloadsTable } from "./table";
 import { Toolbar } from "./toolbar";
 import { useView } from "./view";
 
-const DetailsPane = lazy(async () => ({ default: (await import("../details/details_pane")).DetailsPane }));
+const DetailsPane = lazy(async () => ({
+  default: (await import("../details/details_pane")).DetailsPane,
+}));
 const PartsDialog = lazy(async () => ({ default: (await import("./parts_dialog")).PartsDialog }));
 
 function SelectionBar({ selection: { workloads, remove, clear } }: { selection: Selection }) {
@@ -60,42 +62,65 @@ export function WorkloadsPage() {
   const [selected] = selection.workloads;
   const current = selection.workloads.length === 1 ? selected : (cursor.workload ?? selected);
   return (
-    <Page fill title="Workloads" note={list.data && formatNumber(list.data.total)} actions={<NewWorkloadMenu />}>
-      <div className={classes.list} data-covered={view.opened ? true : undefined}>
-        <Toolbar view={view} current={(current ?? list.data?.workloads[0])?.id} onLeaveSearch={focusTable} />
+    <Page
+      fill
+      title="Workloads"
+      note={list.data && formatNumber(list.data.total)}
+      actions={
+        <>
+          <SelectionBar selection={selection} />
+          <NewWorkloadMenu />
+        </>
+      }
+    >
+      <div className={classes.column} data-covered={view.opened ? true : undefined}>
+        <Toolbar
+          view={view}
+          current={(current ?? list.data?.workloads[0])?.id}
+          onLeaveSearch={focusTable}
+        />
         <FilterChips view={view} />
-        <ShowPart value={showPart}>
-          <Loaded query={list}>
-            {(stretch) =>
-              stretch.total > 0 ? (
-                <WorkloadsTable
-                  view={view}
-                  stretch={stretch}
-                  isStale={stretch.key !== JSON.stringify(view.query)}
-                  selection={selection}
-                  cursor={cursor}
-                  gridRef={grid}
-                  onScroll={onScroll}
-                />
-              ) : list.isPlaceholderData ? (
-                <Loading />
-              ) : (
-                <NoWorkloads view={view} />
-              )
-            }
-          </Loaded>
-        </ShowPart>
-        <SelectionBar selection={selection} />
+        <div className={classes.beside}>
+          <div className={classes.column}>
+            <ShowPart value={showPart}>
+              <Loaded query={list}>
+                {(stretch) =>
+                  stretch.total > 0 ? (
+                    <WorkloadsTable
+                      view={view}
+                      stretch={stretch}
+                      isStale={stretch.key !== JSON.stringify(view.query)}
+                      selection={selection}
+                      cursor={cursor}
+                      gridRef={grid}
+                      onScroll={onScroll}
+                    />
+                  ) : list.isPlaceholderData ? (
+                    <Loading />
+                  ) : (
+                    <NoWorkloads view={view} />
+                  )
+                }
+              </Loaded>
+            </ShowPart>
+          </div>
+          {view.opened && (
+            <SidePanel label="details" storageKey="workloads.pane" initialWidth={680}>
+              <Suspense fallback={<Loading />}>
+                <DetailsPane id={view.opened} onClose={closePane} />
+              </Suspense>
+            </SidePanel>
+          )}
+        </div>
       </div>
-      {view.opened && (
-        <SidePanel label="details" storageKey="workloads.pane" initialWidth={680}>
-          <Suspense fallback={<Loading />}>
-            <DetailsPane id={view.opened} onClose={closePane} />
-          </Suspense>
-        </SidePanel>
-      )}
       <Suspense>
-        {peek && <PartsDialog workload={peek.workload} part={peek.part} onClose={() => setPeek(undefined)} />}
+        {peek && (
+          <PartsDialog
+            workload={peek.workload}
+            part={peek.part}
+            onClose={() => setPeek(undefined)}
+          />
+        )}
       </Suspense>
     </Page>
   );
