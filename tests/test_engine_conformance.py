@@ -218,6 +218,13 @@ def test_work_has_its_directory_its_inputs_and_its_files(server, engine):
     server.cli("cp", f"{apart}:result", "fetched")
     assert server.lines_of("fetched") == ["made"]
 
+    assert apart.log(tailBytes=8, length=4) == "cont"
+    part = server.api.request("GET", f"{apart.route}/files/content", path="result", length=2)
+    assert (part.body, part.headers["Drover-Size"]) == (b"ma", "5")
+    assert apart.get("logs/matches", search="TENT")["matches"][0]["line"] == "content"
+    found = apart.get("files/matches", path="result", search="de", before=5)
+    assert found["matches"] == [{"offset": 2, "line": "made"}]
+
 
 def test_stop_sends_term_and_kills_after_the_grace_period(server):
     polite = server.submit(f"trap 'echo term; {UNTIL_RELEASED}; echo saved; exit' TERM; {WAITS}")

@@ -10,7 +10,8 @@ export function uploadOf(content: Blob, onProgress: (sent: number) => void) {
       request.open(method, url);
       headers.forEach((value, name) => request.setRequestHeader(name, value));
       request.upload.onprogress = ({ loaded }) => onProgress(loaded);
-      request.onload = () => resolve(new Response(request.responseText, { status: request.status }));
+      request.onload = () =>
+        resolve(new Response(request.responseText, { status: request.status }));
       request.onerror = request.onabort = () => reject(new Error("the upload was cut short"));
       signal.addEventListener("abort", () => request.abort());
       request.send(content);

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import type { Reply } from "../api/client";
-import { useChange } from "../api/queries";
-import { FormDialog } from "../ui/form_dialog";
+import { ConfirmDialog } from "../ui/confirm_dialog";
 
 interface Props {
   name: string;
@@ -11,18 +10,14 @@ interface Props {
   children: ReactNode;
 }
 
-export function ConfirmDeletion({ name, remove, onClose, children }: Props) {
-  const change = useChange(remove, { quiet: true, done: `Deleted ${name}`, onDone: onClose });
+export function ConfirmDeletion({ name, remove, ...rest }: Props) {
   return (
-    <FormDialog
+    <ConfirmDialog
       title={`Delete ${name}?`}
       action="Delete"
-      danger
-      change={change}
-      onSubmit={() => change.mutate()}
-      onClose={onClose}
-    >
-      {children}
-    </FormDialog>
+      send={remove}
+      done={`Deleted ${name}`}
+      {...rest}
+    />
   );
 }

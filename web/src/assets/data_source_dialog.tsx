@@ -42,7 +42,9 @@ function definitionOf(draft: Definition, kind: Kind, files: readonly SourceFile[
 }
 
 function filesOf(source?: Source): SourceFile[] {
-  return orNothing(Object.entries({ ...source?.configFiles, ...source?.secretFiles })) ?? [["", ""]];
+  return (
+    orNothing(Object.entries({ ...source?.configFiles, ...source?.secretFiles })) ?? [["", ""]]
+  );
 }
 
 function save({ project, department }: Owner, body: Definition, source?: Source) {
@@ -160,10 +162,15 @@ function Place(props: { kind: Kind; field: Fields<Definition>; secrets: string[]
   if (kind === "git") {
     return (
       <>
-        <TextField bind={git("url")} code label="URL" placeholder="https://github.com/lab/code.git" />
+        <TextField
+          bind={git("url")}
+          code
+          label="URL"
+          placeholder="https://github.com/lab/code.git"
+        />
         <FieldRow>
           <TextField bind={git("revision")} label="Revision" placeholder="Its default branch" />
-          <SecretField bind={git("tokenSecret")} label="Token" secrets={secrets} />
+          <SecretField bind={git("tokenSecret")} label="Token secret" secrets={secrets} />
           <TextField bind={git("username")} label="User name" placeholder="oauth2" />
         </FieldRow>
       </>

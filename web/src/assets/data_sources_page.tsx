@@ -61,6 +61,7 @@ export function DataSourcesPage() {
   const search = (
     <SearchBox
       label="Search data sources"
+      w={200}
       value={sought}
       onChange={(text) => url.set({ search: text }, { replace: true })}
     />
@@ -76,7 +77,17 @@ export function DataSourcesPage() {
     );
 
   return (
-    <Page title="Data sources" actions={all.length > 0 && <>{search}{create}</>}>
+    <Page
+      title="Data sources"
+      actions={
+        all.length > 0 && (
+          <>
+            {search}
+            {create}
+          </>
+        )
+      }
+    >
       <Loaded query={sources}>
         {() =>
           all.length === 0 ? (
@@ -129,6 +140,7 @@ function Deletion({ source, onClose }: { source: Source; onClose: () => void }) 
         {source.kind === "config-files" ? "Its files go with it." : "The data itself is kept."}
       </div>
       <Checkbox
+        mt="sm"
         label="Even if live workloads use it"
         description="Their pods keep it, and their later attempts fail."
         checked={force}

@@ -102,14 +102,20 @@ export function SecretDialog({ secret, owners, existing, onClose }: Props) {
         {file && (
           <Pill
             withRemoveButton
-            removeButtonProps={{ "aria-label": "Type it instead", "aria-hidden": false, tabIndex: 0 }}
+            removeButtonProps={{
+              "aria-label": "Type it instead",
+              "aria-hidden": false,
+              tabIndex: 0,
+            }}
             onRemove={() => setFile(undefined)}
           >
             {file.name}, {formatBytes(file.size)}
           </Pill>
         )}
       </Group>
-      {isTaken && <Callout tone="wait">A secret of this name exists. Its value will be lost.</Callout>}
+      {isTaken && (
+        <Callout tone="wait">A secret of this name exists. Its value will be lost.</Callout>
+      )}
     </FormDialog>
   );
 }

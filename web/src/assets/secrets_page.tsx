@@ -59,11 +59,26 @@ export function SecretsPage() {
   const doomed = task?.to === "delete" && task.secret;
 
   return (
-    <Page title="Secrets" actions={all.length > 0 && <>{search}{create}</>}>
+    <Page
+      title="Secrets"
+      actions={
+        all.length > 0 && (
+          <>
+            {search}
+            {create}
+          </>
+        )
+      }
+    >
       <Loaded query={secrets}>
         {() =>
           all.length === 0 ? (
-            <Empty icon={KeyRound} title="No secrets yet" action={create} command="drover secret set hf-token">
+            <Empty
+              icon={KeyRound}
+              title="No secrets yet"
+              action={create}
+              command="drover secret set hf-token"
+            >
               A secret is a token, a key or a registry's password that a workload needs and its spec
               should not show.
             </Empty>
@@ -76,8 +91,16 @@ export function SecretsPage() {
                 rowKey={(secret) => `${ownerText(secret)}/${secret.name}`}
                 empty={<NoMatch />}
                 columns={[
-                  { title: "Name", cell: ({ name }) => <code>{name}</code>, sortBy: ({ name }) => name },
-                  { title: "Belongs to", cell: (secret) => <OwnerName {...secret} />, sortBy: ownerText },
+                  {
+                    title: "Name",
+                    cell: ({ name }) => <code>{name}</code>,
+                    sortBy: ({ name }) => name,
+                  },
+                  {
+                    title: "Belongs to",
+                    cell: (secret) => <OwnerName {...secret} />,
+                    sortBy: ownerText,
+                  },
                   {
                     title: "Changed",
                     cell: ({ updatedAt }) => <Time at={updatedAt} />,

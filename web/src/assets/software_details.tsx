@@ -7,6 +7,7 @@ import { CodeBlock } from "../ui/code_block";
 import { DataTable } from "../ui/data_table";
 import { Dialog } from "../ui/dialog";
 import { Facts } from "../ui/figures";
+import { Prose } from "../ui/prose";
 import { Status, Tag } from "../ui/status";
 import type { Software } from "./software_tile";
 
@@ -19,12 +20,18 @@ export function SoftwareDetails({ entry, onClose }: { entry: Software; onClose: 
     secrets?.some((each) => each.name === secret) ? (
       <Status tone="good">Set</Status>
     ) : (
-      secrets && <Status tone={optional ? "plain" : "wait"}>{optional ? "Optional" : "Not set"}</Status>
+      secrets && (
+        <Status tone={optional ? "plain" : "wait"}>{optional ? "Optional" : "Not set"}</Status>
+      )
     );
   return (
     <Dialog title={entry.title ?? name} size="lg" onClose={onClose}>
       <Stack>
-        {entry.description && <div>{entry.description}</div>}
+        {entry.description && (
+          <div>
+            <Prose text={entry.description} />
+          </div>
+        )}
         <Facts
           items={[
             ["Type", entry.type ?? "batch"],

@@ -18,7 +18,10 @@ versions:
 `;
 
 function textOf({ title, description, ...rest }: Software): string {
-  return stringify({ title, description, ...rest, name: undefined, source: undefined }, { lineWidth: 0 });
+  return stringify(
+    { title, description, ...rest, name: undefined, source: undefined },
+    { lineWidth: 0 },
+  );
 }
 
 interface Props {

@@ -11,6 +11,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schema } from "../api/types";
+import { Prose } from "../ui/prose";
 import { Tag } from "../ui/status";
 import classes from "./software_tile.module.css";
 
@@ -58,12 +59,14 @@ export function SoftwareTile({ entry, onClick, selected, compact, menu }: Props)
       </span>
       {!compact && (
         <>
-          <span className={classes.description}>{description}</span>
+          <span className={classes.description}>
+            <Prose text={description ?? ""} />
+          </span>
           <span className={classes.tags}>
             {versions[0] && (
               <Tag>
                 {versions[0].name}
-                {versions.length > 1 && ` and ${versions.length - 1} more`}
+                {versions.length > 1 && ` +${versions.length - 1}`}
               </Tag>
             )}
             {credentials.some(({ optional }) => !optional) && <Tag>Needs a key</Tag>}

@@ -48,7 +48,11 @@ export function Templates({ sought }: { sought: string }) {
       </RowMenu>
     );
   const none = (
-    <Empty icon={LayoutTemplate} title="No templates yet" command="drover template save WORKLOAD NAME">
+    <Empty
+      icon={LayoutTemplate}
+      title="No templates yet"
+      command="drover template save WORKLOAD NAME"
+    >
       A template is a workload's spec, saved to be submitted again.
     </Empty>
   );
@@ -73,7 +77,11 @@ export function Templates({ sought }: { sought: string }) {
         )}
       </Loaded>
       {doomed && (
-        <ConfirmDeletion name={doomed.name} remove={() => remove(doomed)} onClose={() => setDoomed(undefined)}>
+        <ConfirmDeletion
+          name={doomed.name}
+          remove={() => remove(doomed)}
+          onClose={() => setDoomed(undefined)}
+        >
           Workloads that were made from this template do not change.
         </ConfirmDeletion>
       )}

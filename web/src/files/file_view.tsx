@@ -1,6 +1,6 @@
 import { Button } from "@mantine/core";
 import { Binary, Download, File } from "lucide-react";
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useState } from "react";
 import { api } from "../api/client";
 import { download, queryText, targetOf } from "../api/passes";
 import { useRead } from "../api/queries";
@@ -67,6 +67,7 @@ function NotShown({ title, ...file }: Props & { title: string }) {
   );
 }
 
+/** It needs another `key` for another file. */
 export function FileView(file: Props) {
   const { name, size } = file.entry;
   const type = pictureTypes.get(/\.(\w+)$/.exec(name.toLowerCase())?.[1] ?? "");
@@ -92,7 +93,11 @@ function Picture({ type, ...file }: Props & { type: string }) {
       {() => (
         <div className={classes.picture}>
           {address && (
-            <img src={address} alt={shownName(file.entry.name)} onError={() => setBroken(address)} />
+            <img
+              src={address}
+              alt={shownName(file.entry.name)}
+              onError={() => setBroken(address)}
+            />
           )}
           <DownloadButton {...file} />
         </div>
@@ -104,8 +109,14 @@ function Picture({ type, ...file }: Props & { type: string }) {
 function TextOrBinary(file: Props) {
   const { id, path, entry, isLive } = file;
   const sample = useFirstBytes(file, sampleSize, entry.size > 0);
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- a resumed workload is followed afresh
-  const source = useMemo(() => fileSource(id, path), [id, path, isLive]);
+  const [{ source, wasLive }, setOpened] = useState({
+    source: fileSource(id, path),
+    wasLive: isLive,
+  });
+  // A resumed workload is followed afresh, but one that ends leaves the reader where they are.
+  if (isLive !== wasLive) {
+    setOpened({ source: isLive ? fileSource(id, path) : source, wasLive: isLive });
+  }
   const isGrowing = isLive && Date.now() - Date.parse(entry.modifiedAt) < 60_000;
   return (
     <Loaded query={sample}>

@@ -35,14 +35,27 @@ export function FilesTab({ workload }: TabProps) {
   const choose = (chosen: string) =>
     url.set({ run: chosen === shared.value ? undefined : chosen, pod: undefined, path: undefined });
   const saveAll = () =>
-    download(`/api/v1/workloads/${workload.id}/outputs`, `${workload.name.slice(0, 64)}_outputs.tar`);
+    download(
+      `/api/v1/workloads/${workload.id}/outputs`,
+      `${workload.name.slice(0, 64)}_outputs.tar`,
+    );
   return (
     <OwnersOnly workload={workload} deed="see its files">
       <Directory key={id} id={id} workload={workload} path={url.get("path") ?? ""}>
         {isSweep && (
           <ChoiceBar>
-            <RunChoice workload={workload} value={run ?? shared.value} other={shared} onChange={choose} />
-            <Button variant="default" ml="auto" leftSection={<Archive size={14} />} onClick={saveAll}>
+            <RunChoice
+              workload={workload}
+              value={run ?? shared.value}
+              other={shared}
+              onChange={choose}
+            />
+            <Button
+              variant="default"
+              ml="auto"
+              leftSection={<Archive size={14} />}
+              onClick={saveAll}
+            >
               Download all outputs
             </Button>
           </ChoiceBar>
@@ -97,7 +110,7 @@ function Directory({ id, workload, path: asked, children }: Props) {
         {isFolder && (total > fewEntries || sought) && (
           <SearchBox
             label="Filter by name"
-            w={170}
+            w={140}
             value={sought}
             onChange={(text) => setFilter({ path, text })}
           />

@@ -44,20 +44,20 @@ export function FolderTable({ id, folder, entries }: Props) {
         {
           title: "Size",
           align: "right",
-          width: 80,
+          width: 1,
           cell: ({ type, size }) => (type === "file" ? formatBytes(size) : null),
           sortBy: ({ type, size }) => (type === "file" ? size : -1),
         },
         {
           title: "Changed",
-          width: 90,
+          width: 1,
           cell: ({ modifiedAt }) => <Time at={modifiedAt} />,
           sortBy: ({ modifiedAt }) => modifiedAt,
         },
         {
           title: "Download",
           hideTitle: true,
-          width: 40,
+          width: 1,
           cell: ({ type, name }) =>
             type === "file" && (
               <IconButton

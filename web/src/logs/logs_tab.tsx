@@ -10,6 +10,7 @@ import type { TabProps } from "../details/tab_props";
 import { useUrlState } from "../shell/url_state";
 import { Empty } from "../ui/empty";
 import { Loaded } from "../ui/loaded";
+import { Prose } from "../ui/prose";
 import { Choice, ChoiceBar, ContainerChoice, containerOf, partsOf, podOptions } from "./choice_bar";
 import { MergedSource } from "./merged_source";
 import { hasEnded, OwnersOnly } from "./owners_only";
@@ -22,15 +23,9 @@ const allPods = "all";
 export function LogsTab({ workload, pods }: TabProps) {
   return (
     <OwnersOnly workload={workload} deed="read its logs">
-      {workload.external ? (
-        <Empty icon={ScrollText} title="Drover keeps no log of it">
-          It was submitted straight to its cluster. Its output is among its files.
-        </Empty>
-      ) : (
-        <OneRun workload={workload} pods={pods}>
-          {(run, choice) => <RunLog workload={run} pods={pods} runChoice={choice} />}
-        </OneRun>
-      )}
+      <OneRun workload={workload} pods={pods}>
+        {(run, choice) => <RunLog workload={run} pods={pods} runChoice={choice} />}
+      </OneRun>
     </OwnersOnly>
   );
 }
@@ -48,7 +43,10 @@ function RunLog({ workload, pods: names, runChoice }: TabProps & { runChoice: Re
   const asked = partsOf(url.get("pod"));
   const neverBegan = hasEnded(workload.phase) && workload.pods.length === 0;
   const usual = Math.max(1, workload.attempt - Number(neverBegan));
-  const attempt = Math.min(Number(url.get("attempt")) || (asked?.attempt ?? usual), workload.attempt);
+  const attempt = Math.min(
+    Number(url.get("attempt")) || (asked?.attempt ?? usual),
+    workload.attempt,
+  );
   const isCurrent = attempt === workload.attempt;
 
   const params = { path: { id }, query: { limit: 10_000 } };
@@ -70,7 +68,12 @@ function RunLog({ workload, pods: names, runChoice }: TabProps & { runChoice: Re
     url.set({ run: workload.index?.toString(), ...changes }, { replace: true });
   const chooseAttempt = (chosen: number) => choose({ attempt: String(chosen) });
   const empty = (
-    <NoLog workload={workload} attempt={attempt} hasPods={pods.length > 0} onChoose={chooseAttempt} />
+    <NoLog
+      workload={workload}
+      attempt={attempt}
+      hasPods={pods.length > 0}
+      onChoose={chooseAttempt}
+    />
   );
 
   return (
@@ -80,7 +83,10 @@ function RunLog({ workload, pods: names, runChoice }: TabProps & { runChoice: Re
         {pods.length > 0 && (
           <Choice
             label="Pod"
-            data={[...(mayMerge ? [{ value: allPods, label: "All pods" }] : []), ...podOptions(pods)]}
+            data={[
+              ...(mayMerge ? [{ value: allPods, label: "All pods" }] : []),
+              ...podOptions(pods),
+            ]}
             value={pod?.name ?? allPods}
             onChange={(name) => choose({ pod: name === allPods ? undefined : name })}
           />
@@ -155,15 +161,15 @@ interface NoLogProps {
 }
 
 function NoLog({ workload, attempt, hasPods, onChoose }: NoLogProps) {
-  const { phase, message } = workload;
+  const { phase, reason, message } = workload;
   const isCurrent = attempt === workload.attempt;
-  const why = isCurrent ? sentence(message) : "";
+  const why = isCurrent && <Prose text={sentence(message)} />;
   const action = attempt > 1 && (
     <Button variant="default" onClick={() => onChoose(attempt - 1)}>
       Show the previous attempt
     </Button>
   );
-  if (!isCurrent || hasEnded(phase) || phase === "Debugging") {
+  if (!isCurrent || (hasEnded(phase) && reason !== "Held") || phase === "Debugging") {
     return (
       <Empty icon={ScrollText} title="No output" action={action}>
         {hasPods ? "It ended without writing anything." : "This attempt never started."} {why}
@@ -178,9 +184,11 @@ function NoLog({ workload, attempt, hasPods, onChoose }: NoLogProps) {
       action={action}
       command={`drover logs -f ${workloadKey(workload)}`}
     >
-      {hasStarted
-        ? "It is running, and what it writes will appear here."
-        : `It has not started. ${why}`}
+      {hasStarted ? (
+        "It is running, and what it writes will appear here."
+      ) : (
+        <>It has not started. {why}</>
+      )}
     </Empty>
   );
 }

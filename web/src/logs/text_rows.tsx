@@ -51,7 +51,7 @@ interface Props {
 
 export function TextRows({ label, text, screen, wraps, sought, current = -1 }: Props) {
   const scheme = useComputedColorScheme("light", { getInitialValueInEffect: false });
-  const { frame, scroller, list, first, last, onScroll } = useRowScroll(text, screen);
+  const { scroller, list, first, last, onScroll } = useRowScroll(text, screen);
   const isHeld = current >= screen.start && current < screen.end;
   const currentRow = isHeld ? screen.rowAt(current) : undefined;
 
@@ -71,7 +71,7 @@ export function TextRows({ label, text, screen, wraps, sought, current = -1 }: P
   );
 
   return (
-    <div ref={frame} className={classes.frame}>
+    <div className={classes.frame}>
       <div
         ref={scroller}
         className={classes.scroller}

@@ -106,7 +106,8 @@ export class TextSearch extends Watched {
     const from = side === "back" ? { before: edge } : { offset: edge };
     const list = await persist(signal, () => this.text.source.search(this.sought, from, signal));
     const found = list.matches.map(({ offset }) => offset);
-    this.matches = side === "back" ? [...found.reverse(), ...this.matches] : [...this.matches, ...found];
+    this.matches =
+      side === "back" ? [...found.reverse(), ...this.matches] : [...this.matches, ...found];
     this.edges[side] = list.next;
     if (side === "onwards" || this.size === 0) this.size = list.size;
     this.changed();

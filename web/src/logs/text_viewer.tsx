@@ -99,7 +99,9 @@ export function TextViewer({ noun, source, opensAt, isLive, onDownload, empty }:
             <span>Only the latest lines. Choose a pod to read or search all of its log.</span>
           )
         )}
-        {screen && !source.merged && <span className={classes.size}>{formatBytes(text.size)}</span>}
+        {screen && !source.merged?.isCut && (
+          <span className={classes.size}>{formatBytes(text.size)}</span>
+        )}
       </div>
     </div>
   );

@@ -217,7 +217,7 @@ export class TextWindow extends Watched {
       const spans = rows[index]?.spans ?? [];
       return widthOf(spans) + spans.length * 16;
     };
-    for (let weight = 0; last - first < Math.min(rows.length, mostRows) && weight < mostWeight; ) {
+    for (let weight = 0; last - first < Math.min(rows.length, mostRows) && weight < mostWeight;) {
       if (first > 0) weight += weigh(--first);
       if (last < rows.length) weight += weigh(last++);
     }

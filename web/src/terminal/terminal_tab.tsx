@@ -4,7 +4,14 @@ import { useCallback, useRef, useState, type ReactNode } from "react";
 import { sentence } from "../api/errors";
 import { workloadKey, type Pod } from "../api/types";
 import type { TabProps } from "../details/tab_props";
-import { Choice, ChoiceBar, ContainerChoice, containerOf, partsOf, podOptions } from "../logs/choice_bar";
+import {
+  Choice,
+  ChoiceBar,
+  ContainerChoice,
+  containerOf,
+  partsOf,
+  podOptions,
+} from "../logs/choice_bar";
 import { hasEnded, OwnersOnly } from "../logs/owners_only";
 import { OneRun } from "../logs/run_choice";
 import { useUrlState } from "../shell/url_state";
@@ -17,17 +24,11 @@ import { TerminalView } from "./terminal_view";
 export function TerminalTab({ workload, pods }: TabProps) {
   return (
     <OwnersOnly workload={workload} deed="open a terminal in it">
-      {workload.external ? (
-        <Empty icon={SquareTerminal} title="Drover cannot enter it">
-          It was submitted straight to its cluster.
-        </Empty>
-      ) : (
-        <OneRun workload={workload} pods={pods}>
-          {(run, choice) => (
-            <RunTerminal key={workloadKey(run)} workload={run} pods={pods} runChoice={choice} />
-          )}
-        </OneRun>
-      )}
+      <OneRun workload={workload} pods={pods}>
+        {(run, choice) => (
+          <RunTerminal key={workloadKey(run)} workload={run} pods={pods} runChoice={choice} />
+        )}
+      </OneRun>
     </OwnersOnly>
   );
 }
@@ -48,7 +49,7 @@ function RunTerminal({ workload, pods: names, runChoice }: TabProps & { runChoic
       <>
         {runChoice && <ChoiceBar>{runChoice}</ChoiceBar>}
         <Empty icon={SquareTerminal} title="No pod is running" command={`drover shell ${id}`}>
-          {hasEnded(phase)
+          {hasEnded(phase) && reason !== "Held"
             ? "It has ended. Run it again to open a terminal; its logs and files are still here."
             : `A terminal opens here once it runs. ${sentence(workload.message)}`}
         </Empty>

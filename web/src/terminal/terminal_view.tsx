@@ -4,9 +4,9 @@ import { FitAddon } from "@xterm/addon-fit";
 import { Terminal, type ITheme } from "@xterm/xterm";
 import { useEffect, useRef, useState } from "react";
 import { leastContrast, palettes, type Scheme } from "../logs/palette";
-import { openUnderPolicy, policyDocument } from "./policy_document";
 import { startSession, type Place, type Standing } from "./session";
 import classes from "./terminal.module.css";
+import { openUnderPolicy } from "./under_policy";
 
 const fontFamily = "'JetBrains Mono', ui-monospace, Menlo, Consolas, monospace";
 const fontSize = 12;
@@ -51,7 +51,6 @@ export function TerminalView({ id, pod, container, session, onStanding, onLeave 
       lineHeight: 1.15,
       scrollback: 5000,
       minimumContrastRatio: leastContrast,
-      documentOverride: policyDocument,
     });
     const fit = new FitAddon();
     const observer = new ResizeObserver(() => fit.fit());
@@ -91,8 +90,7 @@ export function TerminalView({ id, pod, container, session, onStanding, onLeave 
   useEffect(() => {
     if (!terminal || session === undefined) return;
     terminal.reset();
-    // Somebody who walks along the tabs by arrow keys must not be caught here.
-    if (!document.activeElement?.matches("[role=tab]:focus-visible")) terminal.focus();
+    terminal.focus();
     return startSession(terminal, { id, pod, container }, onStanding);
   }, [terminal, session, id, pod, container, onStanding]);
 
