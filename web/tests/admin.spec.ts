@@ -45,6 +45,7 @@ test("an administrator keeps the users", async ({ server, page, visit, allowErro
     await expect(dialog).toContainText("is not shown again");
     await shot(page, "users-link");
     await redeemLink();
+    await expect(button(page, "Invite")).toBeFocused();
     expect(await user("ann")).toMatchObject({ hasPassword: true, roles: [{ project: "vision" }] });
 
     await button(page, "New user").click();
@@ -55,6 +56,7 @@ test("an administrator keeps the users", async ({ server, page, visit, allowErro
     await dismissNotices(page);
     await act(page, "pipeline", "Edit");
     await finish(page, "Save", { Email: "ci@example.org" });
+    await expect(button(page, "Actions for pipeline")).toBeFocused();
     await expect(row("pipeline")).toContainText("ci@example.org");
     // A personal server has no other administrators or accounts.
     if (process.getuid?.() === 0) {

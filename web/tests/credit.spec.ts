@@ -172,7 +172,7 @@ test("credit is granted, shared out, spent and accounted for", async ({
     await visit("/projects/robots?month=all");
     await expect(page.getByText("This project has been deleted")).toBeVisible();
     await button(page, "Next page").click();
-    await expect(rowsOf(page, "Entries")).toHaveText([/Withdrawal.*−50.000000/]);
+    await expect(rowsOf(page, "Entries")).toHaveText([/−50.000000Withdrawal/]);
     await expect(page).toHaveURL(/page=2/);
   });
 });

@@ -245,6 +245,9 @@ test("each role is shown only what it may do", async ({ server, page, visit, all
       }
     });
   }
+  await visit("/usage?user=ann", bo);
+  await expect(page.getByText("Nothing has been used yet")).toBeVisible();
+  await expect(input(page, "User")).toHaveCount(0);
   await visit("/projects/speech", bo);
   await expect(page.getByText("Not found")).toBeVisible();
 

@@ -72,7 +72,7 @@ export function GpuStats({ unit, children }: { unit: Unit; children?: ReactNode 
   return (
     <Stats>
       <Stat label="GPUs allocated" value={amountText(allocated)} note={note} />
-      <Stat label="GPUs pending" value={amountText(pending)} note="Wanted by work that waits" />
+      <Stat label="GPUs pending" value={amountText(pending)} note="Waiting, within its limit" />
       <Stat label="Fair share" value={amountText(fairShare)} note="GPUs that it is due now" />
       {children}
     </Stats>

@@ -93,13 +93,13 @@ function Entries({ entries, empty }: { entries: Entry[]; empty: ReactNode }) {
         empty={empty}
         columns={[
           { title: "Time", width: 170, cell: ({ at }) => formatTime(at) },
-          { title: "Kind", width: 100, cell: ({ kind }) => kinds[kind].title },
           {
             title: "Amount",
             align: "right",
             width: 140,
             cell: (entry) => <Amount entry={entry} />,
           },
+          { title: "Kind", width: 100, cell: ({ kind }) => kinds[kind].title },
           { title: "Member", width: 120, cell: ({ user }) => user },
           {
             title: "Workload",

@@ -87,6 +87,7 @@ export function DataTable<Row>(props: Props<Row>) {
                 key={column.title}
                 scope="col"
                 data-align={column.align}
+                data-buttons={column.hideTitle}
                 style={{ width: column.width }}
                 aria-sort={
                   column.title !== sort.title
