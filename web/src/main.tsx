@@ -30,7 +30,7 @@ if (root) {
       >
         <QueryClientProvider client={queryClient}>
           <RouterProvider router={router} />
-          <Notifications position="bottom-right" limit={4} />
+          <Notifications position="bottom-right" limit={4} transitionDuration={0} />
         </QueryClientProvider>
       </MantineProvider>
     </StrictMode>,
