@@ -32,7 +32,11 @@ function useRequest() {
   const [state, setState] = useState({ request: requestIn(url), given, sent: [given] });
   if (given !== state.given) {
     const echo = state.sent.indexOf(given);
-    setState(echo >= 0 ? { ...state, given, sent: state.sent.slice(echo + 1) } : { request: requestIn(url), given, sent: [] });
+    setState(
+      echo >= 0
+        ? { ...state, given, sent: state.sent.slice(echo + 1) }
+        : { request: requestIn(url), given, sent: [] },
+    );
   }
   const update = (change: (before: Request) => Request) => {
     const request = change(state.request);
@@ -45,11 +49,19 @@ function useRequest() {
 
 export function ExportButton() {
   const url = useUrlState();
-  const page = useChange(() => api.POST("/api/v1/advice.html", { body: requestIn(url), parseAs: "text" }), {
-    onDone: (text) => downloadText(text, "advice.html"),
-  });
+  const page = useChange(
+    () => api.POST("/api/v1/advice.html", { body: requestIn(url), parseAs: "text" }),
+    {
+      onDone: (text) => downloadText(text, "advice.html"),
+    },
+  );
   return (
-    <Button variant="default" leftSection={<Download size={14} />} loading={page.isPending} onClick={() => page.mutate()}>
+    <Button
+      variant="default"
+      leftSection={<Download size={14} />}
+      loading={page.isPending}
+      onClick={() => page.mutate()}
+    >
       Export for finance
     </Button>
   );
@@ -58,7 +70,8 @@ export function ExportButton() {
 function Sources({ options }: { options: Option[] }) {
   const uses = new Map<string, Set<string>>();
   for (const { name, sources } of options.flatMap(figuresOf)) {
-    for (const source of sources.map(citationOf)) uses.set(source, (uses.get(source) ?? new Set<string>()).add(name));
+    for (const source of sources.map(citationOf))
+      uses.set(source, (uses.get(source) ?? new Set<string>()).add(name));
   }
   if (uses.size === 0) return null;
   return (
@@ -83,12 +96,19 @@ export function Advice() {
   const field = fieldsOf(request, update, refusal);
   const options = result?.rankings.flatMap((ranking) => ranking.options) ?? [];
   const byCurrency = [...new Set(options.map(({ currency }) => currency))]
-    .map((currency) => ({ currency, options: options.filter((option) => option.currency === currency) }))
+    .map((currency) => ({
+      currency,
+      options: options.filter((option) => option.currency === currency),
+    }))
     .filter((group) => group.options.length > 1);
   return (
     <>
       <AdviceForm field={field} options={options} />
-      {refusal && <Callout tone="bad">{explain(refusal)}</Callout>}
+      {refusal && (
+        <Callout tone="bad">
+          <Prose text={explain(refusal)} />
+        </Callout>
+      )}
       {!refusal && !result && <Loading />}
       {result?.rankings.length === 0 && (
         <Empty
@@ -104,7 +124,12 @@ export function Advice() {
         </Empty>
       )}
       {result?.rankings.map((ranking) => (
-        <Ranking key={ranking.currency} ranking={ranking} onOpen={setOpened} onShowAll={() => field("limit").set(0)} />
+        <Ranking
+          key={ranking.currency}
+          ranking={ranking}
+          onOpen={setOpened}
+          onShowAll={() => field("limit").set(0)}
+        />
       ))}
       {byCurrency.length > 0 && (
         <ChartGrid>
@@ -117,7 +142,9 @@ export function Advice() {
         <Section title="Notes">
           <ul className={classes.notes}>
             {result.notes.map((note) => (
-              <li key={note}><Prose text={sentence(note)} /></li>
+              <li key={note}>
+                <Prose text={sentence(note)} />
+              </li>
             ))}
           </ul>
         </Section>

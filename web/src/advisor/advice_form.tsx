@@ -3,7 +3,14 @@ import { useProjects, useQueues } from "../api/reads";
 import type { Schema } from "../api/types";
 import { counted } from "../format/quantities";
 import { errorOf, within, type Fields } from "../ui/binding";
-import { CheckField, ChoiceField, FieldError, FieldRow, NumberField, TextField } from "../ui/fields";
+import {
+  CheckField,
+  ChoiceField,
+  FieldError,
+  FieldRow,
+  NumberField,
+  TextField,
+} from "../ui/fields";
 import { Fold } from "../ui/fold";
 import classes from "./advisor.module.css";
 import { useHardware } from "./catalogue";
@@ -17,13 +24,22 @@ function Weights({ field }: { field: Fields<Request> }) {
   const [weights, rates] = [within(field("weights"), {}), within(field("rates"), {})];
   const currency = field("currency").value ?? "USD";
   const sets = useHardware().data?.hardware ?? [];
-  const others = new Set(["credits", ...sets.map((set) => set.currency), ...Object.keys(field("rates").value ?? {})]);
+  const others = new Set([
+    "credits",
+    ...sets.map((set) => set.currency),
+    ...Object.keys(field("rates").value ?? {}),
+  ]);
   const isSet = Boolean(field("weights").value ?? field("rates").value);
   return (
     <Fold title="Weights and currencies" startsOpen={isSet}>
       <FieldRow>
         {scoreTitles.map(([key, title]) => (
-          <NumberField key={key} bind={weights(key)} label={`Weight of ${title.toLowerCase()}`} placeholder="1" />
+          <NumberField
+            key={key}
+            bind={weights(key)}
+            label={`Weight of ${title.toLowerCase()}`}
+            placeholder="1"
+          />
         ))}
         <TextField bind={field("currency")} label="Currency" placeholder="USD" />
         {[...others]
@@ -42,7 +58,13 @@ function Weights({ field }: { field: Fields<Request> }) {
   );
 }
 
-export function AdviceForm({ field, options }: { field: Fields<Request>; options: Schema<"HardwareOption">[] }) {
+export function AdviceForm({
+  field,
+  options,
+}: {
+  field: Fields<Request>;
+  options: Schema<"HardwareOption">[];
+}) {
   const job = within(field("job"), {});
   const projects = useProjects().data?.projects ?? [];
   const queues = useQueues().data?.queues ?? [];
@@ -58,15 +80,28 @@ export function AdviceForm({ field, options }: { field: Fields<Request>; options
         <NumberField bind={job("runs")} label="Runs" placeholder="1" />
         <TextField bind={job("time")} label="Time of a run" placeholder="Such as 6h" />
         <TextField bind={job("timeOn")} label="Measured on" placeholder="Such as H100" />
-        <ChoiceField bind={field("objective")} label="Rank by" placeholder="All scores" choices={objectives} />
+        <ChoiceField
+          bind={field("objective")}
+          label="Rank by"
+          placeholder="All scores"
+          choices={objectives}
+        />
       </div>
       <Group gap="8px 24px" mb="md">
         <CheckField bind={field("poolsOnly")} label="Only this site's pools" />
         <CheckField bind={field("cleanOnly")} label="Only clean regions" />
         <CheckField bind={field("paretoOnly")} label="Only the Pareto front" />
       </Group>
-      <Fold title="Filters" summary={filters > 0 ? counted(filters, "filter") : ""} startsOpen={filters > 0}>
-        <ConstraintFields field={field} currency={field("currency").value ?? "USD"} options={options} />
+      <Fold
+        title="Filters"
+        summary={filters > 0 ? counted(filters, "filter") : ""}
+        startsOpen={filters > 0}
+      >
+        <ConstraintFields
+          field={field}
+          currency={field("currency").value ?? "USD"}
+          options={options}
+        />
         <FieldRow>
           <ChoiceField
             bind={field("project")}

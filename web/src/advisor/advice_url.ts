@@ -10,7 +10,9 @@ type Request = Schema<"AdviceRequest">;
 
 const text = (value: string | number | boolean | null | undefined) => value?.toString();
 const pairs = (map: object = {}) =>
-  Object.entries(map).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${String(value)}`));
+  Object.entries(map).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${String(value)}`,
+  );
 
 /** It has every name, so that it also removes what is no longer asked. */
 export function searchOf({ job = {}, ...request }: Request): Search {

@@ -8,6 +8,7 @@ import { rawBody } from "../api/raw_body";
 import type { Schema } from "../api/types";
 import { counted, formatNumber } from "../format/quantities";
 import { fieldsOf } from "../ui/binding";
+import { ConfirmDialog } from "../ui/confirm_dialog";
 import { DataTable } from "../ui/data_table";
 import { DropZone } from "../ui/drop_zone";
 import { FieldRow, TextField } from "../ui/fields";
@@ -21,7 +22,8 @@ import classes from "./advisor.module.css";
 
 type HardwareSet = Schema<"HardwareSetSummary">;
 
-export const useHardware = () => useRead(["hardware"], (signal) => api.GET("/api/v1/hardware", { signal }));
+export const useHardware = () =>
+  useRead(["hardware"], (signal) => api.GET("/api/v1/hardware", { signal }));
 
 const keys = ["source", "date", "provider", "currency", "name"] as const;
 
@@ -46,33 +48,43 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
   const error = line ? new Error(`Line ${line}: ${explain(change.error)}`) : change.error;
   const field = fieldsOf(query, setQuery, change.error);
   return (
-    <FormDialog title="Import figures" action="Import" size="lg" change={{ ...change, error }} onClose={onClose} fields={keys} onSubmit={change.mutate}>
+    <FormDialog
+      title="Import figures"
+      action="Import"
+      size="lg"
+      change={{ ...change, error }}
+      onClose={onClose}
+      fields={keys}
+      onSubmit={change.mutate}
+    >
       <Text c="dimmed">
-        A CSV table of prices, grids, benchmarks, power or maturity. Its header tells which. It replaces any set of the same name.
+        A CSV table of prices, grids, benchmarks, power or maturity. Its header tells which. It
+        replaces any set of the same name.
       </Text>
-      <DropZone action="Choose a table" hint={file?.name ?? "or drop it here"} onFiles={([picked]) => setFile(picked)} />
+      <DropZone
+        action="Choose a table"
+        hint={file?.name ?? "or drop it here"}
+        onFiles={([picked]) => setFile(picked)}
+      />
       <FieldRow>
-        <TextField bind={field("source")} label="Source" placeholder={file?.name} description="Who published the figures" />
-        <TextField bind={field("date")} label="Date" placeholder="Undated" description="Such as 2026-07" />
+        <TextField
+          bind={field("source")}
+          label="Source"
+          placeholder={file?.name}
+          description="Who published the figures"
+        />
+        <TextField
+          bind={field("date")}
+          label="Date"
+          placeholder="Undated"
+          description="Such as 2026-07"
+        />
       </FieldRow>
       <FieldRow>
         <TextField bind={field("provider")} label="Provider" placeholder="Such as aws" />
         <TextField bind={field("currency")} label="Currency" placeholder="USD" />
         <TextField bind={field("name")} label="Name of the set" placeholder="By its provider" />
       </FieldRow>
-    </FormDialog>
-  );
-}
-
-function RemoveDialog({ name, onClose }: { name: string; onClose: () => void }) {
-  const change = useChange(() => api.DELETE("/api/v1/hardware/{name}", { params: { path: { name } } }), {
-    quiet: true,
-    done: `Removed ${name}`,
-    onDone: onClose,
-  });
-  return (
-    <FormDialog title={`Remove ${name}?`} action="Remove" danger {...{ change, onClose }} onSubmit={change.mutate}>
-      Advice and policies no longer have its figures. A shipped set of the same name comes back.
     </FormDialog>
   );
 }
@@ -94,8 +106,15 @@ export function Catalogue() {
             rows={hardware}
             rowKey={({ name }) => name}
             columns={[
-              { title: "Name", cell: ({ name }) => <Text fw={500}>{name}</Text>, sortBy: ({ name }) => name },
-              { title: "Holds", cell: ({ kind, currency }) => (currency ? `${kind} in ${currency}` : kind) },
+              {
+                title: "Name",
+                cell: ({ name }) => <Text fw={500}>{name}</Text>,
+                sortBy: ({ name }) => name,
+              },
+              {
+                title: "Holds",
+                cell: ({ kind, currency }) => (currency ? `${kind} in ${currency}` : kind),
+              },
               { title: "Figures", align: "right", cell: ({ figures }) => formatNumber(figures) },
               {
                 title: "Source",
@@ -108,7 +127,10 @@ export function Catalogue() {
                 ),
               },
               { title: "Date", cell: ({ date }) => date || "Undated", sortBy: ({ date }) => date },
-              { title: "Imported", cell: ({ importedAt }) => (importedAt ? <Time at={importedAt} /> : "Shipped") },
+              {
+                title: "Imported",
+                cell: ({ importedAt }) => (importedAt ? <Time at={importedAt} /> : "Shipped"),
+              },
               administrator && {
                 title: "Actions",
                 hideTitle: true,
@@ -127,7 +149,19 @@ export function Catalogue() {
         )}
       </Loaded>
       {isImporting && <ImportDialog onClose={() => setImporting(false)} />}
-      {doomed && <RemoveDialog name={doomed.name} onClose={() => setDoomed(undefined)} />}
+      {doomed && (
+        <ConfirmDialog
+          title={`Remove ${doomed.name}?`}
+          action="Remove"
+          done={`Removed ${doomed.name}`}
+          send={() =>
+            api.DELETE("/api/v1/hardware/{name}", { params: { path: { name: doomed.name } } })
+          }
+          onClose={() => setDoomed(undefined)}
+        >
+          Advice and policies no longer have its figures. A shipped set of the same name comes back.
+        </ConfirmDialog>
+      )}
     </Section>
   );
 }

@@ -1,7 +1,8 @@
 import { usePools } from "../api/reads";
 import type { Schema } from "../api/types";
 import type { Fields } from "../ui/binding";
-import { ChoicesField, FieldRow, NumberField, TextField, WordsField } from "../ui/fields";
+import { ChoicesField, NumberField, TextField, WordsField } from "../ui/fields";
+import classes from "./advisor.module.css";
 import { tiers } from "./policy_words";
 
 interface Props {
@@ -31,21 +32,49 @@ export function ConstraintFields({ field, currency, options = [] }: Props) {
   const known = (key: "architecture" | "provider" | "region") =>
     [...new Set(options.map((option) => option[key]))].filter(Boolean).sort();
   return (
-    <>
-      <FieldRow>
-        <ChoicesField bind={field("pools")} label="Pools" placeholder="Any" choices={pools.map(({ name }) => name)} />
-        <WordsField bind={field("architectures")} label="Architectures" placeholder="Any" known={known("architecture")} />
-        <WordsField bind={field("providers")} label="Providers" placeholder="Any" known={known("provider")} />
-        <WordsField bind={field("regions")} label="Regions" placeholder="Any" known={known("region")} />
-        <ChoicesField bind={field("tiers")} label="Tiers" placeholder="Any" choices={tiers} />
-        <TextField bind={field("benchmark")} label="Benchmark or profile" placeholder="All of them" />
-      </FieldRow>
-      <FieldRow>
-        <TextField bind={field("maxPrice")} label="Highest price" placeholder={`In ${currency} an hour`} />
-        <NumberField bind={field("maxCarbonIntensity")} label="Highest carbon intensity" placeholder="In g CO₂/kWh" />
-        <NumberField bind={field("minPerformance")} label="Lowest performance" placeholder="0 to 100" />
-        <NumberField bind={field("minMaturity")} label="Lowest maturity" placeholder="0 to 100" />
-      </FieldRow>
-    </>
+    <div className={classes.constraints}>
+      <ChoicesField
+        bind={field("pools")}
+        label="Pools"
+        placeholder="Any"
+        choices={pools.map(({ name }) => name)}
+      />
+      <WordsField
+        bind={field("architectures")}
+        label="Architectures"
+        placeholder="Any"
+        known={known("architecture")}
+      />
+      <WordsField
+        bind={field("providers")}
+        label="Providers"
+        placeholder="Any"
+        known={known("provider")}
+      />
+      <WordsField
+        bind={field("regions")}
+        label="Regions"
+        placeholder="Any"
+        known={known("region")}
+      />
+      <ChoicesField bind={field("tiers")} label="Tiers" placeholder="Any" choices={tiers} />
+      <TextField bind={field("benchmark")} label="Benchmark or profile" placeholder="All of them" />
+      <TextField
+        bind={field("maxPrice")}
+        label="Highest price"
+        placeholder={`In ${currency} an hour`}
+      />
+      <NumberField
+        bind={field("maxCarbonIntensity")}
+        label="Highest carbon intensity"
+        placeholder="In g CO₂/kWh"
+      />
+      <NumberField
+        bind={field("minPerformance")}
+        label="Lowest performance"
+        placeholder="0 to 100"
+      />
+      <NumberField bind={field("minMaturity")} label="Lowest maturity" placeholder="0 to 100" />
+    </div>
   );
 }

@@ -10,7 +10,13 @@ import { citationOf, figuresOf, placeOf, termsOf } from "./option_words";
 import { NoData } from "./scores";
 
 /** Where each of an option's figures comes from. */
-export function OptionDialog({ option, onClose }: { option: Schema<"HardwareOption">; onClose: () => void }) {
+export function OptionDialog({
+  option,
+  onClose,
+}: {
+  option: Schema<"HardwareOption">;
+  onClose: () => void;
+}) {
   const caller = useCaller();
   return (
     <Dialog title={placeOf(option)} size="xl" onClose={onClose}>
@@ -31,7 +37,9 @@ export function OptionDialog({ option, onClose }: { option: Schema<"HardwareOpti
               sources.length > 0 || note ? (
                 <>
                   {sources.map(citationOf).join("; ")}
-                  <div className={sources.length > 0 ? classes.under : undefined}>{sentence(note)}</div>
+                  <div className={sources.length > 0 ? classes.under : undefined}>
+                    {sentence(note)}
+                  </div>
                 </>
               ) : null,
           },
@@ -39,7 +47,11 @@ export function OptionDialog({ option, onClose }: { option: Schema<"HardwareOpti
       />
       {option.pool && maySubmit(caller) && (
         <Group justify="flex-end" mt="md">
-          <Button renderRoot={(props) => <Link {...props} to="/workloads/new" search={{ pool: option.pool }} />}>
+          <Button
+            renderRoot={(props) => (
+              <Link {...props} to="/workloads/new" search={{ pool: option.pool }} />
+            )}
+          >
             New workload in this pool
           </Button>
         </Group>

@@ -9,11 +9,15 @@ export function placeOf({ pool, provider, machine, machines }: Option): string {
 }
 
 export function termsOf({ pool, architecture, region, tier, term }: Option): string {
-  return [pool && "Pool", architecture, region, `${tier} ${term}`.trim()].filter(Boolean).join(" · ");
+  return [pool && "Pool", architecture, region, `${tier} ${term}`.trim()]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 export function formatMass(grams: number): string {
-  return grams < 1000 ? `${formatNumber(grams, grams < 10 ? 2 : 0)} g` : `${formatNumber(grams / 1000, 1)} kg`;
+  return grams < 1000
+    ? `${formatNumber(grams, grams < 10 ? 2 : 0)} g`
+    : `${formatNumber(grams / 1000, 1)} kg`;
 }
 
 export function citationOf({ source, date }: Schema<"Citation">): string {
@@ -28,7 +32,11 @@ export function figuresOf(option: Option) {
     text: figure.value === null ? null : format(figure.value),
   });
   return [
-    { ...option.price, name: "Price", text: `${formatMoney(option.price.value)} ${option.currency} an hour` },
+    {
+      ...option.price,
+      name: "Price",
+      text: `${formatMoney(option.price.value)} ${option.currency} an hour`,
+    },
     row("Speed", option.speed, (value) => formatNumber(value, 3)),
     row("Time", option.seconds, formatDuration),
     row("Power", option.watts, (value) => `${formatNumber(value, 0)} W`),

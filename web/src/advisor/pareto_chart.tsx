@@ -27,8 +27,13 @@ interface Props {
 export function ParetoChart({ options, currency, onOpen }: Props) {
   const url = useUrlState();
   const varies = ([key]: (typeof scores)[number]) =>
-    new Set(options.flatMap((option) => option.scores[key] ?? [])).size > 1;
-  const [key, title] = scores.find(([name]) => name === url.get("score")) ?? scores.find(varies) ?? scoreTitles[0];
+    new Set(options.flatMap((option) => option.scores[key] ?? []).map(Math.round)).size > 1;
+  // Value has the price in it already, so it says least against price.
+  const telling = scores
+    .filter(varies)
+    .sort(([a], [b]) => Number(a === "value") - Number(b === "value"));
+  const [key, title] =
+    scores.find(([name]) => name === url.get("score")) ?? telling[0] ?? scoreTitles[0];
   const placed = options.flatMap((option) => {
     const y = option.scores[key];
     // A float is exact enough for a place on the screen. The text beside it is exact.

@@ -50,7 +50,13 @@ export function Policies() {
       <Section title="Software" note="Work that names the entry must also meet its policy">
         <Loaded query={useSoftware()}>
           {({ software }) => (
-            <PolicyTable title="Entry" rows={software.map((entry) => ({ ...ofSoftware(entry), canEdit: caller.administrator }))} />
+            <PolicyTable
+              title="Entry"
+              rows={software.map((entry) => ({
+                ...ofSoftware(entry),
+                canEdit: caller.administrator,
+              }))}
+            />
           )}
         </Loaded>
       </Section>

@@ -14,7 +14,8 @@ export const tiers = ["on-demand", "spot", "reserved"] as const;
 export function clausesOf(policy: Schema<"PoolPolicy">): string[] {
   const { objective, pools = [], benchmark, maxPrice, patience } = policy;
   const order = objectives.find(([name]) => name === objective)?.[1];
-  const among = (what: string, names: string[] = []) => names.length > 0 && `${what} ${names.join(" or ")}`;
+  const among = (what: string, names: string[] = []) =>
+    names.length > 0 && `${what} ${names.join(" or ")}`;
   const bound = (value: number | null | undefined, words: string) => value != null && words;
   return [
     order && `${order} first`,

@@ -11,8 +11,19 @@ import { useTrial } from "../api/trial";
 import type { Schema } from "../api/types";
 import { counted, formatMoney, millionthsOf } from "../format/quantities";
 import { commandText } from "../format/shell";
+import { ProjectField } from "../submit/project_field";
 import { fieldsOf } from "../ui/binding";
-import { ChoiceField, ChoicesField, CodeField, FieldRow, NumberField, NumbersField, TextField } from "../ui/fields";
+import {
+  ChoiceField,
+  ChoicesField,
+  CodeField,
+  FieldRow,
+  NumberField,
+  NumbersField,
+  reveal,
+  TextField,
+  unsendable,
+} from "../ui/fields";
 import { FormDialog } from "../ui/form_dialog";
 import { notifyFailure } from "../ui/notify";
 import { Callout } from "../ui/status";
@@ -27,23 +38,44 @@ const axes = [
   ["nodes", "Nodes"],
 ] as const;
 
-const shown = ["name", "project", "command", "image", "timeLimit", "pools", "gpus", "cpus", "nodes", "repeats"];
+const shown = [
+  "name",
+  "project",
+  "command",
+  "image",
+  "timeLimit",
+  "pools",
+  "gpus",
+  "cpus",
+  "nodes",
+  "repeats",
+];
 
 /** Takes all of an earlier workload's spec, its inputs too. */
 function BeginWith({ onSpec }: { onSpec: (spec: Request["spec"]) => void }) {
   const query = { filterBy: `user==${useCaller().name},type==batch|training`, limit: 50 };
-  const recent = useRead(["workloads", query], (signal) => api.GET("/api/v1/workloads", { params: { query }, signal }));
-  const single = recent.data?.workloads.filter(({ array, external, spec }) => !array && !external && !spec.labels?.profile) ?? [];
+  const recent = useRead(["workloads", query], (signal) =>
+    api.GET("/api/v1/workloads", { params: { query }, signal }),
+  );
+  const single =
+    recent.data?.workloads.filter(
+      ({ array, external, spec }) => !array && !external && !spec.labels?.profile,
+    ) ?? [];
   const read = useMutation({
-    mutationFn: (id: string) => dataOf(api.GET("/api/v1/workloads/{id}/copy", { params: { path: { id } } })),
-    onSuccess: (spec, id) => onSpec({ ...spec, name: single.find((each) => String(each.id) === id)?.name }),
+    mutationFn: (id: string) =>
+      dataOf(api.GET("/api/v1/workloads/{id}/copy", { params: { path: { id } } })),
+    onSuccess: (spec, id) =>
+      onSpec({ ...spec, name: single.find((each) => String(each.id) === id)?.name }),
     onError: (error) => notifyFailure(error),
   });
   if (single.length === 0) return null;
   return (
     <NativeSelect
       label="Begin with"
-      data={[{ value: "", label: "Nothing" }, ...single.map(({ id, name }) => ({ value: String(id), label: `${name} (${id})` }))]}
+      data={[
+        { value: "", label: "Nothing" },
+        ...single.map(({ id, name }) => ({ value: String(id), label: `${name} (${id})` })),
+      ]}
       onChange={({ currentTarget: { value } }) => (value ? read.mutate(value) : onSpec({}))}
     />
   );
@@ -70,8 +102,13 @@ function Plan({ plan }: { plan: Schema<"Profile"> }) {
   );
 }
 
-export function ProfileDialog({ onClose, onStarted }: { onClose: () => void; onStarted: (id: number | null) => void }) {
-  const { projects } = useCaller();
+export function ProfileDialog({
+  onClose,
+  onStarted,
+}: {
+  onClose: () => void;
+  onStarted: (id: number | null) => void;
+}) {
   const pools = usePools().data?.pools ?? [];
   const [spec, setSpec] = useState<NonNullable<Request["spec"]>>({});
   const [plan, setPlan] = useState<Request>({ gpus: [1, 2, 4] });
@@ -82,13 +119,16 @@ export function ProfileDialog({ onClose, onStarted }: { onClose: () => void; onS
     dataOf(api.POST("/api/v1/profiles/dry-run", { body: given, signal })),
   );
   const headers = useIdempotencyKey();
-  const change = useChange((given: Request) => api.POST("/api/v1/profiles", { body: given, headers }), {
-    quiet: true,
-    onDone: ({ id }) => {
-      onStarted(id);
-      onClose();
+  const change = useChange(
+    (given: Request) => api.POST("/api/v1/profiles", { body: given, headers }),
+    {
+      quiet: true,
+      onDone: ({ id }) => {
+        onStarted(id);
+        onClose();
+      },
     },
-  });
+  );
   const error = JSON.stringify(change.variables) === JSON.stringify(body) ? change.error : null;
   const refusal = error ?? trial.refusal ?? null;
   const [own, field] = [fieldsOf(spec, setSpec, refusal), fieldsOf(plan, setPlan, refusal)];
@@ -103,12 +143,19 @@ export function ProfileDialog({ onClose, onStarted }: { onClose: () => void; onS
       size="lg"
       change={{ isPending: change.isPending, error: refusal }}
       fields={shown}
-      onSubmit={() => change.mutate(body)}
+      onSubmit={() =>
+        reveal(document.querySelector("[role=dialog]"), unsendable) || change.mutate(body)
+      }
       onClose={onClose}
     >
       <FieldRow>
-        <TextField bind={own("name")} label="Name" description="Profiles of one name add up" data-autofocus />
-        <ChoiceField bind={own("project")} label="Project" placeholder="The default" choices={projects} />
+        <TextField
+          bind={own("name")}
+          label="Name"
+          description="Profiles of one name add up"
+          data-autofocus
+        />
+        <ProjectField bind={own("project")} placeholder="The default" />
         <BeginWith onSpec={(given = {}) => setSpec(given)} />
       </FieldRow>
       {spec.script ? (
@@ -122,10 +169,19 @@ export function ProfileDialog({ onClose, onStarted }: { onClose: () => void; onS
       )}
       <FieldRow>
         <TextField bind={own("image")} label="Image" code placeholder="None: it runs on the host" />
-        <ChoicesField bind={field("pools")} label="Pools" placeholder="All of its queue's" choices={pools.map(({ name }) => name)} />
+        <ChoicesField
+          bind={field("pools")}
+          label="Pools"
+          placeholder="All of its queue's"
+          choices={pools.map(({ name }) => name)}
+        />
       </FieldRow>
       <FieldRow>
-        <ChoiceField bind={{ value: axis, field: "varies", refusal: null, set: vary }} label="Vary" choices={axes} />
+        <ChoiceField
+          bind={{ value: axis, field: "varies", refusal: null, set: vary }}
+          label="Vary"
+          choices={axes}
+        />
         <NumbersField bind={field(axis)} label="Sizes" placeholder="One size" />
       </FieldRow>
       <FieldRow>

@@ -18,7 +18,13 @@ type Point = Schema<"ProfilePoint">;
 
 export const axisNouns = { gpus: "GPU", cpus: "CPU", nodes: "node" };
 const costTitles = { credits: "Credits", "gpu-hours": "GPU-hours", "cpu-hours": "CPU-hours" };
-const tones: Partial<Record<Point["state"], Tone>> = { Pending: "wait", Running: "busy", Measured: "good", Failed: "bad", Refused: "bad" };
+const tones: Partial<Record<Point["state"], Tone>> = {
+  Pending: "wait",
+  Running: "busy",
+  Measured: "good",
+  Failed: "bad",
+  Refused: "bad",
+};
 
 export function pointName({ varies }: Profile, { pool, size }: Point): string {
   return varies && size !== null ? `${pool}, ${counted(size, axisNouns[varies])}` : pool;
@@ -26,7 +32,8 @@ export function pointName({ varies }: Profile, { pool, size }: Point): string {
 
 export function ProfileStatus({ runs }: Pick<Profile, "runs">) {
   const { total, completed, pending, running, failed } = runs;
-  const tone = pending + running > 0 ? "busy" : completed === total ? "good" : failed > 0 ? "bad" : "plain";
+  const tone =
+    pending + running > 0 ? "busy" : completed === total ? "good" : failed > 0 ? "bad" : "plain";
   return (
     <Status tone={tone}>
       {completed} of {counted(total, "run")} completed
@@ -50,14 +57,22 @@ export function Charts({ profile }: { profile: Profile }) {
     ];
     // A float is exact enough for a place on the screen.
     const y = Number(costBasis === "credits" ? point.cost : point.resourceHours);
-    return { x: point.seconds, y, rows, label: pointName(profile, point), front: point.pareto === true };
+    return {
+      x: point.seconds,
+      y,
+      rows,
+      label: pointName(profile, point),
+      front: point.pareto === true,
+    };
   });
   if (placed.length === 0) return null;
   const sizes = [...new Set(points.flatMap(({ size }) => size ?? []))].sort((a, b) => a - b);
   const lines = [...new Set(points.map(({ pool }) => pool))].map((name) => ({
     name,
     values: sizes.map((size) => {
-      const efficiency = points.find((point) => point.pool === name && point.size === size)?.efficiency;
+      const efficiency = points.find(
+        (point) => point.pool === name && point.size === size,
+      )?.efficiency;
       return efficiency == null ? null : efficiency * 100;
     }),
   }));
@@ -79,7 +94,14 @@ export function Charts({ profile }: { profile: Profile }) {
       </ChartPanel>
       {varies && sizes.length > 1 && (
         <ChartPanel title="Scaling efficiency" note="100% is perfect">
-          <LineChart label="Scaling efficiency" unit={percent} xs={sizes} lines={lines} along={along} height={216} />
+          <LineChart
+            label="Scaling efficiency"
+            unit={percent}
+            xs={sizes}
+            lines={lines}
+            along={along}
+            height={236}
+          />
         </ChartPanel>
       )}
     </ChartGrid>
@@ -114,14 +136,31 @@ export function Points({ profile }: { profile: Profile }) {
             </>
           ),
         },
-        { title: "Time", align: "right", cell: ({ seconds }) => (seconds === null ? null : formatDuration(seconds)) },
-        { title: costTitles[profile.costBasis], align: "right", cell: (point) => costText(profile, point) },
-        { title: "Speed-up", align: "right", cell: ({ speedup }) => speedup && `${formatNumber(speedup)}×` },
-        { title: "Efficiency", align: "right", cell: ({ efficiency }) => efficiency && formatPercent(efficiency) },
+        {
+          title: "Time",
+          align: "right",
+          cell: ({ seconds }) => (seconds === null ? null : formatDuration(seconds)),
+        },
+        {
+          title: costTitles[profile.costBasis],
+          align: "right",
+          cell: (point) => costText(profile, point),
+        },
+        {
+          title: "Speed-up",
+          align: "right",
+          cell: ({ speedup }) => speedup && `${formatNumber(speedup)}×`,
+        },
+        {
+          title: "Efficiency",
+          align: "right",
+          cell: ({ efficiency }) => efficiency && formatPercent(efficiency),
+        },
         {
           title: "Workloads",
+          align: "right",
           cell: ({ runs }) => (
-            <Group gap={8}>
+            <Group gap={8} justify="flex-end">
               {runs.map(({ workload }) => (
                 <Link key={workload} to="/workloads/$id" params={{ id: String(workload) }}>
                   <VisuallyHidden>Workload </VisuallyHidden>
@@ -135,4 +174,3 @@ export function Points({ profile }: { profile: Profile }) {
     />
   );
 }
-

@@ -1,5 +1,4 @@
 import { Button, Stack } from "@mantine/core";
-import { Link } from "@tanstack/react-router";
 import { Download, X } from "lucide-react";
 import { useState } from "react";
 import { administersProject, useCaller } from "../api/caller";
@@ -8,8 +7,9 @@ import { download } from "../api/passes";
 import { useChange, useRead } from "../api/queries";
 import { useProjects } from "../api/reads";
 import type { Schema } from "../api/types";
-import { FormDialog } from "../ui/form_dialog";
+import { ConfirmDialog } from "../ui/confirm_dialog";
 import { IconButton } from "../ui/icon_button";
+import { LinkButton } from "../ui/link_button";
 import { Loaded } from "../ui/loaded";
 import { Section } from "../ui/page";
 import { Time } from "../ui/time";
@@ -23,24 +23,33 @@ export function ProfileView({ id, onClose }: { id: string; onClose: () => void }
   const projects = useProjects().data?.projects ?? [];
   const [isStopping, setStopping] = useState(false);
   const params = { path: { id } };
-  const query = useRead(["profile", id], (signal) => api.GET("/api/v1/profiles/{id}", { params, signal }), { live: true });
-  const stop = useChange(() => api.POST("/api/v1/profiles/{id}/stop", { params }), {
-    quiet: true,
-    onDone: () => setStopping(false),
-  });
+  const query = useRead(
+    ["profile", id],
+    (signal) => api.GET("/api/v1/profiles/{id}", { params, signal }),
+    { live: true },
+  );
   const resume = useChange(() => api.POST("/api/v1/profiles/{id}/resume", { params }));
-  const mayResume = ({ runs, user }: Profile) => user === caller.name && runs.failed + runs.stopped > 0;
+  const mayResume = ({ runs, user }: Profile) =>
+    user === caller.name && runs.failed + runs.stopped > 0;
   const mayStop = ({ runs, user, project }: Profile) =>
     runs.pending + runs.running > 0 &&
     (user === caller.name ||
-      administersProject(caller, project, projects.find(({ name }) => name === project)?.department));
+      administersProject(
+        caller,
+        project,
+        projects.find(({ name }) => name === project)?.department,
+      ));
   const view = (profile: Profile) => (
     <Section
       title={profile.name}
       note={
         <>
           <ProfileStatus runs={profile.runs} />
-          {profile.expectedEnd && <>, ends <Time at={profile.expectedEnd} /></>}
+          {profile.expectedEnd && (
+            <>
+              , ends <Time at={profile.expectedEnd} />
+            </>
+          )}
         </>
       }
       actions={
@@ -56,14 +65,17 @@ export function ProfileView({ id, onClose }: { id: string; onClose: () => void }
             </Button>
           )}
           {profile.runs.completed > 0 && (
-            <Button
-              variant="default"
-              renderRoot={(props) => <Link {...props} to="/advisor" search={adviceFrom(profile)} />}
-            >
+            <LinkButton to="/advisor" search={adviceFrom(profile)}>
               Advise by it
-            </Button>
+            </LinkButton>
           )}
-          <IconButton icon={Download} label="Download as CSV" onClick={() => download(`/api/v1/profiles/${profile.id}/points.csv`, `${profile.name}.csv`)} />
+          <IconButton
+            icon={Download}
+            label="Download as CSV"
+            onClick={() =>
+              download(`/api/v1/profiles/${profile.id}/points.csv`, `${profile.name}.csv`)
+            }
+          />
           <IconButton icon={X} label="Close the profile" onClick={onClose} />
         </>
       }
@@ -78,9 +90,14 @@ export function ProfileView({ id, onClose }: { id: string; onClose: () => void }
     <>
       <Loaded query={query}>{view}</Loaded>
       {isStopping && (
-        <FormDialog title="Stop the profile?" action="Stop" danger change={stop} onSubmit={stop.mutate} onClose={() => setStopping(false)}>
+        <ConfirmDialog
+          title="Stop the profile?"
+          action="Stop"
+          send={() => api.POST("/api/v1/profiles/{id}/stop", { params })}
+          onClose={() => setStopping(false)}
+        >
           Its runs that have not ended are stopped. What has been measured stays.
-        </FormDialog>
+        </ConfirmDialog>
       )}
     </>
   );

@@ -20,14 +20,24 @@ export function Profiles() {
   const url = useUrlState();
   const caller = useCaller();
   const [isStarting, setStarting] = useState(false);
-  const profiles = useRead(["profiles"], (signal) => api.GET("/api/v1/profiles", { params: { query: { limit: 100 } }, signal }), {
-    live: 5000,
-  });
+  const profiles = useRead(
+    ["profiles"],
+    (signal) => api.GET("/api/v1/profiles", { params: { query: { limit: 100 } }, signal }),
+    {
+      live: 5000,
+    },
+  );
   const start = maySubmit(caller) && <Button onClick={() => setStarting(true)}>New profile</Button>;
   const id = url.get("profile");
   const empty = (
-    <Empty icon={Timer} title="No profiles yet" action={start} command="drover profile --gpus 1,2,4 -- python train.py">
-      A profile runs your own workload over pools and sizes. It shows time against cost and how well the work scales, and advice then goes by it.
+    <Empty
+      icon={Timer}
+      title="No profiles yet"
+      action={start}
+      command="drover profile --gpus 1,2,4 -- python train.py"
+    >
+      A profile runs your own workload over pools and sizes. It shows time against cost and how well
+      the work scales, and advice then goes by it.
     </Empty>
   );
   return (
@@ -38,7 +48,11 @@ export function Profiles() {
           rows.length === 0 ? (
             empty
           ) : (
-            <Section title="All profiles" note={total > rows.length && `The newest ${rows.length} of ${total}`} actions={start}>
+            <Section
+              title="All profiles"
+              note={total > rows.length && `The newest ${rows.length} of ${total}`}
+              actions={start}
+            >
               <DataTable
                 label="Profiles"
                 rows={rows}
@@ -56,7 +70,11 @@ export function Profiles() {
                   { title: "Status", cell: ({ runs }) => <ProfileStatus runs={runs} /> },
                   { title: "Project", cell: ({ project }) => project },
                   { title: "User", cell: ({ user }) => user },
-                  { title: "Pools", wrap: true, cell: ({ points }) => [...new Set(points.map(({ pool }) => pool))].join(", ") },
+                  {
+                    title: "Pools",
+                    wrap: true,
+                    cell: ({ points }) => [...new Set(points.map(({ pool }) => pool))].join(", "),
+                  },
                   { title: "Varies", cell: ({ varies }) => varies && `${axisNouns[varies]}s` },
                   { title: "Cost", align: "right", cell: ({ cost }) => formatMoney(cost) },
                   { title: "Created", cell: ({ createdAt }) => <Time at={createdAt} /> },
@@ -67,7 +85,10 @@ export function Profiles() {
         }
       </Loaded>
       {isStarting && (
-        <ProfileDialog onClose={() => setStarting(false)} onStarted={(made) => url.set({ profile: String(made) })} />
+        <ProfileDialog
+          onClose={() => setStarting(false)}
+          onStarted={(made) => url.set({ profile: String(made) })}
+        />
       )}
     </>
   );

@@ -56,17 +56,33 @@ export function Ranking({ ranking, onOpen, onShowAll }: Props) {
               </>
             ),
           },
-          { title: "An hour", align: "right", cell: (option) => money(option.price.value, option) },
+          {
+            title: "An hour",
+            align: "right",
+            width: 96,
+            cell: (option) => money(option.price.value, option),
+          },
           hasTimes && {
             title: "Time",
             align: "right",
+            width: 92,
             cell: ({ seconds }) =>
-              seconds.value === null ? <NoData why={seconds.note} /> : formatDuration(seconds.value),
+              seconds.value === null ? (
+                <NoData why={seconds.note} />
+              ) : (
+                formatDuration(seconds.value)
+              ),
           },
-          hasTimes && { title: "Cost", align: "right", cell: (option) => money(option.cost, option) },
+          hasTimes && {
+            title: "Cost",
+            align: "right",
+            width: 96,
+            cell: (option) => money(option.cost, option),
+          },
           {
             title: hasTimes ? "CO₂" : "CO₂ an hour",
             align: "right",
+            width: 92,
             cell: (option) => {
               const grams = hasTimes ? option.co2Grams : option.co2GramsPerHour;
               return grams === null ? <NoData /> : formatMass(grams);
@@ -76,6 +92,7 @@ export function Ranking({ ranking, onOpen, onShowAll }: Props) {
           options.some(({ scores }) => scores.overall !== null) && {
             title: "Overall",
             align: "right",
+            width: 92,
             cell: ({ scores }) => <Score value={scores.overall} />,
           },
         ]}

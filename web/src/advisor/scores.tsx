@@ -30,13 +30,14 @@ interface Props {
 export function Score({ value, isRough, why }: Props) {
   if (value === null) return <NoData why={why} />;
   return (
-    <span className={classes.score} title={isRough ? "Compared at another size than the job's" : undefined}>
+    <span
+      className={classes.score}
+      title={isRough ? "Compared at another size than the job's" : undefined}
+    >
+      {isRough && "~"}
+      {Math.round(value)}
       <span className={classes.bar} aria-hidden>
         <span style={{ width: `${value}%` }} />
-      </span>
-      <span>
-        {isRough && "~"}
-        {Math.round(value)}
       </span>
     </span>
   );
@@ -47,6 +48,7 @@ export function scoreColumns<Row>(optionOf: (row: Row) => Option | undefined): C
   return scoreTitles.map(([key, title]) => ({
     title,
     align: "right",
+    width: 92,
     cell: (row) => {
       const option = optionOf(row);
       if (!option) return null;

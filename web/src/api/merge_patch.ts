@@ -19,9 +19,10 @@ export function withPatch<Shape extends object>(target: Shape, patch: unknown): 
 
 /** The patch that makes `after` of `before`. */
 export function patchBetween(before: object, after: object): object {
-  const [old, now] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  const old = new Map<string, unknown>(Object.entries(before));
+  const now = new Map<string, unknown>(Object.entries(after));
   const changes = [...new Set([...now.keys(), ...old.keys()])].flatMap((key) => {
-    const [was, is]: unknown[] = [old.get(key) ?? null, now.get(key) ?? null];
+    const [was, is] = [old.get(key) ?? null, now.get(key) ?? null];
     if (JSON.stringify(was) === JSON.stringify(is)) return [];
     return [[key, isMap(was) && isMap(is) ? patchBetween(was, is) : is] as const];
   });

@@ -30,12 +30,25 @@ export function ConnectionFields({ bind }: { bind: Binding<Connection[]> }) {
           setRemovals(removals + 1);
         };
         return (
-          <div key={`${removals} ${place}`} className={classes.item} role="group" aria-label={`Connection ${place + 1}`}>
+          <div
+            key={`${removals} ${place}`}
+            className={classes.item}
+            role="group"
+            aria-label={`Connection ${place + 1}`}
+          >
             <FieldRow>
               <TextField bind={field("name")} label="Name" placeholder="tensorboard" />
-              <NumberField bind={field("port")} label="Port" placeholder={connection.socket ? "A socket" : "A free one"} />
+              <NumberField
+                bind={field("port")}
+                label="Port"
+                placeholder={connection.socket ? "A socket" : "A free one"}
+              />
               <TextField bind={field("path")} label="Path" placeholder="/" />
-              <WordsField bind={field("users")} label="Shared with" placeholder={connection.public ? "Anybody" : "Only you"} />
+              <WordsField
+                bind={field("users")}
+                label="Shared with"
+                placeholder={connection.public ? "Anybody" : "Only you"}
+              />
             </FieldRow>
             <RemoveButton what={`connection ${place + 1}`} onClick={remove} />
           </div>

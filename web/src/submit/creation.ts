@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 import { ApiError } from "../api/errors";
+import { queryClient } from "../api/queries";
 import type { Workload } from "../api/types";
 import { blamed, reveal, unsendable } from "../ui/fields";
 import { notifyDone } from "../ui/notify";
@@ -16,6 +17,7 @@ export function refusalAt(field: string, message: string, hint: string): ApiErro
 export function useCreation(
   draft: Pick<Draft<unknown>, "idempotencyKey" | "forget">,
   variant: string,
+  trialRefusal: Error | undefined,
   send: (key: string) => Promise<Workload[]>,
 ) {
   const navigate = useNavigate();
@@ -39,11 +41,23 @@ export function useCreation(
   });
   const error = change.variables === key ? change.error : null;
   const isRefused = error instanceof ApiError && error.status >= 400 && error.status < 500;
-  const show = () => reveal(form.current, blamed);
+  // Its cause may be mended outside the draft, as by saving a secret. A dry run then tells.
+  const { reset } = change;
+  const isConfirmed = isRefused && trialRefusal?.message === error.message;
+  useEffect(() => void (isConfirmed && reset()), [isConfirmed, reset]);
+  useEffect(() => {
+    if (!isRefused) return;
+    return queryClient.getMutationCache().subscribe((event) => {
+      if (event.type === "updated" && event.action.type === "success") reset();
+    });
+  }, [isRefused, reset]);
+  // The server may blame a field that the form does not have.
+  const [isShown, setShown] = useState(false);
+  useEffect(() => setShown(Boolean(form.current?.querySelector(blamed))), [error, trialRefusal]);
   useEffect(() => void (error && reveal(form.current, blamed)), [error]);
   return {
     refusal: isRefused ? error : undefined,
-    show,
+    show: isShown ? () => reveal(form.current, blamed) : undefined,
     frame: {
       ref: form,
       isCreating: change.isPending || change.isSuccess,

@@ -22,7 +22,8 @@ function CredentialField({ credential, name, kept, isBlamed }: FieldProps) {
   const [value, setValue] = useState("");
   const [isLeft, setLeft] = useState(false);
   const save = useChange(
-    () => api.PUT("/api/v1/secrets/{name}", { params: { path: { name } }, ...rawBody(value.trim()) }),
+    () =>
+      api.PUT("/api/v1/secrets/{name}", { params: { path: { name } }, ...rawBody(value.trim()) }),
     { quiet: true, done: `Saved as your secret ${name}`, onDone: () => setValue("") },
   );
   const title = credential.title ?? name;

@@ -37,7 +37,11 @@ export function useDraft<Value>(name: string, initial: Value): Draft<Value> {
   return {
     ...state,
     update: (change) =>
-      setState(({ value }) => ({ value: change(value), idempotencyKey: freshKey(), isEdited: true })),
+      setState(({ value }) => ({
+        value: change(value),
+        idempotencyKey: freshKey(),
+        isEdited: true,
+      })),
     forget: () => sessionStorage.removeItem(place),
   };
 }

@@ -27,7 +27,7 @@ export function FileEditor({ label, text, placeholder, line, error, onChange, on
 
   // Whoever is sent here by an error finds the caret at its line.
   const goToLine = (area: HTMLTextAreaElement) => {
-    if (!line || keepsCaret.current) return;
+    if (!line || keepsCaret.current || area.selectionStart !== area.selectionEnd) return;
     const start = area.value.split("\n", line - 1).reduce((sum, each) => sum + each.length + 1, 0);
     area.setSelectionRange(start, start);
     area.scrollTop = (line - 5) * lineHeight;
@@ -37,7 +37,9 @@ export function FileEditor({ label, text, placeholder, line, error, onChange, on
     <div>
       <div className={classes.editor} {...drop}>
         <div className={classes.behind} ref={gutter} aria-hidden>
-          {line && <div className={classes.fault} style={{ top: padding + (line - 1) * lineHeight }} />}
+          {line && (
+            <div className={classes.fault} style={{ top: padding + (line - 1) * lineHeight }} />
+          )}
           <pre>{Array.from({ length: count }, (_, at) => at + 1).join("\n")}</pre>
         </div>
         <textarea

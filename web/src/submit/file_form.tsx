@@ -30,13 +30,15 @@ const manners = {
     label: "YAML",
     name: "workload.yaml",
     what: "a Drover spec or a Kubernetes manifest",
-    example: "name: resnet\ntype: training\ncommand: python train.py\nresources: {gpus: 2}\ntimeLimit: 2h",
+    example:
+      "name: resnet\ntype: training\ncommand: python train.py\nresources: {gpus: 2}\ntimeLimit: 2h",
   },
   script: {
     label: "Script",
     name: "job.sbatch",
     what: "a job script for Slurm, PBS or LSF",
-    example: "#!/bin/bash\n#SBATCH --job-name=resnet\n#SBATCH --gres=gpu:2\n#SBATCH --time=2:00:00\n\npython train.py",
+    example:
+      "#!/bin/bash\n#SBATCH --job-name=resnet\n#SBATCH --gres=gpu:2\n#SBATCH --time=2:00:00\n\npython train.py",
   },
 };
 
@@ -65,7 +67,7 @@ export function FileForm({ kind, onKind, onStartOver }: Props) {
   const { name, text = "", project, inputs = [], tables = {}, templates = {} } = file;
   const change = (part: FileDraft) => draft.update((before) => ({ ...before, ...part }));
   const trial = useTrial("file", text.trim() ? file : null, tryFile, 5000);
-  const creation = useCreation(draft, kind, async (key) => {
+  const creation = useCreation(draft, kind, trial.refusal, async (key) => {
     const readings = await readSpecs(name, text);
     // None of several is created if one would be refused.
     if (readings.length > 1) await tryFile(file, new AbortController().signal);
@@ -80,7 +82,10 @@ export function FileForm({ kind, onKind, onStartOver }: Props) {
   const open = ([picked]: File[]) =>
     void (
       picked &&
-      bytesIn(picked).then((bytes) => change({ name: picked.name, text: editableText(bytes) }), notifyFailure)
+      bytesIn(picked).then(
+        (bytes) => change({ name: picked.name, text: editableText(bytes) }),
+        notifyFailure,
+      )
     );
   // A sweep's own files go into its spec, and any other is an input.
   const attach = useMutation({
@@ -113,7 +118,11 @@ export function FileForm({ kind, onKind, onStartOver }: Props) {
           report={report}
           facts={[
             ["Name", reading?.spec.name],
-            ["Asks for", reading && `${counted(reading.totals.pods, "pod")}, ${counted(reading.totals.gpus, "GPU")}`],
+            [
+              "Asks for",
+              reading &&
+                `${counted(reading.totals.pods, "pod")}, ${counted(reading.totals.gpus, "GPU")}`,
+            ],
           ]}
         />
         <Warnings warnings={reading?.warnings ?? []} />
@@ -126,7 +135,10 @@ export function FileForm({ kind, onKind, onStartOver }: Props) {
       Paste, open or drop {manner.what}, to see when it would start and what it may cost.
     </Prompt>
   );
-  const flags = [...(project ? ["--project", project] : []), ...inputs.flatMap((input) => ["--input", baseName(input)])];
+  const flags = [
+    ...(project ? ["--project", project] : []),
+    ...inputs.flatMap((input) => ["--input", baseName(input)]),
+  ];
   const count = trial.result?.length ?? 1;
 
   return (
@@ -136,7 +148,9 @@ export function FileForm({ kind, onKind, onStartOver }: Props) {
       isStale={trial.isStale}
       isUploading={uploads.isBusy || attach.isPending}
       action={count > 1 ? `Create ${count} workloads` : undefined}
-      equivalents={<CodeBlock label="command" text={shellLine(["drover", "submit", "-f", name, ...flags])} />}
+      equivalents={
+        <CodeBlock label="command" text={shellLine(["drover", "submit", "-f", name, ...flags])} />
+      }
       onStartOver={
         draft.isEdited
           ? () => {
@@ -157,7 +171,7 @@ export function FileForm({ kind, onKind, onStartOver }: Props) {
           onFiles={open}
         />
       </Section>
-      <Box maw={320}>
+      <Box maw={320} mb={-16}>
         <ProjectField bind={field("project")} placeholder="As the file says" />
       </Box>
       <div>
@@ -166,7 +180,9 @@ export function FileForm({ kind, onKind, onStartOver }: Props) {
             <FileRow
               key={each}
               name={each}
-              onRemove={() => change({ tables: without(tables, each), templates: without(templates, each) })}
+              onRemove={() =>
+                change({ tables: without(tables, each), templates: without(templates, each) })
+              }
             >
               <Text c="dimmed">{each in tables ? "Table" : "Template"}</Text>
             </FileRow>

@@ -21,9 +21,15 @@ export interface FileDraft {
 
 type Reading = Schema<"SpecReading">;
 
-export async function readSpecs(name: string, text: string, signal?: AbortSignal): Promise<Reading[]> {
+export async function readSpecs(
+  name: string,
+  text: string,
+  signal?: AbortSignal,
+): Promise<Reading[]> {
   const params = { query: { name } };
-  return (await dataOf(api.POST("/api/v1/specs/read", { params, signal, ...rawBody(blobOf(text)) }))).specs;
+  return (
+    await dataOf(api.POST("/api/v1/specs/read", { params, signal, ...rawBody(blobOf(text)) }))
+  ).specs;
 }
 
 /** The base names of the tables and the templates that are as yet only paths. */
@@ -101,7 +107,10 @@ export async function sendEach<T>(
       if (!(error instanceof ApiError)) throw error;
       const field = error.detail.field ?? "";
       const isOverridden = field === "project" && draft.project !== undefined;
-      throw new ApiError(error.status, { ...error.detail, line: isOverridden ? null : lineOf(field, lines) });
+      throw new ApiError(error.status, {
+        ...error.detail,
+        line: isOverridden ? null : lineOf(field, lines),
+      });
     }
   }
   return replies;

@@ -7,7 +7,7 @@ export function textOf(bytes: Uint8Array): string {
   const whole = utf8.decode(bytes);
   if (!whole.includes("\ufffd")) return whole;
   let text = "";
-  for (let at = 0; at < bytes.length; ) {
+  for (let at = 0; at < bytes.length;) {
     const lead = bytes[at] ?? 0;
     const length = lead < 0xc0 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
     const letter = utf8.decode(bytes.subarray(at, at + length));

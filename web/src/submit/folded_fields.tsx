@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { useDataSources, useProjects, useSecrets } from "../api/reads";
+import { useDataSources, useProjects } from "../api/reads";
 import type { Spec } from "../api/types";
 import { counted } from "../format/quantities";
 import { within, type Fields } from "../ui/binding";
@@ -7,7 +7,6 @@ import {
   CheckField,
   ChoiceField,
   ChoicesField,
-  CodeField,
   FieldRow,
   NumberField,
   TextField,
@@ -18,6 +17,8 @@ import { ConnectionFields } from "./connection_fields";
 import type { FormKind } from "./kinds";
 import { PairsField } from "./named_rows";
 import { SchedulingFields } from "./scheduling_fields";
+import { count, listed } from "./summaries";
+import { VariableFields } from "./variable_fields";
 
 interface Props {
   field: Fields<Spec>;
@@ -25,17 +26,10 @@ interface Props {
   spec: Spec;
 }
 
-type Part = string | number | false | null | undefined;
-
-const listed = (...parts: Part[]) => parts.filter(Boolean).join(", ");
-
-function count(items: object | undefined, noun: string): Part {
-  const { length } = Object.keys(items ?? {});
-  return length > 0 && counted(length, noun);
-}
-
 function DataFields({ field, spec }: Props) {
-  const department = useProjects().data?.projects.find(({ name }) => name === spec.project)?.department;
+  const department = useProjects().data?.projects.find(
+    ({ name }) => name === spec.project,
+  )?.department;
   const sources = (useDataSources().data?.dataSources ?? []).filter((source) =>
     source.project ? source.project === spec.project : source.department === department,
   );
@@ -48,53 +42,24 @@ function DataFields({ field, spec }: Props) {
         placeholder={sources.length > 0 ? "None" : "This project has none"}
         description={
           <>
-            Directories, repositories and buckets that <Link to="/data-sources">its project has</Link>.
+            Directories, repositories and buckets that{" "}
+            <Link to="/data-sources">its project has</Link>.
           </>
         }
       />
       <FieldRow>
-        <TextField bind={field("workDir")} label="Working directory" code placeholder="One of its own" />
-        <WordsField bind={field("outputs")} label="Files to keep" placeholder="All, or such as *.csv" />
+        <TextField
+          bind={field("workDir")}
+          label="Working directory"
+          code
+          placeholder="One of its own"
+        />
+        <WordsField
+          bind={field("outputs")}
+          label="Files to keep"
+          placeholder="All, or such as *.csv"
+        />
       </FieldRow>
-    </Fold>
-  );
-}
-
-function VariableFields({ field, spec }: Props) {
-  const secrets = (useSecrets().data?.secrets ?? []).filter(
-    ({ user, project }) => user !== null || project === spec.project,
-  );
-  const summary = listed(count(spec.env, "variable"), count(spec.secrets, "secret"), count(spec.labels, "label"));
-  return (
-    <Fold title="Variables and secrets" summary={summary}>
-      <PairsField bind={field("env")} blank="" label="Variables" noun="variable" placeholder="NAME">
-        {(bind, label) => <CodeField bind={bind} aria-label={label} rows={1} placeholder="Value" />}
-      </PairsField>
-      <PairsField
-        bind={field("secrets")}
-        blank=""
-        label="Secrets"
-        noun="secret"
-        placeholder="VARIABLE"
-        isQuiet={Boolean(spec.software)}
-        description={
-          <>
-            Each variable gets the value of a <Link to="/secrets">secret</Link>, which no spec shows.
-          </>
-        }
-      >
-        {(bind, label) => (
-          <ChoiceField
-            bind={bind}
-            aria-label={label}
-            placeholder="Choose a secret"
-            choices={[...new Set(secrets.map(({ name }) => name))]}
-          />
-        )}
-      </PairsField>
-      <PairsField bind={field("labels")} blank="" label="Labels" noun="label" placeholder="Name">
-        {(bind, label) => <TextField bind={bind} aria-label={label} placeholder="Value" />}
-      </PairsField>
     </Fold>
   );
 }
@@ -106,14 +71,37 @@ function MoreResources({ field, spec }: Props) {
   return (
     <Fold
       title="GPU sharing and licences"
-      summary={listed(part && `${part} of each GPU`, exclusive && "whole nodes", count(licenses, "licence"))}
+      summary={listed(
+        part && `${part} of each GPU`,
+        exclusive && "whole nodes",
+        count(licenses, "licence"),
+      )}
     >
       <FieldRow>
-        <NumberField bind={resources("gpuFraction")} label="Part of each GPU" placeholder="All of it" description="Such as 0.6" />
-        <TextField bind={resources("gpuMemory")} label="Memory of each GPU" placeholder="All of it" description="In place of a part, such as 8Gi" />
+        <NumberField
+          bind={resources("gpuFraction")}
+          label="Part of each GPU"
+          placeholder="All of it"
+          description="Such as 0.6"
+        />
+        <TextField
+          bind={resources("gpuMemory")}
+          label="Memory of each GPU"
+          placeholder="All of it"
+          description="In place of a part, such as 8Gi"
+        />
       </FieldRow>
-      <CheckField bind={resources("exclusive")} label="Take whole nodes, and share them with nobody" />
-      <PairsField bind={resources("licenses")} blank={1} label="Licences to hold" noun="licence" placeholder="Name">
+      <CheckField
+        bind={resources("exclusive")}
+        label="Take whole nodes, and share them with nobody"
+      />
+      <PairsField
+        bind={resources("licenses")}
+        blank={1}
+        label="Licences to hold"
+        noun="licence"
+        placeholder="Name"
+      >
         {(bind, label) => <NumberField bind={bind} aria-label={label} placeholder="1" />}
       </PairsField>
     </Fold>
@@ -148,14 +136,18 @@ function DistributedFields({ field, spec, kind }: Props) {
             ["xgboost", "XGBoost"],
           ]}
         />
-        <NumberField bind={distributed("processesPerNode")} label="Processes on each" placeholder="One for each GPU" />
+        <NumberField
+          bind={distributed("processesPerNode")}
+          label="Processes on each"
+          placeholder="One for each GPU"
+        />
       </FieldRow>
     </Fold>
   );
 }
 
 /** What most workloads leave as it is. */
-export function FoldedFields(props: Props) {
+export function FoldedFields(props: Props & { hasModel: boolean }) {
   const { field, kind, spec } = props;
   const { queue, priority, preemptible, retries, array, hold, debugOnFailure } = spec;
   return (
@@ -164,28 +156,50 @@ export function FoldedFields(props: Props) {
       <VariableFields {...props} />
       <MoreResources {...props} />
       <DistributedFields {...props} />
-      <Fold title="Connections" summary={listed(...(spec.connections ?? []).map(({ name }) => name))}>
+      <Fold
+        title="Connections"
+        summary={listed(...(spec.connections ?? []).map(({ name }) => name))}
+      >
         <ConnectionFields bind={field("connections")} />
       </Fold>
       <Fold
         title="Scheduling"
-        summary={listed(queue, priority, preemptible && "preemptible", array && `runs ${array}`, hold && "held")}
+        summary={listed(
+          queue,
+          priority,
+          preemptible && "preemptible",
+          array && `runs ${array}`,
+          hold && "held",
+        )}
       >
         <SchedulingFields field={field} kind={kind} />
       </Fold>
       <Fold
         title="Retries and debugging"
-        summary={listed(retries && counted(retries, "retry", "retries"), debugOnFailure && `kept for ${debugOnFailure}`)}
+        summary={listed(
+          retries && counted(retries, "retry", "retries"),
+          debugOnFailure && `kept for ${debugOnFailure}`,
+        )}
       >
         <FieldRow>
-          <NumberField bind={field("retries")} label="Retries" placeholder="0" description="Further attempts after a failure" />
+          <NumberField
+            bind={field("retries")}
+            label="Retries"
+            placeholder="0"
+            description="Further attempts after a failure"
+          />
           <TextField
             bind={field("debugOnFailure")}
             label="Keep for debugging"
             placeholder="No"
             description="After a failure, such as 30m"
           />
-          <TextField bind={field("gracePeriod")} label="Grace period" placeholder="30s" description="From TERM to KILL" />
+          <TextField
+            bind={field("gracePeriod")}
+            label="Grace period"
+            placeholder="30s"
+            description="From TERM to KILL"
+          />
         </FieldRow>
       </Fold>
     </div>

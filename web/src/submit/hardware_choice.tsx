@@ -35,14 +35,18 @@ interface Props {
 /** The pools, with the advisor's scores and price for this job. */
 export function HardwareChoice({ bind, job, project, queue }: Props) {
   const pools = usePools(true);
-  const advice = useTrial("pools", { job, project, queue, poolsOnly: true, limit: 0 }, (body, signal) =>
-    dataOf(api.POST("/api/v1/advice", { body, signal })),
+  const advice = useTrial(
+    "pools",
+    { job, project, queue, poolsOnly: true, limit: 0 },
+    (body, signal) => dataOf(api.POST("/api/v1/advice", { body, signal })),
   ).result;
   const options = advice?.rankings.flatMap((ranking) => ranking.options) ?? [];
   const optionOf = (pool: Pool) => options.find((option) => option.pool === pool.name);
   const chosen = bind.value ?? [];
   const toggle = (name: string) =>
-    bind.set(orNothing(chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name]));
+    bind.set(
+      orNothing(chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name]),
+    );
   const resource = job.gpus ? "gpus" : "cpus";
 
   const table = (rows: Pool[]) => (
@@ -93,9 +97,17 @@ export function HardwareChoice({ bind, job, project, queue }: Props) {
   return (
     <Section
       title="Hardware"
-      note={chosen.length > 0 ? "Only these pools, in the order ticked" : "Any pool, unless you tick some"}
+      note={
+        chosen.length > 0
+          ? "Only these pools, in the order ticked"
+          : "Any pool, unless you tick some"
+      }
       actions={
-        <Anchor renderRoot={(props) => <Link {...props} to="/advisor" search={searchOf({ job, project })} />}>
+        <Anchor
+          renderRoot={(props) => (
+            <Link {...props} to="/advisor" search={searchOf({ job, project })} />
+          )}
+        >
           Compare in the advisor
         </Anchor>
       }

@@ -38,7 +38,9 @@ export function useUploads(inputs: Pick<Binding<string[]>, "update">) {
   const start = async (file: File) => {
     const transfer = { key: freshKey(), file, sent: 0, control: new AbortController() };
     const note = (news: Partial<Transfer>) =>
-      setTransfers((all) => all.map((each) => (each.key === transfer.key ? { ...each, ...news } : each)));
+      setTransfers((all) =>
+        all.map((each) => (each.key === transfer.key ? { ...each, ...news } : each)),
+      );
     controls.current.push(transfer.control);
     setTransfers((all) => [...all, transfer]);
     try {
@@ -49,7 +51,10 @@ export function useUploads(inputs: Pick<Binding<string[]>, "update">) {
           ...uploadOf(file, (sent) => note({ sent })),
         }),
       );
-      inputs.update((all) => [...(all ?? []).filter((old) => baseName(old) !== baseName(input)), input]);
+      inputs.update((all) => [
+        ...(all ?? []).filter((old) => baseName(old) !== baseName(input)),
+        input,
+      ]);
       drop(transfer);
     } catch (error) {
       note({ error });

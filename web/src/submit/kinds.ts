@@ -1,4 +1,12 @@
-import { BrainCircuit, Dices, FileCode, FileTerminal, Globe, Laptop, ListChecks } from "lucide-react";
+import {
+  BrainCircuit,
+  Dices,
+  FileCode,
+  FileTerminal,
+  Globe,
+  Laptop,
+  ListChecks,
+} from "lucide-react";
 
 /** The ways to begin, by their `kind` in the URL. */
 export const kinds = {

@@ -106,7 +106,11 @@ export function PairsField<Value>(props: Props<Value>) {
       <Stack gap={6} mb={description ? 5 : 0}>
         {rows.map(({ key, nameProps, value, remove }, place) => (
           <div key={key} className={classes.pair}>
-            <TextInput aria-label={`Name of ${noun} ${place + 1}`} placeholder={placeholder} {...nameProps} />
+            <TextInput
+              aria-label={`Name of ${noun} ${place + 1}`}
+              placeholder={placeholder}
+              {...nameProps}
+            />
             {children(value, `Value of ${noun} ${place + 1}`)}
             <RemoveButton what={`${noun} ${place + 1}`} onClick={remove} />
           </div>

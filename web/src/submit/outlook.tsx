@@ -106,7 +106,11 @@ export function Outlook({ report, facts = [], onApply }: Props) {
                 )}
               </span>
               {onApply && (
-                <Button variant="default" aria-label={`Apply: ${message}`} onClick={() => onApply(patch)}>
+                <Button
+                  variant="default"
+                  aria-label={`Apply: ${message}`}
+                  onClick={() => onApply(patch)}
+                >
                   Apply
                 </Button>
               )}

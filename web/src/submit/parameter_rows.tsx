@@ -62,18 +62,36 @@ function ParameterRow({ row: { nameProps, value, remove }, number, isSampled }: 
   const field = within(value, {});
   const choose = (title: string) => {
     const next = forms.find((each) => each.title === title) ?? listed;
-    const kept = Object.entries(value.value ?? {}).filter(([key]) => next.keys.some((each) => each === key));
+    const kept = Object.entries(value.value ?? {}).filter(([key]) =>
+      next.keys.some((each) => each === key),
+    );
     setForm(next);
     value.set({ distribution: next.distribution, ...Object.fromEntries(kept) });
   };
   const input = (key: Key) => {
     const label = titleOf(key);
     if (key === "values") {
-      return <WordsField key={key} bind={field(key)} label={label} repeats placeholder="A comma ends each" />;
+      return (
+        <WordsField
+          key={key}
+          bind={field(key)}
+          label={label}
+          repeats
+          placeholder="A comma ends each"
+        />
+      );
     }
-    if (key === "weights") return <NumbersField key={key} bind={field(key)} label={label} placeholder="Equal" />;
+    if (key === "weights")
+      return <NumbersField key={key} bind={field(key)} label={label} placeholder="Equal" />;
     const isOptional = form.isBoundless && (key === "min" || key === "max");
-    return <NumberField key={key} bind={field(key)} label={label} placeholder={isOptional ? "None" : undefined} />;
+    return (
+      <NumberField
+        key={key}
+        bind={field(key)}
+        label={label}
+        placeholder={isOptional ? "None" : undefined}
+      />
+    );
   };
   const isAtInput = form.keys.some((key) => blames(value.refusal, field(key).field));
   return (
@@ -83,7 +101,9 @@ function ParameterRow({ row: { nameProps, value, remove }, number, isSampled }: 
           <TextInput label="Name" {...nameProps} />
           <NativeSelect
             label="Takes"
-            data={forms.filter((each) => isSampled || each === form || unsampled.includes(each)).map(({ title }) => title)}
+            data={forms
+              .filter((each) => isSampled || each === form || unsampled.includes(each))
+              .map(({ title }) => title)}
             value={form.title}
             onChange={(event) => choose(event.currentTarget.value)}
           />
@@ -96,11 +116,21 @@ function ParameterRow({ row: { nameProps, value, remove }, number, isSampled }: 
   );
 }
 
-export function ParameterRows({ bind, isSampled }: { bind: Bound<Record<string, Parameter>>; isSampled: boolean }) {
+export function ParameterRows({
+  bind,
+  isSampled,
+}: {
+  bind: Bound<Record<string, Parameter>>;
+  isSampled: boolean;
+}) {
   const { rows, add, error } = useNamedRows(bind, {});
   return (
     <Stack gap={8}>
-      {rows.length === 0 && <Input.Label labelElement="div" mb={-5}>Parameters</Input.Label>}
+      {rows.length === 0 && (
+        <Input.Label labelElement="div" mb={-5}>
+          Parameters
+        </Input.Label>
+      )}
       {rows.map((row, place) => (
         <ParameterRow key={row.key} row={row} number={place + 1} isSampled={isSampled} />
       ))}

@@ -2,11 +2,11 @@ import { Input } from "@mantine/core";
 import type { Schema, Spec } from "../api/types";
 import { SoftwareTile } from "../assets/software_tile";
 import { commandText } from "../format/shell";
-import { errorOf, type Fields } from "../ui/binding";
+import { errorOf, within, type Fields } from "../ui/binding";
 import { ChoiceField, CodeField, FieldError, FieldRow, TextField } from "../ui/fields";
 import { CredentialFields } from "./credential_fields";
 import type { FormKind } from "./kinds";
-import { suits } from "./shaping";
+import { suits, takesModel } from "./shaping";
 import classes from "./submit.module.css";
 
 const examples: Record<FormKind, string> = {
@@ -38,7 +38,12 @@ export function ProgramFields({ field, kind, entry, entries, isCopy }: Props) {
   return (
     <>
       <Input.Wrapper label="Software" labelElement="div" description={entry?.description}>
-        <div className={classes.tiles} role="group" aria-label="Software" style={{ marginBottom: entry && 6 }}>
+        <div
+          className={classes.tiles}
+          role="group"
+          aria-label="Software"
+          style={{ marginBottom: entry && 6 }}
+        >
           {entries
             .filter((each) => each === entry || suits(each, kind))
             .map((each) => (
@@ -53,6 +58,15 @@ export function ProgramFields({ field, kind, entry, entries, isCopy }: Props) {
         </div>
         <FieldError>{errorOf(software)}</FieldError>
       </Input.Wrapper>
+      {takesModel(entry) && (
+        <TextField
+          bind={within(field("env"), {})("MODEL")}
+          label="Model"
+          code
+          placeholder="Such as Qwen/Qwen3-8B"
+          description="It is the variable MODEL."
+        />
+      )}
       <CredentialFields
         credentials={entry?.credentials ?? []}
         secrets={field("secrets")}
@@ -84,7 +98,10 @@ export function ProgramFields({ field, kind, entry, entries, isCopy }: Props) {
         <CodeField
           bind={script}
           label="Script"
-          description={field("batch").value && "Its directives were read once; change the fields below instead."}
+          description={
+            field("batch").value &&
+            "Its directives were read once; change the fields below instead."
+          }
         />
       ) : (
         <CodeField

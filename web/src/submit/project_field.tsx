@@ -3,17 +3,18 @@ import { useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { sentence } from "../api/errors";
 import { useRead } from "../api/queries";
+import { useProjects } from "../api/reads";
 import { formatMoney } from "../format/quantities";
 import { useUrlState } from "../shell/url_state";
 import type { Bound } from "../ui/binding";
 import { ChoiceField } from "../ui/fields";
 
-function useBalance(name: string): string {
+function useBalance(name: string, isKnown: boolean): string {
   const caller = useCaller();
   const { data } = useRead(
     ["credit", name],
     (signal) => api.GET("/api/v1/projects/{name}/credit", { params: { path: { name } }, signal }),
-    { enabled: caller.projects.includes(name) },
+    { enabled: isKnown },
   );
   // The line is there from the start, so that nothing moves when it is filled.
   if (!data) return "\u00a0";
@@ -26,13 +27,17 @@ function useBalance(name: string): string {
 }
 
 export function ProjectField({ bind, placeholder }: { bind: Bound<string>; placeholder?: string }) {
+  const caller = useCaller();
+  const all = useProjects().data?.projects.map(({ name }) => name);
+  const names = caller.administrator && all ? all : caller.projects;
+  const name = bind.value ?? "";
   return (
     <ChoiceField
       bind={bind}
       label="Project"
-      choices={useCaller().projects}
+      choices={names}
       placeholder={placeholder}
-      description={useBalance(bind.value ?? "")}
+      description={useBalance(name, names.includes(name))}
     />
   );
 }

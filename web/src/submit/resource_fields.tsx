@@ -1,9 +1,15 @@
 import type { Schema, Spec } from "../api/types";
-import { within, type Fields } from "../ui/binding";
-import { FieldRow, NumberField, TextField } from "../ui/fields";
+import { errorOfWhole, within, type Fields } from "../ui/binding";
+import { FieldError, FieldRow, NumberField, TextField } from "../ui/fields";
 import { Section } from "../ui/page";
 
-export function ResourceFields({ field, entry }: { field: Fields<Spec>; entry?: Schema<"Software"> }) {
+export function ResourceFields({
+  field,
+  entry,
+}: {
+  field: Fields<Spec>;
+  entry?: Schema<"Software">;
+}) {
   const resources = within(field("resources"), {});
   const given = entry?.resources ?? {};
   return (
@@ -15,7 +21,11 @@ export function ResourceFields({ field, entry }: { field: Fields<Spec>; entry?: 
           placeholder={String(given.gpus ?? 0)}
           description="Or a part of one, as 0.5"
         />
-        <NumberField bind={resources("cpus")} label="CPUs" placeholder={String(given.cpus ?? "No limit")} />
+        <NumberField
+          bind={resources("cpus")}
+          label="CPUs"
+          placeholder={String(given.cpus ?? "No limit")}
+        />
         <TextField
           bind={resources("memory")}
           label="Memory"
@@ -29,6 +39,7 @@ export function ResourceFields({ field, entry }: { field: Fields<Spec>; entry?: 
           description="Such as 90m or 2d"
         />
       </FieldRow>
+      <FieldError>{errorOfWhole(field("resources"))}</FieldError>
     </Section>
   );
 }

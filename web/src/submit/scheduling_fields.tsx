@@ -4,7 +4,15 @@ import type { Fields } from "../ui/binding";
 import { CheckField, ChoiceField, FieldRow, TextField } from "../ui/fields";
 import type { FormKind } from "./kinds";
 
-const priorities = ["very-high", "high", "medium-high", "medium", "medium-low", "low", "very-low"] as const;
+const priorities = [
+  "very-high",
+  "high",
+  "medium-high",
+  "medium",
+  "medium-low",
+  "low",
+  "very-low",
+] as const;
 
 function termsOf({ maxTime, window, priceFactor }: Schema<"QueueReport">): string {
   return [
@@ -30,7 +38,12 @@ export function SchedulingFields({ field, kind }: { field: Fields<Spec>; kind: F
           choices={queues.map(({ name }) => name)}
           description={chosen && termsOf(chosen)}
         />
-        <ChoiceField bind={field("priority")} label="Priority" placeholder="The default" choices={priorities} />
+        <ChoiceField
+          bind={field("priority")}
+          label="Priority"
+          placeholder="The default"
+          choices={priorities}
+        />
         <ChoiceField
           label="Preemption"
           placeholder="The default"
@@ -47,9 +60,19 @@ export function SchedulingFields({ field, kind }: { field: Fields<Spec>; kind: F
       </FieldRow>
       <FieldRow>
         {(kind === "batch" || kind === "training") && (
-          <TextField bind={field("array")} label="Array" placeholder="One run" description="1-100%10 is 100 runs, 10 at once" />
+          <TextField
+            bind={field("array")}
+            label="Array"
+            placeholder="One run"
+            description="1-100%10 is 100 runs, 10 at once"
+          />
         )}
-        <TextField bind={field("idleTimeout")} label="Stop when idle for" placeholder="The default" description="Such as 2h" />
+        <TextField
+          bind={field("idleTimeout")}
+          label="Stop when idle for"
+          placeholder="The default"
+          description="Such as 2h"
+        />
       </FieldRow>
       <CheckField bind={field("hold")} label="Create it stopped, to be run later" />
     </>

@@ -1,7 +1,14 @@
 import { Stack } from "@mantine/core";
 import type { Schema } from "../api/types";
 import type { Fields } from "../ui/binding";
-import { CheckField, ChoiceField, FieldRow, NumberField, TextField, WordsField } from "../ui/fields";
+import {
+  CheckField,
+  ChoiceField,
+  FieldRow,
+  NumberField,
+  TextField,
+  WordsField,
+} from "../ui/fields";
 import { Section } from "../ui/page";
 
 export function ServingFields({ field }: { field: Fields<Schema<"Serving">> }) {
@@ -9,7 +16,12 @@ export function ServingFields({ field }: { field: Fields<Schema<"Serving">> }) {
     <Section title="Serving">
       <Stack gap={14}>
         <FieldRow>
-          <NumberField bind={field("minReplicas")} label="Fewest replicas" placeholder="1" description="0 scales to zero" />
+          <NumberField
+            bind={field("minReplicas")}
+            label="Fewest replicas"
+            placeholder="1"
+            description="0 scales to zero"
+          />
           <NumberField bind={field("maxReplicas")} label="Most replicas" placeholder="The same" />
           <ChoiceField
             bind={field("metric")}
@@ -25,11 +37,22 @@ export function ServingFields({ field }: { field: Fields<Schema<"Serving">> }) {
         </FieldRow>
         <FieldRow>
           <NumberField bind={field("port")} label="Port" placeholder="A free one, as $PORT" />
-          <NumberField bind={field("concurrencyLimit")} label="Requests at a time" placeholder="No limit" />
-          <TextField bind={field("scaleToZeroAfter")} label="Scale to zero after" placeholder="1m" />
+          <NumberField
+            bind={field("concurrencyLimit")}
+            label="Requests at a time"
+            placeholder="No limit"
+          />
+          <TextField
+            bind={field("scaleToZeroAfter")}
+            label="Scale to zero after"
+            placeholder="1m"
+          />
           <WordsField bind={field("users")} label="Also open to users" placeholder="Only you" />
         </FieldRow>
-        <CheckField bind={field("public")} label="Public: anybody with its URL may call it, with no token" />
+        <CheckField
+          bind={field("public")}
+          label="Public: anybody with its URL may call it, with no token"
+        />
       </Stack>
     </Section>
   );

@@ -19,6 +19,11 @@ export function suits(entry: Software, kind: FormKind): boolean {
   return family(entry.type) === family(kind);
 }
 
+/** The model servers are told what to serve by the variable MODEL. */
+export function takesModel(entry?: Software): boolean {
+  return /\$\{?MODEL\b/.test(JSON.stringify([entry?.script, entry?.command]));
+}
+
 export function specFor(kind: FormKind, draft: Spec): Spec {
   const sweepType = draft.type === "training" ? "training" : "batch";
   return {
@@ -31,7 +36,9 @@ export function specFor(kind: FormKind, draft: Spec): Spec {
 }
 
 export function hasProgram(spec: Spec): boolean {
-  return Boolean(spec.command || spec.script || spec.image || spec.software || spec.distributed?.roles);
+  return Boolean(
+    spec.command || spec.script || spec.image || spec.software || spec.distributed?.roles,
+  );
 }
 
 /** The size that the advisor is asked about, with what the software adds. */

@@ -6,7 +6,10 @@ import { yamlOf } from "./spec_yaml";
 /** A flag's values, if it can say all of the field. */
 type Reading = (value: unknown) => string[] | undefined;
 
-const one: Reading = (value) => (typeof value === "object" ? undefined : [String(value)]);
+const one: Reading = (value) =>
+  typeof value === "object"
+    ? undefined
+    : [typeof value === "string" ? value : JSON.stringify(value)];
 
 const each: Reading = (value) => (Array.isArray(value) ? value.map(String) : undefined);
 
@@ -81,7 +84,10 @@ function takeFlags(fields: object, prefix: string, found: Map<string, string[]>)
     const [flag, reading] = flags[prefix + key] ?? [];
     const values = reading?.(value);
     if (!flag || !reading || !values) return [[key, value] as const];
-    found.set(prefix + key, values.map((text) => flagText(flag, reading, text)));
+    found.set(
+      prefix + key,
+      values.map((text) => flagText(flag, reading, text)),
+    );
     return [];
   });
   return Object.fromEntries(rest);

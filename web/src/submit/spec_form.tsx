@@ -1,5 +1,4 @@
 import { Stack } from "@mantine/core";
-import { ApiError } from "../api/errors";
 import { patchBetween, withPatch } from "../api/merge_patch";
 import { useTrial } from "../api/trial";
 import type { Schema, Spec } from "../api/types";
@@ -19,7 +18,7 @@ import { ProgramFields } from "./program_fields";
 import { ProjectField, TemplateField } from "./project_field";
 import { ResourceFields } from "./resource_fields";
 import { ServingFields } from "./serving_fields";
-import { entryOf, hasProgram, shapeOf, specFor, suits } from "./shaping";
+import { entryOf, hasProgram, shapeOf, specFor, suits, takesModel } from "./shaping";
 import { create, tryOut, type Request } from "./submission";
 import { SweepFields } from "./sweep_fields";
 
@@ -39,10 +38,15 @@ export function SpecForm({ name, kind, initial, entries, copy, onKind, onStartOv
   const spec = specFor(kind, draft.value);
   const entry = entryOf(spec.software, entries);
   const request: Request = copy
-    ? { body: { ...patchBetween(copy.original, spec), ...(spec.name && { name: spec.name }) }, copyOf: copy.id }
+    ? {
+        body: { ...patchBetween(copy.original, spec), ...(spec.name && { name: spec.name }) },
+        copyOf: copy.id,
+      }
     : { body: spec };
   const trial = useTrial("workload", hasProgram(spec) ? request : null, tryOut, 5000);
-  const creation = useCreation(draft, kind, async (key) => [await create(request, key)]);
+  const creation = useCreation(draft, kind, trial.refusal, async (key) => [
+    await create(request, key),
+  ]);
   const refusal = creation.refusal ?? trial.refusal;
   const field = fieldsOf(draft.value, draft.update, refusal);
   const uploads = useUploads(field("inputs"));
@@ -57,10 +61,7 @@ export function SpecForm({ name, kind, initial, entries, copy, onKind, onStartOv
     onStartOver();
   };
   const answer = refusal ? (
-    <Refusal
-      error={refusal}
-      onShow={refusal instanceof ApiError && refusal.detail.field ? creation.show : undefined}
-    />
+    <Refusal error={refusal} onShow={creation.show} />
   ) : trial.result ? (
     <Outlook
       report={trial.result}
@@ -87,7 +88,11 @@ export function SpecForm({ name, kind, initial, entries, copy, onKind, onStartOv
       onStartOver={draft.isEdited ? startOver : undefined}
     >
       <FieldRow>
-        <TextField bind={field("name")} label="Name" placeholder={entry?.name ?? "Made up if left empty"} />
+        <TextField
+          bind={field("name")}
+          label="Name"
+          placeholder={entry?.name ?? "Made up if left empty"}
+        />
         <ProjectField bind={field("project")} />
         {!copy && <TemplateField />}
       </FieldRow>
@@ -106,7 +111,7 @@ export function SpecForm({ name, kind, initial, entries, copy, onKind, onStartOv
         project={spec.project}
         queue={trial.result?.queue ?? spec.queue}
       />
-      <FoldedFields {...{ field, kind, spec }} />
+      <FoldedFields {...{ field, kind, spec }} hasModel={takesModel(entry)} />
     </FormFrame>
   );
 }

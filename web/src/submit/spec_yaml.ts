@@ -13,7 +13,8 @@ export function yamlOf(fields: object): string {
       if (hasOddSpace || node.value.search(unprintable) >= 0) node.type = "QUOTE_DOUBLE";
     },
     Seq(_, node) {
-      const isWord = (item: unknown) => isScalar(item) && /^[\w.+-]{1,20}$/.test(String(item.value));
+      const isWord = (item: unknown) =>
+        isScalar(item) && /^[\w.+-]{1,20}$/.test(String(item.value));
       node.flow = node.items.length <= 12 && node.items.every(isWord);
     },
   });

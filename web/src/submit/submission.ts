@@ -12,10 +12,13 @@ export interface Request {
 async function refuseTakenName(name: string | undefined): Promise<void> {
   if (!name) return;
   // A filter has no way to quote these two.
-  const query = /[,|]/.test(name) ? { search: name, limit: 200 } : { filterBy: `name==${name}`, limit: 1 };
+  const query = /[,|]/.test(name)
+    ? { search: name, limit: 200 }
+    : { filterBy: `name==${name}`, limit: 1 };
   const { workloads } = await dataOf(api.GET("/api/v1/workloads", { params: { query } }));
   const other = workloads.find((workload) => workload.name === name);
-  if (other) throw refusalAt("name", `name: workload ${other.id} has this name`, "give the copy another");
+  if (other)
+    throw refusalAt("name", `name: workload ${other.id} has this name`, "give the copy another");
 }
 
 export async function tryOut({ body, copyOf }: Request, signal: AbortSignal) {

@@ -38,9 +38,12 @@ function Forms({ entries }: { entries: Schema<"Software">[] }) {
   const url = useUrlState();
   const { projects } = useCaller();
   const [startsOver, setStartsOver] = useState(0);
-  const [copy, template, software, project] = ["copy", "template", "software", "project"].map(url.get);
+  const [copy, template, software, project] = ["copy", "template", "software", "project"].map(
+    url.get,
+  );
   const original = useOriginal(copy, template, project);
-  if (original.error) return <Failure error={original.error} retry={() => void original.refetch()} />;
+  if (original.error)
+    return <Failure error={original.error} retry={() => void original.refetch()} />;
   if (!original.data) return <Loading />;
 
   const pools = url.all("pool");

@@ -49,13 +49,16 @@ export function TableField({ bind }: { bind: Binding<NonNullable<Sweep["table"]>
           <FileList label="Table">
             <FileRow name={table.path ?? "Table"} onRemove={() => bind.set(undefined)}>
               <Text c="dimmed">
-                {counted(table.rows?.length ?? 0, "row")}, {counted(table.columns?.length ?? 0, "column")}
+                {counted(table.rows?.length ?? 0, "row")},{" "}
+                {counted(table.columns?.length ?? 0, "column")}
               </Text>
             </FileRow>
           </FileList>
         )}
         {table && <Warnings warnings={reading.data?.warnings ?? []} />}
-        <FieldError>{reading.error ? withLine(reading.error, reading.variables.name) : errorOf(bind)}</FieldError>
+        <FieldError>
+          {reading.error ? withLine(reading.error, reading.variables.name) : errorOf(bind)}
+        </FieldError>
       </Stack>
     </Input.Wrapper>
   );

@@ -25,7 +25,20 @@ test("YAML keeps text as it is, and has no line that would end a here-document",
 });
 
 test("a file's bytes come back from its text, whatever they are", async () => {
-  const bytes = Uint8Array.of(0xef, 0xbb, 0xbf, 0x61, 0xe9, 0x20, 0xc3, 0xa9, 0xef, 0xbf, 0xbd, 0xf0);
+  const bytes = Uint8Array.of(
+    0xef,
+    0xbb,
+    0xbf,
+    0x61,
+    0xe9,
+    0x20,
+    0xc3,
+    0xa9,
+    0xef,
+    0xbf,
+    0xbd,
+    0xf0,
+  );
   expect(textOf(bytes)).toContain("a\u{10ffe9} é");
   expect(new Uint8Array(await blobOf(textOf(bytes)).arrayBuffer())).toEqual(bytes);
   expect(editableText(Buffer.from("\ufeffname: é", "utf16le"))).toBe("name: é");

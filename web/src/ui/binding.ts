@@ -1,6 +1,6 @@
 // Ties inputs to the fields of a request, by the names under which the server blames them.
 
-import { errorAt } from "../api/errors";
+import { ApiError, errorAt } from "../api/errors";
 
 /** What an input needs. One that is emptied sets undefined, which leaves the field out. */
 export interface Bound<Value> {
@@ -25,6 +25,11 @@ export function errorOf({ refusal, field }: Pick<Bound<unknown>, "refusal" | "fi
   return errorAt(refusal, field);
 }
 
+/** That of a record, if it is about none of its fields. */
+export function errorOfWhole({ refusal, field }: Pick<Bound<unknown>, "refusal" | "field">) {
+  return refusal instanceof ApiError && refusal.detail.field === field && errorAt(refusal, field);
+}
+
 /** The fields of a record. `prefix` is the record's own name, if it is a part of another. */
 export function fieldsOf<Shape extends object>(
   record: Shape,
@@ -37,7 +42,8 @@ export function fieldsOf<Shape extends object>(
     field: prefix ? `${prefix}.${key}` : key,
     refusal,
     set: (value) => update((before) => ({ ...before, [key]: value })),
-    update: (change) => update((before) => ({ ...before, [key]: change(before[key] ?? undefined) })),
+    update: (change) =>
+      update((before) => ({ ...before, [key]: change(before[key] ?? undefined) })),
   });
 }
 

@@ -10,6 +10,7 @@ import {
 import { useState, type ReactNode } from "react";
 import { errorOf, orNothing, type Bound } from "./binding";
 import classes from "./fields.module.css";
+import { Prose } from "./prose";
 
 interface Props<Value> {
   bind: Bound<Value>;
@@ -21,6 +22,11 @@ interface Props<Value> {
 
 export const verbatim = { autoComplete: "off", autoCapitalize: "off", spellCheck: false };
 export const monospaced = { input: classes.code };
+
+function problemOf(bind: Parameters<typeof errorOf>[0]): ReactNode {
+  const text = errorOf(bind);
+  return text && <Prose text={text} />;
+}
 
 /** Fields side by side, as many as fit. */
 export function FieldRow({ children }: { children: ReactNode }) {
@@ -34,7 +40,7 @@ export function TextField({ bind, code, ...rest }: Props<string> & { code?: bool
       classNames={code ? monospaced : undefined}
       value={bind.value ?? ""}
       onChange={(event) => bind.set(orNothing(event.currentTarget.value))}
-      error={errorOf(bind)}
+      error={problemOf(bind)}
       {...rest}
     />
   );
@@ -51,7 +57,7 @@ export function CodeField({ bind, rows = 2, ...rest }: Props<string> & { rows?: 
       resize="vertical"
       value={text}
       onChange={(event) => bind.set(orNothing(event.currentTarget.value))}
-      error={errorOf(bind)}
+      error={problemOf(bind)}
       {...rest}
     />
   );
@@ -79,7 +85,7 @@ export function NumberField({ bind, ...rest }: Props<number> & Pick<TextInputPro
         bind.set(numberIn(currentTarget.value));
       }}
       data-unsendable={isUnsendable || undefined}
-      error={isUnsendable ? "Write a number, such as 2 or 0.5." : errorOf(bind)}
+      error={isUnsendable ? "Write a number, such as 2 or 0.5." : problemOf(bind)}
       {...rest}
     />
   );
@@ -115,7 +121,7 @@ export function ChoiceField<Value extends string>(props: ChoiceProps<Value>) {
       onChange={({ currentTarget }) =>
         bind.set(options.find(({ value }) => value === currentTarget.value)?.value)
       }
-      error={errorOf(bind)}
+      error={problemOf(bind)}
       {...rest}
     />
   );
@@ -130,13 +136,14 @@ export function ChoicesField<Value extends string>(
   const known = [...options.map(({ value }) => value), ...(bind.value ?? [])];
   return (
     <MultiSelect
+      classNames={{ input: classes.pills, pill: classes.pill }}
       data={options}
       value={bind.value ?? []}
       placeholder={bind.value?.length ? undefined : placeholder}
       onChange={(picked) =>
         bind.set(orNothing(picked.flatMap((name) => known.find((each) => each === name) ?? [])))
       }
-      error={errorOf(bind)}
+      error={problemOf(bind)}
       {...rest}
     />
   );
@@ -147,13 +154,14 @@ export function WordsField(props: Props<string[]> & { known?: string[]; repeats?
   const { bind, known, repeats, placeholder, ...rest } = props;
   return (
     <TagsInput
+      classNames={{ input: classes.pills, pill: classes.pill }}
       {...verbatim}
       data={known}
       allowDuplicates={repeats}
       value={bind.value ?? []}
       placeholder={bind.value?.length ? undefined : placeholder}
       onChange={(words) => bind.set(orNothing(words))}
-      error={errorOf(bind)}
+      error={problemOf(bind)}
       {...rest}
     />
   );
@@ -166,7 +174,7 @@ export function NumbersField({ bind, ...rest }: Props<number[]>) {
 }
 
 export function CheckField({ bind, ...rest }: Omit<Props<boolean>, "placeholder">) {
-  const error = errorOf(bind);
+  const error = problemOf(bind);
   return (
     <Checkbox
       classNames={{ label: classes.check }}
@@ -180,10 +188,10 @@ export function CheckField({ bind, ...rest }: Omit<Props<boolean>, "placeholder"
 }
 
 /** The error of a group of inputs, or of something that has no input. */
-export function FieldError({ children }: { children: ReactNode }) {
+export function FieldError({ children }: { children?: string | false }) {
   return children ? (
     <div className={classes.error} tabIndex={-1} data-blamed>
-      {children}
+      <Prose text={children} />
     </div>
   ) : null;
 }
