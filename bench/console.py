@@ -108,14 +108,14 @@ def report_api(server: Server, count: int, repeats: int) -> None:
             result.append((time.monotonic() - began) * 1000)
         return result
 
-    def pages(queries: list[dict[str, object]]) -> dict[str, list[float]]:
+    def pages(queries: list[dict[str, str]]) -> dict[str, list[float]]:
         texts = [urlencode(query, safe="=@!>") for query in queries]
         return {text: times(f"workloads?limit=100&{text}") for text in texts}
 
     kinds = {
         "sorts": pages([{"sortBy": name} for name in FIELDS.split()]),
         "sorts, half-way down": pages(
-            [{"sortBy": name, "offset": count // 2} for name in FIELDS.split()]
+            [{"sortBy": name, "offset": str(count // 2)} for name in FIELDS.split()]
         ),
         "filters": pages([{"filterBy": text} for text in FILTERS.split()] + [{"search": "unet"}]),
         "summary": {"": times("summary")},
@@ -125,7 +125,8 @@ def report_api(server: Server, count: int, repeats: int) -> None:
     for kind, results in kinds.items():
         medians = {text: statistics.median(each) for text, each in results.items()}
         slowest = max(medians, key=lambda text: medians[text])
-        median, longest = statistics.median(medians.values()), max(map(max, results.values()))
+        median = statistics.median(medians.values())
+        longest = max(took for each in results.values() for took in each)
         print(f"  {kind:24}{median:7.0f} ms{longest:9.0f} ms  {medians[slowest]:.0f} ms {slowest}")
 
 

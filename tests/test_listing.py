@@ -178,6 +178,10 @@ def test_every_column_filters_and_sorts(varied):
     assert listed(sortBy="department", sortOrder="desc", offset=1, limit=2) == "array service"
     assert listed(sortBy="name", offset=9) == ""
 
+    columns = "department,requestedPods,runningPods,allocatedGpus"
+    table = varied.cli("list", "--filter", "name==array", "--columns", columns)
+    assert table.splitlines()[1].split() == ["research", "5", "3", "3"]
+
     varied.cli("update", "waiting", "--label", "paper=icml")
     assert listed(filterBy="labels.paper==icml") == "waiting"
 
