@@ -56,6 +56,7 @@ test("files are browsed, read, followed, downloaded and uploaded", async ({
 
   await test.step("a text is followed and searched", async () => {
     await go("latest");
+    await expect(page.getByRole("row", { name: "train.py" })).toBeHidden();
     await go("results");
     await expect(page).toHaveURL(/path=latest%2Fresults%2F/);
     await expect(page.getByRole("row", { name: "results" })).toContainText("10 B");

@@ -218,7 +218,23 @@ test("pods, runs and awkward logs", async ({ server, page, visit, allowError }) 
     await expect(log).toHaveText("waiting");
     open(server, "flood");
     await expect(log.getByText("drained")).toBeInViewport();
-    expect(await log.evaluate((element) => element.scrollHeight)).toBeLessThan(20_000 * 18);
+
+    // Back by more than it holds, and then down again, with no line lost or repeated.
+    const scrollAndRead = async (top: number) => {
+      const { numbers, height } = await log.evaluate((element, to) => {
+        const lines = element instanceof HTMLElement ? element.innerText.split("\n") : [];
+        element.scrollTop = to;
+        return { numbers: lines.map(Number).filter(Boolean), height: element.scrollHeight };
+      }, top);
+      const first = numbers[0] ?? 0;
+      expect(numbers).toEqual(numbers.map((_, index) => first + index));
+      expect(height).toBeLessThan(13_000 * 18);
+      return first;
+    };
+    const often = { intervals: [50] };
+    await expect.poll(() => scrollAndRead(0), often).toBeLessThan(1_984_000);
+    await expect(log.getByRole("button", { name: "Load later text" })).toBeAttached();
+    await expect.poll(() => scrollAndRead(1e6), often).toBeGreaterThan(1_999_900);
 
     const token = await server.addUser("grace");
     await server.cli("project", "add-member", "default", "grace");

@@ -5,6 +5,7 @@ test("a terminal opens in each pod, and ends when it is closed", async ({
   server,
   page,
   visit,
+  allowError,
 }) => {
   await server.start();
   const id = await server.submit({
@@ -71,11 +72,24 @@ test("a terminal opens in each pod, and ends when it is closed", async ({
     await shot(page, "terminal-ended");
   });
 
+  await test.step("so does a lost connection", async () => {
+    allowError(/ERR_(CONNECTION_\w+|EMPTY_RESPONSE)/);
+    await page.getByRole("button", { name: "Reconnect" }).click();
+    await ask("before", "$$");
+    await server.kill();
+    await expect(session).toContainText("The connection was lost");
+    await page.getByRole("button", { name: "Reconnect" }).click();
+    await expect(session).toContainText("The server did not answer");
+    await server.start();
+    await page.getByRole("button", { name: "Reconnect" }).click();
+    await ask("after", "$$");
+  });
+
   await test.step("another pod has another shell, which ends with its tab", async () => {
     await page.getByRole("combobox", { name: "Pod" }).click();
     await page.getByRole("option", { name: `${id}-1-1` }).click();
     await expect(page).toHaveURL(new RegExp(`pod=${id}-1-1`));
-    await expect(screen).not.toContainText("exit 3");
+    await expect(screen).not.toContainText("after=");
     expect(await ask("rank", "$RANK")).toBe("1");
     const shell = await ask("shell", "$$");
     await page.getByRole("tab", { name: "Logs" }).click();

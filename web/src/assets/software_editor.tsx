@@ -81,6 +81,8 @@ export function SoftwareEditor({ entry, existing, onClose }: Props) {
         wrap="off"
         data-autofocus={entry && true}
         classNames={monospaced}
+        withErrorStyles={false}
+        aria-invalid={Boolean(error) && !nameError}
         value={text}
         onChange={(event) => setText(event.currentTarget.value)}
         error={error && !nameError && line + explain(error)}

@@ -126,7 +126,7 @@ function Shell({ id, pod, container, isOpen, children }: ShellProps) {
           {standing.is === "open" && <Status tone="good">Connected</Status>}
           {isOver && (
             <>
-              <Status tone={standing.is === "failed" ? "bad" : "plain"}>Ended</Status>
+              <Status tone={standing.is === "failed" ? "bad" : "plain"}>Disconnected</Status>
               {standing.why} {!isOpen && "Its pod no longer runs."}
             </>
           )}

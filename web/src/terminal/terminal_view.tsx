@@ -10,6 +10,8 @@ import { openUnderPolicy } from "./under_policy";
 
 const fontFamily = "'JetBrains Mono', ui-monospace, Menlo, Consolas, monospace";
 const fontSize = 12;
+const hideCursor = "\x1b[?25l";
+const reset = "\x1bc\x1b[?25h";
 
 const colourNames = [
   ...["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"],
@@ -88,8 +90,9 @@ export function TerminalView({ id, pod, container, session, onStanding, onLeave 
   }, [terminal, session, onLeave]);
 
   useEffect(() => {
-    if (!terminal || session === undefined) return;
-    terminal.reset();
+    if (!terminal) return;
+    if (session === undefined) return terminal.write(hideCursor);
+    terminal.write(reset);
     terminal.focus();
     return startSession(terminal, { id, pod, container }, onStanding);
   }, [terminal, session, id, pod, container, onStanding]);
