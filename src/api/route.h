@@ -122,6 +122,10 @@ std::vector<Route> connection_routes();
 std::vector<Route> software_routes();
 std::vector<Route> template_routes();
 std::vector<Route> data_source_routes();
+std::vector<Route> pass_routes();
+std::vector<Route> summary_routes();
+std::vector<Route> log_routes();
+std::vector<Route> reading_routes();
 
 const std::vector<Route>& all_routes();
 
