@@ -13,8 +13,9 @@ endif()
 
 add_executable(drover-portable EXCLUDE_FROM_ALL $<TARGET_OBJECTS:drover>
                packaging/portable/newer_glibc.cc packaging/portable/built_in_openssl.cc)
+# Debian 13's libcrypto compresses, with two of the archive libraries.
 target_link_libraries(drover-portable PRIVATE drover_app ${LIBRARY_ssl} ${LIBRARY_crypto}
-                      -lpthread -ldl)
+                      ${ARCHIVE_LIBRARIES} -lpthread -ldl)
 # Not the compiler's own --sysroot, under which it would look for libstdc++ too.
 target_link_options(drover-portable PRIVATE -static-libstdc++ -static-libgcc
                     -Wl,--sysroot=${DROVER_SYSROOT} -B${DROVER_SYSROOT}/usr/lib64

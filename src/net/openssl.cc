@@ -5,7 +5,7 @@
 namespace drover::net {
 namespace {
 
-Result<OpenSsl> load() {
+Result<OpenSsl> load_the_systems() {
   const auto missing = [] {
     return fail(ErrorCode::Unsupported, formatted("TLS needs OpenSSL 3: {}", ::dlerror()),
                 "install the package that has libssl.so.3, such as libssl3");
@@ -18,6 +18,13 @@ Result<OpenSsl> load() {
   if (functions.name == nullptr) return missing();
   DROVER_OPENSSL_FUNCTIONS(DROVER_FIND_FUNCTION)
 #undef DROVER_FIND_FUNCTION
+  return functions;
+}
+
+Result<OpenSsl> load() {
+  Result<OpenSsl> found = load_the_systems();
+  if (!found && &built_in_openssl != nullptr) found = built_in_openssl();
+  OpenSsl functions = TRY(std::move(found));
   // Its clean-up at exit would pull the ground from under threads that still run.
   if (functions.OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr) != 1) {
     return fail(ErrorCode::Unsupported, "cannot start OpenSSL: " + functions.take_reason(),

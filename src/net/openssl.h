@@ -39,17 +39,24 @@
 
 namespace drover::net {
 
-/// The system's OpenSSL 3. It is loaded on first use, so that a command which needs no TLS does
-/// not pay for relocating it.
+/// OpenSSL 3. The system's is loaded on first use, so that a command which needs no TLS does not
+/// pay for relocating it.
 struct OpenSsl {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared.
 #define DROVER_DECLARE_FUNCTION(name) decltype(&::name) name = nullptr;
   DROVER_OPENSSL_FUNCTIONS(DROVER_DECLARE_FUNCTION)
 #undef DROVER_DECLARE_FUNCTION
 
+  /// It is not the system's, and so does not know where this system keeps its authorities.
+  bool is_built_in = false;
+
   /// The library's words for this thread's latest error, which it then forgets.
   [[nodiscard]] std::string take_reason() const;
 };
+
+/// For a system that has none. Only the portable binary defines this; in others its address is
+/// null.
+[[gnu::weak]] OpenSsl built_in_openssl();
 
 /// Thread-safe. The library stays loaded.
 Result<const OpenSsl*> load_openssl();

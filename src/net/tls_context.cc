@@ -75,13 +75,18 @@ void trust_the_system(const OpenSsl& library, SSL_CTX* context) {
   // a file named by its hash, which is read only if it is needed.
   const std::string bundle =
       formatted("{}/ca-certificates.crt", library.X509_get_default_cert_dir());
-  const bool is_hashed = std::getenv("SSL_CERT_FILE") == nullptr &&
-                         std::getenv("SSL_CERT_DIR") == nullptr &&
-                         ::access(bundle.c_str(), R_OK) == 0;
-  if (is_hashed) {
+  const bool has_chosen_file = std::getenv("SSL_CERT_FILE") != nullptr;
+  if (!has_chosen_file && std::getenv("SSL_CERT_DIR") == nullptr &&
+      ::access(bundle.c_str(), R_OK) == 0) {
     library.SSL_CTX_set_default_verify_dir(context);
-  } else {
-    library.SSL_CTX_set_default_verify_paths(context);
+    return;
+  }
+  library.SSL_CTX_set_default_verify_paths(context);
+  if (has_chosen_file || !library.is_built_in) return;
+  // RHEL's, SUSE's, and that of most others.
+  for (const char* path : {"/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+                           "/etc/ssl/certs/ca-certificates.crt"}) {
+    if (::access(path, R_OK) == 0 && library.SSL_CTX_load_verify_file(context, path) == 1) return;
   }
 }
 
