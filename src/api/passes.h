@@ -1,12 +1,10 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "auth/auth.h"
+#include "auth/one_time_secrets.h"
 
 namespace drover::api {
 
@@ -22,17 +20,7 @@ struct Pass {
   TimePoint expires_at;
 };
 
-/// The passes that are yet to be used. They end with the server. Thread-safe.
-class Passes {
- public:
-  /// Gives its secret. A user who has many unused ones loses the oldest.
-  std::string issue(Pass pass, TimePoint at);
-
-  std::optional<Pass> redeem(std::string_view secret, TimePoint at);
-
- private:
-  std::mutex mutex_;
-  std::map<std::string, Pass> by_digest_;
-};
+/// The passes that are yet to be used.
+class Passes : public auth::OneTimeSecrets<Pass> {};
 
 }  // namespace drover::api

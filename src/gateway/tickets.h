@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-
 #include "auth/auth.h"
+#include "auth/one_time_secrets.h"
 
 namespace drover::auth {
 class Vault;
@@ -32,8 +30,7 @@ class Tickets {
     TimePoint expires_at;
   };
 
-  std::mutex mutex_;
-  std::map<std::string, Ticket> by_digest_;
+  auth::OneTimeSecrets<Ticket> unused_;
 };
 
 /// A cookie's value: the credentials themselves, sealed. So it outlasts a restart of the server,
