@@ -262,6 +262,17 @@ def test_nobody_gains_by_a_sign_in_link(start_server):
     assert "not valid" in open_by(server, outdated, code=codes[2]).error["message"]
 
 
+def test_revoking_a_token_ends_its_users_unused_sign_in_links(server):
+    server.cli("user", "create", "ann")
+    stolen = Api(server.url, server.token(user="ann"))
+    anns, others = (secret_in(api.post("me/sign-in-links")["link"]) for api in (stolen, server.api))
+
+    server.cli("token", "revoke", str(stolen.get("me")["tokenId"]))
+
+    assert open_by(server, anns).status == 401
+    assert open_by(server, others).status == 201
+
+
 def test_tokens_are_listed_by_user(server):
     server.cli("user", "create", "ann")
     admin, ann = (Api(server.url, server.token(user=user)) for user in ("", "ann"))

@@ -37,10 +37,13 @@ Result<std::vector<Token>> list_tokens(Database& database, const std::optional<s
 
 Result<bool> remove_token(Database& database, std::int64_t id,
                           const std::optional<std::string>& user) {
-  return TRY(database.integer(
-                 "DELETE FROM tokens WHERE id = ? AND user = ifnull(?, user) RETURNING id",
-                 {id, to_cell(user)}))
-      .has_value();
+  const auto found = TRY(select<Token>(
+      database, "FROM tokens WHERE id = ? AND user = ifnull(?, user)", {id, to_cell(user)}));
+  if (found.empty()) return false;
+  TRY(database.run("DELETE FROM tokens WHERE id = ?", {id}));
+  // No list shows a sign-in link, so one that a stolen token has made could not be revoked apart.
+  if (!found[0].is_link()) TRY(remove_tokens(database, found[0].user, {TokenKind::sign_in}));
+  return true;
 }
 
 Result<> remove_tokens(Database& database, const std::string& user,
