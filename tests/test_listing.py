@@ -56,6 +56,17 @@ def test_sorting_and_pages(server, api):
     assert (names(page["workloads"]), page["total"]) == (["alpha", "beta"], 4)
 
 
+def test_short_pages_of_a_long_list_add_up_to_all_of_it(server, api):
+    for number in range(20):
+        server.submit("true", name=f"job-{number * 7 % 5}", hold=True)
+
+    for order in ({}, {"sortBy": "name"}, {"sortBy": "exitCode", "sortOrder": "desc"}):
+        whole = [report["id"] for report in server.list(**order)]
+        pages = [api.get("workloads", limit=2, offset=at, **order) for at in range(0, 28, 2)]
+        assert [report["id"] for page in pages for report in page["workloads"]] == whole
+        assert {page["total"] for page in pages} == {24}
+
+
 def test_the_cli_searches_filters_sorts_and_picks_columns(cli):
     def rows(*flags):
         return [line.split() for line in cli("list", *flags).splitlines()]

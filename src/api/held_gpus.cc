@@ -73,11 +73,12 @@ std::vector<HeldGpu> held_gpus(const Call& call, std::optional<std::int64_t> onl
   return call.services.control.ask([&](const control::State& state) {
     const Survey survey(*config, state.scheduler().world().cluster().nodes(), samples);
     std::vector<HeldGpu> held;
-    for (const auto& [place, ticket] : state.allocations().tickets()) {
+    const auto& tickets = state.allocations().tickets();
+    const auto end = tickets.upper_bound({only.value_or(INT64_MAX), INT64_MAX});
+    for (auto each = tickets.lower_bound({only.value_or(0), 0}); each != end; ++each) {
+      const auto& place = each->first;
       const auto live = state.live_workloads().find(place.first);
-      if (live == state.live_workloads().end() || only.value_or(place.first) != place.first) {
-        continue;
-      }
+      if (live == state.live_workloads().end()) continue;
       const Workload& workload = live->second.record();
       const auto run = live->second.runs().find(place.second);
       if (run == live->second.runs().end() || !has_pod(run->second.phase) ||

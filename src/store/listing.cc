@@ -214,7 +214,8 @@ Result<bool> is_descending(const WorkloadQuery& query) {
 }
 
 /// Reads rows of a key and an id, and puts in order only those that the window shows. SQLite would
-/// sort all that come before them too, and read everything a second time to count it.
+/// sort all that come before them too, and read everything a second time to count it. It holds
+/// about twice as many rows as reach to the window's end, however many match.
 template <class Key>
 Result<Page<std::int64_t>> sorted_page(Database& database, const std::string& sql,
                                        const Cells& cells, bool descending, Window window) {
@@ -223,20 +224,28 @@ Result<Page<std::int64_t>> sorted_page(Database& database, const std::string& sq
     Key key{};
     std::int64_t id = 0;
   };
-  std::vector<Entry> entries;
-  TRY(database.run(sql, cells, [&](const Row& row) -> Result<> {
-    Entry& entry = entries.emplace_back(Entry{.is_null = row.is_null(0), .id = row.integer(1)});
-    return entry.is_null ? Result<>() : from_cell(row, 0, entry.key);
-  }));
   const auto precedes = [descending](const Entry& a, const Entry& b) {
     if (a.is_null != b.is_null) return b.is_null;
     const auto order = std::tie(a.key, a.id) <=> std::tie(b.key, b.id);
     return descending ? order > 0 : order < 0;
   };
-  Page<std::int64_t> page{.total = std::ssize(entries)};
-  const auto first = entries.begin() + std::min(window.offset, page.total);
-  const auto last = first + std::min<std::int64_t>(window.limit, entries.end() - first);
-  std::nth_element(entries.begin(), last, entries.end(), precedes);
+  const std::int64_t wanted = window.offset + std::min(window.limit, INT64_MAX - window.offset);
+  std::vector<Entry> entries;
+  const auto drop_the_rest = [&] {
+    if (std::ssize(entries) <= wanted) return;
+    std::nth_element(entries.begin(), entries.begin() + wanted, entries.end(), precedes);
+    entries.erase(entries.begin() + wanted, entries.end());
+  };
+  Page<std::int64_t> page;
+  TRY(database.run(sql, cells, [&](const Row& row) -> Result<> {
+    ++page.total;
+    if (std::ssize(entries) / 2 > wanted) drop_the_rest();
+    Entry& entry = entries.emplace_back(Entry{.is_null = row.is_null(0), .id = row.integer(1)});
+    return entry.is_null ? Result<>() : from_cell(row, 0, entry.key);
+  }));
+  drop_the_rest();
+  const auto first = entries.begin() + std::min<std::int64_t>(window.offset, std::ssize(entries));
+  const auto last = entries.end();
   std::nth_element(entries.begin(), first, last, precedes);
   std::sort(first, last, precedes);
   page.items.reserve(static_cast<std::size_t>(last - first));
