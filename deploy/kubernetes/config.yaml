@@ -1,4 +1,4 @@
-# The server's configuration. docs/server.md has all the keys.
+# The server's configuration. docs/reference/configuration.md has all the keys.
 listen: 0.0.0.0:7420
 publicUrl: https://drover.drover.svc:7420  # Where people reach it; links begin with this.
 tls:
