@@ -1,15 +1,20 @@
-"""Joins C++ sources into one, so that clang-tidy reads the headers that they share only once."""
+"""Puts C++ sources in batches that can be read as one, so that shared headers are read only once.
+
+As a program it takes the sources as arguments, and prints each batch on a line, with tabs.
+"""
 
 import re
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
 MOST_SOURCES = 12
 UNNAMED_NAMESPACE = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 DECLARED = re.compile(
-    r"^(?!using |TEST|template)(?:(?:struct|class|enum class) (\w+)|\w[^=(\n]*?(\w+)(?:\(| =|\{))",
+    r"^(?!using |TEST|template)(?:(?:struct|class|enum class|enum) (\w+)|\w[^=(\n]*?(\w+)(?:\(| =|\{))",
     re.MULTILINE,
 )
+LEAKING = re.compile(r"^(?:#define|using namespace (?!std::))", re.MULTILINE)
 MENTIONED = re.compile(r"(?<![\w.>:])(\w+)(?:\(|\{| =| \{| :)")
 
 
@@ -33,8 +38,12 @@ class Batch:
 def batches_of(sources: list[Path]) -> list[Batch]:
     """Keeps a source apart from those whose private names it seems to use for something else."""
     batches: list[Batch] = []
+    alone: list[Batch] = []
     for source in sources:
-        text = source.read_text()
+        text = source.read_text(encoding="utf-8")
+        if LEAKING.search(text):
+            alone.append(Batch([source]))
+            continue
         private = "".join(UNNAMED_NAMESPACE.findall(text))
         mentioned = set(MENTIONED.findall(re.sub(r"//.*", "", text)))
         for batch in batches:
@@ -45,4 +54,9 @@ def batches_of(sources: list[Path]) -> list[Batch]:
             batches.append(batch)
         batch.sources.append(source)
         batch.private_names |= {kind or other for kind, other in DECLARED.findall(private)}
-    return batches
+    return batches + alone
+
+
+if __name__ == "__main__":
+    for found in batches_of([Path(name) for name in sys.argv[1:]]):
+        print(*found.sources, sep="\t")

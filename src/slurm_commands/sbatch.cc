@@ -7,7 +7,6 @@
 namespace drover::slurm_commands {
 namespace {
 
-using formats::sbatch::Option;
 using formats::sbatch::Options;
 
 constexpr Messages messages("sbatch");
@@ -17,7 +16,7 @@ bool has(const Options& options, std::string_view name) {
 }
 
 void remark_on_options(JobDraft& draft) {
-  for (const Option& option : draft.options.all()) {
+  for (const formats::sbatch::Option& option : draft.options.all()) {
     const std::string_view name = option.kind->name;
     if (has(draft.options, "verbose") && draft.options.last(name) == &option) {
       messages.say(formatted("{:<20}: {}", name, option.value.empty() ? "set" : option.value));

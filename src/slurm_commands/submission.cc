@@ -14,8 +14,6 @@
 namespace drover::slurm_commands {
 namespace {
 
-using formats::sbatch::Option;
-
 /// A node also answers to its short name, and to the names of the pods that stand for nodes on it.
 bool is_name_of(const NodeReport& node, std::string_view name) {
   const auto dash = name.rfind('-');
@@ -28,8 +26,8 @@ bool is_name_of(const NodeReport& node, std::string_view name) {
 
 /// All of a server's nodes are one machine, so --nodelist and --exclude leave nothing to choose.
 Result<> check_node_names(client::Client& client, JobDraft& draft, const Messages& messages) {
-  const Option* wanted = draft.options.last("nodelist");
-  const Option* excluded = draft.options.last("exclude");
+  const formats::sbatch::Option* wanted = draft.options.last("nodelist");
+  const formats::sbatch::Option* excluded = draft.options.last("exclude");
   if ((wanted == nullptr && excluded == nullptr) || draft.goes_to_slurm()) return {};
   std::vector<NodeReport> nodes;
   const auto pools = TRY(client.pools());

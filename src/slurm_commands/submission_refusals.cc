@@ -8,8 +8,6 @@
 namespace drover::slurm_commands {
 namespace {
 
-using formats::sbatch::Option;
-
 constexpr int bad_syntax = 255;
 
 constexpr auto no_such_nodes = "Requested node configuration is not available";
@@ -71,9 +69,9 @@ std::string in_slurms_flags(std::string hint) {
   return hint;
 }
 
-const Option* option_at_fault(const Error& cause, const JobDraft& draft) {
-  const Option* found = nullptr;
-  for (const Option& option : draft.options.all()) {
+const formats::sbatch::Option* option_at_fault(const Error& cause, const JobDraft& draft) {
+  const formats::sbatch::Option* found = nullptr;
+  for (const formats::sbatch::Option& option : draft.options.all()) {
     if (option.line == cause.line && cause.field == formatted("--{}", option.kind->name)) {
       found = &option;
     }
@@ -82,7 +80,7 @@ const Option* option_at_fault(const Error& cause, const JobDraft& draft) {
 }
 
 /// Nothing for an option that Slurm leaves to its controller.
-std::optional<int> refuse_option(const Option& option, const Error& cause,
+std::optional<int> refuse_option(const formats::sbatch::Option& option, const Error& cause,
                                  const Messages& messages) {
   const std::string_view name = option.kind->name;
   if (cause.code == ErrorCode::TooLarge || is_among(name, "array dependency exclude licenses") ||
@@ -112,7 +110,7 @@ int refuse_job(const Error& cause, const JobDraft& draft, const Messages& messag
                std::string_view lead) {
   Error placed = placed_in(draft.file, cause);
   placed.hint = in_slurms_flags(cause.hint);
-  if (const Option* option = option_at_fault(cause, draft)) {
+  if (const formats::sbatch::Option* option = option_at_fault(cause, draft)) {
     if (const auto status = refuse_option(*option, cause, messages)) {
       messages.explain(placed);
       return *status;
