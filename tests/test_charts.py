@@ -173,6 +173,8 @@ def test_top_and_watch_refresh_and_restore_the_terminal(server):
     listed = server.cli.json("top", "--sort", "id", "--limit", 1)
     assert ([one["id"] for one in listed["workloads"]], listed["total"]) == ([second.id], 2)
     assert listed["workloads"][0]["gpuUtilization"] is None
+    assert '"other"' in server.cli.refused("top", "--project", "other")
+    server.cli("project", "create", "other")
     assert server.cli.json("top", "--project", "other")["total"] == 0
 
 

@@ -301,7 +301,14 @@ void add_last_lines(const files::WorkDirs& work_dirs, const files::WorkPlace& pl
     if (!trim(line).empty()) report.last_lines.push_back(printable(line));
   }
   if (report.last_lines.empty()) return;
-  report.message += formatted(". Its last line: {}", quote(trim(report.last_lines.back())));
+  const std::string_view last = trim(report.last_lines.back());
+  // The runner writes why a command did not start to the log too.
+  constexpr std::string_view mark = "drover: ";
+  if (last.starts_with(mark) &&
+      report.message.find(last.substr(mark.size())) != std::string::npos) {
+    return;
+  }
+  report.message += formatted(". Its last line: {}", quote(last));
 }
 
 Result<std::optional<FileEntry>> log_as_entry(Call& call) {

@@ -223,6 +223,11 @@ Result<> top(Call& call) {
     }));
     entries.push_back(entry_of(workload, runs, samples, fresh_since));
   }
+  // One who has left a project may still have work in it.
+  if (entries.empty() && !project.empty() &&
+      std::ranges::count(known_projects(call), project) == 0) {
+    return no_such_project(call, project);
+  }
   TRY(sort_top(call, entries));
   auto page = page_of(std::move(entries), window);
   return call.reply_json(to_value(TopList{std::move(page.items), page.total}));
