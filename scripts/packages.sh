@@ -9,6 +9,10 @@ apptainer=(apptainer==1.4.5)
 workspace_tools=(jupyterlab==4.6.4 tensorboard==2.20.0 code-server==4.114.0 'setuptools<81')
 s3_server=(seaweedfs==4.18)
 model_server=('llama.cpp=9222=cpu*')
+mcp_python=(mcp==1.28.1)
+# RHEL 8's C library, against which the tarball's binary is linked.
+sysroot=("sysroot_linux-$(uname -m | sed 's/^x86_//')==2.28")
+openapi_validator=(openapi-spec-validator==0.8.4)
 nvml_header=(cuda-nvml-dev==13.2.51)
 kubernetes=(kubernetes-server==1.34.3 kubernetes-client==1.34.3 etcd==3.4.16 coredns==1.8.4)
 
@@ -28,7 +32,7 @@ packages_for() {
   case $2 in
     build)
       [[ -n ${CXX:-} ]] || echo clang-19
-      echo cmake ninja-build mold
+      echo cmake ninja-build mold python3
       if [[ $1 == debian-12 ]]; then
         echo libboost1.81-dev libboost-json1.81-dev libboost-container1.81-dev
       else
@@ -48,6 +52,8 @@ packages_for() {
       is_installed fuse || echo fuse3
       [[ $1 != debian-13 ]] || echo libwtmpdb0
       echo openmpi-bin libopenmpi-dev lmod
+      echo python3-jsonschema python3-yaml
+      echo zsh fish man-db groff-base
       echo python3-numpy python3-decorator liblbfgsb0 libblas3 liblapack3 libgfortran5
       [[ $1 == ubuntu-24.04 ]] || echo python3-torch
       ;;
@@ -72,6 +78,8 @@ packages_for() {
       ;;
     kubernetes) echo containernetworking-plugins iptables ;;
     guest) echo qemu-system-x86 ;;
+    package) echo binutils dpkg-dev ;;
+    clean_root) echo debootstrap ;;
     lint)
       echo clang-format-19 clang-tidy-19 clang-tools-19 libclang-rt-19-dev shellcheck mypy
       has ruff || has micromamba || echo python3-venv ca-certificates
@@ -267,6 +275,8 @@ need_conda_programs() {
   need_from_conda_forge build/s3 "${s3_server[@]}"
   need_from_conda_forge build/nvml "${nvml_header[@]}"
   need_from_conda_forge build/llama "${model_server[@]}"
+  need_from_conda_forge build/mcp-python "${mcp_python[@]}"
+  need_from_conda_forge build/openapi-validator "${openapi_validator[@]}"
 }
 
 # Puts Prometheus and promtool in build/prometheus. Installed, it would open this machine's port 9090.
@@ -290,6 +300,38 @@ need_kubernetes() {
   remove_nothing=1 need kubernetes
   unpack_whole_once containerd build/containerd
   need_from_conda_forge build/kubernetes "${kubernetes[@]}"
+}
+
+# Puts glibc 2.28 in build/sysroot, if there is a micromamba.
+need_sysroot() {
+  ! has micromamba || need_from_conda_forge build/sysroot "${sysroot[@]}"
+}
+
+# Puts the least of this distribution, and systemd, in build/clean-root. It comes from the mirror
+# that apt uses. Only root can make it, or test in it.
+need_clean_root() {
+  [[ ! -d build/clean-root ]] && ((EUID == 0)) || return 0
+  case $(system_name) in
+    debian-12 | debian-13 | ubuntu-24.04) need clean_root ;;
+    *) return 0 ;;
+  esac
+  local release mirror draft=build/clean-root.new
+  release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  mirror=$(mirror_of "$release")
+  [[ -n $mirror ]] || { apt_as_root update && mirror=$(mirror_of "$release"); }
+  say "Making a clean $release in build/clean-root"
+  rm -rf "$draft"
+  mkdir -p build
+  unshare --mount debootstrap --variant=minbase --include=systemd "$release" "$draft" "$mirror" |
+    sed -n '/^[EW]:/p' >&2
+  rm -rf "$draft"/var/cache/apt/archives/*.deb "$draft"/var/lib/apt/lists/*_*
+  mv "$draft" build/clean-root
+}
+
+# mirror_of RELEASE
+mirror_of() {
+  # shellcheck disable=SC2016 # The field is apt's.
+  apt-get indextargets --format '$(REPO_URI)' "Release: $1" 'Component: main' | sed -n 1p
 }
 
 # conda_environment PREFIX PACKAGE...
@@ -335,16 +377,21 @@ need_chromium() {
     say "The console's tests need Chromium or Google Chrome, on PATH or named by CHROMIUM."
 }
 
-# Puts the OpenID provider that the tests sign in at into build/oidc-provider.
-need_oidc_provider() {
-  local prefix=build/oidc-provider
-  cmp --quiet tests/oidc/package-lock.json "$prefix/installed" && return
-  say "Installing oidc-provider into $prefix"
-  mkdir -p "$prefix"
-  cp tests/oidc/package.json tests/oidc/package-lock.json "$prefix"
-  (cd "$prefix" && npm ci --ignore-scripts --no-audit --no-fund) || return
-  cp tests/oidc/package-lock.json "$prefix/installed"
+# need_from_npm DIRECTORY SOURCE: installs what the lock file in SOURCE has.
+need_from_npm() {
+  cmp --quiet "$2/package-lock.json" "$1/installed" && return
+  say "Installing the packages of $2 into $1"
+  mkdir -p "$1"
+  cp "$2/package.json" "$2/package-lock.json" "$1"
+  (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund) || return
+  cp "$2/package-lock.json" "$1/installed"
 }
+
+# Puts the OpenID provider that the tests sign in at into build/oidc-provider.
+need_oidc_provider() { need_from_npm build/oidc-provider tests/oidc; }
+
+# Puts MCP's official TypeScript clients in build/mcp-clients.
+need_mcp_clients() { need_from_npm build/mcp-clients tests/mcp_clients; }
 
 # find_ruff PYTHON: prints the path of ruff, which these systems do not package.
 find_ruff() {

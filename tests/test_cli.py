@@ -145,3 +145,17 @@ def test_a_field_at_the_wrong_level_is_pointed_to_its_place(offline):
     offline.write("job.yaml", "command: 'true'\ngpus: 2\n")
 
     assert "did you mean resources.gpus?" in offline.cli.refused("check", "job.yaml")
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"], ["--nodes", "2"]])
+def test_run_says_once_why_a_command_did_not_start(cli, flags):
+    with Terminal(cli, "run", *flags, "--", "absent") as terminal:
+        assert terminal.wait() == 127
+        *said, last = terminal.screen().partition("(LaunchFailure)")
+        assert 'cannot run "absent"' in said[0]
+        assert "It did not start" in last.splitlines()[0]
+        assert "cannot run" not in last.splitlines()[0]
+
+
+def test_why_a_command_did_not_start_is_not_lost_with_redirected_output(cli):
+    assert cli.refused("run", "--", "absent", status=127).count('cannot run "absent"') == 1

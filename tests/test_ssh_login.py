@@ -107,6 +107,17 @@ def test_commands_that_start_together_sign_in_once(node, server):
     assert node.laptop("logout", env=env) == "The ssh connection is closed.\n"
 
 
+def test_completion_uses_an_open_connection_and_never_signs_in(node, server):
+    env = {"DROVER_URL": "ssh://hpc"}
+    request = ("__complete", "words", "project", "get", "")
+
+    assert (node.laptop(*request, env=env), node.sign_ins) == ("words\n", 0)
+    node.laptop("status", env=env)
+    assert "default" in node.laptop(*request, env=env)
+    assert node.sign_ins == 1
+    node.laptop("logout", env=env)
+
+
 def test_a_passphrase_is_asked_once_and_again_when_the_connection_has_gone(node, server):
     def answer(*arguments):
         with on_terminal(node, *arguments) as terminal:

@@ -7,23 +7,12 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/runai/flags.h"
 
 namespace drover::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-bool looks_like_flag(std::string_view word) {
-  return word.size() > 1 && word[0] == '-';
-}
-
-const Flag* flag_named_by(std::string_view word, const std::vector<Flag>& flags) {
-  if (!looks_like_flag(word)) return nullptr;
-  const auto found = std::ranges::find_if(flags, [&](const Flag& flag) {
-    return word.substr(0, word.find('=')) == flag.name || word[1] == flag.letter;
-  });
-  return found == flags.end() ? nullptr : &*found;
-}
 
 /// CLI11 takes its words last first, and would give `--name=` the word after it.
 Words for_cli11(const Words& words, const std::vector<Flag>& flags) {
@@ -100,15 +89,33 @@ Failure unknown_flag(const Command& command, const std::vector<Flag>& flags, std
   for (const Flag& flag : flags) {
     if (!flag.help.empty()) names.emplace_back(bare(flag.name));
   }
-  const auto close = nearest(bare(word), names);
+  auto close = nearest(bare(word), names);
+  if (!close && command.takes_runai_flags) {
+    for (const runai::Alias& alias : runai::aliases()) {
+      if (alias.flag.name.starts_with("--")) names.emplace_back(bare(alias.flag.name));
+    }
+    close = nearest(bare(word), names);
+  }
   return invocation.misuse(formatted("{} has no flag {}", command.name, word),
                            close ? formatted("did you mean --{}?", *close) : "");
+}
+
+/// `flags`, and those of Run:ai's that `words` name. CLI11 is slow to be told of many.
+std::vector<Flag> with_named_aliases(std::vector<Flag> flags, const Words& words) {
+  std::vector<Flag> aliases;
+  for (const std::string& word : words) {
+    if (!looks_like_flag(word) || flag_named_by(word, flags) != nullptr) continue;
+    if (aliases.empty()) aliases = runai::all_flags();
+    if (const Flag* alias = flag_named_by(word, aliases)) flags.push_back(*alias);
+  }
+  return flags;
 }
 
 /// Takes `words` as an argument vector that no `--` set apart, if they can mean nothing else.
 Result<> take_bare_vector(const Command& command, const std::vector<Flag>& flags, Words words,
                           bool has_separator, Invocation& invocation) {
-  const std::string hint = formatted("write: drover {} {}", command.name, command.usage);
+  std::string hint = formatted("write: drover {} {}", command.name, command.usage);
+  if (command.takes_runai_flags) hint += "; a name goes after --name";
   if (has_separator) return invocation.misuse(quote(words[0]) + " is not expected before --", hint);
   for (const std::string& word : words) {
     if (flag_named_by(word, flags) == nullptr) continue;
@@ -128,14 +135,19 @@ Result<> parse_arguments(const Command& command, Words words, Invocation& invoca
   words.erase(separator, words.end());
 
   const std::vector<Flag> flags = flags_of(command);
-  Words rest = TRY(take_flags(command, flags, words, invocation));
+  if (command.takes_runai_flags && has_separator) runai::respell_command_switch(words);
+  Words rest =
+      TRY(take_flags(command, command.takes_runai_flags ? with_named_aliases(flags, words) : flags,
+                     words, invocation));
   if (invocation.is_on("--help")) return {};
 
   Words& operands = invocation.operands;
   for (auto word = rest.begin(); word != rest.end(); ++word) {
     if (looks_like_flag(*word)) return unknown_flag(command, flags, *word, invocation);
     if (command.takes_argument_vector && operands.size() == command.most_operands) {
-      return take_bare_vector(command, flags, {word, rest.end()}, has_separator, invocation);
+      // Only Drover's own flags make it ambiguous: `sh -c` and `--workers` are common in commands.
+      TRY(take_bare_vector(command, flags, {word, rest.end()}, has_separator, invocation));
+      break;
     }
     operands.push_back(*word);
   }
@@ -151,7 +163,7 @@ Result<> parse_arguments(const Command& command, Words words, Invocation& invoca
     return invocation.misuse(quote(operands[command.most_operands]) + " is not expected", hint);
   }
   if (std::ranges::count(operands, "") > 0) return invocation.misuse("an argument is empty", hint);
-  return {};
+  return command.takes_runai_flags ? runai::translate_flags(invocation) : Result<>();
 }
 
 }  // namespace drover::cli

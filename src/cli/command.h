@@ -15,7 +15,15 @@ struct Flag {
   std::string_view value;  ///< How help shows its value; empty for a switch.
   std::string_view help;   ///< Empty to leave it out of help.
   char letter = 0;
+
+  /// The values to complete, unless `value` lists them as "a|b" or completion/values.cc knows it.
+  const std::vector<std::string>& (*choices)() = nullptr;
 };
+
+bool looks_like_flag(std::string_view word);
+
+/// The flag that a word such as "--gpus=2" or "-g2" gives, or null.
+const Flag* flag_named_by(std::string_view word, const std::vector<Flag>& flags);
 
 /// What a command was given.
 class Invocation {
@@ -25,9 +33,15 @@ class Invocation {
   std::map<std::string, std::vector<std::string>, std::less<>> flags;
   const HomeCommands* home = nullptr;
 
+  /// The flags that were given by an alias, and that alias.
+  std::map<std::string, std::string, std::less<>> spellings;
+
   [[nodiscard]] bool has(std::string_view flag) const { return flags.contains(flag); }
   [[nodiscard]] bool is_on(std::string_view flag) const { return value(flag) == "true"; }
   [[nodiscard]] bool json() const { return is_on("--json"); }
+
+  /// What an error should call the flag.
+  [[nodiscard]] std::string_view spelling_of(std::string_view flag) const;
 
   /// The last value, or "" if the flag was not given.
   [[nodiscard]] std::string value(std::string_view flag) const;
@@ -51,7 +65,8 @@ class Invocation {
 
 inline constexpr std::size_t any_number = SIZE_MAX;
 
-/// Everything about one command: the parser and the help are both made from it.
+/// Everything about one command: its parser, help, completion, manual page and reference are all
+/// made from it.
 struct Command {
   std::string_view name;  ///< "list", or "token create".
   std::string_view usage;
@@ -62,6 +77,7 @@ struct Command {
   std::size_t least_operands = 0;
   std::size_t most_operands = 0;
   bool takes_argument_vector = false;
+  bool takes_runai_flags = false;
 
   /// Returns the exit status.
   Result<int> (*run)(Invocation&) = nullptr;

@@ -37,6 +37,7 @@ std::vector<Command> console_commands();
 std::vector<Command> secret_commands();
 std::vector<Command> audit_commands();
 std::vector<Command> shims_commands();
+std::vector<Command> shell_commands();
 std::vector<Command> connect_commands();
 std::vector<Command> share_commands();
 std::vector<Command> port_commands();
@@ -46,5 +47,6 @@ std::vector<Command> hardware_commands();
 std::vector<Command> advise_commands();
 std::vector<Command> template_commands();
 std::vector<Command> data_source_commands();
+std::vector<Command> mcp_commands();
 
 }  // namespace drover::cli

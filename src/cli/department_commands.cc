@@ -90,7 +90,7 @@ std::vector<Command> department_commands() {
        .details =
            "Its administrators also create and delete its projects, and share out its quota.",
        .examples = {"drover department add-member ai ada --role administrator"},
-       .flags = {{"--role", "R", "viewer or administrator"}},
+       .flags = {{"--role", "viewer|administrator", "Their role in it"}},
        .least_operands = 2,
        .most_operands = 2,
        .run = Verbs::add_member},

@@ -9,6 +9,7 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/runai/flags.h"
 #include "cli/spec_flags.h"
 #include "cli/sweep_files.h"
 #include "client/address.h"
@@ -113,6 +114,7 @@ Result<SpecDraft> completed(SpecDraft draft, Value patch, Invocation& invocation
   merge_patch(merged, patch);
   TRY(embed_sweep_files(merged, draft));
   draft.spec = TRY(from_value<WorkloadSpec>(merged));
+  runai::settle_requests(draft.spec.resources, invocation);
   if (draft.is_job_script) draft.spec.origin.env = std::move(origin.env);
   draft.spec.origin.secrets = std::move(origin.secrets);
   if (draft.spec.batch && draft.spec.array && draft.spec.streams.output == "slurm-%j.out" &&
@@ -176,7 +178,7 @@ Failure Source::blame(Error error, const Invocation& invocation) const {
   if (const auto flag = flag_that_gave(error.field, invocation)) {
     if (error.message.starts_with(error.field + ": "))
       error.message.erase(0, error.field.size() + 2);
-    error.message = formatted("{}: {}", *flag, error.message);
+    error.message = formatted("{}: {}", invocation.spelling_of(*flag), error.message);
     return fail(std::move(error));
   }
   const bool in_vector =

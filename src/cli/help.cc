@@ -9,8 +9,7 @@
 namespace drover::cli {
 namespace {
 
-/// These read their own arguments, so they are no Commands. They end the last section.
-constexpr std::pair<std::string_view, std::string_view> slurm_summaries[] = {
+constexpr std::pair<std::string_view, std::string_view> slurm_table[] = {
     {"sbatch", "Queue a job script"},
     {"srun", "Run tasks in a job, or in a new allocation"},
     {"salloc", "Run a command or a shell with an allocation"},
@@ -70,8 +69,27 @@ std::vector<Section> all_sections() {
       section("People", {login_commands, tunnel_commands, user_commands, audit_commands}));
   sections.push_back(
       section("Server", {server_commands, token_commands, secret_commands, data_source_commands}));
+  sections.push_back(section("Your shell", {shell_commands}));
+  sections.push_back(section("AI agents", {mcp_commands}));
   sections.push_back(section("Slurm's commands", {shims_commands}));
   return sections;
+}
+
+const Command* find_command(const std::vector<Section>& sections, std::string_view name) {
+  for (const Section& section : sections) {
+    const auto found = std::ranges::find(section.commands, name, &Command::name);
+    if (found != section.commands.end()) return &*found;
+  }
+  return nullptr;
+}
+
+const Command* find_command(const std::vector<Section>& sections, std::string_view noun,
+                            std::string_view verb) {
+  return find_command(sections, formatted("{} {}", noun, verb == "describe" ? "get" : verb));
+}
+
+std::span<const std::pair<std::string_view, std::string_view>> slurm_summaries() {
+  return slurm_table;
 }
 
 std::string overview(const std::vector<Section>& sections, std::string_view prefix) {
@@ -85,15 +103,15 @@ std::string overview(const std::vector<Section>& sections, std::string_view pref
     if (!entries.empty()) text += heading(section.heading) + entries;
   }
   if (prefix.empty()) {
-    for (const auto& [name, summary] : slurm_summaries) {
+    for (const auto& [name, summary] : slurm_summaries()) {
       text += entry(formatted("  {}", name), 25, summary);
     }
     text += heading("To begin") + "  drover up\n  drover run -- echo hello\n";
   }
   return text + '\n' +
          entry("", 0,
-               "`drover help COMMAND` shows a command's flags and examples. A workload W is an id, "
-               "ID_INDEX for one run of an array, or a name.");
+               formatted("`drover help COMMAND` shows a command's flags and examples. {}",
+                         naming_rule));
 }
 
 std::string help_for(const Command& command) {
@@ -105,6 +123,11 @@ std::string help_for(const Command& command) {
     if (flag.help.empty()) continue;
     const std::string letter = flag.letter == 0 ? "" : formatted("-{},", flag.letter);
     text += entry(formatted("  {:3} {} {}", letter, flag.name, flag.value), 30, flag.help);
+  }
+  if (command.takes_runai_flags) {
+    text += '\n' + entry("", 2,
+                         "Run:ai's flags, such as --gpu-devices-request, stand for these, or are "
+                         "refused with a hint. `man drover-submit` lists them.");
   }
   text += heading("Examples");
   for (const std::string_view example : command.examples) text += formatted("  {}\n", example);

@@ -79,6 +79,12 @@ std::string slurm_job_text(const WorkloadReport& workload) {
   return workload.engine == EngineKind::slurm ? *workload.engine_id : "";
 }
 
+std::string next_step_text(const WorkloadReport& workload) {
+  if (workload.phase != Phase::Pending && workload.phase != Phase::Initializing) return "";
+  return formatted("`drover why {}` says what it waits for, and what to do",
+                   client::reference_to(workload));
+}
+
 Table pod_table(const std::vector<PodReport>& pods) {
   // On Kubernetes, a pod's host is a long name that says nothing of where it is.
   const bool shows_hosts =
@@ -107,6 +113,19 @@ Table pod_table(const std::vector<PodReport>& pods) {
   return table;
 }
 
+Table event_table(const std::vector<Event>& events) {
+  Table table({"TIME", "ATTEMPT", "EVENT", "MESSAGE"});
+  table.wrap_last_column();
+  for (const Event& event : events) {
+    Cell what{event.reason, event.type == EventType::Warning ? Style::yellow : Style::plain};
+    if (event.phase) what = phase_cell(*event.phase);
+    if (what.text != event.reason) what.text += formatted(" ({})", event.reason);
+    table.add({local_time(event.created_at), std::to_string(event.attempt), std::move(what),
+               event.message});
+  }
+  return table;
+}
+
 Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& efficiency) {
   const std::optional<double> joules = efficiency.gpu_energy.joules;
   const WorkloadSpec& spec = workload.spec;
@@ -116,6 +135,7 @@ Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& 
       {"Phase", phase_cell(workload.phase)},
       {"Reason", reason_text(workload)},
       {"Message", workload.message},
+      {"Next step", next_step_text(workload)},
       {"Exit code", number_text(workload.exit_code)},
       {"Attempt", std::to_string(workload.attempt)},
       {"Array", spec.array ? spec.array->text() : ""},
@@ -173,7 +193,18 @@ Result<> print_workload(const WorkloadReport& workload, const EfficiencyReport& 
                     join(workload.last_lines, "\n  "));
 }
 
-Result<int> get(Invocation& invocation) {
+Result<> print_latest_events(client::Client& client, const std::string& workload) {
+  constexpr std::int64_t most = 20;
+  auto reply = TRY(client.events(workload, "", {most}));
+  const std::int64_t earlier = reply->total - most;
+  if (earlier > 0) reply = TRY(client.events(workload, "", {most, earlier}));
+  TRY(print("\n"));
+  TRY(event_table(reply->events).print());
+  if (earlier > 0) note(formatted("`drover events {}` has {} more", workload, earlier));
+  return {};
+}
+
+Result<int> show_workload(Invocation& invocation, bool with_events) {
   TRY(invocation.not_both("--yaml", "--json"));
   auto client = TRY(client::Client::connect());
   if (invocation.is_on("--yaml")) return done(print(TRY(client.yaml(invocation.operands[0]))));
@@ -185,7 +216,8 @@ Result<int> get(Invocation& invocation) {
     auto assessed = client::get_efficiency(client, client::reference_to(reply.value));
     if (assessed) efficiency = std::move(assessed->value);
   }
-  return done(print_workload(reply.value, efficiency));
+  TRY(print_workload(reply.value, efficiency));
+  return with_events ? done(print_latest_events(client, client::reference_to(reply.value))) : 0;
 }
 
 Result<int> why(Invocation& invocation) {
@@ -205,16 +237,8 @@ Result<int> events(Invocation& invocation) {
   auto client = TRY(client::Client::connect());
   const auto reply = TRY(client.events(invocation.operands[0], invocation.value("--search"), page));
   if (invocation.json()) return done(print_line(reply.json));
-  Table table({"TIME", "ATTEMPT", "EVENT", "MESSAGE"});
-  table.wrap_last_column();
-  for (const Event& event : reply->events) {
-    Cell what{event.reason, event.type == EventType::Warning ? Style::yellow : Style::plain};
-    if (event.phase) what = phase_cell(*event.phase);
-    if (what.text != event.reason) what.text += formatted(" ({})", event.reason);
-    table.add({local_time(event.created_at), std::to_string(event.attempt), std::move(what),
-               event.message});
-  }
-  return done(print_page(invocation, std::move(table), page, reply->events.size(), reply->total));
+  return done(
+      print_page(invocation, event_table(reply->events), page, reply->events.size(), reply->total));
 }
 
 Result<int> pods(Invocation& invocation) {
@@ -257,7 +281,16 @@ std::vector<Command> inspect_commands() {
        .flags = {{"--yaml", "", "Print it as `drover yaml` does"}},
        .least_operands = 1,
        .most_operands = 1,
-       .run = get},
+       .run = [](Invocation& given) { return show_workload(given, false); }},
+      {.name = "describe",
+       .usage = "W [flags]",
+       .summary = "Show one workload as get does, and its latest events",
+       .details = "After a noun, as in `drover project describe NAME`, it is that noun's get.",
+       .examples = {"drover describe resnet"},
+       .flags = {{"--yaml", "", "Print it as `drover yaml` does"}},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = [](Invocation& given) { return show_workload(given, true); }},
       {.name = "why",
        .usage = "W",
        .summary = "Say why a workload waits, until when, and what would start it now",
@@ -286,7 +319,8 @@ std::vector<Command> inspect_commands() {
        .usage = "W [flags]",
        .summary = "List an array's runs",
        .examples = {"drover runs 12", "drover runs 12 --phase Failed"},
-       .flags = with_page_flags({{"--phase", "PHASE", "Only runs in this phase"}}),
+       .flags =
+           with_page_flags({{"--phase", "PHASE", "Only runs in this phase", 0, names_of<Phase>}}),
        .least_operands = 1,
        .most_operands = 1,
        .run = runs},

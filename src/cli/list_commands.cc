@@ -101,6 +101,15 @@ std::vector<Column> known_columns(bool exact) {
   };
 }
 
+const std::vector<std::string>& column_names() {
+  static const auto names = [] {
+    std::vector<std::string> all;
+    std::ranges::transform(known_columns(false), std::back_inserter(all), &Column::name);
+    return all;
+  }();
+  return names;
+}
+
 Column label_column(std::string_view name) {
   const std::string key(name.substr(name.find('.') + 1));
   return {std::string(name), printable(key), [key](Report workload) {
@@ -215,6 +224,9 @@ Result<int> list(Invocation& invocation) {
   const auto reply = TRY(client.list(query));
   if (invocation.json()) return done(print_line(reply.json));
   const auto& workloads = reply->workloads;
+  if (reply->total == 0 && !query.deleted && (!query.search.empty() || !query.filters.empty())) {
+    note("nothing matches among the workloads that you may see; --deleted lists the deleted ones");
+  }
   if (!chosen && std::ranges::any_of(workloads, [](Report w) { return w.runs.has_value(); })) {
     columns.push_back({"runs", "RUNS", runs_text});
   }
@@ -231,17 +243,13 @@ Result<int> list(Invocation& invocation) {
 }  // namespace
 
 std::vector<Command> list_commands() {
+  static const std::string details =
+      formatted("Columns are {} and labels.KEY.", join(column_names(), ", "));
   return {{
       .name = "list",
       .usage = "[flags]",
       .summary = "List workloads, newest first",
-      .details =
-          "Columns are id, uuid, name, type, project, user, pool, engine, engineId, external, "
-          "queue, priority, "
-          "preemptible, phase, reason, message, exitCode, attempt, runs, gpus, idleGpus, cpus, "
-          "memory, "
-          "age, time, runSeconds, pendingSeconds, createdAt, startedAt, finishedAt, "
-          "deletedAt, cost, command, workDir, labels and labels.KEY.",
+      .details = details,
       .examples = {"drover list --filter phase==Running --filter 'gpus>=1'",
                    "drover list --search resnet --sort runSeconds --order desc",
                    "drover list --columns id,name,exitCode,labels.paper --csv"},
@@ -253,7 +261,7 @@ std::vector<Command> list_commands() {
             "=^ (begins with) =$ (ends with)"},
            {"--sort", "FIELD", "Sort by this field"},
            {"--order", "asc|desc", "The direction of the sort"},
-           {"--columns", "A,B", "Show these columns"},
+           {"--columns", "A,B", "Show these columns", 0, column_names},
            {"--deleted", "", "List deleted workloads instead"},
            {"--csv", "", "Print CSV, with every row unless --limit is given"}}),
       .run = list,

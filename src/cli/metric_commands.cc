@@ -201,6 +201,12 @@ Result<int> metrics(Invocation& invocation) {
   }
 }
 
+const std::vector<std::string>& view_names() {
+  static const std::vector<std::string> names{"resources", "profiling", "inference",
+                                              "nim",       "vllm",      "llama.cpp"};
+  return names;
+}
+
 }  // namespace
 
 std::vector<Command> metric_commands() {
@@ -213,7 +219,7 @@ std::vector<Command> metric_commands() {
       .examples = {"drover metrics 12", "drover metrics chat --view vllm --since 15m --watch",
                    "drover metrics 12 --element role/worker --metric GPU_UTILIZATION --csv"},
       .flags = {{"--view", "A,B",
-                 "Some of resources, profiling, inference, nim, vllm and llama.cpp"},
+                 "Some of resources, profiling, inference, nim, vllm and llama.cpp", 0, view_names},
                 {"--metric", "A,B", "Metric types, such as CPU_USAGE_CORES"},
                 {"--element", "ID", "One part, as `drover structure` names it"},
                 {"--pod", "POD", "One pod, by its name, or by its rank in every attempt"},

@@ -58,6 +58,11 @@ Result<int> get(Invocation& invocation) {
                          reply->shares));
 }
 
+const std::vector<std::string>& idle_types() {
+  static const std::vector<std::string> names{"batch", "training", "workspace"};
+  return names;
+}
+
 }  // namespace
 
 std::vector<Command> project_commands() {
@@ -69,24 +74,27 @@ std::vector<Command> project_commands() {
         "An existing Kubernetes namespace for its pods; by default Drover makes one"},
        {"--pod-security", "LEVEL",
         "What its pods on Kubernetes may do: restricted, baseline (the default) or "
-        "privileged"},
+        "privileged",
+        0, names_of<PodSecurity>},
        {"--idle-gpus-after", "DURATION",
         "End a run whose GPUs have all done nothing for this long"},
        {"--idle-gpus-action", "ACTION",
-        "stop it (the default), or preempt it once other work waits for them"},
+        "stop it (the default), or preempt it once other work waits for them", 0,
+        names_of<IdleAction>},
        {"--idle-gpus-warn-before", "DURATION",
         "Warn this long before; by default 5m, or half the time if that is less"},
        {"--idle-gpus-types", "LIST",
-        "Only these of batch, training and workspace; by default all three"},
+        "Only these of batch, training and workspace; by default all three", 0, idle_types},
        {"--policy", "OBJECTIVE",
         "Place its work in the cheapest, fastest, best-value or greenest pool; or `ordered`, as "
-        "--policy-pools lists them"},
+        "--policy-pools lists them",
+        0, names_of<Objective>},
        {"--policy-pools", "LIST", "Only these pools; without an objective, in this order"},
        {"--policy-benchmark", "NAME", "The benchmark or profile that judges performance"},
        {"--policy-architectures", "LIST", "Only pools of these architectures"},
        {"--policy-providers", "LIST", "Only pools of these providers"},
        {"--policy-regions", "LIST", "Only pools in these regions"},
-       {"--policy-tiers", "LIST", "Only these of on-demand, spot and reserved"},
+       {"--policy-tiers", "LIST", "Only these of on-demand, spot and reserved", 0, names_of<Tier>},
        {"--policy-max-price", "CREDITS", "The most that an hour of one run may cost"},
        {"--policy-max-carbon-intensity", "GRAMS", "The most CO2 for a kWh of a pool's grid"},
        {"--policy-min-performance", "SCORE", "The least score for performance, to 100"},
@@ -143,7 +151,8 @@ std::vector<Command> project_commands() {
                   "members, their budgets and its secrets.",
        .examples = {"drover project add-member vision ada",
                     "drover project add-member vision bo --role viewer"},
-       .flags = {{"--role", "R", "viewer, member or administrator; by default, at least member"}},
+       .flags = {{"--role", "R", "viewer, member or administrator; by default, at least member", 0,
+                  names_of<ProjectRole>}},
        .least_operands = 2,
        .most_operands = 2,
        .run = Verbs::add_member},

@@ -97,7 +97,7 @@ std::vector<Command> result_commands() {
                     "drover results 12 --phase Failed"},
        .flags = with_page_flags(
            {{"--csv", "", "Print every row as CSV"},
-            {"--phase", "PHASE", "Only the runs in this phase"},
+            {"--phase", "PHASE", "Only the runs in this phase", 0, names_of<Phase>},
             {"--sort", "COLUMN", "Sort by a parameter, a result or another column of the CSV"},
             {"--descending", "", "Put the highest first"},
             {"--minimize", "COLUMN", "Only the completed runs, with the lowest first"},

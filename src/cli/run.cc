@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/completion/shells.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "client/refusal.h"
@@ -14,14 +15,6 @@ namespace drover::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-const Command* find_command(const std::vector<Section>& sections, std::string_view name) {
-  for (const Section& section : sections) {
-    const auto found = std::ranges::find(section.commands, name, &Command::name);
-    if (found != section.commands.end()) return &*found;
-  }
-  return nullptr;
-}
 
 /// The words that may follow `prefix` in a command's name.
 Words words_after(const std::vector<Section>& sections, std::string_view prefix) {
@@ -38,8 +31,19 @@ Words words_after(const std::vector<Section>& sections, std::string_view prefix)
 /// What other tools call some commands.
 std::optional<std::string> usual_name(std::string_view word) {
   const std::initializer_list<std::pair<std::string_view, const char*>> names{
-      {"ls", "list"},   {"ps", "list"},      {"cancel", "stop"}, {"kill", "stop"},
-      {"rm", "delete"}, {"describe", "get"}, {"show", "get"},    {"start", "up"}};
+      {"ls", "list"},
+      {"ps", "list"},
+      {"cancel", "stop"},
+      {"kill", "stop"},
+      {"rm", "delete"},
+      {"show", "get"},
+      {"start", "up"},
+      {"bash", "shell"},
+      {"attach", "logs -f"},
+      {"nodepool", "pool"},
+      {"training", "submit --type training"},
+      {"workspace", "submit --type workspace"},
+      {"inference", "submit --type inference"}};
   for (const auto& [other, ours] : names) {
     if (word == other) return ours;
   }
@@ -54,11 +58,6 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
     }
     return invocation.misuse(formatted("{} has no verb {}", words[0], quote(words[1])),
                              suggest(words[1], verbs));
-  }
-  constexpr std::string_view reserved = "mcp completion";
-  if (is_among(words[0], reserved)) {
-    return invocation.misuse(formatted("this version of Drover has no {} command", words[0]),
-                             "`drover help` lists the commands");
   }
   auto close = usual_name(words[0]);
   if (!close) close = nearest(words[0], words_after(sections, ""));
@@ -77,6 +76,9 @@ Result<int> dispatch(Words words, Invocation& invocation) {
     say(overview(sections));
     return 2;
   }
+  if (words[0] == completion::request_word) {
+    return done(completion::answer(sections, {words.begin() + 1, words.end()}));
+  }
   if (words[0] == "--version") words[0] = "version";
   if (asks_for_help(words[0])) {
     words.erase(words.begin());
@@ -92,7 +94,7 @@ Result<int> dispatch(Words words, Invocation& invocation) {
     if (command == nullptr && asks_for_help(words[1]) && !words_after(sections, prefix).empty()) {
       return done(print(overview(sections, prefix)));
     }
-    if (const Command* with_verb = find_command(sections, prefix + words[1])) {
+    if (const Command* with_verb = find_command(sections, words[0], words[1])) {
       command = with_verb;
       words.erase(words.begin());
     }

@@ -163,7 +163,8 @@ std::vector<Command> statement_commands() {
        .examples = {"drover usage --by project --month 2026-03",
                     "drover usage --project vision --by user,month --since 2026-01 --csv"},
        .flags = with_page_flags(
-           {{"--by", "A,B", "Group by some of month, project, user and pool; all by default"},
+           {{"--by", "A,B", "Group by some of month, project, user and pool; all by default", 0,
+             names_of<UsageKey>},
             {"--project", "NAME", "Only this project's", 'p'},
             user,
             {"--pool", "NAME", "Only in this pool"},

@@ -5,6 +5,7 @@
 #include "cli/display.h"
 #include "cli/draft.h"
 #include "cli/following.h"
+#include "cli/output_tail.h"
 #include "cli/rollout.h"
 #include "cli/submission.h"
 #include "cli/sweep_progress.h"
@@ -114,7 +115,9 @@ Result<int> run_to_end(Invocation& invocation) {
   outlast_restarts(client);
 
   const int stream = invocation.json() ? STDERR_FILENO : STDOUT_FILENO;
+  OutputTail tail(stream);
   const auto sink = [&](std::string_view bytes) {
+    tail.add(bytes);
     if (!bytes.empty()) attendant.hear_output();
     return write_all(stream, bytes, "the output");
   };
@@ -134,8 +137,9 @@ Result<int> run_to_end(Invocation& invocation) {
   }
 
   if (last->phase != Phase::Completed) {
-    note(
-        formatted("{} {}", last->id, last->deleted_at ? "was deleted" : standing_text(last.value)));
+    note(formatted(
+        "{} {}", last->id,
+        last->deleted_at ? "was deleted" : tail.without_repeat(standing_text(last.value))));
   }
   if (invocation.json()) TRY(print_line(last.json));
   return exit_status_of(last.value);
@@ -293,6 +297,7 @@ std::vector<Command> submit_commands() {
                     "drover submit --array 1-100%10 --input data.zip --input solve -- ./solve"},
        .flags = submission_flags(),
        .takes_argument_vector = true,
+       .takes_runai_flags = true,
        .run = submit},
       {.name = "run",
        .usage = "[flags] -- COMMAND... | -f FILE [flags] [-- ARGUMENT...]",
@@ -302,6 +307,7 @@ std::vector<Command> submit_commands() {
        .examples = {"drover run -g 1 -- nvidia-smi", "drover run -f train.yaml -e EPOCHS=1"},
        .flags = submission_flags(),
        .takes_argument_vector = true,
+       .takes_runai_flags = true,
        .run = run_to_end},
       {.name = "check",
        .usage = "FILE [flags]",
@@ -310,6 +316,7 @@ std::vector<Command> submit_commands() {
        .flags = check_flags(),
        .most_operands = 1,
        .takes_argument_vector = true,
+       .takes_runai_flags = true,
        .run = check},
       {.name = "copy",
        .usage = "W [flags] [-- COMMAND...]",

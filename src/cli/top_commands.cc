@@ -53,6 +53,12 @@ Table table_of(const std::vector<TopEntry>& entries) {
   return table;
 }
 
+const std::vector<std::string>& sort_fields() {
+  static const std::vector<std::string> fields{
+      "cpus", "memory", "gpuUtilization", "gpuMemory", "watts", "idleGpus", "gpus", "pods", "id"};
+  return fields;
+}
+
 Result<int> top(Invocation& invocation) {
   const client::Page window = TRY(page_of(invocation));
   const Duration interval = TRY(refresh_interval(invocation));
@@ -98,7 +104,8 @@ std::vector<Command> top_commands() {
       .flags = with_page_flags(
           {{"--sort", "FIELD",
             "cpus (the default), memory, gpuUtilization, gpuMemory, watts, idleGpus, gpus, pods "
-            "or id"},
+            "or id",
+            0, sort_fields},
            {"--order", "asc|desc", "The direction of the sort; by default desc"},
            {"--project", "NAME", "Only this project's", 'p'},
            {"--user", "USER", "Only this user's"},
