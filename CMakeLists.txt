@@ -9,6 +9,7 @@ endif()
 option(DROVER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(DROVER_WERROR "Treat warnings as errors" OFF)
 option(DROVER_TESTS "Build the unit tests" ON)
+option(DROVER_JOINED "Compile sources in batches, which takes Python" ON)
 option(DROVER_CONSOLE "Build the web console into the binary, which takes Node.js" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -36,6 +37,7 @@ endif()
 
 include(cmake/libraries.cmake)
 include(cmake/precompiled.cmake)
+include(cmake/joined.cmake)
 include(cmake/module.cmake)
 include(cmake/console.cmake)
 
@@ -48,6 +50,7 @@ drover_module(simulator USES model scheduler)
 drover_module(billing USES model)
 drover_module(sweep USES model)
 drover_module(advisor USES model)
+drover_module(reference USES model)
 drover_module(os)
 drover_module(net LINKS ${CMAKE_DL_LIBS})
 drover_module(protocol)
@@ -67,25 +70,29 @@ drover_module(assets USES model advisor store auth)
 drover_module(monitor USES model scheduler protocol os net store telemetry engines control)
 drover_module(serving USES model os net store telemetry engines control)
 drover_module(gateway USES model store auth control engines net os telemetry serving)
-drover_module(api USES sweep advisor assets gateway model formats billing control auth oidc files store engines net os
+drover_module(api USES reference sweep advisor assets gateway model formats billing control auth oidc files store engines net os
               protocol telemetry monitor serving LINKS ${QR_LIBRARIES})
 drover_module(console USES net os LINKS ${ZLIB_LIBRARIES})
 drover_module(client USES model net os protocol)
-drover_module(cli USES model sweep advisor client formats os simulator)
+drover_module(mcp USES model client net os)
+drover_module(cli USES model sweep advisor client formats os simulator mcp)
 drover_module(slurm_commands USES model client formats os LINKS ${CMAKE_DL_LIBS})
-drover_module(app USES model sweep advisor formats os net store telemetry kube engines files control auth oidc notices api
-              assets gateway monitor serving console client cli slurm_commands)
+drover_module(app USES reference model sweep advisor formats os net store telemetry kube engines files control auth oidc notices api
+              assets gateway monitor serving console client cli slurm_commands mcp)
 
 set_source_files_properties(src/slurm_commands/steps/pmix_library.cc
                             src/slurm_commands/steps/pmix_server.cc PROPERTIES
   COMPILE_OPTIONS "-isystem${PMIX_INCLUDE_DIR}")
 set(shipped_software ${PROJECT_SOURCE_DIR}/src/assets/shipped_software.yaml)
-target_compile_definitions(drover_assets PRIVATE DROVER_SOFTWARE_FILE="${shipped_software}")
 set_source_files_properties(src/assets/shipped_software.cc PROPERTIES
-  OBJECT_DEPENDS ${shipped_software})
+  COMPILE_DEFINITIONS DROVER_SOFTWARE_FILE="${shipped_software}" OBJECT_DEPENDS ${shipped_software})
 set(shipped_hardware ${PROJECT_SOURCE_DIR}/src/assets/shipped_hardware.yaml)
 set_source_files_properties(src/assets/hardware_catalogue.cc PROPERTIES
   COMPILE_DEFINITIONS DROVER_HARDWARE_FILE="${shipped_hardware}" OBJECT_DEPENDS ${shipped_hardware})
+file(GLOB reference_data CONFIGURE_DEPENDS src/reference/*.yaml)
+set_source_files_properties(src/reference/data_files.cc PROPERTIES
+  COMPILE_DEFINITIONS DROVER_REFERENCE_DIR="${PROJECT_SOURCE_DIR}/src/reference"
+  OBJECT_DEPENDS "${reference_data}")
 # A fused multiply-add rounds otherwise, and a sweep's values must be the same on every machine.
 target_compile_options(drover_sweep PRIVATE -ffp-contract=off)
 target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")
@@ -131,4 +138,5 @@ set_source_files_properties(src/app/embedded_console.cc PROPERTIES
 add_executable(bench-decisions EXCLUDE_FROM_ALL bench/decisions.cc)
 target_link_libraries(bench-decisions PRIVATE drover_scheduler)
 
-install(TARGETS drover)
+include(packaging/portable.cmake)
+include(packaging/install.cmake)

@@ -56,7 +56,7 @@ def test_every_route_that_changes_something_is_entered_and_no_other(server):
         status = server.api.request(method, re.sub(r"{\w+}", "1", path)).status
         added = [entry["outcome"] for entry in entries(server, action=action)[before:]]
 
-        reads = method == "GET" and "101" not in operation["responses"]
+        reads = method == "GET" and "200" in operation["responses"]  # A WebSocket has only 101.
         if (reads or action in POSTS_THAT_CHANGE_NOTHING) and status not in (401, 403):
             assert added == [], action
         else:

@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include "api/audited_call.h"
+#include "api/refusals.h"
 #include "auth/throttle.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -13,24 +14,6 @@ namespace {
 
 constexpr std::int64_t largest_page = 10'000;
 constexpr Bytes largest_anonymous_body{16LL * 1024};
-
-int status_of(ErrorCode code) {
-  switch (code) {
-    case ErrorCode::Invalid: return 400;
-    case ErrorCode::Unauthenticated: return 401;
-    case ErrorCode::Forbidden: return 403;
-    case ErrorCode::NotFound: return 404;
-    case ErrorCode::WrongMethod: return 405;
-    case ErrorCode::Conflict: return 409;
-    case ErrorCode::TooLarge: return 413;
-    case ErrorCode::Unsupported: return 422;
-    case ErrorCode::TooManyRequests: return 429;
-    case ErrorCode::Unavailable: return 503;
-    case ErrorCode::NoSpace: return 507;
-    case ErrorCode::Internal: break;
-  }
-  return 500;
-}
 
 /// Users' files and text are served from the console's origin, so a browser must never guess at a
 /// type, nor let a reply run as a page of that origin.
@@ -133,7 +116,7 @@ void Call::refuse(const Error& error) {
   if (!error.field.empty()) report.error.field = error.field;
   if (!error.file.empty()) {
     report.error.message =
-        describe({.message = error.message, .file = error.file, .line = error.line});
+        drover::describe({.message = error.message, .file = error.file, .line = error.line});
   } else if (error.line > 0) {
     report.error.line = error.line;
   }
@@ -142,7 +125,7 @@ void Call::refuse(const Error& error) {
   if (const auto wait = auth::wait_asked_by(error)) {
     headers.emplace_back("Retry-After", std::to_string(*wait / 1s));
   }
-  (void)reply(status_of(error.code), "application/json", to_json(report) + '\n',
+  (void)reply(refusal_kind_of(error.code).status, "application/json", to_json(report) + '\n',
               std::move(headers));
 }
 

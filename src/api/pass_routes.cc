@@ -53,7 +53,7 @@ std::vector<Route> pass_routes() {
           .gives(json_of<PassReport>, 201),
       Route("GET", "/api/v1/passes/{secret}", anyone, refuse_pass, "usePass",
             "Answer as the pass's target would answer its maker")
-          .gives(raw_bytes),
+          .gives({"*/*"}),
   };
 }
 

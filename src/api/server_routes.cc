@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "files/disk.h"
 #include "model/opening_hours.h"
+#include "reference/spec_schema.h"
 
 namespace drover::api {
 namespace {
@@ -16,6 +17,10 @@ Result<> health(Call& call) {
 
 Result<> openapi(Call& call) {
   return call.reply_json(openapi_document(all_routes()));
+}
+
+Result<> send_spec_schema(Call& call) {
+  return call.reply_json(TRY(reference::spec_schema()));
 }
 
 Result<> status(Call& call) {
@@ -108,6 +113,9 @@ std::vector<Route> server_routes() {
       Route("GET", "/healthz", anyone, health, "checkHealth", "Answer if the server is up")
           .gives({"text/plain"}),
       Route("GET", "/api/v1/openapi.json", signed_in, openapi, "getOpenApi", "Describe the API")
+          .gives(json_of<Value>),
+      Route("GET", "/api/v1/schema.json", signed_in, send_spec_schema, "getSpecSchema",
+            "Give the JSON Schema of a spec")
           .gives(json_of<Value>),
       Route("GET", "/api/v1/status", signed_in, status, "getStatus",
             "Describe the server and the caller")

@@ -1,15 +1,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "api/route.h"
 #include "app/background.h"
 #include "app/backup.h"
 #include "app/doctor.h"
 #include "app/embedded_console.h"
 #include "app/embedded_runner.h"
+#include "app/references.h"
 #include "app/server.h"
 #include "client/ssh/roles.h"
-#include "os/file.h"
 #include "slurm_commands/commands.h"
 
 namespace {
@@ -34,10 +33,7 @@ int main(int argc, char** argv) {
   const auto doctor = [](const std::string& config, bool json) {
     return app::doctor(config, json, app::embedded_runner());
   };
-  const auto openapi = [] {
-    return os::write_all(STDOUT_FILENO,
-                         write_json(api::openapi_document(api::all_routes())) + '\n');
-  };
   return cli::run(argc, argv,
-                  {server, app::up, app::down, doctor, app::backup, app::restore, openapi});
+                  {server, app::up, app::down, doctor, app::backup, app::restore,
+                   app::print_openapi, app::print_schema, app::print_reference});
 }

@@ -27,10 +27,13 @@ Result<> read_parsed(const Value& value, T& target, const Place& place,
   return {};
 }
 
-Value text_schema(std::string_view example) {
+/// `x-kind` tells the references and the editors' schema which text or number it is.
+Value text_schema(std::string_view kind, std::string_view example) {
   Value examples = Value::list();
   examples.items.push_back(Value::of(example));
-  return schema_of_type("string").add("examples", std::move(examples));
+  return schema_of_type("string")
+      .add("x-kind", Value::of(kind))
+      .add("examples", std::move(examples));
 }
 
 bool is_optional(const detail::Member& member) {
@@ -146,7 +149,7 @@ Result<> Codec<Duration>::read(const Value& value, Duration& target, const Place
   return read_parsed(value, target, place, parse_duration, "a duration, such as 1h30m");
 }
 Value Codec<Duration>::schema(Value& /*definitions*/) {
-  return text_schema("1h30m");
+  return text_schema("duration", "1h30m");
 }
 
 Value Codec<TimePoint>::write(const TimePoint& source) {
@@ -156,7 +159,7 @@ Result<> Codec<TimePoint>::read(const Value& value, TimePoint& target, const Pla
   return read_parsed(value, target, place, parse_time, "a time, such as 2026-03-01T09:30:00Z");
 }
 Value Codec<TimePoint>::schema(Value& /*definitions*/) {
-  return schema_of_type("string").add("format", Value::of("date-time"));
+  return text_schema("time", "2026-03-01T09:30:00.000Z").add("format", Value::of("date-time"));
 }
 
 Value Codec<Milli>::write(const Milli& source) {
@@ -166,7 +169,7 @@ Result<> Codec<Milli>::read(const Value& value, Milli& target, const Place& plac
   return read_parsed(value, target, place, parse_milli, "a number");
 }
 Value Codec<Milli>::schema(Value& /*definitions*/) {
-  return schema_of_type("number");
+  return schema_of_type("number").add("x-kind", Value::of("amount"));
 }
 
 Value Codec<Bytes>::write(const Bytes& source) {
@@ -176,7 +179,7 @@ Result<> Codec<Bytes>::read(const Value& value, Bytes& target, const Place& plac
   return read_parsed(value, target, place, parse_bytes, "a size, such as 16Gi");
 }
 Value Codec<Bytes>::schema(Value& /*definitions*/) {
-  return text_schema("16Gi");
+  return text_schema("size", "16Gi");
 }
 
 Value Codec<Value>::write(const Value& source) {

@@ -22,6 +22,8 @@ struct HomeCommands {
   std::function<Result<>(const std::string& file, bool with_work_dirs)> backup;
   std::function<Result<>(const std::string& file)> restore;
   std::function<Result<>()> openapi;
+  std::function<Result<>()> schema;
+  std::function<Result<>(const std::string& page)> reference;
 };
 
 /// Runs a command line, and returns its exit status.

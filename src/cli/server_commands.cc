@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "base/version.h"
 #include "cli/commands.h"
 #include "cli/display.h"
@@ -43,6 +44,22 @@ Result<int> restore(Invocation& invocation) {
 
 Result<int> openapi(Invocation& invocation) {
   return done(invocation.home->openapi());
+}
+
+Result<int> print_schema(Invocation& invocation) {
+  return done(invocation.home->schema());
+}
+
+constexpr std::string_view reference_pages = "cli|spec|configuration|api|variables";
+
+Result<int> print_reference(Invocation& invocation) {
+  const std::string& page = invocation.operands[0];
+  const auto pages = split(reference_pages, '|');
+  if (std::ranges::count(pages, page) == 0) {
+    return invocation.misuse(formatted("there is no reference {}", quote(page)),
+                             suggest(page, std::vector<std::string>(pages.begin(), pages.end())));
+  }
+  return done(invocation.home->reference(page));
 }
 
 Result<int> status(Invocation& invocation) {
@@ -133,6 +150,20 @@ std::vector<Command> server_commands() {
        .details = "It needs no server.",
        .examples = {"drover openapi > openapi.json"},
        .run = openapi},
+      {.name = "schema",
+       .summary = "Print the JSON Schema of a spec, for editors",
+       .details = "It needs no server. An editor that is given it completes, explains and checks "
+                  "Drover YAML.",
+       .examples = {"drover schema > drover.schema.json"},
+       .run = print_schema},
+      {.name = "reference",
+       .usage = reference_pages,
+       .summary = "Print a reference page of this version, in Markdown",
+       .details = "It needs no server.",
+       .examples = {"drover reference spec | less", "drover reference configuration"},
+       .least_operands = 1,
+       .most_operands = 1,
+       .run = print_reference},
       {.name = "version",
        .summary = "Print this program's version",
        .examples = {"drover version"},

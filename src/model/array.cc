@@ -149,7 +149,7 @@ Result<> Codec<Array>::read(const Value& value, Array& target, const Place& plac
 }
 
 Value Codec<Array>::schema(Value& /*definitions*/) {
-  return schema_of_type("string");
+  return schema_of_type("string").add("x-kind", Value::of("indexes"));
 }
 
 }  // namespace drover

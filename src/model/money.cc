@@ -56,7 +56,7 @@ Result<> Codec<Money>::read(const Value& value, Money& target, const Place& plac
 }
 
 Value Codec<Money>::schema(Value& /*definitions*/) {
-  return schema_of_type("string");
+  return schema_of_type("string").add("x-kind", Value::of("money"));
 }
 
 Value Codec<Factor>::write(const Factor& source) {
@@ -71,7 +71,7 @@ Result<> Codec<Factor>::read(const Value& value, Factor& target, const Place& pl
 }
 
 Value Codec<Factor>::schema(Value& /*definitions*/) {
-  return schema_of_type("string");
+  return schema_of_type("string").add("x-kind", Value::of("decimal"));
 }
 
 }  // namespace drover

@@ -82,8 +82,9 @@ Result<> Codec<SweepParameters>::read(const Value& value, SweepParameters& targe
 }
 
 Value Codec<SweepParameters>::schema(Value& definitions) {
-  return schema_of_type("object").add("additionalProperties",
-                                      Codec<SweepParameter>::schema(definitions));
+  return schema_of_type("object")
+      .add("x-kind", Value::of("parameters"))
+      .add("additionalProperties", Codec<SweepParameter>::schema(definitions));
 }
 
 Value Codec<SweepTable>::write(const SweepTable& source) {
