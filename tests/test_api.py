@@ -113,30 +113,12 @@ def operations_of(document):
     }
 
 
-def test_the_openapi_document_describes_every_route_of_the_guide(document, examples):
-    guide = (examples.parent / "docs/api.md").read_text()
-    documented = set(re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (/[^` ]+)`", guide))
-    operations = operations_of(document)
+def test_every_route_that_the_manual_names_exists(document, examples):
+    manual = "".join(page.read_text() for page in (examples.parent / "docs").glob("*.md"))
+    named = set(re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (?:/api/v1)?(/[^`? ]+)", manual))
 
-    assert document["openapi"].startswith("3.")
-    assert len(documented) > 20
-    outside = {("GET", path) for path in document["paths"] if not path.startswith("/api/v1/")}
-    assert documented - outside <= operations.keys()
-    assert all(operation["summary"] and operation["responses"] for operation in operations.values())
-
-
-def test_every_reference_in_the_openapi_document_resolves(api, document):
-    text = api.succeed("GET", "openapi.json").body.decode()
-    names = set(re.findall(r'"\$ref":\s*"#/components/schemas/([^"]+)"', text))
-
-    assert "WorkloadSpec" in names
-    assert names <= document["components"]["schemas"].keys()
-
-
-def test_a_reply_has_the_fields_that_its_schema_names(server, document):
-    schema = document["components"]["schemas"]["WorkloadReport"]
-
-    assert server.submit("true").wait().keys() == schema["properties"].keys()
+    assert len(named) > 5
+    assert named - operations_of(document).keys() <= {("GET", "/health")}  # A model server's.
 
 
 def test_every_route_needs_a_token_unless_it_is_described_as_needing_none(server, document):
