@@ -276,6 +276,14 @@ def test_skypilots_google_catalogue_gives_gpus_and_their_hosts_one_price(server)
     assert {o["price"]["value"] for o in options(server)} == {"11.000000", "2.250000"}
 
 
+def test_a_machine_whose_gpus_have_no_count_is_left_out_and_counted(server):
+    rows = "".join(f"big,H100,{count},96,900,,50,,r,r-a\n" for count in ("", "NaN", "0"))
+    made = load(server, SKY + rows + "plain,,,96,900,,3,,r,r-a\n", "--provider=acme")
+
+    assert made["figures"] == 1
+    assert made["notes"] == ["left out 3 rows with an AcceleratorName and no AcceleratorCount"]
+
+
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()

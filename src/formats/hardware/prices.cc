@@ -145,12 +145,18 @@ Result<> read_skypilot(const Header& header, HardwareSet& set) {
   Offers machines;
   Offers cards;
   std::int64_t priceless = 0;
+  std::int64_t uncounted = 0;
   TRY(for_each_row(header, {}, [&](const Row& row) -> Result<> {
     MachinePrice machine{
         .gpus = {std::llround(TRY(number_in(row, {"AcceleratorCount"}, most_gpus)).value_or(0) *
                               1000)},
         .cpus = TRY(number_in(row, {"vCPUs"}, 1e6)),
         .memory_gib = TRY(number_in(row, {"MemoryGiB"}, 1e9))};
+    // It would pass for a machine with no GPUs.
+    if (machine.gpus == Milli{} && !row.is_blank({"AcceleratorName"})) {
+      ++uncounted;
+      return {};
+    }
     if (!row.is_blank({"Region"})) machine.region = TRY(name_in(row, {"Region"}));
     if (machine.gpus > Milli{}) {
       machine.architecture = architecture_of(TRY(name_in(row, {"AcceleratorName"})));
@@ -165,6 +171,7 @@ Result<> read_skypilot(const Header& header, HardwareSet& set) {
   }));
   set.prices = machines.list();
   note_left_out(set, priceless, "with no price");
+  note_left_out(set, uncounted, "with an AcceleratorName and no AcceleratorCount");
   if (!cards.list().empty()) join_cards_to_hosts(machines, cards, set);
   return {};
 }
