@@ -159,8 +159,10 @@ Result<> Dispatcher::run_once(Call& call, const Route& route, const std::string&
     return route.handler(call);
   }
   if (earlier->fingerprint != fingerprint) {
-    return fail(ErrorCode::Conflict, "that Idempotency-Key was used for another request",
-                "use a new key for each request");
+    return fail({.code = ErrorCode::Conflict,
+                 .message = "that Idempotency-Key was used for another request",
+                 .hint = "use a new key for each request",
+                 .field = "Idempotency-Key"});
   }
   if (route.replay != nullptr) return route.replay(call, earlier->workload);
   return reply_with_workload(call, {{earlier->workload, earlier->position}}, route.status);

@@ -15,6 +15,7 @@
 #include "app/detection.h"
 #include "app/home_lock.h"
 #include "app/janitor.h"
+#include "app/systemd.h"
 #include "assets/data_sources.h"
 #include "auth/sign_in.h"
 #include "auth/vault_opening.h"
@@ -28,6 +29,7 @@
 #include "engines/router.h"
 #include "engines/slurm/slurm_engine.h"
 #include "gateway/gateway.h"
+#include "mcp/http.h"
 #include "monitor/monitor.h"
 #include "monitor/scraper.h"
 #include "notices/notifier.h"
@@ -78,7 +80,8 @@ class Server {
     control_.reset();
   }
 
-  Result<> serve(os::CgroupParents cgroups, std::string_view runner_program) {
+  Result<> serve(os::CgroupParents cgroups, std::string_view runner_program,
+                 const SystemdService& service) {
     const Fd watch = config_file_.watch();
     const Config config = TRY(config_file_.read());
     lock_ = TRY(HomeLock::take(home_));
@@ -125,6 +128,7 @@ class Server {
     TRY(start_api(std::move(tcp), static_cast<std::size_t>(std::min(spare / 4, most_connections))));
     for (const std::string& warning : warnings_) log_warning(warning);
     log_info(formatted("Drover {} serves {} at {}", version(), home_.root(), url_));
+    service.report_ready();
     await_end(watch.get());
     log_info("the server is stopping; workloads go on");
     return {};
@@ -167,18 +171,36 @@ class Server {
     sign_in_.emplace(*store_, *people_, *vault_);
     audit_.emplace(*store_);
     TRY(start_gateway(connections));
-    dispatcher_.emplace(
-        api::Services{home_, *store_, *control_, *engine_, *authority_, *people_, *sign_in_,
-                      relying_party_, work_dirs_, *secrets_, *audit_, *port_links_, *gateway_,
-                      *series_, *monitor_, passes_, census_, [this] { return describe_self(); },
-                      [this] { return reload(); }, [] { ::kill(::getpid(), SIGTERM); }});
+    dispatcher_.emplace(api::Services{home_,
+                                      *store_,
+                                      *control_,
+                                      *engine_,
+                                      *authority_,
+                                      *people_,
+                                      *sign_in_,
+                                      relying_party_,
+                                      work_dirs_,
+                                      *secrets_,
+                                      *audit_,
+                                      *port_links_,
+                                      *gateway_,
+                                      *series_,
+                                      *monitor_,
+                                      passes_,
+                                      census_,
+                                      [this] { return describe_self(); },
+                                      [this] { return reload(); },
+                                      [] { ::kill(::getpid(), SIGTERM); }});
     announce_listener();
     Fd socket = TRY(listen_unix(home_.socket()));
     // Anyone may connect, and is then known by their account.
     if (::chmod(home_.socket().c_str(), 0666) != 0) return fail_errno("cannot open up the socket");
+    const mcp::Host own{.api = [this](net::Exchange& exchange) { dispatcher_->serve(exchange); },
+                        .url = [this] { return describe_self().url; }};
     http_.emplace(
-        [this](net::Exchange& exchange) {
-          if (!gateway_->serve(exchange) && !console_.serve(exchange)) dispatcher_->serve(exchange);
+        [this, own](net::Exchange& exchange) {
+          if (gateway_->serve(exchange) || console_.serve(exchange)) return;
+          if (!mcp::serve_http(exchange, own)) own.api(exchange);
         },
         connections);
     http_->listen("tcp", std::move(tcp), tls_);
@@ -355,10 +377,13 @@ Result<> run_server(const cli::ServerOptions& options, std::string_view runner_p
   TRY(prepare_home(home));
   ::umask(077);
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  SystemdService service;
+  service.enter_workloads_scope();
   os::CgroupParents cgroups = os::find_cgroup_parents(true);
   os::Spawner spawner = TRY(os::Spawner::start());
+  service.leave_workloads_scope();
   Server server(home, options, std::move(spawner), TRY(console::Site::load(console_pack)));
-  return server.serve(std::move(cgroups), runner_program);
+  return server.serve(std::move(cgroups), runner_program, service);
 }
 
 }  // namespace drover::app

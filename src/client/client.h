@@ -70,6 +70,7 @@ class Client {
  public:
   explicit Client(Address address, Fd connection = {})
       : transport_(std::move(address), std::move(connection)) {}
+  explicit Client(Carrier carrier) : transport_(std::move(carrier)) {}
 
   /// A client of the server that find_server finds.
   static Result<Client> connect();

@@ -31,6 +31,27 @@ void set_parameter(net::Fields& query, const std::string& name, std::string valu
   query.emplace_back(name, std::move(value));
 }
 
+net::ClientRequest request_of(const Call& call, net::Fields headers = {}) {
+  net::ClientRequest request{.method = call.method,
+                             .target = "/api/v1" + call.path,
+                             .headers = std::move(headers),
+                             .body = call.json,
+                             .streamed = call.streamed};
+  if (!call.query.empty()) request.target += '?' + net::encode_query(call.query);
+  if (!call.json.empty()) request.headers.emplace_back("Content-Type", "application/json");
+  if (!call.idempotency_key.empty()) {
+    request.headers.emplace_back("Idempotency-Key", call.idempotency_key);
+  }
+  return request;
+}
+
+net::BodySink appending_to(std::string& text) {
+  return [&text](std::string_view bytes) -> Result<> {
+    text += bytes;
+    return {};
+  };
+}
+
 Failure lost_server(const Call& call, const Error& cause) {
   std::string hint = "see whether it is up with `drover status`";
   if (!call.idempotency_key.empty()) {
@@ -64,12 +85,7 @@ net::Fields Transport::credentials() const {
 
 Result<std::string> Transport::read_whole(net::Deadline deadline) {
   std::string body;
-  const Result<> read = connection_->read_body(
-      [&](std::string_view bytes) -> Result<> {
-        body += bytes;
-        return {};
-      },
-      deadline);
+  const Result<> read = connection_->read_body(appending_to(body), deadline);
   if (connection_->was_lost()) setback_ = Setback::lost;
   TRY(read);
   return body;
@@ -100,24 +116,28 @@ Result<net::Head> Transport::begin(const Call& call) {
     net::Stream stream = TRY(open_stream(deadline_of(call)));
     connection_ = std::make_unique<net::ClientConnection>(std::move(stream));
   }
-  net::ClientRequest request{.method = call.method,
-                             .target = address_.path_prefix + "/api/v1" + call.path,
-                             .headers = credentials(),
-                             .body = call.json,
-                             .streamed = call.streamed};
-  if (!call.query.empty()) request.target += '?' + net::encode_query(call.query);
+  net::ClientRequest request = request_of(call, credentials());
+  request.target.insert(0, address_.path_prefix);
   request.headers.emplace_back("Host", host());
-  if (!call.json.empty()) request.headers.emplace_back("Content-Type", "application/json");
-  if (!call.idempotency_key.empty()) {
-    request.headers.emplace_back("Idempotency-Key", call.idempotency_key);
-  }
   Result<net::Head> head = connection_->request(request, deadline_of(call));
   if (head || !connection_->was_lost()) setback_ = Setback::none;
+  if (head && call.reply_headers != nullptr) *call.reply_headers = head->headers;
   if (!head || head->status < 300) return head;
 
   const std::string body = TRY(read_whole(deadline_of(call)));
   if (head->status >= 502 && head->status <= 504) setback_ = Setback::busy;
   return fail(read_refusal(head->status, body));
+}
+
+Result<> Transport::hand_over(const Call& call, const net::BodySink& sink) {
+  net::Head head;
+  std::string refusal;
+  TRY(carrier_(request_of(call), head, [&](std::string_view bytes) {
+    return head.status < 300 ? sink(bytes) : appending_to(refusal)(bytes);
+  }));
+  if (call.reply_headers != nullptr) *call.reply_headers = std::move(head.headers);
+  if (head.status >= 300) return fail(read_refusal(head.status, refusal));
+  return {};
 }
 
 Result<> Transport::repeat(const Call& call, const std::function<Result<>()>& try_once) {
@@ -145,6 +165,10 @@ Result<> Transport::repeat(const Call& call, const std::function<Result<>()>& tr
 
 Result<std::string> Transport::fetch(const Call& call) {
   std::string body;
+  if (carrier_) {
+    TRY(hand_over(call, appending_to(body)));
+    return body;
+  }
   TRY(repeat(call, [&]() -> Result<> {
     TRY(begin(call));
     body = TRY(read_whole(deadline_of(call)));
@@ -154,6 +178,7 @@ Result<std::string> Transport::fetch(const Call& call) {
 }
 
 Result<> Transport::download(Call call, const net::BodySink& sink) {
+  if (carrier_) return hand_over(call, sink);
   std::optional<std::int64_t> position;
   std::optional<MergedOffsets> merged;
   bool delivered = false;
@@ -190,11 +215,14 @@ Result<> Transport::download(Call call, const net::BodySink& sink) {
 }
 
 Result<net::WebSocket> Transport::open_websocket(const std::string& path) {
+  if (carrier_) return fail(ErrorCode::Unsupported, "a WebSocket needs a connection of its own");
   net::Stream stream = TRY(open_stream(net::never));
   auto answer = TRY(net::WebSocket::connect(
       std::move(stream), host(), address_.path_prefix + "/api/v1" + path, credentials()));
   if (const auto* refusal = std::get_if<net::Refusal>(&answer)) {
-    return fail(read_refusal(refusal->status, refusal->body));
+    return fail(read_refusal(refusal->status, refusal->body,
+                             "a proxy on the way may be blocking WebSockets: ask its administrator "
+                             "to let them through, or use `drover login ssh://HOST`"));
   }
   return std::get<net::WebSocket>(std::move(answer));
 }

@@ -18,13 +18,22 @@ struct Call {
   const net::StreamedBody* streamed = nullptr;
   std::string idempotency_key;
   std::optional<Duration> timeout;
+  net::Fields* reply_headers = nullptr;  ///< Filled, if it is given.
 };
+
+/// Takes a request to a server in this process, in place of a connection and its credentials. It
+/// fills the reply's head before the sink gets the body.
+using Carrier =
+    std::function<Result<>(const net::ClientRequest&, net::Head&, const net::BodySink&)>;
 
 /// Carries calls to one server over a kept connection, and turns its refusals into errors.
 /// A call with an idempotency key whose connection is lost is repeated for up to 10s.
 class Transport {
  public:
   explicit Transport(Address address, Fd connection = {});
+
+  /// Such a transport repeats nothing, and opens no WebSocket.
+  explicit Transport(Carrier carrier) : carrier_(std::move(carrier)) {}
 
   [[nodiscard]] const Address& address() const { return address_; }
 
@@ -46,12 +55,14 @@ class Transport {
 
   Result<net::Stream> open_stream(net::Deadline deadline);
   Result<net::Head> begin(const Call& call);
+  Result<> hand_over(const Call& call, const net::BodySink& sink);
   Result<std::string> read_whole(net::Deadline deadline);
   Result<> repeat(const Call& call, const std::function<Result<>()>& try_once);
   [[nodiscard]] net::Fields credentials() const;
   [[nodiscard]] std::string host() const;
 
   Address address_;
+  Carrier carrier_;
   Fd unused_socket_;
   std::unique_ptr<net::ClientConnection> connection_;
   Setback setback_ = Setback::none;
