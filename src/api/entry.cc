@@ -38,22 +38,40 @@ Result<std::int64_t> first_running_replica(const Call& call) {
   return found == live.end() ? first_replica(call.subject.workload) : found->position;
 }
 
+std::string way_in(const Subject& subject, Phase phase) {
+  if (!has_ended(phase)) {
+    return formatted("try again when it is Running; `drover why {}` says what it waits for",
+                     subject.reference());
+  }
+  return formatted(
+      "`drover {} {}` runs it again{}; its files are still there: see `drover files`",
+      phase == Phase::Completed ? "restart" : "resume", subject.reference(),
+      phase == Phase::Failed ? ", and --debug-on-failure keeps one up that fails" : "");
+}
+
 Failure refusal_for(const Subject& subject, const Run& run) {
-  const std::string later = "try again when `drover get` shows it Running";
   if (run.is_handed_over()) {
     return fail(ErrorCode::Conflict,
                 formatted("workload {} is Pending in its cluster's queue, and has no node yet",
                           subject.reference()),
-                later);
+                way_in(subject, run.phase));
   }
   const bool tells_progress = run.phase == Phase::Initializing && !run.message.empty();
   return fail(ErrorCode::Conflict,
               formatted("workload {} is {}, not Running{}", subject.reference(), name_of(run.phase),
                         tells_progress ? ": " + run.message : ""),
-              has_ended(run.phase) ? "its files are still there: see `drover files`" : later);
+              way_in(subject, run.phase));
 }
 
 }  // namespace
+
+Result<> check_wants_websocket(const Call& call, std::string_view command) {
+  if (call.exchange.request().wants_websocket) return {};
+  return fail(ErrorCode::Invalid, "this route is a WebSocket, and the request did not ask for one",
+              formatted("use `{}`; if you did, a proxy on the way must pass on the headers Upgrade "
+                        "and Connection",
+                        command));
+}
 
 Result<EnteredPod> find_pod_to_enter(Call& call, const std::string& pod) {
   TRY(refuse_if_external(call, Deed::exec));

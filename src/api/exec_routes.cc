@@ -22,9 +22,7 @@ Result<> check_service(std::string_view first) {
 Result<> exec(Call& call) {
   TRY(refuse_if_external(call, Deed::exec));
   TRY(check_may_reach_in(call));
-  if (!call.exchange.request().wants_websocket) {
-    return fail(ErrorCode::Invalid, "this route is a WebSocket", "use `drover exec`");
-  }
+  TRY(check_wants_websocket(call, "drover exec"));
   const EnteredPod pod = TRY(find_pod_to_enter(call, call.text("pod")));
   Fd stream = TRY(call.services.engine.exec(pod.key, pod.rank));
   call.has_replied = true;

@@ -21,8 +21,7 @@ using exec_stream::Service;
 Result<> check_entry(Call& call, std::string_view command) {
   TRY(refuse_if_external(call, Deed::exec));
   TRY(check_may_reach_in(call));
-  if (call.exchange.request().wants_websocket) return {};
-  return fail(ErrorCode::Invalid, "this route is a WebSocket", formatted("use `{}`", command));
+  return check_wants_websocket(call, command);
 }
 
 /// The call is in the audit log before anything can be sent.

@@ -72,8 +72,10 @@ Result<Subject> find_subject(store::Database& database, const std::string& refer
     if (auto run = TRY(by_name_and_index(database, reference, scope))) return std::move(*run);
     Failure failure = not_found(reference);
     const auto close = nearest(reference, TRY(store::recent_names(database, scope)));
-    if (close && !parse_integer(reference))
-      failure.value().hint = formatted("did you mean {}?", *close);
+    if (close && !parse_integer(reference)) {
+      failure.value().hint =
+          formatted("did you mean {}? `drover list --deleted` shows the deleted ones", *close);
+    }
     return failure;
   }
   if (ids.size() == 1) return load_subject(database, {ids[0]});

@@ -112,6 +112,17 @@ Result<> reply_to(Call& call, const Inquiry& inquiry, const WorkloadSpec& spec,
   return call.reply_json(to_value(report));
 }
 
+/// To follow the workload's own message, which says how far it has come.
+std::string advice_on_set_up(const WorkloadReport& workload) {
+  const std::string_view message = workload.message;
+  std::string advice = message.empty() ? "" : message.ends_with('.') ? " " : ". ";
+  advice += "It has its resources, and is being started. If it gets no further, ";
+  if (!workload.spec.image.empty()) {
+    advice += "check that its node can reach the registry of its image, and ";
+  }
+  return advice + formatted("see `drover events {0}` and `drover pods {0}`", workload.id);
+}
+
 Result<> why(Call& call) {
   const std::int64_t id = call.subject.workload.id;
   auto inquiry = call.services.control.ask([&](const State& state) { return state.inquire(id); });
@@ -144,6 +155,7 @@ Result<> why(Call& call) {
   report.policy = workload.policy;
   report.reason = workload.reason;
   report.message = workload.message;
+  if (workload.phase == Phase::Initializing) report.message += advice_on_set_up(workload);
   return call.reply_json(to_value(report));
 }
 

@@ -32,9 +32,12 @@ Result<DataSource> find(Database& database, const Project& project, const std::s
   for (const DataSourceOwner& owner : owners) {
     if (!close) close = nearest(name, TRY(store::data_source_names(database, owner)));
   }
-  return fail(ErrorCode::Invalid, formatted("project {} has none of that name", project.name),
-              close ? formatted("did you mean {}?", *close)
-                    : formatted("see `drover data-source list -p {}`", project.name));
+  return fail(
+      ErrorCode::Invalid, formatted("project {} has none of that name", project.name),
+      close ? formatted("did you mean {}?", *close)
+            : formatted("see `drover data-source list -p {0}`; a claim that was made with kubectl "
+                        "is there only after `drover data-source create NAME -p {0} --pvc CLAIM`",
+                        project.name));
 }
 
 /// Credentials do not count, so a new key does not make a new copy.

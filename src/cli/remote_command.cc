@@ -107,6 +107,11 @@ Result<int> run_remote_command(client::ExecChannel& channel, exec_stream::ExecSt
   }
   const exec_stream::ExecEnd ending = TRY(converse(channel, start));
   if (!ending.message.empty()) report_error({.message = ending.message});
+  if (ending.message.empty() && ending.exit_code == 128 + SIGKILL) {
+    note(
+        "it was killed, as happens when the pod ends or runs out of memory; if `drover get` shows "
+        "it Running, raise its --memory");
+  }
   return ending.exit_code;
 }
 

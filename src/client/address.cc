@@ -54,7 +54,8 @@ Result<FoundServer> find_at_url(const std::string& url) {
   if (!connection) {
     return fail(ErrorCode::Unavailable,
                 "no server answers at DROVER_URL: " + connection.error().message,
-                "start it there with `drover up`, or correct DROVER_URL");
+                "check DROVER_URL, and that your network may reach it, perhaps through a VPN; if "
+                "so, ask its administrator, or start it there with `drover up`");
   }
   return FoundServer{std::move(address), std::move(*connection)};
 }
@@ -67,8 +68,8 @@ Result<FoundServer> find_by_login(const SavedLogin& login) {
     return fail(ErrorCode::Unavailable,
                 formatted("no server answers at {}, where you are signed in: {}",
                           printable(login.url), connection.error().message),
-                "check your network and that the server is up; to use this machine's own, run "
-                "`drover logout`");
+                "check that your network may reach it, perhaps through a VPN, and ask its "
+                "administrator whether it is up; to use this machine's own, run `drover logout`");
   }
   return FoundServer{std::move(address), std::move(*connection)};
 }

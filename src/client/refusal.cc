@@ -5,12 +5,12 @@
 
 namespace drover::client {
 
-Error read_refusal(int status, std::string_view body) {
+Error read_refusal(int status, std::string_view body, std::string_view hint) {
   auto report = from_own_json<ErrorReport>(body);
   if (!report || report->error.message.empty()) {
     return {.code = ErrorCode::Unavailable,
             .message = formatted("the server answered {}: {}", status, quote(trim(body))),
-            .hint = "check that DROVER_URL names a Drover server"};
+            .hint = std::string(hint)};
   }
   ErrorDetail& detail = report->error;
   return {.code = parse_enum<ErrorCode>(detail.code).value_or(ErrorCode::Internal),

@@ -220,7 +220,8 @@ void Pod::on_deadline() {
     failure_ = true;
     exit_.exit_code = ExecFailure{}.exit_code;
     exit_.message = formatted(
-        "its images and data did not arrive within {}, which is the server's limits.setupTime",
+        "its images and data did not arrive within {}, which is the server's limits.setupTime; "
+        "check that its node can reach their servers, or ask an administrator for more time",
         format_duration(launch_.setup->time_limit));
     output_.say(exit_.message);
   } else if (stage_ <= Stage::lingering) {

@@ -78,6 +78,16 @@ bool names_missing_object(std::string_view message) {
           !has_any(message, "secret \"drover-|configmap \"drover-|claim \"drover-|kube-root-ca"));
 }
 
+/// `words` are the scheduler's.
+std::string with_advice_on_claims(std::string words) {
+  const bool is_unbound = has_any(words, "unbound immediate PersistentVolumeClaims");
+  if (!is_unbound && !names_missing_object(words)) return words;
+  if (!words.ends_with('.')) words += '.';
+  return words + (is_unbound
+                      ? " In its namespace, `kubectl describe pvc` says why no volume is bound"
+                      : " Make that claim in its namespace, or correct the name, and resume it");
+}
+
 std::string progress_of(const SeenPod& pod, const Events& events) {
   for (const SeenContainer& each : pod.containers) {
     if (each.sort != SeenContainer::Sort::init || !each.running_since) continue;
@@ -106,7 +116,8 @@ Holdup holdup_of_pod(const SeenPod& pod, const Events& events, const RegistryUse
     // Of a missing claim, the scheduler's preemption adds a bare "not found" of its own.
     const std::string& whole = pod.unschedulable->message;
     const std::string words = whole.substr(0, whole.find(". not found"));
-    return {"Kubernetes has no node for it: " + printable(words), names_missing_object(words)};
+    return {"Kubernetes has no node for it: " + with_advice_on_claims(printable(words)),
+            names_missing_object(words)};
   }
   std::optional<Holdup> passing;
   for (const SeenContainer& container : pod.containers) {

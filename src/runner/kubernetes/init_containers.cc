@@ -106,9 +106,11 @@ int supervise(const std::function<Result<>()>& work, std::optional<Duration> tim
     if (::waitpid(child, &status, WNOHANG) == child) return os::exit_code_of(status);
   }
   ::kill(child, SIGKILL);
-  return give_up({.message = formatted(
-                      "its data did not arrive within {}, which is the server's limits.setupTime",
-                      format_duration(time_limit.value_or(0s)))});
+  return give_up(
+      {.message = formatted(
+           "its data did not arrive within {}, which is the server's limits.setupTime; check that "
+           "its node can reach their servers, or ask an administrator for more time",
+           format_duration(time_limit.value_or(0s)))});
 }
 
 int supervise_fetch(const contract::RolePlan& plan) {
