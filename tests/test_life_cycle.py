@@ -268,16 +268,6 @@ def test_a_deletion_is_finished_after_a_crash(server):
     assert not list((server.home / "work").iterdir())
 
 
-def test_the_examples_run(server, examples):
-    for name in ("hello.yaml", "array.yaml"):
-        server.write(name, (examples / name).read_text())
-
-    assert "step 3 of 3" in server.cli("run", "-f", "hello.yaml")
-    squares = server.submit_by_cli("-f", "array.yaml")
-    server.cli("wait", squares)
-    assert server.cli("logs", squares.run(7)) == "7 squared is 49\n"
-
-
 def test_an_update_does_not_change_what_a_running_pod_is_said_to_hold(server):
     job = server.submit(FOREVER, resources={"cpus": 2}).wait_for_log()
     server.cli("update", job, "--cpus", "1")

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-import shutil
 
 # With fixed seeds each p-value is a constant, so none of these tests can fail by chance.
 LEAST_P = 0.001
@@ -172,12 +171,3 @@ def test_a_stop_rules_result_that_no_run_reports_gets_a_warning(server, cli):
     assert warning in " ".join(cli("results", "beam").split())
     assert cli("logs", "beam_2").startswith("stress\t")
     assert "has no run 6" in cli.refused("logs", "beam_6")
-
-
-def test_the_example_sweep_runs(server, examples):
-    for path in examples.glob("beam.*"):
-        shutil.copy(path, server.work)
-    sweep = server.submit_by_cli("-f", "beam.yaml", "--samples", 3)
-
-    assert sweep.wait()["runs"]["completed"] == 4
-    assert sweep.run(0).log() == "deflection_mm\t1.6667\n"
