@@ -4,6 +4,5 @@ install(TARGETS drover DESTINATION bin)
 install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION share/doc/drover)
 install(DIRECTORY docs examples DESTINATION share/doc/drover PATTERN __pycache__ EXCLUDE)
 
-install(CODE "set(drover [[$<TARGET_FILE:drover>]])
-              set(scratch [[${CMAKE_BINARY_DIR}/installing]])")
+install(CODE "set(drover [[$<TARGET_FILE:drover>]])")
 install(SCRIPT packaging/install_generated.cmake)

@@ -1,5 +1,5 @@
 # Runs during `cmake --install`, when the prefix is known and the binary is built: writes the unit,
-# the manual pages and the completions under `scratch`, and installs them.
+# the manual pages and the completions in a scratch directory, and installs them.
 
 function(write_completion shell file)
   cmake_path(GET file PARENT_PATH directory)
@@ -8,7 +8,8 @@ function(write_completion shell file)
                   COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-file(REMOVE_RECURSE ${scratch})
+execute_process(COMMAND mktemp --directory OUTPUT_VARIABLE scratch OUTPUT_STRIP_TRAILING_WHITESPACE
+                COMMAND_ERROR_IS_FATAL ANY)
 get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
 cmake_path(APPEND prefix bin drover OUTPUT_VARIABLE program)
 

@@ -22,19 +22,18 @@ lay_out() {
 }
 
 deb() {
-  local root=$scratch/root architecture libraries
+  local root=$scratch/root architecture libraries size
   lay_out /usr drover
   gzip -9 --no-name "$root"/usr/share/man/man1/*
   # Debian's zsh reads site-functions only under /usr/local.
   mv "$root"/usr/share/zsh/{site-functions,vendor-completions}
 
-  # It wants to be in a source package.
+  # dpkg-shlibdeps wants to be in a source package, and to look at a binary one.
+  install -D --target-directory "$root/DEBIAN" "$here"/debian/{postinst,prerm,postrm}
   mkdir "$scratch/debian" && touch "$scratch/debian/control"
   libraries=$(cd "$scratch" && dpkg-shlibdeps -O "$root/usr/bin/drover")
   architecture=$(dpkg --print-architecture)
-  local size
   size=$(du --summarize --apparent-size -k "$root" | cut -f1)
-  install -D --target-directory "$root/DEBIAN" "$here"/debian/{postinst,prerm,postrm}
   sed -e "s/@version@/$version/" -e "s/@architecture@/$architecture/" -e "s/@size@/$size/" \
     -e "s/@libraries@/${libraries#*=}/" "$here/debian/control.in" >"$root/DEBIAN/control"
   (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)

@@ -16,11 +16,11 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdarg>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <ctime>
 #include <span>
 
@@ -79,6 +79,18 @@ int change_mode_at(int directory, const char* path, mode_t mode, int flags) {
 int change_own_mode(const char* path, mode_t mode) asm("lchmod");
 int change_own_mode(const char* path, mode_t mode) {
   return change_mode_at(AT_FDCWD, path, mode, AT_SYMLINK_NOFOLLOW);
+}
+
+// glibc 2.32: the names of signals, which x86-64 and Arm number alike.
+
+const char* name_of_signal(int number) asm("sigabbrev_np");
+const char* name_of_signal(int number) {
+  static constexpr std::array names{
+      "HUP",  "INT",  "QUIT", "ILL",    "TRAP",   "ABRT",  "BUS",  "FPE",  "KILL", "USR1", "SEGV",
+      "USR2", "PIPE", "ALRM", "TERM",   "STKFLT", "CHLD",  "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+      "URG",  "XCPU", "XFSZ", "VTALRM", "PROF",   "WINCH", "POLL", "PWR",  "SYS"};
+  static_assert(names.size() == SIGSYS);
+  return number >= 1 && number <= SIGSYS ? names[number - 1] : nullptr;
 }
 
 // glibc 2.32: whether locking can be skipped. "No" is always safe.

@@ -1,4 +1,4 @@
-"""Boots the guest under QEMU, and runs shell scripts in it through init.sh."""
+"""Boots the guest under QEMU, and runs shell scripts in it through answer.sh."""
 
 import base64
 import socket
@@ -17,7 +17,7 @@ GUEST_PATIENCE = 3 * PATIENCE
 class Guest:
     """It has no disk and no network device, and needs neither root nor KVM."""
 
-    def __init__(self, kernel, initramfs, console):
+    def __init__(self, kernel, initramfs, console, mebibytes=512):
         self.console = console
         self.port, far_end = socket.socketpair()
         self.port.settimeout(GUEST_PATIENCE)
@@ -26,7 +26,7 @@ class Guest:
             self.qemu = subprocess.Popen(
                 [
                     *(QEMU, "-nodefaults", "-no-user-config", "-no-reboot"),
-                    *("-accel", "tcg", "-cpu", "max", "-m", "512"),
+                    *("-accel", "tcg", "-cpu", "max", "-m", str(mebibytes)),
                     *("-display", "none", "-nic", "none"),
                     *("-kernel", kernel, "-initrd", initramfs),
                     # The kernel's check of its timer fails if the host is busy.

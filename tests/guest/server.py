@@ -35,7 +35,7 @@ class GuestServer:
         if cgroup != "/":
             # As systemd does for Delegate=yes.
             guest(f"""
-                echo +cpu +memory > {CGROUPS}/cgroup.subtree_control
+                echo +cpu +memory +pids > {CGROUPS}/cgroup.subtree_control
                 mkdir {CGROUPS}{cgroup}; cd {CGROUPS}{cgroup}
                 chown {account} . cgroup.procs cgroup.subtree_control cgroup.threads
             """)
@@ -86,7 +86,7 @@ class GuestServer:
         eventually(kill_the_rest, "the guest's processes to end")
         remove = f"find {CGROUPS} -mindepth 1 -depth -type d -exec rmdir {{}} +"
         eventually(lambda: self.guest.attempt(remove).returncode == 0, "the cgroups to empty")
-        self.guest(f"rm -rf /tmp/*; echo -cpu -memory > {CGROUPS}/cgroup.subtree_control")
+        self.guest(f"rm -rf /tmp/*; echo -cpu -memory -pids > {CGROUPS}/cgroup.subtree_control")
 
     def limits(self):
         """How each limit is enforced, or why it is not."""
