@@ -3,6 +3,7 @@ import { Link } from "@tanstack/react-router";
 import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun, UserRound } from "lucide-react";
 import { useCaller } from "../api/caller";
 import { signOut } from "../api/sign_out";
+import { Tag } from "../ui/status";
 import classes from "./shell.module.css";
 
 const schemes = [
@@ -12,7 +13,7 @@ const schemes = [
 ] as const;
 
 export function UserMenu({ onLeave }: { onLeave: () => void }) {
-  const { name } = useCaller();
+  const { name, readOnly } = useCaller();
   const { colorScheme, setColorScheme } = useMantineColorScheme({ keepTransitions: true });
   return (
     <Menu position="top-start" width={192}>
@@ -20,6 +21,7 @@ export function UserMenu({ onLeave }: { onLeave: () => void }) {
         <button type="button" className={classes.item} aria-label={`Account: ${name}`}>
           <span className={classes.avatar}>{name.charAt(0).toUpperCase()}</span>
           <span className={classes.name}>{name}</span>
+          {readOnly && <Tag>Read-only</Tag>}
           <ChevronsUpDown size={13} aria-hidden />
         </button>
       </Menu.Target>
