@@ -446,6 +446,10 @@ class Server:
         spec = {"command": command, "workDir": str(self.work), **spec}
         return Workload(self, self.api.post("workloads", spec)["id"])
 
+    def submit_for_a_shell(self, **env):
+        """One that runs, with a home of its own: the real one's `.bashrc` may do anything."""
+        return self.submit(FOREVER, env={"HOME": str(self.work), **env}).wait_for_log()
+
     def submit_by_cli(self, *arguments, cli=None, **options):
         return Workload(self, int((cli or self.cli)("submit", *arguments, **options)))
 

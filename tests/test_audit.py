@@ -145,7 +145,7 @@ def test_nothing_private_is_entered(server, cli, api):
 
 
 def test_a_command_or_a_terminal_is_entered_before_it_starts(server, cli):
-    job = server.submit(FOREVER).wait_for_log()
+    job = server.submit_for_a_shell()
     inside = ["env", f"DROVER_HOME={server.home}", cli.binary, "audit", "--action=exec", "--json"]
 
     (own,) = json.loads(cli("exec", job, "--", *inside))["entries"]

@@ -8,7 +8,8 @@ from terminal import Terminal
 
 @pytest.fixture
 def job(server):
-    job = server.submit(FOREVER, env={"GIVEN": "to the pod", "SHELL": "/bin/bash"}, workDir="")
+    env = {"GIVEN": "to the pod", "SHELL": "/bin/bash", "HOME": str(server.work)}
+    job = server.submit(FOREVER, env=env, workDir="")
     job.wait_for("Running")
     return job.wait_for_log()
 

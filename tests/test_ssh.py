@@ -23,7 +23,7 @@ def server(start_server, sandbox):
 
 @pytest.fixture
 def job(server):
-    return server.submit(FOREVER, env={"COLOUR": "deep blue"}).wait_for_log()
+    return server.submit_for_a_shell(COLOUR="deep blue")
 
 
 @pytest.fixture

@@ -143,7 +143,7 @@ def test_exec_carries_much_input_and_output_at_once(server, remote):
 
 
 def test_a_shell_follows_the_terminal(server, remote):
-    job = server.submit(FOREVER).wait_for_log()
+    job = server.submit_for_a_shell()
     with Terminal(remote, "shell", job) as terminal:
         terminal.type("echo $((6 * 7))\n")
         terminal.expect("42\n")
