@@ -16,3 +16,5 @@ pools:
     gpuModel: H100
     price: {gpuHour: 9}
     hardware: {gpuWatts: 700, carbonIntensity: 30}
+
+licenses: {solver: 1}

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from gpu_cards import Cards
 from harness import require
 from manual import REPOSITORY, commands_in, follow, links_in, sections_of
 from model_servers import llama_path
+from pod_ssh import ssh_settings
 from tiny_model import write_model
 from workspace_tools import tools_path
 
@@ -39,11 +41,13 @@ SERVERS = {
     "Manifests": "container_server",
     "NGC": "server_with_ngc_key",
     "A notebook": "server_with_jupyterlab",
+    "SSH": "server_with_ssh",
     "A language model": "server_with_model",
     "A practice server": "offline",
     "Queues": "offline",
     "Notices": "offline",
     "Simulation": "offline",
+    "Idle GPUs": "server_with_gpu",
 }
 
 
@@ -72,6 +76,17 @@ def server_with_model(server):
     server.cli.env["PATH"] = llama_path()
     write_model(server.work / "model.gguf")
     return server
+
+
+@pytest.fixture
+def server_with_ssh(start_server, sandbox):
+    return start_server(ssh=ssh_settings(sandbox))
+
+
+@pytest.fixture
+def server_with_gpu(new_server, sandbox, library_directory):
+    cards = Cards(sandbox, library_directory, count=1)
+    return new_server(env=cards.env).configure(gpus=1, metrics={"interval": "200ms"}).start()
 
 
 def files_of(title):
