@@ -95,7 +95,7 @@ def limits_of(server, job):
 @in_places("root cgroup")
 def test_in_the_root_cgroup_the_server_enables_the_controllers_and_stays(server):
     assert server.limits() == {"cpus": ENFORCED, "memory": ENFORCED, "gpus": ENFORCED}
-    assert server.setting("/", "cgroup.subtree_control") == "cpu memory"
+    assert server.setting("/", "cgroup.subtree_control") == "cpu memory pids"
     assert server.cgroup_of(server.pid) == "/"
 
 
@@ -105,7 +105,7 @@ def test_alone_in_a_cgroup_the_server_moves_to_a_leaf_and_enables_the_controller
 
     assert limits["cpus"] == limits["memory"] == ENFORCED
     assert limits["gpus"][0] == (server.account == "root")
-    assert server.setting("/unit", "cgroup.subtree_control") == "cpu memory"
+    assert server.setting("/unit", "cgroup.subtree_control") == "cpu memory pids"
     assert server.cgroup_of(server.pid) == "/unit/drover-server"
 
 
@@ -133,6 +133,14 @@ def test_the_pool_is_no_larger_than_the_servers_cgroup(unstarted):
     node = unstarted.start().json("pool", "list")["pools"][0]["nodes"][0]
 
     assert node["capacity"]["memory"] == "256Mi"
+
+
+@in_places("delegated to a user")
+def test_a_pod_may_have_half_of_the_servers_processes(unstarted):
+    unstarted.guest(f"echo 200 > {CGROUPS}/unit/pids.max")
+    server = unstarted.start()
+
+    assert server.setting(cgroup_of_job(server, server.submit(SHOW_PID)), "pids.max") == "100"
 
 
 @in_places("root cgroup", "delegated to a user")

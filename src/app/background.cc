@@ -62,7 +62,8 @@ Result<pid_t> start_detached(std::vector<std::string> arguments, const Home& hom
 std::vector<std::string> systemd_scope(const Home& home, int log) {
   // Prepared here, since once the server runs it is no longer alone in this cgroup.
   if (os::find_cgroup_parents(true).memory || !os::exists("/run/systemd/system")) return {};
-  std::vector<std::string> words{"systemd-run", "--scope", "--quiet", "--property=Delegate=yes"};
+  std::vector<std::string> words{"systemd-run", "--scope", "--quiet", "--property=Delegate=yes",
+                                 "--property=TasksMax=infinity"};
   if (::geteuid() != 0) {
     // Without lingering, systemd would end the scope and every workload in it at log-out.
     const auto account = os::Accounts().of_uid(::geteuid());

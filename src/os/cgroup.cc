@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -37,6 +38,34 @@ Result<> limit_cpus(const std::string& directory, Milli cpus) {
   return set || errno == EINVAL ? Result<>() : set;
 }
 
+/// How many processes and threads there can be beneath the cgroup `parent`.
+std::int64_t room_for_processes(const std::string& parent) {
+  std::vector<std::string> files{"/proc/sys/kernel/pid_max", "/proc/sys/kernel/threads-max"};
+  for (std::string path = parent; path.size() > 1 && exists(path + "/cgroup.procs");
+       path = parent_of(path)) {
+    files.push_back(path + "/pids.max");
+  }
+  std::int64_t room = 1 << 22;  // The kernel's own ceiling.
+  for (const std::string& file : files) {
+    room = std::min(room, parse_integer(trim(read_file(file).value_or(""))).value_or(room));
+  }
+  // A personal server shares this one with its pods.
+  if (rlimit own{}; ::geteuid() != 0 && ::getrlimit(RLIMIT_NPROC, &own) == 0) {
+    room = static_cast<std::int64_t>(std::min(own.rlim_cur, static_cast<rlim_t>(room)));
+  }
+  return room;
+}
+
+/// The cgroup beneath which a pod's processes can be limited; empty if there is none.
+std::string pids_parent(const std::string& members_parent) {
+  if (members_parent.empty()) return "";
+  const OwnCgroups own = find_own_cgroups();
+  const auto v1 = own.v1.find("pids");
+  if (v1 != own.v1.end()) return ::access(v1->second.c_str(), W_OK) == 0 ? v1->second : "";
+  const std::string enabled = read_file(members_parent + "/cgroup.subtree_control").value_or("");
+  return enabled.find("pids") == std::string::npos ? "" : members_parent;
+}
+
 std::string read_again(const Fd& file) {
   return file ? read_at(file.get(), 0, 512).value_or("") : "";
 }
@@ -57,6 +86,11 @@ Result<Cgroup> Cgroup::create(const CgroupPlan& plan, const std::string& name) {
   }
   if (!plan.cpu_parent.empty() && plan.cpus) {
     TRY(limit_cpus(TRY(cgroup.make_under(plan.cpu_parent, name)), *plan.cpus));
+  }
+  if (const std::string parent = pids_parent(plan.members_parent); !parent.empty()) {
+    // Half, so that a fork bomb leaves room for the server and for other pods.
+    TRY(write_setting(TRY(cgroup.make_under(parent, name)) + "/pids.max",
+                      std::to_string(room_for_processes(parent) / 2)));
   }
   if (!plan.devices_parent.empty() && !plan.denied_gpus.empty()) {
     TRY(deny_devices(TRY(cgroup.make_under(plan.devices_parent, name)), nvidia_major,

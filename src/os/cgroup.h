@@ -26,7 +26,7 @@ struct CgroupPlan {
   bool operator==(const CgroupPlan&) const = default;
 };
 
-/// The cgroups of one pod: one under v2, up to four under v1. They are removed with it.
+/// The cgroups of one pod: one under v2, up to five under v1. They are removed with it.
 class Cgroup {
  public:
   static Result<Cgroup> create(const CgroupPlan& plan, const std::string& name);

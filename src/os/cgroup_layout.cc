@@ -124,6 +124,7 @@ CgroupParents find_cgroup_parents(bool prepare) {
   CgroupParents parents{.memory = with_controller("memory"),
                         .cpu = with_controller("cpu"),
                         .devices = devices_parent(own)};
+  if (parents.memory && !own.v1.contains("pids")) (void)with_v2_controller(own, "pids", prepare);
   parents.members = parents.memory ? parents.memory : v2_parent(own);
   if (own.v1.contains("cpuacct")) parents.accounting = writable(own.v1.at("cpuacct")).value_or("");
   return parents;
