@@ -176,7 +176,7 @@ def test_behind_a_proxy_the_public_url_is_the_origin(start_server):
 
 def test_tools_need_no_connection_but_their_own(new_server):
     # With so few descriptors, the server takes eight connections at once.
-    server = new_server().configure().start(wrapper=["prlimit", "--nofile=96"])
+    server = new_server().configure().start(wrapper=["prlimit", "--nofile=128"])
     http = Http(server)
     spec = {"command": "true", "hold": True}
     with ThreadPoolExecutor(8) as pool:

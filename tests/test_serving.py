@@ -166,7 +166,7 @@ def test_requests_wait_in_order_within_bounds_and_are_counted(server):
 
 
 def test_one_service_leaves_room_for_others(new_server):
-    server = new_server().configure(metrics=METRICS).start(wrapper=["prlimit", "--nofile=256"])
+    server = new_server().configure(metrics=METRICS).start(wrapper=["prlimit", "--nofile=448"])
     busy, other = Service(server), Service(server, public=True)
     held = []
     while (last := Held(busy)).response.status == 200:

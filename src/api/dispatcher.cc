@@ -129,6 +129,7 @@ Result<> Dispatcher::dispatch(Call& call) {
   if (values.size() > 1) call.item = values[1];
   TRY(authorize(call, *route));
   const OpenStreams::Watch watch(streams_, call, *route);
+  TRY(watch.check_share());
 
   const auto key = net::find_header(request.headers, "Idempotency-Key");
   if (!key || !route->is_replayable()) return route->handler(call);

@@ -12,7 +12,9 @@ namespace drover::api {
 /// Finds a request's route, checks who may use it, and runs it. Thread-safe.
 class Dispatcher {
  public:
-  explicit Dispatcher(Services services) : services_(std::move(services)) {}
+  /// One user may keep half of the server's `connections` waiting.
+  Dispatcher(Services services, std::size_t connections)
+      : services_(std::move(services)), streams_(services_, connections / 2) {}
 
   void serve(net::Exchange& exchange);
 
@@ -22,7 +24,7 @@ class Dispatcher {
   Result<> run_once(Call& call, const Route& route, const std::string& key);
 
   Services services_;
-  OpenStreams streams_{services_};
+  OpenStreams streams_;
 
   /// The idempotency keys under way, so that a repeat waits for the first.
   std::mutex mutex_;

@@ -19,6 +19,8 @@ OpenStreams::Watch::Watch(OpenStreams& streams, Call& call, const Route& route)
 
   const std::scoped_lock lock(streams_.mutex_);
   number_ = ++streams_.count_;
+  user_ = call.caller.name;
+  company_ = ++streams_.open_by_user_[user_];
   streams_.streams_[*number_] = {
       &call.exchange,
       {net::find_header(request.headers, "Authorization"), request.peer_uid},
@@ -31,6 +33,15 @@ OpenStreams::Watch::~Watch() {
   if (!number_) return;
   const std::scoped_lock lock(streams_.mutex_);
   streams_.streams_.erase(*number_);
+  if (--streams_.open_by_user_[user_] == 0) streams_.open_by_user_.erase(user_);
+}
+
+Result<> OpenStreams::Watch::check_share() const {
+  if (company_ <= streams_.most_for_one_user_) return {};
+  return fail(ErrorCode::TooManyRequests,
+              formatted("{} has {} requests open, which is one user's limit", user_,
+                        streams_.most_for_one_user_),
+              "end some followed logs, waits, uploads or terminals, then try again");
 }
 
 OpenStreams::~OpenStreams() {

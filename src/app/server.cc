@@ -45,6 +45,10 @@ namespace {
 constexpr std::int64_t own_descriptors = 64;
 constexpr std::int64_t most_connections = 4096;
 
+/// The API and the gateway each take up to so many connections. One of the API's may have a file
+/// open, and one of the gateway's a socket pair to its pod; the gateway has as many ports, too.
+constexpr std::int64_t descriptors_per_connection = 2 + 3 + 1;
+
 /// A file may be saved in several writes, so it is read once they have paused for this long.
 constexpr int settling_milliseconds = 100;
 
@@ -101,9 +105,10 @@ class Server {
 
     const std::int64_t spare =
         std::max<std::int64_t>(os::raise_descriptor_limit() - own_descriptors, 16);
+    const std::int64_t connections = std::min(spare / 8, most_connections);
     Detection found = detect(std::move(cgroups));
     for (const Error& problem : found.gpu_problems) warnings_.push_back(problem.message);
-    found.machine.most_pods = spare / 2;
+    found.machine.most_pods = spare - connections * descriptors_per_connection;
     engines::EngineSet engines;
     engines[EngineKind::local] = TRY(engines::local::make_local_engine(
         home_, std::move(found.machine), runner_program, spawner_, accounts_));
@@ -124,8 +129,7 @@ class Server {
     janitor_->start(*control_);
     monitor_->start(*control_);
 
-    // A connection may have a file open too.
-    TRY(start_api(std::move(tcp), static_cast<std::size_t>(std::min(spare / 4, most_connections))));
+    TRY(start_api(std::move(tcp), static_cast<std::size_t>(connections)));
     for (const std::string& warning : warnings_) log_warning(warning);
     log_info(formatted("Drover {} serves {} at {}", version(), home_.root(), url_));
     service.report_ready();
@@ -190,7 +194,8 @@ class Server {
                                       census_,
                                       [this] { return describe_self(); },
                                       [this] { return reload(); },
-                                      [] { ::kill(::getpid(), SIGTERM); }});
+                                      [] { ::kill(::getpid(), SIGTERM); }},
+                        connections);
     announce_listener();
     Fd socket = TRY(listen_unix(home_.socket()));
     // Anyone may connect, and is then known by their account.

@@ -26,6 +26,12 @@ constexpr Duration handshake_patience = 10s;
 constexpr Duration head_patience = 20s;
 constexpr Duration peer_patience = 1min;
 
+/// A peer that takes longer than this over so many bytes loses its place in a full server.
+Duration fair_time_for(std::size_t bytes) {
+  constexpr std::size_t least_per_millisecond = 16;
+  return 1s + std::chrono::milliseconds(bytes / least_per_millisecond);
+}
+
 /// Closing a socket with unread bytes resets it, which can destroy the reply on its way.
 void drain(Stream& stream) {
   stream.finish_sending();
@@ -42,10 +48,11 @@ bool header_is(const Fields& headers, std::string_view name, std::string_view va
 class HttpExchange final : public Exchange {
  public:
   HttpExchange(Stream& stream, MessageReader& reader, Head head, const Peer& peer,
-               const StopSignal& stop)
+               const StopSignal& stop, const SetClosable& set_closable)
       : stream_(stream),
         reader_(reader),
         stop_(stop),
+        set_closable_(set_closable),
         socket_(stream.descriptor()),
         chunked_(!head.is_http_1_0),
         keep_alive_(head.keep_alive && !head.is_http_1_0),
@@ -69,7 +76,12 @@ class HttpExchange final : public Exchange {
 
   Result<std::size_t> read_body(std::span<char> buffer) override {
     TRY(invite_body());
-    return reader_.read_body(buffer, Clock::now() + peer_patience);
+    if (!body_began_) body_began_ = Clock::now();
+    set_closable_(*body_began_ + fair_time_for(body_bytes_));
+    const std::size_t count = TRY(reader_.read_body(buffer, Clock::now() + peer_patience));
+    if (!set_closable_(never)) return fail(ErrorCode::Unavailable, "the connection was lost");
+    body_bytes_ += count;
+    return count;
   }
 
   Result<Step> read_body_some(std::span<char> buffer) override {
@@ -97,6 +109,7 @@ class HttpExchange final : public Exchange {
     const bool bodiless = status == 204 || status == 304;
     std::string message = head_text(status, headers, bodiless ? "" : framing_line(body.size()));
     if (!bodiless && request_.method != "HEAD") message += body;
+    set_closable_(Clock::now() + fair_time_for(message.size()));
     return send(message, State::answered, Clock::now() + peer_patience);
   }
 
@@ -222,6 +235,9 @@ class HttpExchange final : public Exchange {
   Stream& stream_;
   MessageReader& reader_;
   const StopSignal& stop_;
+  const SetClosable& set_closable_;
+  std::optional<Deadline> body_began_;
+  std::size_t body_bytes_ = 0;
   std::mutex socket_mutex_;
   int socket_;  ///< For `cut`.
   Fd kept_;
@@ -235,7 +251,7 @@ class HttpExchange final : public Exchange {
 }  // namespace
 
 void serve_connection(Stream& stream, const std::optional<TlsContext>& tls, const StopSignal& stop,
-                      const Server::Handler& handler, const Occupancy& occupancy) {
+                      const Server::Handler& handler, const SetClosable& set_closable) {
   const Peer peer = meet_peer(stream.descriptor());
   if (tls && !stream.accept_tls(*tls, Clock::now() + handshake_patience)) return;
   MessageReader reader(stream);
@@ -244,20 +260,20 @@ void serve_connection(Stream& stream, const std::optional<TlsContext>& tls, cons
     Result<Head> head = reader.read_request(Clock::now() + head_patience);
     if (!head) {
       if (head.error().code == ErrorCode::Unavailable) return;
-      HttpExchange exchange(stream, reader, {}, peer, stop);
+      HttpExchange exchange(stream, reader, {}, peer, stop, set_closable);
       exchange.refuse(head.error().code == ErrorCode::TooLarge ? 431 : 400, head.error());
       exchange.conclude();
       return;
     }
     if (tls && !stream.has_tls()) {
-      HttpExchange exchange(stream, reader, std::move(*head), peer, stop);
+      HttpExchange exchange(stream, reader, std::move(*head), peer, stop, set_closable);
       exchange.refuse(400, {.message = "this port speaks TLS, and the request came as plain HTTP",
                             .hint = "use https:// in place of http://"});
       exchange.conclude();
       return;
     }
-    if (!occupancy.begin_request()) return;
-    HttpExchange exchange(stream, reader, std::move(*head), peer, stop);
+    if (!set_closable(never)) return;
+    HttpExchange exchange(stream, reader, std::move(*head), peer, stop, set_closable);
     try {
       handler(exchange);
     } catch (const std::exception& error) {
@@ -265,7 +281,7 @@ void serve_connection(Stream& stream, const std::optional<TlsContext>& tls, cons
                             quote(exchange.request().target), error.what()));
     }
     if (!exchange.conclude()) return;
-    occupancy.between_requests();
+    set_closable(Clock::now());
     patience = idle_patience;
   }
 }

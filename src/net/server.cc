@@ -126,7 +126,7 @@ class Server::Implementation {
   }
 
   /// For when connections, descriptors or threads have run out: closes the connection that has
-  /// been idle the longest, and waits a little for any to end.
+  /// been idle or too slow the longest, and waits a little for any to end.
   void make_room(Lock& lock) {
     Served* idlest = nullptr;
     for (Served& each : served_) {
@@ -175,15 +175,13 @@ class Server::Implementation {
   }
 
   void serve(Stream& stream, const std::optional<TlsContext>& tls, Served& served) {
-    const auto set_closable_from = [&](Deadline moment) {
+    const SetClosable set_closable = [&](Deadline moment) {
       const Lock lock(mutex_);
       served.closable_from = moment;
       return !served.closed;
     };
     try {
-      serve_connection(stream, tls, stop_, handler_,
-                       {.between_requests = [&] { set_closable_from(Clock::now()); },
-                        .begin_request = [&] { return set_closable_from(never); }});
+      serve_connection(stream, tls, stop_, handler_, set_closable);
     } catch (const std::exception& error) {
       log_warning(formatted("a connection failed: {}", error.what()));
     }

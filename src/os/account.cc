@@ -1,9 +1,11 @@
 #include "os/account.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/text.h"
 
 namespace drover::os {
@@ -29,6 +31,8 @@ Result<Account> look_up(std::uint32_t uid) {
   std::string buffer(entry_buffer_size, 0);
   const int error = ::getpwuid_r(uid, &entry, buffer.data(), buffer.size(), &found);
   if (found != nullptr) return account_from(entry);
+  // Where it could not open its files, the C library may just say that there is no such account.
+  if (!Fd(::open("/", O_PATH | O_CLOEXEC))) return fail_errno("cannot look up an account");
   if (uid == ::geteuid()) return Account{std::to_string(uid), "/", "/bin/sh", {uid, ::getegid()}};
   if (error != 0) {
     return fail(ErrorCode::Unavailable,
