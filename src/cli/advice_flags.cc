@@ -169,6 +169,9 @@ Failure blame_advice_flag(Error error, const Invocation& invocation) {
     if (!is_its_field || !invocation.has(flag.name)) continue;
     if (error.message.starts_with(error.field + ": "))
       error.message.erase(0, error.field.size() + 2);
+    if (form == Form::pairs && error.field.size() > path.size()) {
+      error.message = formatted("{}: {}", error.field.substr(path.size() + 1), error.message);
+    }
     error.message = formatted("{}: {}", flag.name, error.message);
     break;
   }
