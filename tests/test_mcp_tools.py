@@ -115,12 +115,13 @@ def test_a_submission_takes_no_file_or_variable_of_the_process(new_server, clean
             ({"inputs": [str(private)]}, "spec.inputs"),
             ({"sweep": {"method": "table", "table": str(private)}}, "spec.sweep.table"),
         ):
-            assert tools.fault("submit_workload", spec={"command": "true", **spec}).startswith(
-                field
-            )
+            for tool in ("dry_run_workload", "submit_workload"):
+                assert tools.fault(tool, spec={"command": "true", **spec}).startswith(field)
         assert tools.fault("submit_workload", fileName=str(private)) == "spec"
         inputs = f"command: ls\ninputs: [{private}]\n"
-        assert tools.fault("submit_workload", fileContent=inputs) == "fileContent"
+        for tool in ("dry_run_workload", "submit_workload"):
+            error = tools.error(tool, fileContent=inputs)
+            assert error["message"].startswith("fileContent: line 2: inputs[0]: "), error
     assert len(server.list()) == 4
 
 

@@ -23,6 +23,18 @@ DROVER_RECORD(DraftArguments, (), spec, file_content, file_name)
 
 using Send = std::function<Result<client::Reply<Value>>(const Value& spec)>;
 
+/// The API's dry run takes paths, since the command line uploads them only to submit. No tool does.
+Result<> check_inputs(const Value& spec) {
+  const std::vector<Value>& inputs = value_at(spec, "inputs").items;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].text.starts_with("upload:")) continue;
+    return fail_field(formatted("inputs[{}]", i),
+                      quote(inputs[i].text) + " is a path, and no tool reads a file",
+                      "give an absolute workDir or dataSources instead, or use `drover submit`");
+  }
+  return {};
+}
+
 /// An error in a file is the whole argument's, and has its line where that is known.
 Failure fault_in_file(Error error, const Value& lines = {}) {
   if (const Value* line = lines.find(error.field); line != nullptr && error.line == 0) {
@@ -55,11 +67,14 @@ Result<Value> send_draft(Client& client, const DraftArguments& given, const Send
     return fail_field("spec", "give either spec or fileContent",
                       R"(such as {"spec": {"command": "python train.py"}})");
   }
-  if (given.spec.empty()) return send_file(client, given, send);
+  const Send checked = [&](const Value& spec) {
+    return check_inputs(spec).and_then([&] { return send(spec); });
+  };
+  if (given.spec.empty()) return send_file(client, given, checked);
   if (!given.file_name.empty()) {
     return fail_field("fileName", "it only names fileContent; no file is read", "leave it out");
   }
-  return TRY(about("spec", send(given.spec.value))).value;
+  return TRY(about("spec", checked(given.spec.value))).value;
 }
 
 Result<Value> dry_run(Client& client, const DraftArguments& given) {
