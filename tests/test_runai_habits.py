@@ -165,6 +165,23 @@ def test_a_name_and_a_noun_in_runais_places_get_a_hint(offline):
     assert "submit --type training" in offline.cli.refused("training", "submit", status=2)
 
 
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("describe job1 -p vision", "in any project"),
+        ("suspend job1 --project=vision", "in any project"),
+        ("list -p vision", "--filter project==NAME"),
+        ("list -A", "every project"),
+        ("list --status Running", "--filter phase==PHASE"),
+        ("logs job1 -t 5", "--tail N"),
+        ("logs job1 --since 1h", "keeps no times"),
+        ("workload list", "`drover list`"),
+    ],
+)
+def test_runais_other_commands_get_a_hint(offline, words, hint):
+    assert hint in offline.cli.refused(*words.split(), status=2)
+
+
 def test_aliases_reach_a_running_workload(cli):
     flags = "--framework pytorch --workers 1 --environment-variable A=b --cpu-core-request 0.5 -c"
     output = cli("run", *flags.split(), "--", "sh", "-c", "echo $A $RANK/$WORLD_SIZE")

@@ -82,6 +82,10 @@ Result<Words> take_flags(const Command& command, const std::vector<Flag>& flags,
 Failure unknown_flag(const Command& command, const std::vector<Flag>& flags, std::string_view word,
                      Invocation& invocation) {
   word = word.substr(0, word.find('='));
+  const std::string message = formatted("{} has no flag {}", command.name, word);
+  if (const std::string_view instead = runai::instead_of(command, word); !instead.empty()) {
+    return invocation.misuse(message, std::string(instead));
+  }
   const auto bare = [](std::string_view name) {
     return name.substr(std::min(name.size(), name.find_first_not_of('-')));
   };
@@ -96,8 +100,7 @@ Failure unknown_flag(const Command& command, const std::vector<Flag>& flags, std
     }
     close = nearest(bare(word), names);
   }
-  return invocation.misuse(formatted("{} has no flag {}", command.name, word),
-                           close ? formatted("did you mean --{}?", *close) : "");
+  return invocation.misuse(message, close ? formatted("did you mean --{}?", *close) : "");
 }
 
 /// `flags`, and those of Run:ai's that `words` name. CLI11 is slow to be told of many.

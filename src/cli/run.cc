@@ -59,6 +59,10 @@ Failure unknown_command(const std::vector<Section>& sections, const Words& words
     return invocation.misuse(formatted("{} has no verb {}", words[0], quote(words[1])),
                              suggest(words[1], verbs));
   }
+  if (words[0] == "workload") {
+    return invocation.misuse(quote(words[0]) + " is not a command",
+                             "leave that word out, as in `drover list`");
+  }
   auto close = usual_name(words[0]);
   if (!close) close = nearest(words[0], words_after(sections, ""));
   return invocation.misuse(

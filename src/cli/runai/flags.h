@@ -32,6 +32,10 @@ struct Refusal {
 std::span<const Alias> aliases();
 std::span<const Refusal> refusals();
 
+/// What to do without a flag that Run:ai's other commands have, and `command` lacks. Empty for any
+/// other flag.
+std::string_view instead_of(const Command& command, std::string_view flag);
+
 /// Those of both tables.
 std::vector<Flag> all_flags();
 

@@ -1,5 +1,8 @@
 // What each of Run:ai's flags means here, or what to do without it.
 
+#include <algorithm>
+
+#include "base/text.h"
 #include "cli/runai/flags.h"
 #include "cli/runai/translations.h"
 
@@ -133,7 +136,36 @@ constexpr Refusal refusal_table[] = {
     {"", "--create-home-dir", "leave it out: a container has a HOME that it can write"},
 };
 
+/// Flags of Run:ai's other commands, with spaces between their names.
+struct Habit {
+  std::string_view command;
+  std::string_view flags;
+  std::string_view instead;
+};
+
+constexpr Habit habit_table[] = {
+    {"list", "-p --project", "use `--filter project==NAME`"},
+    {"list", "-A --all", "leave it out: every project that you may see is listed"},
+    {"list", "--status", "use `--filter phase==PHASE`"},
+    {"list", "--type", "use `--filter type==TYPE`"},
+    {"list", "--table --yaml", "it prints a table, unless you give `--json` or `--csv`"},
+    {"logs", "-t", "use `--tail N`"},
+    {"logs", "--since --since-time --timestamps", "a log keeps no times; use `--tail N`"},
+};
+
 }  // namespace
+
+std::string_view instead_of(const Command& command, std::string_view flag) {
+  for (const Habit& habit : habit_table) {
+    if (habit.command == command.name && std::ranges::count(split(habit.flags, ' '), flag) > 0) {
+      return habit.instead;
+    }
+  }
+  if ((flag == "-p" || flag == "--project") && command.usage.starts_with('W')) {
+    return "leave it out: a workload's name or id finds it in any project";
+  }
+  return {};
+}
 
 std::span<const Alias> aliases() {
   return alias_table;
