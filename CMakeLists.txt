@@ -96,6 +96,11 @@ set_source_files_properties(src/reference/data_files.cc PROPERTIES
 # A fused multiply-add rounds otherwise, and a sweep's values must be the same on every machine.
 target_compile_options(drover_sweep PRIVATE -ffp-contract=off)
 target_compile_definitions(drover_base PRIVATE DROVER_VERSION="${PROJECT_VERSION}")
+if(DROVER_TESTS)
+  # drover::now and steady_clock::now, for src/control/simulated_clock_test.cc.
+  target_link_options(control_test PRIVATE
+                      -Wl,--wrap=_ZN6drover3nowEv,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)
+endif()
 
 # The runner carries this library, to preload it into a node's sshd.
 add_library(ssh-account MODULE src/ssh_account/account.cc)
