@@ -1,27 +1,34 @@
-"""Measures starting jobs beside what the bare machine does, the gateway beside nginx, the cost of
-sampling, the console, and how long the scheduler takes to decide on a large cluster."""
+"""Measures Drover beside Slurm, task-spooler and a bare spawn loop, and says which goals it meets.
+Then, whatever the scale: the latency of jobs that follow each other closely, sweeps, the gateway
+beside nginx, the cost of sampling, the console, and the scheduler on a large cluster."""
 
 import argparse
 import math
 import os
 import platform
 import re
-import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from backlog import backlog
 from console import report_console
+from figures import SLURM, SPOOLER, Figure, show_growth
 from gateway import report_gateway
+from history import history
+from idle import idle
+from peers import Lab, check_peers
 from sampling import report_sampling
-from server import ROOT, Server, running_server
+from server import ROOT, Server
+from starts import arrays, first_start, separate_jobs
 from sweeps import report_sweeps
 
-PARTS = ["latency", "arrays", "sweeps", "gateway", "sampling", "console", "scheduler"]
+GOALS = ["arrays", "jobs", "start", "backlog", "history", "idle"]
+OTHERS = ["latency", "sweeps", "gateway", "sampling", "console", "scheduler"]
+PEERS = {"slurm": SLURM, "task-spooler": SPOOLER}
 PRINT_THE_TIME = ["date", "+%s%N"]
 WARM_UP = 5
 
@@ -60,30 +67,37 @@ def report_latency(server: Server, samples: int) -> None:
         print(f"  {name:24}{median:7.2f} ms{p99:9.2f} ms{ratio:16.1f}", flush=True)
 
 
-def report_throughput(server: Server, runs: int, parallel: int, repeats: int) -> None:
-    program = shutil.which("true") or "/bin/true"
-    spawn = server.directory / "spawn"
-    subprocess.run(["cc", "-O2", ROOT / "bench/spawn.c", "-o", spawn], check=True)
+def measure_goals(lab: Lab, options: argparse.Namespace, scale: float) -> list[Figure]:
+    def size(usual: int) -> int:
+        return max(2, round(usual * scale))
 
-    def bare() -> float:
-        command = [str(spawn), program, str(runs), str(parallel)]
-        return runs / float(subprocess.check_output(command, env=server.env))
+    repeats = options.repeats
+    parts: dict[str, Callable[[], list[Figure]]] = {
+        "arrays": lambda: arrays(lab, size(5000), repeats),
+        "jobs": lambda: separate_jobs(lab, size(2000), repeats),
+        # More samples would be no more work for a server.
+        "start": lambda: first_start(lab, min(size(40), 40)),
+        "backlog": lambda: backlog(lab, size(50_000), repeats),
+        "history": lambda: history(lab, size(1_000_000), size(100_000), repeats),
+        "idle": lambda: idle(lab, size(10)),
+    }
+    figures = []
+    for part in (part for part in GOALS if part in options.only):
+        for figure in parts[part]():
+            figure.show(with_goal=scale == 1)
+            figures.append(figure)
+        sys.stdout.flush()
+    return figures
 
-    def array() -> float:
-        began = time.monotonic()
-        workload = int(server.cli("submit", "--array", f"1-{runs}", "--", program))
-        completed: int = server.wait(workload)["runs"]["completed"]
-        return completed / (time.monotonic() - began)
 
-    # Alternated, so that both see the same noise.
-    pairs = [(bare(), array()) for _ in range(repeats)]
-    results = {"bare spawn": [pair[0] for pair in pairs], "array": [pair[1] for pair in pairs]}
-    print(f"\n{runs} runs of true, {parallel} at a time, from submission to the last result")
-    print(f"  {'runs a second':24}{'median':>10}{f'range of {repeats}':>16}{'of bare':>12}")
-    for name, rates in results.items():
-        median, spread = statistics.median(rates), f"{min(rates):.0f}-{max(rates):.0f}"
-        share = median / statistics.median(results["bare spawn"])
-        print(f"  {name:24}{median:10.0f}{spread:>16}{share:12.2f}")
+def report_goals(lab: Lab, options: argparse.Namespace) -> None:
+    rounds = []
+    for scale in options.scale:
+        print(f"\n== At {scale:g} times the size for which the goals are set", flush=True)
+        rounds.append(measure_goals(lab, options, scale))
+        lab.peers = []
+    if len(rounds) > 1:
+        show_growth(options.scale, rounds)
 
 
 def report_machine(server: Server, load: float) -> None:
@@ -104,7 +118,7 @@ def main() -> None:
     )
     cpus = len(os.sched_getaffinity(0))
     parser.add_argument("--samples", type=int, default=300, help="jobs for each latency")
-    parser.add_argument("--runs", type=int, default=5000, help="the array's length")
+    parser.add_argument("--runs", type=int, default=5000, help="of the sweep that runs")
     parser.add_argument("--parallel", type=int, default=cpus, help="runs at once")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--events", type=int, default=2000, help="decisions to time in each mix")
@@ -112,22 +126,44 @@ def main() -> None:
     parser.add_argument("--pods", type=int, default=200, help="to sample at once")
     parser.add_argument("--workloads", type=int, default=100_000, help="in the console's table")
     parser.add_argument("--log-mb", type=int, default=1000, help="of the log that it opens")
-    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS, help="what to measure")
+    parser.add_argument(
+        "--only",
+        choices=["goals", *GOALS, *OTHERS],
+        nargs="+",
+        default=["goals", *OTHERS],
+        help=f"what to measure; goals stands for {', '.join(GOALS)}",
+    )
+    parser.add_argument(
+        "--scale",
+        type=float,
+        nargs="+",
+        default=[1],
+        help="of the goals' sizes; with several, such as 1 10, peers run only at the first",
+    )
+    parser.add_argument(
+        "--peers", choices=list(PEERS), nargs="*", default=list(PEERS), help="Slurm needs root"
+    )
     # Not /tmp, which may be in memory, where a durable commit costs nothing.
     parser.add_argument("--under", type=Path, default=ROOT / "build", help="where the home goes")
     options = parser.parse_args()
     binary = Path(os.environ.get("DROVER_BINARY", ROOT / "build/drover")).resolve()
 
+    if min(*options.scale, options.repeats) <= 0:
+        parser.error("--scale and --repeats must be above 0")
+    options.only += GOALS if "goals" in options.only else []
+    peers = [PEERS[name] for name in options.peers]
+    if set(options.only) & {"arrays", "jobs", "start", "backlog"}:
+        check_peers(peers)
+    lab = Lab(binary, options.under.resolve(), options.parallel, peers)
+
     load = os.getloadavg()[0]
-    with (
-        tempfile.TemporaryDirectory(prefix="bench-", dir=options.under.resolve()) as directory,
-        running_server(binary, Path(directory), options.parallel) as server,
-    ):
+    with lab.drover() as (server, _):
         report_machine(server, load)
+    if set(options.only) & set(GOALS):
+        report_goals(lab, options)
+    with lab.drover() as (server, _):
         if "latency" in options.only:
             report_latency(server, options.samples)
-        if "arrays" in options.only:
-            report_throughput(server, options.runs, options.parallel, options.repeats)
         if "sweeps" in options.only:
             report_sweeps(server, options.runs)
         if "gateway" in options.only:
@@ -136,7 +172,7 @@ def main() -> None:
             report_sampling(server, options.pods)
         if "console" in options.only:
             log_size = options.log_mb * 10**6
-            report_console(binary, Path(directory), options.workloads, log_size, options.repeats)
+            report_console(binary, server.directory, options.workloads, log_size, options.repeats)
     sys.stdout.flush()
     if "scheduler" in options.only:
         subprocess.run([ROOT / "build/bench-decisions", str(options.events)], check=True)

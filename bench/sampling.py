@@ -1,19 +1,19 @@
 """What it costs to sample many pods: the CPU time of the server and of their runners."""
 
+import contextlib
 import time
+from collections.abc import Iterator
 
+from processes import cpu_seconds
 from server import Server, wait_until
 
 # Longer than the store takes between writes, and a multiple of the default interval.
 SECONDS = 60
 
 
-def cpu_seconds(pids: set[int]) -> float:
-    # Linux's id for a process's CPU clock, which counts its ended threads too.
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
-
-
-def report_sampling(server: Server, pods: int) -> None:
+@contextlib.contextmanager
+def sleeping_pods(server: Server, pods: int) -> Iterator[tuple[str, set[int]]]:
+    """Gives their workload's route, and their runners."""
     directory = server.directory / "runners"
     directory.mkdir()
     command = 'echo $PPID > "$DROVER_ARRAY_INDEX"; sleep 1000 & sleep 1000 & wait'
@@ -24,14 +24,22 @@ def report_sampling(server: Server, pods: int) -> None:
         "workDir": str(directory),
     }
     workload = server.request("POST", "workloads", spec)["id"]
-    route = f"workloads/{workload}"
 
     def runners() -> set[int]:
         return {int(text) for file in directory.iterdir() if (text := file.read_text())}
 
     try:
         wait_until(lambda: len(runners()) == pods, f"{pods} pods")
-        groups = {"runners": runners(), "server": {server.request("GET", "status")["pid"]}}
+        yield f"workloads/{workload}", runners()
+    finally:
+        server.cli("stop", str(workload))
+        server.connect()
+        server.request("GET", f"workloads/{workload}/wait")
+
+
+def report_sampling(server: Server, pods: int) -> None:
+    with sleeping_pods(server, pods) as (route, runners):
+        groups = {"runners": runners, "server": {server.request("GET", "status")["pid"]}}
         time.sleep(10)
         before = {name: cpu_seconds(pids) for name, pids in groups.items()}
         time.sleep(SECONDS)
@@ -39,8 +47,6 @@ def report_sampling(server: Server, pods: int) -> None:
         query = "metricType=CPU_MEMORY_USAGE_BYTES"
         if not server.request("GET", f"{route}/metrics?{query}")["measurements"]:
             raise SystemExit("the pods were not sampled")
-    finally:
-        server.cli("stop", str(workload))
 
     print(f"\n{pods} pods of three processes, for {SECONDS} s at the default interval")
     for name, seconds in {**used, "together": sum(used.values())}.items():

@@ -24,16 +24,20 @@ class Server:
         self.env.pop("DROVER_URL", None)
         self.connection = http.client.HTTPConnection("drover")
 
-    def connect(self) -> None:
-        """Also anew, since the server closes a connection that has long been idle."""
-        self.connection.close()
-        self.connection.sock = socket.socket(socket.AF_UNIX)
+    def new_socket(self) -> socket.socket:
+        client = socket.socket(socket.AF_UNIX)
         # A socket's address is short, and the home's path may not be.
         home = os.open(self.directory / "home", os.O_PATH)
         try:
-            self.connection.sock.connect(f"/proc/self/fd/{home}/drover.sock")
+            client.connect(f"/proc/self/fd/{home}/drover.sock")
         finally:
             os.close(home)
+        return client
+
+    def connect(self) -> None:
+        """Also anew, since the server closes a connection that has long been idle."""
+        self.connection.close()
+        self.connection.sock = self.new_socket()
 
     def cli(self, *arguments: str) -> str:
         command = [str(self.binary), *arguments]

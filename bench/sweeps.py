@@ -1,23 +1,15 @@
 """What a sweep of a million runs costs to submit and to look at, and how fast a sweep's runs go."""
 
-import re
 import time
-from pathlib import Path
 from typing import Any
 
+from processes import resident_megabytes
 from server import Server
 
 PARAMETERS = {
     "load": {"distribution": "normal", "mean": 100, "stddev": 5},
     "gap": {"distribution": "uniform", "min": 0.1, "max": 0.3},
 }
-
-
-def resident_megabytes(pid: int) -> float:
-    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    if not found:
-        raise SystemExit("the server has gone")
-    return int(found[1]) * 1024 / 1e6
 
 
 def spec_of(command: list[str], samples: int) -> dict[str, object]:

@@ -85,6 +85,7 @@ packages_for() {
       has ruff || has micromamba || echo python3-venv ca-certificates
       ;;
     bench) echo python3 gcc libc6-dev wrk ;;
+    slurm_bench) echo libslurm-dev python3-pytest util-linux ;;
   esac
 }
 
@@ -230,6 +231,9 @@ unpack_once() {
 
 # Puts nginx at build/nginx. Installed, it would open this machine's port 80.
 need_nginx() { has nginx || unpack_once nginx '*/sbin/nginx' build/nginx; }
+
+# Puts task-spooler at build/tsp.
+need_task_spooler() { has tsp || unpack_once task-spooler '*/bin/tsp' build/tsp; }
 
 # Gets podman, and puts a registry and the images' BusyBox in build/containers. Installed, the
 # registry would open this machine's port 5000.
