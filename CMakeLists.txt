@@ -18,9 +18,13 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections -fstack-protector-strong)
 add_link_options(-Wl,--gc-sections)
+if(NOT DROVER_JOINED)
+  # Joined, one file's names would seem to shadow another's. clang-tidy reports the real cases.
+  add_compile_options(-Wshadow)
+endif()
 if(DROVER_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -8,10 +8,12 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-MOST_SOURCES = 12
+# A change to one source compiles its whole batch again.
+MOST_COMPILED = 12
 UNNAMED_NAMESPACE = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 DECLARED = re.compile(
-    r"^(?!using |TEST|template)(?:(?:struct|class|enum class|enum) (\w+)|\w[^=(\n]*?(\w+)(?:\(| =|\{))",
+    r"^(?!using |TEST|template)"
+    r"(?:(?:struct|class|enum class|enum) (\w+)|\w[^=(\n]*?(\w+)(?:\(| =|\{))",
     re.MULTILINE,
 )
 LEAKING = re.compile(r"^(?:#define|using namespace (?!std::))", re.MULTILINE)
@@ -35,7 +37,7 @@ class Batch:
         return "\n".join(lines) + "\n", origins
 
 
-def batches_of(sources: list[Path]) -> list[Batch]:
+def batches_of(sources: list[Path], most: int) -> list[Batch]:
     """Keeps a source apart from those whose private names it seems to use for something else."""
     batches: list[Batch] = []
     alone: list[Batch] = []
@@ -47,7 +49,7 @@ def batches_of(sources: list[Path]) -> list[Batch]:
         private = "".join(UNNAMED_NAMESPACE.findall(text))
         mentioned = set(MENTIONED.findall(re.sub(r"//.*", "", text)))
         for batch in batches:
-            if len(batch.sources) < MOST_SOURCES and not batch.private_names & mentioned:
+            if len(batch.sources) < most and not batch.private_names & mentioned:
                 break
         else:
             batch = Batch()
@@ -58,5 +60,5 @@ def batches_of(sources: list[Path]) -> list[Batch]:
 
 
 if __name__ == "__main__":
-    for found in batches_of([Path(name) for name in sys.argv[1:]]):
+    for found in batches_of([Path(name) for name in sys.argv[1:]], MOST_COMPILED):
         print(*found.sources, sep="\t")

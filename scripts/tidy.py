@@ -25,6 +25,7 @@ from batches import Batch, batches_of
 
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
+MOST_JOINED = 28
 
 
 def cache_directory() -> Path:
@@ -84,7 +85,7 @@ def those_passing(build: Path, flags: tuple[str, ...], batch: Batch) -> list[Pat
     with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
         joined.write(text)
         joined.flush()
-        tidy = run_tidy(f"--config-file={ROOT / '.clang-tidy'}", joined.name, "--", *flags, "-w")
+        tidy = run_tidy(f"--config-file={ROOT / '.clang-tidy'}", joined.name, "--", *flags)
     if tidy.returncode == 0:
         return batch.sources
 
@@ -130,7 +131,11 @@ def main() -> int:
     groups = defaultdict(list)
     for source in due:
         groups[flags_in(commands[source]), source.relative_to(ROOT).parts[:2]].append(source)
-    work = [(flags, batch) for (flags, _), group in groups.items() for batch in batches_of(group)]
+    work = [
+        (flags, batch)
+        for (flags, _), group in groups.items()
+        for batch in batches_of(group, MOST_JOINED)
+    ]
 
     def check(flags: tuple[str, ...], batch: Batch) -> int:
         passed = those_passing(options.build, flags, batch)
