@@ -1,13 +1,13 @@
 import { Button, Group, Stack } from "@mantine/core";
 import { useEffect, useRef, useState } from "react";
 import { api } from "../api/client";
-import { errorAt } from "../api/errors";
 import { downloadText } from "../api/passes";
 import { useChange } from "../api/queries";
 import { CodeBlock } from "../ui/code_block";
 import { CopyButton } from "../ui/copy_button";
 import { Loading } from "../ui/empty";
 import { Failure } from "../ui/loaded";
+import { problemAt } from "../ui/prose";
 import classes from "./account.module.css";
 import { StepForm } from "./entrance";
 import { CodeInput } from "./inputs";
@@ -102,7 +102,7 @@ export function Enrolment({ onDone }: { onDone: () => void }) {
         autoFocus
         inputMode="numeric"
         value={code}
-        error={errorAt(confirmation.error, "code")}
+        error={problemAt(confirmation.error, "code")}
         onChange={setCode}
       />
     </StepForm>

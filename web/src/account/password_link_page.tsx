@@ -1,8 +1,9 @@
 import { Link, useLocation } from "@tanstack/react-router";
 import { useState } from "react";
 import { api } from "../api/client";
-import { errorAt, explain } from "../api/errors";
+import { explain } from "../api/errors";
 import { useChange } from "../api/queries";
+import { problemAt } from "../ui/prose";
 import { Entrance, StepForm } from "./entrance";
 import { NewPassword } from "./inputs";
 import { useSigningIn } from "./signing_in";
@@ -57,7 +58,7 @@ export function PasswordLinkPage() {
         <NewPassword
           autoFocus
           value={password}
-          error={errorAt(change.error, "password")}
+          error={problemAt(change.error, "password")}
           onChange={setPassword}
         />
       </StepForm>

@@ -1,6 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import { FolderKanban } from "lucide-react";
-import { useCaller, type Caller } from "../api/caller";
+import { readOnlyNote, useCaller, type Caller } from "../api/caller";
 import { sentence } from "../api/errors";
 import type { Schema } from "../api/types";
 import { formatDate } from "../format/time";
@@ -63,9 +63,7 @@ export function ProfilePage() {
   return (
     <Page title="Profile">
       <div className={classes.profile}>
-        {caller.readOnly && (
-          <Callout>You are signed in with a read-only token, which can change nothing.</Callout>
-        )}
+        {caller.readOnly && <Callout>{readOnlyNote}</Callout>}
         {caller.warnings.map((warning) => (
           <Callout key={warning} tone="wait">
             {sentence(warning)}

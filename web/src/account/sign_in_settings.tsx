@@ -2,11 +2,11 @@ import { Button, Text } from "@mantine/core";
 import { useState, type ReactNode } from "react";
 import { useCaller } from "../api/caller";
 import { api } from "../api/client";
-import { errorAt } from "../api/errors";
 import { useChange } from "../api/queries";
 import { Dialog } from "../ui/dialog";
 import { FormDialog } from "../ui/form_dialog";
 import { Section } from "../ui/page";
+import { problemAt } from "../ui/prose";
 import classes from "./account.module.css";
 import { Enrolment } from "./enrolment";
 import { CodeInput, ExactInput, NewPassword } from "./inputs";
@@ -37,7 +37,7 @@ function PasswordDialog({ onClose }: { onClose: () => void }) {
           label="Current password"
           autoComplete="current-password"
           value={currentPassword}
-          error={errorAt(change.error, "currentPassword")}
+          error={problemAt(change.error, "currentPassword")}
           onChange={setCurrent}
         />
       )}
@@ -46,7 +46,7 @@ function PasswordDialog({ onClose }: { onClose: () => void }) {
         size="xs"
         label="New password"
         value={password}
-        error={errorAt(change.error, "password")}
+        error={problemAt(change.error, "password")}
         onChange={setPassword}
       />
     </FormDialog>
@@ -76,7 +76,7 @@ function RemovalDialog({ onClose }: { onClose: () => void }) {
         size="xs"
         description="From the app, or a recovery code."
         value={code}
-        error={errorAt(change.error, "code")}
+        error={problemAt(change.error, "code")}
         onChange={setCode}
       />
     </FormDialog>

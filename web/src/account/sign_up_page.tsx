@@ -1,9 +1,9 @@
 import { Link } from "@tanstack/react-router";
 import { useState } from "react";
 import { api } from "../api/client";
-import { errorAt } from "../api/errors";
 import { useChange } from "../api/queries";
 import { Loaded } from "../ui/loaded";
+import { problemAt } from "../ui/prose";
 import { useSignInMethods } from "./company";
 import { Entrance, StepForm } from "./entrance";
 import { ExactInput, NewPassword } from "./inputs";
@@ -62,7 +62,7 @@ function SignUpForm() {
           autoComplete="username"
           autoFocus
           value={name}
-          error={errorAt(change.error, "name")}
+          error={problemAt(change.error, "name")}
           onChange={setName}
         />
         <ExactInput
@@ -70,12 +70,12 @@ function SignUpForm() {
           label="Email"
           autoComplete="email"
           value={email}
-          error={errorAt(change.error, "email")}
+          error={problemAt(change.error, "email")}
           onChange={setEmail}
         />
         <NewPassword
           value={password}
-          error={errorAt(change.error, "password")}
+          error={problemAt(change.error, "password")}
           onChange={setPassword}
         />
       </StepForm>

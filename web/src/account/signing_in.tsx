@@ -4,10 +4,11 @@ import { Anchor, Button, Stack } from "@mantine/core";
 import { useNavigate } from "@tanstack/react-router";
 import { useState, type ReactNode } from "react";
 import { api, dataOf } from "../api/client";
-import { blames, errorAt } from "../api/errors";
+import { blames } from "../api/errors";
 import { useChange } from "../api/queries";
 import { currentToken, setToken } from "../api/session";
 import type { Schema } from "../api/types";
+import { problemAt } from "../ui/prose";
 import { Entrance, StepForm } from "./entrance";
 import { CodeInput } from "./inputs";
 
@@ -110,7 +111,7 @@ export function useSigningIn(): SigningIn {
           <CodeInput
             autoFocus
             value={code}
-            error={errorAt(state.error, "code")}
+            error={problemAt(state.error, "code")}
             onChange={setCode}
           />
         </StepForm>

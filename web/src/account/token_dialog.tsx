@@ -1,12 +1,12 @@
 import { Button, Checkbox, Group, NativeSelect, Stack, Text, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { api } from "../api/client";
-import { errorAt } from "../api/errors";
 import { useChange } from "../api/queries";
 import { shellWord } from "../format/shell";
 import { CodeBlock } from "../ui/code_block";
 import { Dialog } from "../ui/dialog";
 import { FormDialog } from "../ui/form_dialog";
+import { problemAt } from "../ui/prose";
 
 const lives = [
   { value: "1d", label: "In a day" },
@@ -58,14 +58,14 @@ export function TokenDialog({ user, onClose }: { user: string; onClose: () => vo
         label="Name"
         description="What it is for, so that you know which to revoke."
         value={name}
-        error={errorAt(change.error, "name")}
+        error={problemAt(change.error, "name")}
         onChange={(event) => setName(event.currentTarget.value)}
       />
       <NativeSelect
         label="Expires"
         data={lives}
         value={life}
-        error={errorAt(change.error, "expiresIn")}
+        error={problemAt(change.error, "expiresIn")}
         onChange={(event) => setLife(event.currentTarget.value)}
       />
       <Checkbox

@@ -1,4 +1,5 @@
 import { Button, Stack } from "@mantine/core";
+import { administersServer, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { explain, sentence } from "../api/errors";
 import { useChange, useRead } from "../api/queries";
@@ -11,6 +12,7 @@ import { Callout, Status } from "../ui/status";
 import { ForAdministrators } from "./for_administrators";
 
 function ServerContent() {
+  const caller = useCaller();
   const status = useRead(["status"], (signal) => api.GET("/api/v1/status", { signal }), {
     live: 5000,
   });
@@ -22,9 +24,11 @@ function ServerContent() {
     <Page
       title="Server"
       actions={
-        <Button variant="default" loading={reload.isPending} onClick={() => reload.mutate()}>
-          Reload configuration
-        </Button>
+        administersServer(caller) && (
+          <Button variant="default" loading={reload.isPending} onClick={() => reload.mutate()}>
+            Reload configuration
+          </Button>
+        )
       }
     >
       {reload.error && <Callout tone="bad">{explain(reload.error)}</Callout>}

@@ -2,6 +2,7 @@ import { Button } from "@mantine/core";
 import { useNavigate, useParams } from "@tanstack/react-router";
 import { FolderKanban } from "lucide-react";
 import { Tokens } from "../account/tokens";
+import { administersServer, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { sentence } from "../api/errors";
 import { useRead } from "../api/queries";
@@ -85,30 +86,33 @@ function Details({ user }: { user: User }) {
 
 function UserContent({ name }: { name: string }) {
   const navigate = useNavigate();
+  const mayChange = administersServer(useCaller());
   const [ask, dialog] = useUserActions(() => void navigate({ to: "/users", replace: true }));
   const query = useRead(["user", name], (signal) =>
     api.GET("/api/v1/users/{name}", { params: { path: { name } }, signal }),
   );
   const user = query.data;
   const actions =
-    user?.state === "Pending" ? (
-      <ApprovalButtons user={user} ask={ask} />
-    ) : (
-      user && (
-        <>
-          <LinkButton to="/workloads" search={{ filter: `user==${name}` }}>
-            View workloads
-          </LinkButton>
-          <LinkButton to="/audit" search={{ user: name }}>
-            View activity
-          </LinkButton>
-          <Button variant="default" onClick={() => ask("edit", user)}>
-            Edit
-          </Button>
-          <UserMenu user={user} ask={ask} />
-        </>
-      )
-    );
+    user?.state === "Pending"
+      ? mayChange && <ApprovalButtons user={user} ask={ask} />
+      : user && (
+          <>
+            <LinkButton to="/workloads" search={{ filter: `user==${name}` }}>
+              View workloads
+            </LinkButton>
+            <LinkButton to="/audit" search={{ user: name }}>
+              View activity
+            </LinkButton>
+            {mayChange && (
+              <>
+                <Button variant="default" onClick={() => ask("edit", user)}>
+                  Edit
+                </Button>
+                <UserMenu user={user} ask={ask} />
+              </>
+            )}
+          </>
+        );
   return (
     <Page
       title={name}

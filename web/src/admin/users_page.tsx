@@ -1,6 +1,7 @@
 import { Button, Group, NativeSelect } from "@mantine/core";
 import { Plus, SearchX, Users } from "lucide-react";
 import { useState } from "react";
+import { administersServer, useCaller } from "../api/caller";
 import { counted } from "../format/quantities";
 import { UserLink } from "../projects/links";
 import { useUsers } from "../projects/reads";
@@ -45,7 +46,13 @@ function placesText(user: User): string | null {
   return places.slice(0, more ? 2 : 3).join(", ") + more || null;
 }
 
-function SignUps({ users, ask }: { users: User[]; ask: Ask }) {
+interface ListProps {
+  users: User[];
+  /** Given if the caller may change them. */
+  ask?: Ask;
+}
+
+function SignUps({ users, ask }: ListProps) {
   return (
     <Section title="Waiting for approval" note={counted(users.length, "sign-up")}>
       <DataTable
@@ -57,7 +64,7 @@ function SignUps({ users, ask }: { users: User[]; ask: Ask }) {
           nameColumn,
           emailColumn,
           timeColumn("Asked"),
-          {
+          ask !== undefined && {
             title: "Actions",
             hideTitle: true,
             cell: (user) => (
@@ -72,7 +79,7 @@ function SignUps({ users, ask }: { users: User[]; ask: Ask }) {
   );
 }
 
-function Directory({ users, ask }: { users: User[]; ask: Ask }) {
+function Directory({ users, ask }: ListProps) {
   const url = useUrlState();
   const search = url.get("search") ?? "";
   const state = ["Active", "Deactivated"].find((each) => each === url.get("state"));
@@ -117,7 +124,7 @@ function Directory({ users, ask }: { users: User[]; ask: Ask }) {
           { title: "Unix account", cell: ({ unixAccount }) => unixAccount },
           { title: "Signs in with", cell: signInText },
           timeColumn("Created"),
-          {
+          ask !== undefined && {
             title: "Actions",
             hideTitle: true,
             width: 50,
@@ -131,21 +138,25 @@ function Directory({ users, ask }: { users: User[]; ask: Ask }) {
 
 function UsersContent() {
   const [adding, setAdding] = useState<"create" | "invite">();
-  const [ask, dialog] = useUserActions();
+  const mayChange = administersServer(useCaller());
+  const [open, dialog] = useUserActions();
+  const ask = mayChange ? open : undefined;
   const close = () => setAdding(undefined);
   const waits = ({ state }: User) => state === "Pending";
   return (
     <Page
       title="Users"
       actions={
-        <>
-          <Button variant="default" onClick={() => setAdding("create")}>
-            New user
-          </Button>
-          <Button leftSection={<Plus size={14} />} onClick={() => setAdding("invite")}>
-            Invite
-          </Button>
-        </>
+        mayChange && (
+          <>
+            <Button variant="default" onClick={() => setAdding("create")}>
+              New user
+            </Button>
+            <Button leftSection={<Plus size={14} />} onClick={() => setAdding("invite")}>
+              Invite
+            </Button>
+          </>
+        )
       }
     >
       <Loaded query={useUsers(5000)}>
@@ -153,7 +164,7 @@ function UsersContent() {
           <>
             {users.some(waits) && <SignUps users={users.filter(waits)} ask={ask} />}
             <Directory users={users.filter((user) => !waits(user))} ask={ask} />
-            {users.length === 1 && (
+            {users.length === 1 && mayChange && (
               <Empty
                 icon={Users}
                 title="Nobody else is here yet"

@@ -1,6 +1,6 @@
 import { Menu } from "@mantine/core";
 import { useState } from "react";
-import { useCaller } from "../api/caller";
+import { administersServer, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { patchBetween } from "../api/merge_patch";
 import { useChange, useRead } from "../api/queries";
@@ -112,7 +112,7 @@ export function WorkloadTypesPage() {
                 { title: "Category", width: "25%", cell: ({ category }) => category },
                 { title: "Priority", width: "25%", cell: ({ priority }) => priority },
                 { title: "Preemptible", cell: ({ preemptible }) => (preemptible ? "Yes" : "No") },
-                caller.administrator && {
+                administersServer(caller) && {
                   title: "Actions",
                   hideTitle: true,
                   width: 50,

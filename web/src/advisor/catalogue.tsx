@@ -1,6 +1,6 @@
 import { Button, Menu, Text } from "@mantine/core";
 import { useState } from "react";
-import { useCaller } from "../api/caller";
+import { administersServer, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { ApiError, explain, sentence } from "../api/errors";
 import { useChange, useRead } from "../api/queries";
@@ -90,14 +90,14 @@ function ImportDialog({ onClose }: { onClose: () => void }) {
 }
 
 export function Catalogue() {
-  const { administrator } = useCaller();
+  const mayChange = administersServer(useCaller());
   const [isImporting, setImporting] = useState(false);
   const [doomed, setDoomed] = useState<HardwareSet>();
   return (
     <Section
       title="Sets of figures"
       note="Advice and policies rest on these"
-      actions={administrator && <Button onClick={() => setImporting(true)}>Import figures</Button>}
+      actions={mayChange && <Button onClick={() => setImporting(true)}>Import figures</Button>}
     >
       <Loaded query={useHardware()}>
         {({ hardware }) => (
@@ -131,7 +131,7 @@ export function Catalogue() {
                 title: "Imported",
                 cell: ({ importedAt }) => (importedAt ? <Time at={importedAt} /> : "Shipped"),
               },
-              administrator && {
+              mayChange && {
                 title: "Actions",
                 hideTitle: true,
                 width: 1,

@@ -1,5 +1,5 @@
 import { Text } from "@mantine/core";
-import { administersDepartment, useCaller } from "../api/caller";
+import { administersDepartment, administersServer, useCaller } from "../api/caller";
 import { useProjects, useSoftware } from "../api/reads";
 import { DataTable } from "../ui/data_table";
 import { Loaded } from "../ui/loaded";
@@ -54,7 +54,7 @@ export function Policies() {
               title="Entry"
               rows={software.map((entry) => ({
                 ...ofSoftware(entry),
-                canEdit: caller.administrator,
+                canEdit: administersServer(caller),
               }))}
             />
           )}

@@ -26,6 +26,7 @@ import {
 } from "../ui/fields";
 import { FormDialog } from "../ui/form_dialog";
 import { notifyFailure } from "../ui/notify";
+import { Prose } from "../ui/prose";
 import { Callout } from "../ui/status";
 import { pointName } from "./profile_figures";
 
@@ -95,7 +96,7 @@ function Plan({ plan }: { plan: Schema<"Profile"> }) {
       {counted((points.length - refused.length) * repeats, "run")}, {cost}.
       {refused.map((point) => (
         <div key={pointName(plan, point)}>
-          Not {pointName(plan, point)}: {sentence(point.refusal ?? "")}
+          Not {pointName(plan, point)}: <Prose text={sentence(point.refusal ?? "")} />
         </div>
       ))}
     </Callout>

@@ -10,6 +10,7 @@ import { count, percent, seconds as secondsUnit } from "../charts/units";
 import { counted, formatMoney, formatNumber, formatPercent } from "../format/quantities";
 import { formatDuration } from "../format/time";
 import { DataTable } from "../ui/data_table";
+import { Prose } from "../ui/prose";
 import { Status, Tag, type Tone } from "../ui/status";
 import classes from "./advisor.module.css";
 
@@ -132,7 +133,9 @@ export function Points({ profile }: { profile: Profile }) {
           cell: (point) => (
             <>
               <Status tone={tones[point.state]}>{point.state}</Status>
-              <div className={classes.under}>{sentence(trouble(point) ?? "")}</div>
+              <div className={classes.under}>
+                <Prose text={sentence(trouble(point) ?? "")} />
+              </div>
             </>
           ),
         },

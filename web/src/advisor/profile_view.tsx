@@ -1,7 +1,7 @@
 import { Button, Stack } from "@mantine/core";
 import { Download, X } from "lucide-react";
 import { useState } from "react";
-import { administersProject, useCaller } from "../api/caller";
+import { administersProject, maySubmit, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { download } from "../api/passes";
 import { useChange, useRead } from "../api/queries";
@@ -29,11 +29,11 @@ export function ProfileView({ id, onClose }: { id: string; onClose: () => void }
     { live: true },
   );
   const resume = useChange(() => api.POST("/api/v1/profiles/{id}/resume", { params }));
-  const mayResume = ({ runs, user }: Profile) =>
-    user === caller.name && runs.failed + runs.stopped > 0;
+  const isOwn = (user: string) => user === caller.name && maySubmit(caller);
+  const mayResume = ({ runs, user }: Profile) => isOwn(user) && runs.failed + runs.stopped > 0;
   const mayStop = ({ runs, user, project }: Profile) =>
     runs.pending + runs.running > 0 &&
-    (user === caller.name ||
+    (isOwn(user) ||
       administersProject(
         caller,
         project,

@@ -34,7 +34,7 @@ export function Score({ value, isRough, why }: Props) {
       className={classes.score}
       title={isRough ? "Compared at another size than the job's" : undefined}
     >
-      {isRough && "~"}
+      {isRough && <span className={classes.under}>≈</span>}
       {Math.round(value)}
       <span className={classes.bar} aria-hidden>
         <span style={{ width: `${value}%` }} />

@@ -1,3 +1,4 @@
+import { withoutFlags } from "./hints";
 import type { Schema } from "./types";
 
 /** The server's refusal. Its status is 0 if the server gave no answer. */
@@ -24,10 +25,15 @@ export function noAnswer(): ApiError {
   });
 }
 
+/** As in "eve is not a member". */
+const beginsWithName =
+  /^(?!(it|there|this|that|what|which|nothing|nobody|none|one|all) )[a-z]+ (is|has|can|cannot|was|did|runs) /;
+
 /** The server's messages begin in lower case and have no full stop, as a command's do. */
 export function sentence(text: string): string {
-  // A leading field's name, such as "resources.gpus:", keeps its spelling.
-  const begun = /^[a-z]+[ ,]/.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text;
+  // A leading field's name, such as "resources.gpus:", keeps its spelling too.
+  const isWord = /^[a-z]+[ ,]/.test(text) && !beginsWithName.test(text);
+  const begun = isWord ? text.charAt(0).toUpperCase() + text.slice(1) : text;
   return /[.?!]$|^$/.test(begun) ? begun : `${begun}.`;
 }
 
@@ -36,7 +42,7 @@ export function explain(error: unknown): string {
   if (!(error instanceof ApiError)) {
     return sentence(error instanceof Error ? error.message : String(error));
   }
-  return [error.message, error.detail.hint].filter(Boolean).map(sentence).join(" ");
+  return [error.message, withoutFlags(error.detail.hint)].filter(Boolean).map(sentence).join(" ");
 }
 
 /** Whether the server has blamed `field`, or a part of it. */

@@ -1,7 +1,7 @@
 // Whom a secret, a data source or a template belongs to.
 
 import { Text } from "@mantine/core";
-import { administersDepartment, administersProject, useCaller } from "../api/caller";
+import { administersDepartment, administersProject, maySubmit, useCaller } from "../api/caller";
 import { useDepartments, useProjects } from "../api/reads";
 
 /** With neither, it is the caller's own. */
@@ -27,7 +27,7 @@ export function OwnerName({ project, department }: Owner) {
   );
 }
 
-/** The projects and departments whose assets the caller may change. */
+/** The owners whose assets the caller may change. `self` has at most one. */
 export function useKeptOwners() {
   const caller = useCaller();
   const projects = (useProjects().data?.projects ?? [])
@@ -36,6 +36,7 @@ export function useKeptOwners() {
   const departments = (useDepartments().data?.departments ?? [])
     .filter(({ name }) => administersDepartment(caller, name))
     .map(({ name }): Owner => ({ department: name }));
-  const kept = new Set([...projects, ...departments, {}].map(ownerText));
-  return { projects, departments, keeps: (owner: Owner) => kept.has(ownerText(owner)) };
+  const self: Owner[] = maySubmit(caller) ? [{}] : [];
+  const kept = new Set([...self, ...projects, ...departments].map(ownerText));
+  return { self, projects, departments, keeps: (owner: Owner) => kept.has(ownerText(owner)) };
 }

@@ -1,7 +1,6 @@
 import { Group, NativeSelect, Pill, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { api } from "../api/client";
-import { errorAt } from "../api/errors";
 import { useChange } from "../api/queries";
 import { rawBody } from "../api/raw_body";
 import type { Schema } from "../api/types";
@@ -9,6 +8,7 @@ import { formatBytes } from "../format/quantities";
 import { PickFiles } from "../ui/drop_zone";
 import { monospaced, verbatim } from "../ui/fields";
 import { FormDialog } from "../ui/form_dialog";
+import { problemAt } from "../ui/prose";
 import { Callout } from "../ui/status";
 import { ownerText, type Owner } from "./owners";
 
@@ -67,7 +67,7 @@ export function SecretDialog({ secret, owners, existing, onClose }: Props) {
             data-autofocus
             value={name}
             onChange={(event) => setName(event.currentTarget.value)}
-            error={errorAt(change.error, "name")}
+            error={problemAt(change.error, "name")}
           />
           <NativeSelect
             label="Belongs to"

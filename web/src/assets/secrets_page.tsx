@@ -1,7 +1,6 @@
 import { Button, Menu, Text } from "@mantine/core";
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
-import { maySubmit, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useSecrets } from "../api/reads";
 import { useUrlState } from "../shell/url_state";
@@ -29,8 +28,8 @@ export function SecretsPage() {
   const secrets = useSecrets();
   const url = useUrlState();
   const sought = url.get("search") ?? "";
-  const { projects, keeps } = useKeptOwners();
-  const owners = [...(maySubmit(useCaller()) ? [{}] : []), ...projects];
+  const { self, projects, keeps } = useKeptOwners();
+  const owners = [...self, ...projects];
   const [task, setTask] = useState<{ to: "set" | "delete"; secret?: Secret }>();
   const close = () => setTask(undefined);
   const all = secrets.data?.secrets ?? [];

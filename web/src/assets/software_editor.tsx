@@ -6,6 +6,7 @@ import { ApiError, errorAt, explain } from "../api/errors";
 import { useChange } from "../api/queries";
 import { monospaced, verbatim } from "../ui/fields";
 import { FormDialog } from "../ui/form_dialog";
+import { prose } from "../ui/prose";
 import { Callout } from "../ui/status";
 import type { Software } from "./software_tile";
 
@@ -69,7 +70,7 @@ export function SoftwareEditor({ entry, existing, onClose }: Props) {
           data-autofocus
           value={name}
           onChange={(event) => setName(event.currentTarget.value)}
-          error={nameError}
+          error={prose(nameError)}
         />
       )}
       <Textarea
@@ -85,7 +86,7 @@ export function SoftwareEditor({ entry, existing, onClose }: Props) {
         aria-invalid={Boolean(error) && !nameError}
         value={text}
         onChange={(event) => setText(event.currentTarget.value)}
-        error={error && !nameError && line + explain(error)}
+        error={prose(error && !nameError && line + explain(error))}
       />
       {isTaken && <Callout tone="wait">This takes the place of the entry of that name.</Callout>}
       {entry?.source === "shipped" && (

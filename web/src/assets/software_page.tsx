@@ -1,7 +1,7 @@
 import { Button, Menu } from "@mantine/core";
 import { Plus } from "lucide-react";
 import { useState } from "react";
-import { maySubmit, useCaller } from "../api/caller";
+import { administersServer, maySubmit, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { useSoftware } from "../api/reads";
@@ -27,6 +27,7 @@ const groups = [
 
 export function SoftwarePage() {
   const caller = useCaller();
+  const mayEdit = administersServer(caller);
   const catalogue = useSoftware();
   const url = useUrlState();
   const sought = url.get("search") ?? "";
@@ -43,10 +44,8 @@ export function SoftwarePage() {
       menu={
         <RowMenu name={entry.name ?? ""}>
           <Menu.Item onClick={() => setTask({ to: "show", entry })}>Versions and keys</Menu.Item>
-          {caller.administrator && (
-            <Menu.Item onClick={() => setTask({ to: "edit", entry })}>Edit</Menu.Item>
-          )}
-          {caller.administrator && entry.source !== "shipped" && (
+          {mayEdit && <Menu.Item onClick={() => setTask({ to: "edit", entry })}>Edit</Menu.Item>}
+          {mayEdit && entry.source !== "shipped" && (
             <Menu.Item color="red" onClick={() => setTask({ to: "delete", entry })}>
               {entry.source === "added" ? "Delete" : "Delete changes"}
             </Menu.Item>
@@ -72,7 +71,7 @@ export function SoftwarePage() {
         value={sought}
         onChange={(text) => url.set({ search: text }, { replace: true })}
       />
-      {caller.administrator && (
+      {mayEdit && (
         <Button leftSection={<Plus size={14} />} onClick={() => setTask({ to: "edit" })}>
           Add software
         </Button>

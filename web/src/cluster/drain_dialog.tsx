@@ -1,9 +1,9 @@
 import { Text, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { api } from "../api/client";
-import { errorAt } from "../api/errors";
 import { useChange } from "../api/queries";
 import { FormDialog } from "../ui/form_dialog";
+import { problemAt } from "../ui/prose";
 
 export function DrainDialog({ name, onClose }: { name: string; onClose: () => void }) {
   const [reason, setReason] = useState("");
@@ -26,7 +26,7 @@ export function DrainDialog({ name, onClose }: { name: string; onClose: () => vo
         description="Everybody who can see the node sees this."
         value={reason}
         onChange={(event) => setReason(event.currentTarget.value)}
-        error={errorAt(drain.error, "reason")}
+        error={problemAt(drain.error, "reason")}
         data-autofocus
       />
     </FormDialog>

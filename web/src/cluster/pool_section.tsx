@@ -1,7 +1,7 @@
 import { Button, Stack, Text } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { useState } from "react";
-import { useCaller } from "../api/caller";
+import { administersServer, useCaller } from "../api/caller";
 import { sentence } from "../api/errors";
 import type { Schema } from "../api/types";
 import {
@@ -14,6 +14,7 @@ import {
 } from "../format/quantities";
 import { Facts } from "../ui/figures";
 import { Section } from "../ui/page";
+import { prose } from "../ui/prose";
 import { Status } from "../ui/status";
 import type { Card, Node } from "./cards";
 import classes from "./gpu_map.module.css";
@@ -96,7 +97,7 @@ function Limits({ nodes }: { nodes: Node[] }) {
         ))}
         <u>How</u>
       </summary>
-      <Facts items={kinds.map(({ title, detail }) => [title, sentence(detail)])} />
+      <Facts items={kinds.map(({ title, detail }) => [title, prose(sentence(detail))])} />
     </details>
   );
 }
@@ -104,7 +105,7 @@ function Limits({ nodes }: { nodes: Node[] }) {
 /** `shown` are those of its nodes that match the search. */
 export function PoolSection({ pool, shown }: { pool: Pool; shown: MappedNode[] }) {
   const [showsAll, setShowsAll] = useState(false);
-  const { administrator, readOnly } = useCaller();
+  const caller = useCaller();
   const isLarge = shown.length <= fewNodes;
   const partition = pool.partition && `partition ${pool.partition}`;
   return (
@@ -136,7 +137,7 @@ export function PoolSection({ pool, shown }: { pool: Pool; shown: MappedNode[] }
                 node={node}
                 cards={cards}
                 isLarge={isLarge}
-                mayDrain={administrator && !readOnly && pool.mode === "dedicated"}
+                mayDrain={administersServer(caller) && pool.mode === "dedicated"}
               />
             ))}
           </div>

@@ -10,6 +10,7 @@ import { CodeBlock } from "../ui/code_block";
 import { DataTable } from "../ui/data_table";
 import { Facts } from "../ui/figures";
 import { Section } from "../ui/page";
+import { Prose } from "../ui/prose";
 import { Callout, Tag } from "../ui/status";
 import { ConnectionsTable } from "../workloads/connections_table";
 import { DataSourcesTable } from "../workloads/data_sources_table";
@@ -129,7 +130,8 @@ function Service({ serving }: { serving: Schema<"ServingReport"> }) {
       />
       {serving.dropped !== null && (
         <Callout tone="wait">
-          Revision {serving.dropped} was dropped. {sentence(serving.whyDropped ?? "")}
+          Revision {serving.dropped} was dropped.{" "}
+          <Prose text={sentence(serving.whyDropped ?? "")} />
         </Callout>
       )}
     </Stack>

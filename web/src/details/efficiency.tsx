@@ -1,5 +1,5 @@
 import { Stack, Text } from "@mantine/core";
-import { owns, useCaller } from "../api/caller";
+import { controls, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { sentence } from "../api/errors";
 import { useRead } from "../api/queries";
@@ -33,7 +33,11 @@ function amounts(title: string, key: "asked" | "mean" | "peak") {
 }
 
 function missing(reason: string) {
-  return <span className={classes.dim}>Not available. {sentence(reason)}</span>;
+  return (
+    <span className={classes.dim}>
+      Not available. <Prose text={sentence(reason)} />
+    </span>
+  );
 }
 
 function energyOf({ joules, unavailable }: Schema<"Energy">) {
@@ -48,7 +52,7 @@ function trafficOf({ receivedBytes, sentBytes, onlyTcp }: Report) {
 
 function BetterRequest({ workload, report }: { workload: Workload; report: Report }) {
   const flags = report.advice.flatMap(({ flag, value }) => (flag ? [flag, value] : []));
-  const mayCopy = owns(useCaller(), workload) && !workload.external;
+  const mayCopy = controls(useCaller(), workload) && !workload.external;
   return (
     <Stack gap="xs" role="group" aria-label="A better request">
       <Text fw={500}>A better request</Text>

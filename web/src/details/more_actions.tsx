@@ -1,7 +1,7 @@
 import { Menu } from "@mantine/core";
 import { Ellipsis, Pause, Pencil, Play, RotateCcw, Undo2, Zap } from "lucide-react";
 import { useRef, useState, type ComponentType } from "react";
-import { administersProject, owns, useCaller } from "../api/caller";
+import { administersProject, administersServer, controls, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useChange } from "../api/queries";
 import { workloadKey, type Workload } from "../api/types";
@@ -32,7 +32,7 @@ export function MoreActions({ workload }: { workload: Workload }) {
 
   const { phase, runs, sweep } = workload;
   const isChangeable = !workload.external && !workload.deletedAt && phase !== "Deleting";
-  const isOwned = isChangeable && owns(caller, workload);
+  const isOwned = isChangeable && controls(caller, workload);
   const isSteward =
     isOwned || (isChangeable && administersProject(caller, workload.project, workload.department));
   const waits = runs ? runs.pending > 0 : phase === "Pending";
@@ -41,7 +41,7 @@ export function MoreActions({ workload }: { workload: Workload }) {
     workload.reason === "Held" ||
     Boolean(runs && runs.running + runs.pending > 0 && runs.stopped > (sweep?.notNeeded ?? 0));
   const isRunning = ["Running", "Degraded"].includes(phase);
-  const isRefundable = caller.administrator && millionthsOf(workload.cost) > 0n;
+  const isRefundable = administersServer(caller) && millionthsOf(workload.cost) > 0n;
 
   const items = [
     isOwned &&
@@ -55,7 +55,7 @@ export function MoreActions({ workload }: { workload: Workload }) {
   ].flatMap((item) => item || []);
   return (
     <>
-      {items.length > 0 && !caller.readOnly && (
+      {items.length > 0 && (
         <Menu position="bottom-end">
           <Menu.Target>
             <IconButton

@@ -1,7 +1,7 @@
 import { Group, Switch, Text } from "@mantine/core";
 import { Box } from "lucide-react";
 import { useState } from "react";
-import { owns, useCaller } from "../api/caller";
+import { controls, owns, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { workloadKey, type Phase, type Pod, type Workload } from "../api/types";
@@ -75,10 +75,11 @@ function PodsTable({ workload, pods }: { workload: Workload; pods: Pod[] }) {
         },
         { title: "Status", cell: (pod) => <PodStatus pod={pod} /> },
         mayReachIn && { title: "Logs", cell: (pod) => jump(pod, "Logs") },
-        mayReachIn && {
-          title: "Terminal",
-          cell: (pod) => (withShell.includes(pod.phase) ? jump(pod, "Terminal") : null),
-        },
+        mayReachIn &&
+          controls(caller, workload) && {
+            title: "Terminal",
+            cell: (pod) => (withShell.includes(pod.phase) ? jump(pod, "Terminal") : null),
+          },
         new Set(pods.map(({ attempt }) => attempt)).size > 1 && {
           title: "Attempt",
           align: "right",

@@ -1,7 +1,7 @@
 import { Button, Group, NativeSelect, Text } from "@mantine/core";
 import { Layers, RotateCcw } from "lucide-react";
 import { useState } from "react";
-import { owns, useCaller } from "../api/caller";
+import { controls, owns, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useChange, useRead } from "../api/queries";
 import type { Phase, Schema, Workload } from "../api/types";
@@ -155,9 +155,7 @@ export function RunsTab({ workload }: TabProps) {
   // Runs leave a filter as they go on.
   if (page > 1 && runs.data && runs.data.total <= query.offset) setPage(page - 1);
   const failed = workload.runs?.failed ?? 0;
-  const caller = useCaller();
-  const mayRerun =
-    owns(caller, workload) && !caller.readOnly && !workload.external && !workload.deletedAt;
+  const mayRerun = controls(useCaller(), workload) && !workload.external && !workload.deletedAt;
   return (
     <TabBody label="The workload's runs">
       {workload.runs && <Progress workload={workload} counts={workload.runs} />}

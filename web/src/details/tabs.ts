@@ -1,5 +1,5 @@
 import { lazy, type ComponentType } from "react";
-import { owns, type Caller } from "../api/caller";
+import { controls, owns, type Caller } from "../api/caller";
 import type { Workload } from "../api/types";
 import type { TabProps } from "./tab_props";
 
@@ -65,7 +65,9 @@ export const tabs: readonly Tab[] = [
     Content: loaded(() => import("../terminal/terminal_tab"), "TerminalTab"),
     applies: isOurs,
     isOffered: (workload, caller) =>
-      mayReachIn(workload, caller) && !["Completed", "Failed"].includes(workload.phase),
+      mayReachIn(workload, caller) &&
+      controls(caller, workload) &&
+      !["Completed", "Failed"].includes(workload.phase),
   },
   {
     name: "files",

@@ -1,6 +1,7 @@
 import { Button } from "@mantine/core";
 import { Archive, FolderOpen } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { controls, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { download, queryText } from "../api/passes";
 import { useRead } from "../api/queries";
@@ -96,6 +97,7 @@ function Directory({ id, workload, path: asked, children }: Props) {
   );
   const isFolder = listing.data !== undefined && !file;
 
+  const mayUpload = controls(useCaller(), workload);
   const uploads = useUploads(id, folder, entries);
   const drop = useFileDrop(uploads.add);
   const [filter, setFilter] = useState({ path, text: "" });
@@ -115,7 +117,7 @@ function Directory({ id, workload, path: asked, children }: Props) {
             onChange={(text) => setFilter({ path, text })}
           />
         )}
-        {isFolder && <PickFiles action="Upload" multiple onFiles={uploads.add} />}
+        {isFolder && mayUpload && <PickFiles action="Upload" multiple onFiles={uploads.add} />}
       </ChoiceBar>
       {uploads.view}
       <Loaded query={listing}>
@@ -123,7 +125,7 @@ function Directory({ id, workload, path: asked, children }: Props) {
           file ? (
             <FileView key={path} id={id} path={path} entry={file} isLive={isLive} />
           ) : (
-            <div className={classes.folder} {...drop}>
+            <div className={classes.folder} {...(mayUpload && drop)}>
               {total > entries.length && (
                 <Callout>
                   These are the first {formatNumber(entries.length)} of {formatNumber(total)}.
@@ -137,9 +139,14 @@ function Directory({ id, workload, path: asked, children }: Props) {
                 <Empty
                   icon={FolderOpen}
                   title="No files here"
-                  command={shellLine(["drover", "cp", "FILE", `${id}:${shownName(folder)}`])}
+                  command={
+                    mayUpload
+                      ? shellLine(["drover", "cp", "FILE", `${id}:${shownName(folder)}`])
+                      : undefined
+                  }
                 >
-                  What the workload writes here will appear. Drop files to upload them.
+                  What the workload writes here will appear.{" "}
+                  {mayUpload && "Drop files to upload them."}
                 </Empty>
               )}
             </div>

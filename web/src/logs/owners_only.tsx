@@ -1,6 +1,6 @@
 import { Lock, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { owns, useCaller } from "../api/caller";
+import { maySubmit, owns, readOnlyNote, useCaller } from "../api/caller";
 import type { Phase, Workload } from "../api/types";
 import { Empty } from "../ui/empty";
 
@@ -12,12 +12,15 @@ interface Props {
   workload: Workload;
   /** Such as "read its logs". */
   deed: string;
+  /** Whether the deed can change the workload. */
+  changes?: boolean;
   children: ReactNode;
 }
 
 /** Says why, if the caller cannot reach into the workload. */
-export function OwnersOnly({ workload, deed, children }: Props) {
-  if (!owns(useCaller(), workload)) {
+export function OwnersOnly({ workload, deed, changes, children }: Props) {
+  const caller = useCaller();
+  if (!owns(caller, workload)) {
     return (
       <Empty icon={Lock} title="Not allowed">
         Only its owner, {workload.user}, and administrators may {deed}.
@@ -28,6 +31,13 @@ export function OwnersOnly({ workload, deed, children }: Props) {
     return (
       <Empty icon={Trash2} title="This workload was deleted">
         Its pods, logs and files went with it. Its events and details are still here.
+      </Empty>
+    );
+  }
+  if (changes && !maySubmit(caller)) {
+    return (
+      <Empty icon={Lock} title="Not allowed">
+        {caller.readOnly ? readOnlyNote : `You are only a viewer, and so may not ${deed}.`}
       </Empty>
     );
   }

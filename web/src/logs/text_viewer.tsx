@@ -7,7 +7,8 @@ import { formatBytes } from "../format/quantities";
 import { Loading } from "../ui/empty";
 import { IconButton } from "../ui/icon_button";
 import { Failure } from "../ui/loaded";
-import { Status } from "../ui/status";
+import { Prose } from "../ui/prose";
+import { Callout, Status } from "../ui/status";
 import { FindBar } from "./find_bar";
 import { TextRows } from "./text_rows";
 import { TextSearch } from "./text_search";
@@ -49,6 +50,7 @@ export function TextViewer({ noun, source, opensAt, isLive, onDownload, empty }:
 
   const { screen, flow, isPinned } = text;
   const mayGrow = isLive && flow !== "ended" && !text.error;
+  const isCut = source.merged?.isCut ?? false;
   const problem = search.error ?? (screen && text.error);
 
   const body = () => {
@@ -65,7 +67,12 @@ export function TextViewer({ noun, source, opensAt, isLive, onDownload, empty }:
   return (
     <div className={classes.viewer}>
       <div className={classes.tools}>
-        <FindBar label={`Search the ${noun}`} value={sought} search={search} onChange={setSought} />
+        <FindBar
+          label={isCut ? "Search the latest lines" : `Search the ${noun}`}
+          value={sought}
+          search={search}
+          onChange={setSought}
+        />
         <IconButton icon={ArrowUpToLine} label="Jump to start" onClick={() => text.show(0)} />
         <IconButton icon={ArrowDownToLine} label="Jump to end" onClick={() => text.showEnd()} />
         <IconButton
@@ -77,6 +84,14 @@ export function TextViewer({ noun, source, opensAt, isLive, onDownload, empty }:
         />
         <IconButton icon={Download} label={`Download ${noun}`} onClick={onDownload} />
       </div>
+      {isCut && (
+        <div className={classes.cut}>
+          <Callout>
+            These are only the latest lines of each pod, and a search covers no others. Choose a pod
+            to read or search its whole log. The download has everything.
+          </Callout>
+        </div>
+      )}
       {body()}
       <div className={classes.foot}>
         <span role="status" aria-label="Following">
@@ -90,18 +105,12 @@ export function TextViewer({ noun, source, opensAt, isLive, onDownload, empty }:
             Follow
           </Button>
         )}
-        {problem ? (
+        {Boolean(problem) && (
           <span className={classes.problem} role="alert">
-            {explain(problem)}
+            <Prose text={explain(problem)} />
           </span>
-        ) : (
-          source.merged?.isCut && (
-            <span>Only the latest lines. Choose a pod to read or search all of its log.</span>
-          )
         )}
-        {screen && !source.merged?.isCut && (
-          <span className={classes.size}>{formatBytes(text.size)}</span>
-        )}
+        {screen && !isCut && <span className={classes.size}>{formatBytes(text.size)}</span>}
       </div>
     </div>
   );

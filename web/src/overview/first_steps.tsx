@@ -1,5 +1,5 @@
 import { Text } from "@mantine/core";
-import { maySubmit, useCaller } from "../api/caller";
+import { maySubmit, useCaller, whyNotSubmit } from "../api/caller";
 import { CodeBlock } from "../ui/code_block";
 import { LinkButton } from "../ui/link_button";
 import { Section } from "../ui/page";
@@ -34,12 +34,7 @@ const steps = [
 export function FirstSteps() {
   const caller = useCaller();
   if (!maySubmit(caller)) {
-    return (
-      <Callout>
-        No workloads yet. To run one of your own, ask an administrator to make you a member of a
-        project.
-      </Callout>
-    );
+    return <Callout>No workloads yet. {whyNotSubmit(caller)}</Callout>;
   }
   return (
     <Section title="Get started" note="You have no workloads yet">

@@ -1,7 +1,6 @@
 import { SegmentedControl, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { api } from "../api/client";
-import { errorAt } from "../api/errors";
 import { useIdempotencyKey } from "../api/idempotency";
 import { patchBetween } from "../api/merge_patch";
 import { useChange } from "../api/queries";
@@ -11,6 +10,7 @@ import { formatTime } from "../format/time";
 import { fieldsOf, type Fields } from "../ui/binding";
 import { FieldRow, TextField } from "../ui/fields";
 import { FormDialog } from "../ui/form_dialog";
+import { problemAt } from "../ui/prose";
 import { UserInput } from "./user_input";
 
 type Credit = Schema<"CreditReport">;
@@ -112,7 +112,7 @@ export function TransferDialog({ credit, members, user: chosen, onClose }: Membe
           label="Member"
           value={user}
           known={members}
-          error={errorAt(transfer.error, side)}
+          error={problemAt(transfer.error, side)}
           onChange={setUser}
         />
       )}
@@ -228,7 +228,7 @@ export function TermsDialog({ credit, onClose }: Props) {
         description="From then on it can spend nothing. Leave it empty for no end."
         max="9999-12-31T00:00"
         defaultValue={base.endsAt ? formatTime(base.endsAt).slice(0, 16).replace(" ", "T") : ""}
-        error={errorAt(change.error, "endsAt")}
+        error={problemAt(change.error, "endsAt")}
         onChange={({ currentTarget: { value } }) =>
           field("endsAt").set(value ? new Date(value).toISOString() : undefined)
         }

@@ -1,6 +1,6 @@
 import { Button, Stack } from "@mantine/core";
 import { useState } from "react";
-import { administersProject, useCaller } from "../api/caller";
+import { administersProject, administersServer, overseesProject, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { sentence } from "../api/errors";
 import type { Schema } from "../api/types";
@@ -95,6 +95,7 @@ function ErrandDialog({ verb, ...props }: ErrandProps) {
 export function CreditTab({ project }: { project: Project }) {
   const caller = useCaller();
   const keepsWallets = administersProject(caller, project.name, project.department);
+  const seesAll = overseesProject(caller, project.name, project.department);
   const [errand, setErrand] = useState<Errand>();
   const button = (verb: Errand["verb"], title: string) => (
     <Button variant={verb === "grant" ? "filled" : "default"} onClick={() => setErrand({ verb })}>
@@ -108,7 +109,7 @@ export function CreditTab({ project }: { project: Project }) {
           <Section
             title="Wallet"
             actions={
-              caller.administrator && (
+              administersServer(caller) && (
                 <>
                   {button("withdraw", "Withdraw")}
                   {button("grant", "Grant credit")}
@@ -118,7 +119,10 @@ export function CreditTab({ project }: { project: Project }) {
           >
             <Standing credit={credit} />
           </Section>
-          <Section title="Terms" actions={caller.administrator && button("terms", "Edit terms")}>
+          <Section
+            title="Terms"
+            actions={administersServer(caller) && button("terms", "Edit terms")}
+          >
             <Facts
               items={[
                 [
@@ -131,7 +135,7 @@ export function CreditTab({ project }: { project: Project }) {
             />
           </Section>
           <Section
-            title={keepsWallets ? "Sub-wallets and budgets" : "Your sub-wallet and budget"}
+            title={seesAll ? "Sub-wallets and budgets" : "Your sub-wallet and budget"}
             actions={
               keepsWallets && (
                 <>
@@ -141,7 +145,11 @@ export function CreditTab({ project }: { project: Project }) {
               )
             }
           >
-            <MemberWallets credit={credit} onErrand={keepsWallets ? setErrand : undefined} />
+            <MemberWallets
+              credit={credit}
+              seesAll={seesAll}
+              onErrand={keepsWallets ? setErrand : undefined}
+            />
           </Section>
           {errand && (
             <ErrandDialog

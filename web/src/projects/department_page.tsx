@@ -2,7 +2,7 @@ import { Button } from "@mantine/core";
 import { useParams } from "@tanstack/react-router";
 import { FolderKanban, Plus } from "lucide-react";
 import { useState } from "react";
-import { administersDepartment, useCaller } from "../api/caller";
+import { administersDepartment, administersServer, readOnlyNote, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { useProjects } from "../api/reads";
@@ -67,10 +67,15 @@ function Overview({ department }: { department: Department }) {
 
 function Settings({ department }: { department: Department }) {
   const params = { path: { name: department.name } };
-  if (!useCaller().administrator) {
+  const caller = useCaller();
+  if (!administersServer(caller)) {
     return (
       <>
-        <Callout>Only the administrators of the server can change these.</Callout>
+        <Callout>
+          {caller.readOnly
+            ? readOnlyNote
+            : "Only the administrators of the server can change these."}
+        </Callout>
         <Facts
           items={[
             ["Weight", formatNumber(department.weight, 3)],
@@ -115,7 +120,7 @@ export function DepartmentPage() {
               {
                 name: "members",
                 title: "Members",
-                content: <RolesTab unit={found} canEdit={caller.administrator} />,
+                content: <RolesTab unit={found} canEdit={administersServer(caller)} />,
               },
               { name: "settings", title: "Settings", content: <Settings department={found} /> },
             ]}

@@ -1,5 +1,6 @@
 import { Button } from "@mantine/core";
 import { Building2 } from "lucide-react";
+import { useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { formatNumber } from "../format/quantities";
@@ -12,6 +13,7 @@ import type { Department } from "./unit";
 
 /** `onCreate` is given if the caller may. */
 export function DepartmentsTab({ onCreate }: { onCreate?: () => void }) {
+  const { administrator } = useCaller();
   const gpuColumns = useGpuColumns();
   const query = useRead(
     ["departments"],
@@ -32,7 +34,7 @@ export function DepartmentsTab({ onCreate }: { onCreate?: () => void }) {
       }
     >
       A department has a quota that its projects share, and administrators who divide it.
-      {!onCreate && " None of your projects is in one."}
+      {!administrator && " None of your projects is in one."}
     </Empty>
   );
   return (

@@ -6,6 +6,7 @@ import { millionthsOf } from "../format/quantities";
 import { shellLine } from "../format/shell";
 import { DataTable, type Column } from "../ui/data_table";
 import { Empty } from "../ui/empty";
+import { Prose } from "../ui/prose";
 import { RowMenu } from "../ui/row_menu";
 import { Status } from "../ui/status";
 import { Time } from "../ui/time";
@@ -16,12 +17,21 @@ type Member = Schema<"MemberCredit">;
 
 interface Props {
   credit: Schema<"CreditReport">;
+  /** Otherwise the report has only the caller's own. */
+  seesAll: boolean;
   /** Given to those who keep the sub-wallets. */
   onErrand?: (errand: { verb: "transfer" | "budget" | "close"; user: string }) => void;
 }
 
 function Outlook({ member: { canSpend, lastsUntil, message } }: { member: Member }) {
-  if (!canSpend) return <Status tone="wait">{sentence(message)}</Status>;
+  if (!canSpend)
+    return (
+      <Status tone="wait">
+        <span>
+          <Prose text={sentence(message)} />
+        </span>
+      </Status>
+    );
   if (!lastsUntil) return <Status tone="good">Can spend</Status>;
   return (
     <Status tone="good">
@@ -32,7 +42,7 @@ function Outlook({ member: { canSpend, lastsUntil, message } }: { member: Member
   );
 }
 
-export function MemberWallets({ credit, onErrand }: Props) {
+export function MemberWallets({ credit, seesAll, onErrand }: Props) {
   const money = (title: string, of: (member: Member) => string | null): Column<Member> => ({
     title,
     align: "right",
@@ -52,7 +62,7 @@ export function MemberWallets({ credit, onErrand }: Props) {
       empty={
         <Empty
           icon={Wallet}
-          title={onErrand ? "Everybody draws on the project's wallet" : "You have neither"}
+          title={seesAll ? "Everybody draws on the project's wallet" : "You have neither"}
           command={onErrand && shellLine(example)}
         >
           A sub-wallet sets credit aside for one member. A budget bounds what they spend in a month.

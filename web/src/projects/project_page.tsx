@@ -1,5 +1,5 @@
 import { useParams } from "@tanstack/react-router";
-import { administersProject, useCaller } from "../api/caller";
+import { administersProject, overseesProject, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { ApiError } from "../api/errors";
 import { useRead } from "../api/queries";
@@ -17,8 +17,11 @@ import { StatementTab } from "./statement_tab";
 import type { Project } from "./unit";
 
 function ProjectTabs({ project }: { project: Project }) {
-  const administers = administersProject(useCaller(), project.name, project.department);
-  const members = administers ? project.members : undefined;
+  const caller = useCaller();
+  const administers = administersProject(caller, project.name, project.department);
+  const members = overseesProject(caller, project.name, project.department)
+    ? project.members
+    : undefined;
   return (
     <UrlTabs
       label="Project"

@@ -1,7 +1,7 @@
 import { Button } from "@mantine/core";
 import { FolderKanban, Plus, SearchX } from "lucide-react";
 import { useState } from "react";
-import { administersDepartment, useCaller } from "../api/caller";
+import { administersDepartment, administersServer, useCaller } from "../api/caller";
 import { useProjects } from "../api/reads";
 import { useUrlState } from "../shell/url_state";
 import { Empty } from "../ui/empty";
@@ -15,6 +15,7 @@ import { DepartmentsTab } from "./departments_tab";
 import { ProjectsTable } from "./projects_table";
 
 function ProjectsTab({ onCreate }: { onCreate?: () => void }) {
+  const { readOnly } = useCaller();
   const url = useUrlState();
   const search = url.get("search") ?? "";
   const matches = (text: string | null) => text?.toLowerCase().includes(search.toLowerCase());
@@ -41,7 +42,7 @@ function ProjectsTab({ onCreate }: { onCreate?: () => void }) {
               </Empty>
             }
           />
-          {projects.length === 1 && (
+          {projects.length === 1 && !readOnly && (
             <Empty
               icon={FolderKanban}
               title={onCreate ? "Give each team a project" : "You are in no other project"}
@@ -69,7 +70,7 @@ export function ProjectsPage() {
   const isOnDepartments = useUrlState().get("tab") === "departments";
   const [isCreating, setCreating] = useState(false);
   const mayCreate =
-    caller.administrator ||
+    administersServer(caller) ||
     (!isOnDepartments &&
       caller.roles.some(({ department }) => administersDepartment(caller, department)));
   const onCreate = mayCreate ? () => setCreating(true) : undefined;

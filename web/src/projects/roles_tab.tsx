@@ -2,7 +2,6 @@ import { Button, Menu, Radio, Stack } from "@mantine/core";
 import { Plus, Users } from "lucide-react";
 import { useState } from "react";
 import { api, type Reply } from "../api/client";
-import { errorAt } from "../api/errors";
 import { useChange } from "../api/queries";
 import { useDepartments } from "../api/reads";
 import { shellLine } from "../format/shell";
@@ -11,6 +10,7 @@ import { DataTable } from "../ui/data_table";
 import { Empty } from "../ui/empty";
 import { FormDialog } from "../ui/form_dialog";
 import { Section } from "../ui/page";
+import { problemAt } from "../ui/prose";
 import { RowMenu } from "../ui/row_menu";
 import { Callout } from "../ui/status";
 import { UserLink } from "./links";
@@ -81,7 +81,7 @@ function AddDialog({ unit, onClose }: { unit: Unit; onClose: () => void }) {
         label="User"
         value={user}
         known={known}
-        error={errorAt(give.error, "user")}
+        error={problemAt(give.error, "user")}
         onChange={setUser}
       />
       <Radio.Group

@@ -1,5 +1,5 @@
 import { ProjectPolicy } from "../advisor/policy_editor";
-import { administersDepartment, useCaller } from "../api/caller";
+import { administersDepartment, readOnlyNote, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { useDepartments } from "../api/reads";
 import type { Schema } from "../api/types";
@@ -109,11 +109,15 @@ export function SettingsTab({ project }: { project: Project }) {
   const params = { path: { name: project.name } };
   const save: Save = (body) => api.PATCH("/api/v1/projects/{name}", { params, body });
   if (!administersDepartment(caller, project.department)) {
+    const keepers = project.department
+      ? `department ${project.department} or the server`
+      : "the server";
     return (
       <>
         <Callout>
-          Only the administrators of {project.department && `department ${project.department} or `}
-          the server can change these.
+          {caller.readOnly
+            ? readOnlyNote
+            : `Only the administrators of ${keepers} can change these.`}
         </Callout>
         <ProjectFacts project={project} />
         <Section title="Hardware policy">

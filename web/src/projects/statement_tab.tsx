@@ -2,7 +2,7 @@ import { Button, Menu, NativeSelect, Stack, Text } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
 import { ReceiptText } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { useCaller } from "../api/caller";
+import { administersServer, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { targetOf } from "../api/passes";
 import { useRead } from "../api/queries";
@@ -108,7 +108,7 @@ function Entries({ entries, empty }: { entries: Entry[]; empty: ReactNode }) {
               keyOf(entry) && <Link to={`/workloads/${keyOf(entry)}`}>{keyOf(entry)}</Link>,
           },
           { title: "Detail", wrap: true, cell: detailOf },
-          useCaller().administrator && {
+          administersServer(useCaller()) && {
             title: "Actions",
             hideTitle: true,
             width: 50,
@@ -155,7 +155,7 @@ export function StatementTab({ name, members }: Props) {
       icon={ReceiptText}
       title={month ? "No entries in this month" : "No entries"}
       command={
-        caller.administrator && !month && !user
+        administersServer(caller) && !month && !user
           ? shellLine(["drover", "credit", "grant", name, "1000"])
           : undefined
       }

@@ -1,5 +1,5 @@
 import { TextInput } from "@mantine/core";
-import { useId } from "react";
+import { useId, type ReactNode } from "react";
 import { verbatim } from "../ui/fields";
 
 interface Props {
@@ -7,7 +7,7 @@ interface Props {
   value: string;
   /** Offered while typing. Any other name may be given too. */
   known: readonly string[];
-  error?: string;
+  error?: ReactNode;
   onChange: (value: string) => void;
 }
 

@@ -7,6 +7,7 @@ import { rawBody } from "../api/raw_body";
 import { useSecrets } from "../api/reads";
 import type { Schema } from "../api/types";
 import type { Bound } from "../ui/binding";
+import { prose } from "../ui/prose";
 import classes from "./submit.module.css";
 
 interface FieldProps {
@@ -30,7 +31,7 @@ function CredentialField({ credential, name, kept, isBlamed }: FieldProps) {
   const isTyped = value.trim() !== "";
   const owner = kept?.project ? `${kept.project}'s` : "your";
   const error = save.error
-    ? explain(save.error)
+    ? prose(explain(save.error))
     : isTyped
       ? isLeft && "Save it first."
       : isBlamed && !kept && "This software needs it.";

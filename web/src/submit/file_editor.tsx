@@ -1,6 +1,7 @@
 import { useId, useRef } from "react";
 import { useFileDrop } from "../ui/drop_zone";
 import { verbatim } from "../ui/fields";
+import { Prose } from "../ui/prose";
 import classes from "./file_editor.module.css";
 
 interface Props {
@@ -60,7 +61,7 @@ export function FileEditor({ label, text, placeholder, line, error, onChange, on
       </div>
       {error && (
         <div id={errorId} className={classes.error}>
-          {line ? `Line ${line}: ${error}` : error}
+          <Prose text={line ? `Line ${line}: ${error}` : error} />
         </div>
       )}
     </div>

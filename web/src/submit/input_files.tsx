@@ -8,6 +8,7 @@ import { errorOf, orNothing, type Binding } from "../ui/binding";
 import { DropZone } from "../ui/drop_zone";
 import { FieldError } from "../ui/fields";
 import { Meter } from "../ui/figures";
+import { Prose } from "../ui/prose";
 import { freshKey } from "./draft";
 import { FileList, FileRow } from "./file_list";
 import { isProgram } from "./file_text";
@@ -90,7 +91,7 @@ function TransferRow({ transfer, uploads }: { transfer: Transfer; uploads: Uploa
       ) : (
         <>
           <Text role="alert" size="xs" c="var(--bad)" flex={2}>
-            {explain(error)}
+            <Prose text={explain(error)} />
           </Text>
           <Button variant="default" data-unsendable onClick={retry}>
             Try again

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { FolderKanban } from "lucide-react";
+import { FolderKanban, Lock } from "lucide-react";
 import { useState } from "react";
-import { maySubmit, useCaller } from "../api/caller";
+import { maySubmit, readOnlyNote, useCaller } from "../api/caller";
 import { api, dataOf } from "../api/client";
 import { useSoftware } from "../api/reads";
 import type { Schema, Spec } from "../api/types";
@@ -86,6 +86,10 @@ export function SubmitPage() {
     >
       {maySubmit(caller) ? (
         <Loaded query={software}>{(list) => <Forms entries={list.software} />}</Loaded>
+      ) : caller.readOnly ? (
+        <Empty icon={Lock} title="Not allowed">
+          {readOnlyNote}
+        </Empty>
       ) : (
         <Empty
           icon={FolderKanban}

@@ -16,6 +16,7 @@ import { hasEnded, OwnersOnly } from "../logs/owners_only";
 import { OneRun } from "../logs/run_choice";
 import { useUrlState } from "../shell/url_state";
 import { Empty } from "../ui/empty";
+import { Prose } from "../ui/prose";
 import { Status } from "../ui/status";
 import type { Standing } from "./session";
 import classes from "./terminal.module.css";
@@ -23,7 +24,7 @@ import { TerminalView } from "./terminal_view";
 
 export function TerminalTab({ workload, pods }: TabProps) {
   return (
-    <OwnersOnly workload={workload} deed="open a terminal in it">
+    <OwnersOnly workload={workload} deed="open a terminal in it" changes>
       <OneRun workload={workload} pods={pods}>
         {(run, choice) => (
           <RunTerminal key={workloadKey(run)} workload={run} pods={pods} runChoice={choice} />
@@ -127,7 +128,7 @@ function Shell({ id, pod, container, isOpen, children }: ShellProps) {
           {isOver && (
             <>
               <Status tone={standing.is === "failed" ? "bad" : "plain"}>Disconnected</Status>
-              {standing.why} {!isOpen && "Its pod no longer runs."}
+              <Prose text={standing.why} /> {!isOpen && "Its pod no longer runs."}
             </>
           )}
         </span>

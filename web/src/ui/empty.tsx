@@ -3,6 +3,7 @@ import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { CodeBlock } from "./code_block";
 import classes from "./empty.module.css";
+import { Prose } from "./prose";
 
 interface Props {
   icon: LucideIcon;
@@ -19,7 +20,11 @@ export function Empty({ icon: Icon, title, children, action, command }: Props) {
     <div className={classes.empty}>
       <Icon size={18} className={classes.icon} aria-hidden />
       <div className={classes.title}>{title}</div>
-      {children && <div className={classes.text}>{children}</div>}
+      {children && (
+        <div className={classes.text}>
+          {typeof children === "string" ? <Prose text={children} /> : children}
+        </div>
+      )}
       {action && <div className={classes.next}>{action}</div>}
       {command && (
         <div className={classes.next}>

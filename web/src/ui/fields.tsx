@@ -10,7 +10,7 @@ import {
 import { useState, type ReactNode } from "react";
 import { errorOf, orNothing, type Bound } from "./binding";
 import classes from "./fields.module.css";
-import { Prose } from "./prose";
+import { Prose, prose } from "./prose";
 
 interface Props<Value> {
   bind: Bound<Value>;
@@ -24,8 +24,7 @@ export const verbatim = { autoComplete: "off", autoCapitalize: "off", spellCheck
 export const monospaced = { input: classes.code };
 
 function problemOf(bind: Parameters<typeof errorOf>[0]): ReactNode {
-  const text = errorOf(bind);
-  return text && <Prose text={text} />;
+  return prose(errorOf(bind));
 }
 
 /** Fields side by side, as many as fit. */

@@ -1,4 +1,6 @@
 import { Code } from "@mantine/core";
+import type { ReactNode } from "react";
+import { errorAt } from "../api/errors";
 import { formatTime } from "../format/time";
 
 const localTimes = (text: string) =>
@@ -9,4 +11,14 @@ export function Prose({ text }: { text: string }) {
   return text
     .split(/`([^`]+)`/)
     .map((part, place) => (place % 2 ? <Code key={place}>{part}</Code> : localTimes(part)));
+}
+
+/** For a prop that must stay unset while there is no text. */
+export function prose(text: string | false | null | undefined): ReactNode {
+  return text ? <Prose text={text} /> : undefined;
+}
+
+/** An input's `error`, if the server has blamed its field. */
+export function problemAt(error: unknown, field: string): ReactNode {
+  return prose(errorAt(error, field));
 }

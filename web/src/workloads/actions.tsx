@@ -4,13 +4,14 @@ import { useMutation } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Copy, Play, Square, Trash2, type LucideIcon } from "lucide-react";
 import { useState } from "react";
-import { maySubmit, owns, useCaller } from "../api/caller";
+import { controls, useCaller } from "../api/caller";
 import { explain } from "../api/errors";
 import { queryClient } from "../api/queries";
 import type { Workload } from "../api/types";
 import { counted } from "../format/quantities";
 import { FormDialog } from "../ui/form_dialog";
 import { notifyDone } from "../ui/notify";
+import { Prose } from "../ui/prose";
 import { ConnectButton } from "./connect_button";
 import { doToEach, remove, run, stop, type Deed, type Outcome } from "./deeds";
 
@@ -25,7 +26,9 @@ function Lines({ lines }: { lines: string[] }) {
   return (
     <List size="sm" spacing={2} style={{ overflowWrap: "anywhere" }}>
       {lines.slice(0, mostNamed).map((line) => (
-        <List.Item key={line}>{line}</List.Item>
+        <List.Item key={line}>
+          <Prose text={line} />
+        </List.Item>
       ))}
       {lines.length > mostNamed && <List.Item>and {lines.length - mostNamed} more</List.Item>}
     </List>
@@ -66,7 +69,7 @@ export function WorkloadActions({ workloads, onDeleted }: Props) {
   });
 
   const button = (deed: Deed, title: string, Icon: LucideIcon) => {
-    const allowed = workloads.filter((each) => deed.isAllowed(caller, each));
+    const allowed = workloads.filter((each) => !each.deletedAt && deed.isAllowed(caller, each));
     const targets = allowed.filter(deed.appliesTo);
     const isSome = targets.length > 0 && targets.length < workloads.length;
     return (
@@ -85,8 +88,7 @@ export function WorkloadActions({ workloads, onDeleted }: Props) {
   };
 
   const only = workloads.length === 1 ? workloads[0] : undefined;
-  const mayCopy =
-    only && !only.external && !caller.readOnly && maySubmit(caller) && owns(caller, only);
+  const mayCopy = only && !only.external && controls(caller, only);
   return (
     <>
       {only && <ConnectButton workload={only} />}

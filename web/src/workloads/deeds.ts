@@ -1,6 +1,6 @@
 // What can be done to workloads, by whom and when. The server has the last word.
 
-import { administersProject, maySubmit, owns, type Caller } from "../api/caller";
+import { administersProject, controls, type Caller } from "../api/caller";
 import { api } from "../api/client";
 import type { Phase, Workload } from "../api/types";
 import { workloadKey } from "../api/types";
@@ -18,18 +18,11 @@ export interface Deed {
 const pathOf = (workload: Workload) => ({ params: { path: { id: workloadKey(workload) } } });
 const atRest: Phase[] = ["Stopping", "Stopped", "Completed", "Failed", "Deleting"];
 
-export function controls(caller: Caller, workload: Workload): boolean {
-  return !workload.deletedAt && !caller.readOnly && maySubmit(caller) && owns(caller, workload);
-}
-
 export const stop: Deed = {
   verb: "stop",
   doing: "Stopping",
   isAllowed: (caller, workload) =>
-    controls(caller, workload) ||
-    (!workload.deletedAt &&
-      !caller.readOnly &&
-      administersProject(caller, workload.project, workload.department)),
+    controls(caller, workload) || administersProject(caller, workload.project, workload.department),
   appliesTo: ({ phase }) => !atRest.includes(phase),
   send: (workload) => api.POST("/api/v1/workloads/{id}/stop", pathOf(workload)),
 };

@@ -8,11 +8,12 @@ import {
   TextInput,
 } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { useState, type ReactNode } from "react";
 import { useCaller } from "../api/caller";
 import { errorAt, explain } from "../api/errors";
 import { useDataSources, usePools, useProjects, useQueues, useSummary } from "../api/reads";
 import { formatTime } from "../format/time";
+import { prose } from "../ui/prose";
 import { fields } from "./columns";
 import {
   labelPrefix,
@@ -51,7 +52,7 @@ function useKnownValues(field: string): string[] {
 interface ValuesProps {
   filter: Filter;
   domain: Domain;
-  error: string | undefined;
+  error: ReactNode;
   onChange: (values: string[]) => void;
 }
 
@@ -167,7 +168,7 @@ export function FilterForm({ initial, onApply }: Props) {
           key={idOf(filter.field)}
           filter={filter}
           domain={domain}
-          error={problem?.replace(`${filter.field}: `, "")}
+          error={prose(problem?.replace(`${filter.field}: `, ""))}
           onChange={(values) => change({ values })}
         />
         <Button type="submit" mt={4} loading={trial.isPending}>

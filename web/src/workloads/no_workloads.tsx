@@ -1,12 +1,12 @@
 import { Button } from "@mantine/core";
 import { Layers, SearchX, Trash2 } from "lucide-react";
-import { maySubmit, useCaller } from "../api/caller";
+import { maySubmit, useCaller, whyNotSubmit } from "../api/caller";
 import { Empty } from "../ui/empty";
 import { LinkButton } from "../ui/link_button";
 import type { View } from "./view";
 
 export function NoWorkloads({ view: { query, set } }: { view: View }) {
-  const isMember = maySubmit(useCaller());
+  const caller = useCaller();
   if (query.search || query.filterBy) {
     const clear = () => set({ search: undefined, filter: undefined });
     return (
@@ -30,10 +30,10 @@ export function NoWorkloads({ view: { query, set } }: { view: View }) {
       </Empty>
     );
   }
-  if (!isMember) {
+  if (!maySubmit(caller)) {
     return (
       <Empty icon={Layers} title="No workloads yet">
-        To run one of your own, ask an administrator to make you a member of a project.
+        {whyNotSubmit(caller)}
       </Empty>
     );
   }

@@ -1,6 +1,6 @@
 import { Loader, Stack, Text } from "@mantine/core";
 import { Link } from "@tanstack/react-router";
-import { owns, useCaller } from "../api/caller";
+import { controls, useCaller } from "../api/caller";
 import { api } from "../api/client";
 import { explain, sentence } from "../api/errors";
 import { useRead } from "../api/queries";
@@ -66,7 +66,7 @@ function When({ at }: { at: string }) {
 /** What a pending workload waits for, until when, and what would start it sooner. */
 export function WhyPending({ workload }: { workload: Workload }) {
   const id = workloadKey(workload);
-  const mayUpdate = owns(useCaller(), workload);
+  const mayUpdate = controls(useCaller(), workload);
   const { data: why, error } = useRead(
     ["why", id],
     (signal) => api.GET("/api/v1/workloads/{id}/why", { params: { path: { id } }, signal }),
@@ -85,7 +85,14 @@ export function WhyPending({ workload }: { workload: Workload }) {
           ["Queue", `${workload.queue}, at ${workload.priority.replace("-", " ")} priority`],
         ]}
       />
-      {!why && (error ? <Text c="dimmed">{explain(error)}</Text> : <Loader size="xs" />)}
+      {!why &&
+        (error ? (
+          <Text c="dimmed">
+            <Prose text={explain(error)} />
+          </Text>
+        ) : (
+          <Loader size="xs" />
+        ))}
       <Holders title="Waiting behind" holders={why?.holders ?? []} />
       <Holders title="Preempting" holders={why?.preempts ?? []} />
       {why && why.suggestions.length > 0 && (
