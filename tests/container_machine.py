@@ -1,6 +1,6 @@
 """Holds container_lab.py's machine and registries for the console's tests, until its input ends.
 
-It prints one line of JSON: a server's `prefix` and `containers` settings, or what is `missing`.
+It prints one line of JSON: a server's `prefix` and `settings`, or what is `missing`.
 """
 
 import contextlib
@@ -22,7 +22,8 @@ def main():
         machine = container_lab.Machine(stack.enter_context(public_directory()) / "machine")
         stack.enter_context(contextlib.closing(machine)).start()
         prefix = list(map(str, machine.prefix))
-        print(json.dumps({"prefix": prefix, "containers": registry.settings}), flush=True)
+        settings = {"containers": registry.settings}
+        print(json.dumps({"prefix": prefix, "settings": settings}), flush=True)
         sys.stdin.read()
 
 

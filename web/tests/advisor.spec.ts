@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
-import { audit, expect, forever, markup, pool, shot, test } from "./fixtures";
-import { act, button, openTab } from "./fixtures/controls";
+import { audit, auditDialog, expect, forever, markup, pool, shot, test } from "./fixtures";
+import { act, button, finish, openTab } from "./fixtures/controls";
 import { box, file, fill, pick, unfold } from "./fixtures/forms";
 
 const site = {
@@ -58,10 +58,12 @@ test("advice follows its URL, cites its sources, and rests on the catalogue", as
     await fill(dialog, { Date: "2026-07" });
     await button(dialog, "Import").click();
     await expect(dialog.getByRole("alert")).toContainText("Line 3");
+    await auditDialog(page);
     await shot(page, "catalogue-import");
     await pick(page, "Choose a table", file("vms.csv", prices.replace("PRICE", "48")));
     await button(dialog, "Import").click();
     await expect(page.getByRole("row", { name: "acme-prices" })).toContainText(markup);
+    await audit(page);
     await shot(page, "catalogue");
   });
 
@@ -83,6 +85,7 @@ test("advice follows its URL, cites its sources, and rests on the catalogue", as
     await button(page, "acme big").click();
     await expect(dialog.getByRole("row", { name: /^Price/ })).toContainText(`${markup} (2026-07)`);
     await expect(dialog.getByRole("row", { name: /^Grid/ })).toContainText("no data");
+    await auditDialog(page);
     await shot(page, "advice-sources");
     await page.keyboard.press("Escape");
     expect(await downloaded(page, "Export for finance")).toMatch(
@@ -116,7 +119,7 @@ test("advice follows its URL, cites its sources, and rests on the catalogue", as
   await test.step("an import can be removed", async () => {
     await visit("/advisor?tab=catalogue");
     await act(page, "acme-prices", "Remove");
-    await button(dialog, "Remove").click();
+    await finish(page, "Remove");
     await expect(page.getByRole("row", { name: "acme-prices" })).toBeHidden();
   });
 });
@@ -154,7 +157,7 @@ test("policies bind, and profiles measure", async ({ server, page, visit, allowE
     await expect(page.getByRole("row", { name: /^shell/ })).toContainText("Cheapest first");
     await shot(page, "policies");
     await button(page, "Remove policy of vision").click();
-    await button(dialog, "Remove").click();
+    await finish(page, "Remove");
     await expect.poll(() => policyOf("vision")).toBeNull();
   });
 
@@ -173,7 +176,7 @@ test("policies bind, and profiles measure", async ({ server, page, visit, allowE
     await fill(dialog, { "Time limit of a run": "10m" });
     await expect(dialog.getByRole("note")).toContainText(/6 runs, for at most [\d.]+ credits/);
     await shot(page, "profile-dialog");
-    await button(dialog, "Start").click();
+    await finish(page, "Start");
     const profile = page.getByRole("region", { name: "resnet" });
     await expect(profile).toContainText("6 of 6 runs completed");
     await expect(profile.getByRole("row", { name: "h200, 1 GPU" })).toContainText(
@@ -195,7 +198,7 @@ test("policies bind, and profiles measure", async ({ server, page, visit, allowE
     await openTab(page, "Profiles");
     await page.getByRole("link", { name: markup }).click();
     await button(page, "Stop").click();
-    await button(dialog, "Stop").click();
+    await finish(page, "Stop");
     await button(page, "Run the rest again").click();
     await expect(page.getByRole("table", { name: "Points" })).toContainText("Running");
   });

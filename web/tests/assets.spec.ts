@@ -140,7 +140,7 @@ test("secrets and data sources are kept", async ({ server, page, visit, allowErr
     await expect(row("scans")).toBeHidden();
     await act(page, "imagenet", "Delete");
     await press("Delete");
-    await expect(dialog.getByRole("alert")).toBeVisible();
+    await expect(dialog.getByRole("alert")).toContainText("If it is deleted even so, pods");
     await field("Even if live workloads use it").check();
     await finish(page, "Delete");
     await expect(page.getByText("Nothing matches")).toBeVisible();

@@ -1,5 +1,6 @@
 import { audit, expect, forever, markup, pool, shot, test } from "./fixtures";
 import { Cards } from "./fixtures/cards";
+import { finish } from "./fixtures/controls";
 
 test("the map shows each GPU, and queues their terms", async ({ server, page, visit }) => {
   const cards = new Cards(server, 7);
@@ -67,8 +68,7 @@ test("the map shows each GPU, and queues their terms", async ({ server, page, vi
       await page.getByRole("menuitem", { name }).click();
     };
     await act("Drain");
-    await page.getByLabel("Reason").fill(`New fans ${markup}`);
-    await page.getByRole("button", { name: "Drain", exact: true }).click();
+    await finish(page, "Drain", { Reason: `New fans ${markup}` });
     await expect(cell(4)).toHaveAccessibleName("GPU 4: Drained");
     await expect(section).toContainText(`New fans ${markup}`);
     await shot(page, "pools-drained");

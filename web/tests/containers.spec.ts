@@ -1,39 +1,7 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { expect, need, repository, shot, test as base } from "./fixtures";
+import { expect, shot } from "./fixtures";
+import { testIn } from "./fixtures/labs";
 
-interface Machine {
-  prefix: string[];
-  containers: object;
-  missing?: string;
-}
-
-const test = base.extend<{ inContainers: void }>({
-  inContainers: [
-    async ({ server }, use) => {
-      need(process.getuid?.() === 0, "root");
-      const script = join(repository, "tests/container_machine.py");
-      const holder = spawn("/usr/bin/python3", [script], { stdio: ["pipe", "pipe", "inherit"] });
-      const ended = once(holder, "exit");
-      const first = await createInterface(holder.stdout)[Symbol.asyncIterator]().next();
-      const { prefix, containers, missing } = JSON.parse(String(first.value)) as Machine;
-      need(!missing, missing ?? "");
-      try {
-        server.prefix = prefix;
-        await server.start({ containers });
-        await use();
-        await server.close();
-      } finally {
-        server.url = "";
-        holder.stdin.end();
-        await ended;
-      }
-    },
-    { auto: true },
-  ],
-});
+const test = testIn("container_machine.py");
 
 test("each container has its log and its shell", async ({ server, page, visit }) => {
   const command = 'echo "this is $WHO"; exec sleep 1000';

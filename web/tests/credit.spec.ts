@@ -81,7 +81,8 @@ test("credit is granted, shared out, spent and accounted for", async ({
     await button(page, "Transfer").click();
     await fill(dialog, { Member: "eve", Amount: "300" });
     await button(dialog, "Transfer").click();
-    await expect(input(dialog, "Member")).toHaveAccessibleDescription(/not a member/);
+    await expect(input(dialog, "Member")).toHaveAccessibleDescription(/^eve is not a member/);
+    await expect(dialog.locator("code")).toContainText("drover");
     await audit(page);
     await shot(page, "credit-transfer");
     await finish(page, "Transfer", { Member: "ann" });

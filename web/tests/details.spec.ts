@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { shellWord } from "../src/format/shell";
 import { audit, expect, forever, markup, pool, shot, test } from "./fixtures";
+import { button, finish, rowsOf } from "./fixtures/controls";
 
 const gpuPool = { ...pool, gpus: 8, gpuModel: "A100", gpuMemory: "80Gi", price: { gpuHour: 3600 } };
 
@@ -47,7 +48,7 @@ test("the pane tells all about a workload", async ({ server, page, visit, allowE
     await page.keyboard.press("Escape");
     await expect(dialog).toBeHidden();
     await act("Restart");
-    await dialog.getByRole("button", { name: "Restart" }).click();
+    await finish(page, "Restart");
     const events = panel.getByRole("list", { name: "Events of" }).getByRole("listitem");
     await expect(events.filter({ hasText: /Running.*Attempt 2/ })).toBeVisible();
     await expect(panel.getByRole("group", { name: "Status over time" })).toContainText(
@@ -74,7 +75,7 @@ test("the pane tells all about a workload", async ({ server, page, visit, allowE
     await expect(panel.getByRole("log")).toContainText("rank 1 is up");
     await expect(panel.getByRole("log")).not.toContainText("rank 0");
     await act("Send a signal");
-    await dialog.getByRole("button", { name: "Send" }).click();
+    await finish(page, "Send");
     await expect(panel.getByRole("log")).toContainText("saved");
     await page.goBack();
     await panel.getByRole("link", { name: `Terminal of ${id}-2-1` }).click();
@@ -119,8 +120,7 @@ test("the pane tells all about a workload", async ({ server, page, visit, allowE
 
   await test.step("an administrator refunds it", async () => {
     await act("Refund");
-    await dialog.getByLabel("Amount").fill("0.001");
-    await dialog.getByRole("button", { name: "Refund" }).click();
+    await finish(page, "Refund", { Amount: "0.001" });
     await expect(page.getByText("Refunded 0.001 to default")).toBeVisible();
   });
 
@@ -193,7 +193,7 @@ test("a waiting workload is held", async ({ server, page, visit, allowError }) =
     const advice = panel.getByRole("group", { name: "A better request" });
     await expect(advice).toContainText(`drover copy ${late} --time-limit`);
     await advice.scrollIntoViewIfNeeded();
-    await shot(page, "advice");
+    await shot(page, "better-request");
     await page.getByRole("button", { name: "Close details" }).click();
     await expect(status).toBeHidden();
   });
@@ -241,8 +241,28 @@ test("failed runs go again, and a service is scaled", async ({ server, page, vis
     await expect(panel).toContainText("7 pods");
   });
 
+  await test.step("many runs and pods have pages, and a sweep an estimate", async () => {
+    const long = await server.submit({
+      command: `[ $DROVER_ARRAY_INDEX -le 52 ] || exec sleep 1000`,
+      sweep: { samples: 54, parallel: 2, parameters: { load: { values: ["1", "2"] } } },
+    });
+    await visit(`/workloads?open=${long}&tab=runs`);
+    await expect(progress).toContainText(/52 of 54 runs ended.*About \d+s left.*Running 2/);
+    await expect(runs).toHaveCount(50);
+    await button(panel, "Next page").click();
+    await expect(runs).toHaveText([51, 52, 53, 54].map((index) => `${long}_${index}`));
+    await tab("Pods").click();
+    await expect(rowsOf(page, "Pods")).toHaveCount(2);
+    await panel.getByRole("switch", { name: "All runs and attempts" }).check();
+    await expect(rowsOf(page, "Pods")).toHaveCount(50);
+    await button(panel, "Page 2").click();
+    await expect(rowsOf(page, "Pods")).toHaveCount(4);
+    await panel.getByRole("link", { name: `Logs of ${long}_51-1-0` }).click();
+    await expect(panel.getByRole("combobox", { name: "Run" })).toHaveValue("51");
+  });
+
   await test.step("a service gets another replica", async () => {
-    const command = "exec python3 -m http.server --bind 127.0.0.1 $PORT";
+    const command = `echo "listens on $PORT"; exec python3 -m http.server -b 127.0.0.1 $PORT`;
     const service = await server.submit({ name: "chat-api", type: "inference", command });
     await visit(`/workloads/${service}?tab=details`);
     await act("Update");
@@ -253,5 +273,18 @@ test("failed runs go again, and a service is scaled", async ({ server, page, vis
     await shot(page, "service");
     await tab("Replicas").click();
     await expect(progress).toContainText("2 of 2 replicas ready");
+  });
+
+  await test.step("each replica has its log", async () => {
+    const { id, pods } = await server.workload("chat-api");
+    await tab("Logs").click();
+    expect(pods).toHaveLength(2);
+    for (const { index } of pods.toReversed()) {
+      await panel.getByRole("combobox", { name: "Replica" }).click();
+      await page.getByRole("option", { name: String(index), exact: true }).click();
+      const [first = ""] = (await server.cli("logs", `${id}_${index}`)).split("\n");
+      expect(first).toMatch(/^listens on \d+$/);
+      await expect(panel.getByRole("log")).toContainText(first);
+    }
   });
 });

@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { audit, expect, forever, markup, shot, test } from "./fixtures";
+import { button, finish } from "./fixtures/controls";
+import { drop } from "./fixtures/forms";
 
 const plot = `<svg xmlns="http://www.w3.org/2000/svg" width="420" height="260" onload="alert(1)">
 <path d="M30 20V230H400" fill="none" stroke="#888"/>
@@ -33,9 +35,9 @@ test("files are browsed, read, followed, downloaded and uploaded", async ({
   const go = (name: string) =>
     page.getByRole("table", { name: "Files" }).getByRole("link", { name }).click();
   const home = () => page.getByRole("link", { name: "Working directory" }).click();
-  const saved = async (button: string) => {
+  const saved = async (name: string) => {
     const coming = page.waitForEvent("download");
-    await page.getByRole("button", { name: button, exact: true }).click();
+    await button(page, name).click();
     const file = await coming;
     return { name: file.suggestedFilename(), path: await file.path() };
   };
@@ -97,9 +99,22 @@ test("files are browsed, read, followed, downloaded and uploaded", async ({
     await upload("one");
     await expect(page.getByRole("row", { name: "a+b é.txt" })).toContainText("3 B");
     await upload("other");
-    await page.getByRole("button", { name: "Replace" }).click();
+    await finish(page, "Replace");
     await expect(page.getByRole("row", { name: "a+b é.txt" })).toContainText("5 B");
     expect(readFileSync(inWork("checkpoints/a+b é.txt"), "utf8")).toBe("other");
+  });
+
+  await test.step("a dropped file is uploaded, and a cancelled one is not", async () => {
+    const list = page.getByRole("table", { name: "Files" });
+    await page.route(/path=.*late/, () => undefined, { times: 1 });
+    await drop(list, "late.txt", "never");
+    await drop(list, "queued.txt", "never");
+    await expect(page.getByText("Uploading late.txt")).toBeVisible();
+    await button(page, "Cancel").click();
+    await expect(page.getByRole("meter", { name: "Uploaded" })).toBeHidden();
+    await drop(list, "notes.txt", "dropped");
+    await expect(list.getByRole("link")).toHaveText(["a+b é.txt", "notes.txt"]);
+    expect(readFileSync(inWork("checkpoints/notes.txt"), "utf8")).toBe("dropped");
   });
 
   await test.step("a sweep has files for each run, and one archive of all", async () => {

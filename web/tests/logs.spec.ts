@@ -92,6 +92,9 @@ test("a log is followed, scrolled, searched and saved", async ({
     await expect(line("attempt 1")).toBeInViewport();
     await log.evaluate((element) => (element.scrollTop = element.scrollHeight));
     await expect(line("step 2010 ")).toBeAttached();
+    await press("Jump to end");
+    await expect(line("split 模 whole")).toBeInViewport();
+    await log.press("Home");
     await press("Follow");
     await expect(line("split 模 whole")).toBeInViewport();
   });
@@ -181,6 +184,23 @@ test("pods, runs and awkward logs", async ({ server, page, visit, allowError }) 
     await page.getByRole("combobox", { name: "Pod" }).click();
     await page.getByRole("option", { name: `${id}-1-1` }).click();
     await expect(log).toHaveText("rank 1 is readyrank 1 is done");
+  });
+
+  await test.step("of long logs it merges only the ends, and says so", async () => {
+    const id = await server.submit({
+      distributed: { framework: "pytorch", nodes: 2 },
+      command: "echo first; seq 5000",
+    });
+    await server.waitFor(id, "Completed");
+    await visit(`/workloads?open=${id}&tab=logs`);
+    const matches = page.getByRole("status", { name: "Matches" });
+    await expect(page.getByRole("note")).toContainText("only the latest lines of each pod");
+    await page.getByRole("searchbox", { name: "Search the latest lines" }).fill("first");
+    await expect(matches).toHaveText("No matches");
+    await shot(page, "logs-cut");
+    await choose(page, "Pod", `${id}-1-1`);
+    await expect(matches).toHaveText("1 of 1");
+    await expect(page.getByRole("note")).toBeHidden();
   });
 
   await test.step("each run of an array has its own", async () => {

@@ -166,6 +166,7 @@ test("an administrator keeps departments and projects", async ({
     await shot(page, "department");
     await visit("/projects?tab=departments");
     await expect(rowOf(page, "Departments", "research")).toContainText("cy");
+    await audit(page);
     await shot(page, "departments");
     await openTab(page, "Projects");
     const cells = rowOf(page, "Projects", "vision").getByRole("cell");

@@ -54,7 +54,9 @@ test("a sweep's results grow as it runs", async ({ server, page, visit }) => {
     await shot(page, "results-empty");
     writeFileSync(join(server.work, "first"), "");
     await expect(stat(page, "Runs with a number")).toContainText("19");
-    await expect(progress).toContainText(/19 completed.*1 failed.*3 running.*37 pending/);
+    await expect(progress).toContainText(
+      /19 completed.*1 failed.*3 running.*37 pending.*seed 7, ends /,
+    );
     writeFileSync(join(server.work, "rest"), "");
     await expect(stat(page, "Runs with a number")).toContainText("59");
     await expect(page.getByText("The statistics leave out 1 failed run.")).toBeVisible();

@@ -67,9 +67,18 @@ test("the structure is drawn, and its panel follows the choice", async ({
   await test.step("its tabs follow the selection", async () => {
     await open("Logs");
     await expect(panel.getByRole("log")).toContainText("working");
+    await panel.getByRole("combobox", { name: "Pod" }).click();
+    await expect(page.getByRole("option")).toHaveText([1, 2, 3].map((rank) => `${id}-1-${rank}`));
+    await page.getByRole("option").last().click();
     await select("Role chief");
     await expect(panel.getByRole("log")).toContainText("leading");
     await expect(panel.getByRole("log")).not.toContainText("working");
+    await open("Terminal");
+    await expect(panel.getByRole("combobox", { name: "Pod" })).toHaveValue(`${id}-1-0`);
+    await select(`Pod ${id}-1-2`);
+    await expect(panel.getByRole("combobox", { name: "Pod" })).toHaveValue(`${id}-1-2`);
+    await expect(panel.getByRole("status", { name: "Session" })).toHaveText("Connected");
+    await select("Role chief");
     await open("YAML");
     await expect(panel).toContainText("kind: Role");
     await context.getByLabel("Element").first().fill("1-3");

@@ -235,6 +235,8 @@ test("the form says why it would wait and what is wrong, and outlasts the server
     await fill(page, { Retries: "", GPUs: "0,5" });
     await button(page, "Create workload").click();
     await expect(box(page, "GPUs")).toBeFocused();
+    await fill(page, { GPUs: "16" });
+    await expect(box(page, "GPUs")).toHaveAccessibleDescription(/Ask for 8 or less\./);
     await fill(page, { GPUs: "0.5" });
   });
 

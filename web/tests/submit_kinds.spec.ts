@@ -72,6 +72,7 @@ test("software with a key, a model server and sweeps", async ({
       "Most replicas": "4",
       Target: "8",
     });
+    await expect(box(page, "Scale on")).toHaveAccessibleDescription(/throughput or latency\./);
     await box(page, "Scale on").selectOption("Requests under way");
     await page.getByLabel("Public").check();
     await expect(outlook(page)).toContainText("Starts now");

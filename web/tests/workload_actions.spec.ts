@@ -1,5 +1,5 @@
 import { audit, expect, forever, shot, test } from "./fixtures";
-import { button, dismissNotices, input } from "./fixtures/controls";
+import { button, dismissNotices, input, openTab } from "./fixtures/controls";
 import { tableOf } from "./fixtures/table";
 
 test("workloads are stopped, run, copied and deleted", async ({
@@ -69,6 +69,24 @@ test("workloads are stopped, run, copied and deleted", async ({
     await expectNames(["gamma", "beta"]);
     await tick("beta").click();
     await expect(button(bar, "Delete")).toBeHidden();
+    await row("beta").getByText("beta").click();
+    await expect(pane.getByRole("group", { name: "Status and reason" })).toContainText("Deleted");
+    const kept = ["Event history", "Pods", "Structure", "YAML", "Details"];
+    await expect(pane.getByRole("tab")).toHaveText(kept);
+    await expect(pane.getByRole("button", { name: /^(Stop|Run|Delete|More)/ })).toHaveCount(0);
+    const panel = pane.getByRole("tabpanel");
+    for (const [tab, text] of Object.entries({
+      "Event history": "Deleting",
+      Pods: `${ids[1]}-2-0`,
+      Structure: "beta",
+      YAML: "name: beta",
+      Details: /Deleted.*sleep 1000/,
+    })) {
+      await openTab(page, tab);
+      await expect(panel).toContainText(text);
+    }
+    await shot(page, "workloads-deleted");
+    await button(pane, "Close details").click();
     await quick("All").click();
     await tick("alpha").click();
     await bar.getByRole("link", { name: "Make a copy" }).click();

@@ -1,6 +1,16 @@
 import { readFileSync } from "node:fs";
 import type { Phase, Spec } from "../src/api/types";
-import { audit, expect, forever, markup, pool, shot, test, type Server } from "./fixtures";
+import {
+  audit,
+  auditDialog,
+  expect,
+  forever,
+  markup,
+  pool,
+  shot,
+  test,
+  type Server,
+} from "./fixtures";
 import { button, input, rowsOf } from "./fixtures/controls";
 import { tableOf } from "./fixtures/table";
 
@@ -88,6 +98,7 @@ test("the table shows, finds and exports workloads", async ({
     );
     await expect(dialog).toContainText(/Expected start\s*in \dh/);
     await expect(dialog).toContainText("drover update");
+    await auditDialog(page);
     await shot(page, "workloads-why");
     await page.keyboard.press("Escape");
     await row("eval-checkpoint")
@@ -103,6 +114,7 @@ test("the table shows, finds and exports workloads", async ({
     await button(page, "Columns").click();
     await input(dialog, "Type").click();
     await expect(heading("Type")).toBeHidden();
+    await auditDialog(page);
     await shot(page, "workloads-columns");
     await button(dialog, "Show all").click();
     await page.keyboard.press("Escape");
@@ -111,8 +123,12 @@ test("the table shows, finds and exports workloads", async ({
     );
     await button(row("whisper-finetune"), "Pods: 2/2 running").click();
     await expect(rowsOf(page, "Pods")).toHaveCount(2);
+    await auditDialog(page);
     await shot(page, "workloads-pods");
-    await button(dialog, "Close").click();
+    await dialog.getByRole("link", { name: /^Logs of \d+-1-1$/ }).click();
+    await expect(dialog).toBeHidden();
+    await expect(pane.getByRole("combobox", { name: "Pod" })).toHaveValue(/-1-1$/);
+    await button(pane, "Close details").click();
     await button(row("notebook"), "Data sources: settings").click();
     await expect(rowsOf(page, "Data sources")).toContainText(/settings.*Config files/);
     await button(dialog, "Close").click();
@@ -123,6 +139,10 @@ test("the table shows, finds and exports workloads", async ({
     await expect
       .poll(() => page.evaluate(() => navigator.clipboard.readText()))
       .toBe(connection?.url);
+    await expect(dialog.getByRole("link", { name: "Connect to tensorboard" })).toHaveAttribute(
+      "href",
+      /^\/workloads\/\d+\/connect\?to=tensorboard$/,
+    );
     await audit(page);
     await shot(page, "workloads-connections");
     await button(dialog, "Close").click();
