@@ -24,7 +24,8 @@ Result<> purge(Database& database, std::int64_t id) {
       "DELETE FROM profiles WHERE id = (SELECT profile FROM profile_runs WHERE workload = ?1) "
       "AND NOT EXISTS (SELECT 1 FROM profile_runs WHERE profile = id AND workload != ?1)",
       {id}));
-  for (const char* table : {"profile_runs", "specs", "outlines", "inputs", "guests", "runs", "events"}) {
+  for (const char* table :
+       {"profile_runs", "specs", "outlines", "inputs", "guests", "runs", "events"}) {
     TRY(database.run(formatted("DELETE FROM {} WHERE workload = ?", table), {id}));
   }
   return database.run("DELETE FROM workloads WHERE id = ?", {id});
