@@ -25,6 +25,8 @@ INIT = f"""
     mkdir {LAB}
     mount --bind "$2" {LAB}
     mount --bind {LAB}/hosts /etc/hosts
+    # Slurm starts login shells, and what root's own does is no part of any test.
+    [ ! -f /root/.bashrc ] || mount --bind /dev/null /root/.bashrc
     echo ready
     read -r _
 """

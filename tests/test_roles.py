@@ -188,7 +188,8 @@ def test_top_and_charts_show_only_what_one_may_see(people):
     job.wait_for("Running")
 
     assert [entry["id"] for entry in ann.json("top")["workloads"]] == [job.id]
-    assert bob.json("top")["total"] == bob.json("top", "--project", "vision")["total"] == 0
+    assert bob.json("top")["total"] == 0
+    assert 'there is no project "vision"' in bob.refused("top", "--project", "vision")
     assert "no workload" in bob.refused("metrics", job)
 
 

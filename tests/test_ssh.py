@@ -139,7 +139,7 @@ def test_an_editor_gets_a_shell_on_its_input_and_forwarding(server, ssh):
 
 
 def test_a_session_does_not_hold_up_a_stop(server, cli):
-    job = server.submit(FOREVER, gracePeriod="1h").wait_for_log()
+    job = server.submit(FOREVER, gracePeriod="1h", env={"HOME": str(server.work)}).wait_for_log()
 
     with Terminal(cli, "ssh", job) as terminal:
         terminal.type("echo in-$?\n")

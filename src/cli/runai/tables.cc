@@ -126,8 +126,8 @@ constexpr Refusal refusal_table[] = {
     {"--secret-volume", "", "store it with `drover secret set`, and use `--secret-file VAR=NAME`"},
     {"--empty-dir-volume", "", "give `volumes` and `mounts` in a spec"},
     {"--port", "",
-     "use `--connection NAME=PORT` for a web application, or `drover port-forward W PORT` for any "
-     "port"},
+     "use `--connection NAME=PORT` for a web application, `--serving-port PORT` for a model "
+     "server, or `drover port-forward W PORT` for any port"},
     {"--run-as-uid --run-as-gid --supplemental-groups --user-group-source --capability "
      "--seccomp-profile --toleration --extended-resource --preferred-pod-topology-key "
      "--required-pod-topology-key",
