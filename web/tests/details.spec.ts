@@ -31,7 +31,7 @@ test("the pane tells all about a workload", async ({ server, page, visit, allowE
     resources: { gpus: 2, cpus: 4, memory: "16Gi" },
     distributed: { framework: "pytorch", nodes: 2 },
     labels: { paper: "icml" },
-    env: { EPOCHS: "10", NOTE: markup },
+    env: { EPOCHS: "10", NOTE: markup, HOME: server.work },
     timeLimit: "4h",
     gracePeriod: "1s",
   });

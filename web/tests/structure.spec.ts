@@ -11,6 +11,7 @@ test("the structure is drawn, and its panel follows the choice", async ({
     name: "ranker",
     type: "training",
     gracePeriod: "1s",
+    env: { HOME: server.work },
     connections: [{ name: "tensorboard" }],
     distributed: {
       roles: [
