@@ -89,7 +89,7 @@ std::string synopsis(std::string_view command, std::string_view usage) {
   constexpr std::string_view between = " | ";
   const std::string name = roff_bold(trim(formatted("drover {}", command)));
   // The forms of a command get a line each, but not a choice of one operand or flag.
-  if (const auto bar = usage.find(between); usage.find("[flags] -") == 0 && bar != usage.npos) {
+  if (const auto bar = usage.find(between); usage.starts_with("[flags] -") && bar != usage.npos) {
     text += formatted("{} {}\n.br\n", name, roff_text(usage.substr(0, bar)));
     usage.remove_prefix(bar + between.size());
   }
