@@ -1,19 +1,13 @@
-"""Holds container_lab.py's machine and registries for the console's tests, until its input ends.
-
-It prints one line of JSON: a server's `prefix` and `settings`, or what is `missing`.
-"""
+"""Holds container_lab.py's machine and registries for the console's tests."""
 
 import contextlib
-import json
-import sys
-
-import pytest
 
 import container_lab
 from conftest import public_directory
+from lab_holder import hold
 
 
-def main():
+def lab():
     with contextlib.ExitStack() as stack:
         container_lab.require_podman()
         registry = stack.enter_context(
@@ -23,12 +17,8 @@ def main():
         stack.enter_context(contextlib.closing(machine)).start()
         prefix = list(map(str, machine.prefix))
         settings = {"containers": registry.settings}
-        print(json.dumps({"prefix": prefix, "settings": settings}), flush=True)
-        sys.stdin.read()
+        yield {"prefix": prefix, "settings": settings}
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except pytest.skip.Exception as skipped:
-        print(json.dumps({"missing": str(skipped)}))
+    hold(lab)

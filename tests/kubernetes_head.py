@@ -1,20 +1,18 @@
-"""Holds a Kubernetes cluster for the console's tests, until its input ends.
+"""Holds a Kubernetes cluster for the console's tests.
 
-It prints one line of JSON, as container_machine.py does, with the `url` at which a server on the
-cluster's head must listen. That port of this machine's loopback leads there.
+It also tells the `url` at which a server on the cluster's head must listen. That port of this
+machine's loopback leads there.
 """
 
 import contextlib
 import json
 import socket
-import sys
 import threading
-
-import pytest
 
 import container_lab
 from conftest import public_directory
 from kubernetes_pool import Kube
+from lab_holder import hold
 
 
 def in_background(work, *arguments):
@@ -46,7 +44,7 @@ def serve(listener, kube):
         in_background(relay, listener.accept()[0], kube)
 
 
-def main():
+def lab():
     with (
         public_directory() as images,
         container_lab.Registry(images) as registry,
@@ -59,17 +57,12 @@ def main():
         listener = socket.create_server(("127.0.0.1", 0))
         in_background(serve, listener, kube)
         pool = {"name": "cluster", "engine": "kubernetes", "kubeconfig": str(kubeconfig)}
-        lab = {
+        yield {
             "prefix": list(map(str, kube.login.prefix)),
             "settings": {"pools": [pool]},
             "url": f"http://127.0.0.1:{listener.getsockname()[1]}",
         }
-        print(json.dumps(lab), flush=True)
-        sys.stdin.read()
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except pytest.skip.Exception as skipped:
-        print(json.dumps({"missing": str(skipped)}))
+    hold(lab)
