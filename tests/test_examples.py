@@ -1,5 +1,6 @@
 """Runs each section of examples/README.md, with only the files that the section links to."""
 
+import contextlib
 import re
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ from gpu_cards import Cards
 from harness import require
 from manual import REPOSITORY, commands_in, follow, links_in, sections_of
 from model_servers import llama_path
+from oidc_providers import RealProvider
 from pod_ssh import ssh_settings
 from tiny_model import write_model
 from workspace_tools import tools_path
@@ -46,6 +48,7 @@ SERVERS = {
     "A practice server": "offline",
     "Queues": "offline",
     "Notices": "offline",
+    "Company sign-in": "server_with_provider",
     "Simulation": "offline",
     "Idle GPUs": "server_with_gpu",
 }
@@ -81,6 +84,13 @@ def server_with_model(server):
 @pytest.fixture
 def server_with_ssh(start_server, sandbox):
     return start_server(ssh=ssh_settings(sandbox))
+
+
+@pytest.fixture
+def server_with_provider(server, cleanup):
+    provider = cleanup.enter_context(contextlib.closing(RealProvider(server)))
+    server.cli.env["ISSUER"] = provider.issuer
+    return server
 
 
 @pytest.fixture
